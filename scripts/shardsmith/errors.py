@@ -1,0 +1,17 @@
+"""The errors that a user can cure. They are shown as a message, never as a traceback."""
+
+
+class ShardsmithError(Exception):
+    """Says what is wrong, where, and what to do about it."""
+
+
+class InputError(ShardsmithError):
+    """A fault in one of the user's files. `place` reads like "line 7" or "row 12"."""
+
+    def __init__(self, file: str, problem: str, cure: str, place: str | None = None) -> None:
+        super().__init__(file, problem, cure, place)
+        self.file, self.problem, self.cure, self.place = file, problem, cure, place
+
+    def __str__(self) -> str:
+        where = f"{self.file}, {self.place}" if self.place else self.file
+        return f"{where}: {self.problem}. {self.cure}."

@@ -1,0 +1,54 @@
+"""What a reader is given, and what it reports besides its blocks."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a source. Every field is plain JSON, so that a job can be given it."""
+
+    text: str | None
+    """The dotted path of the text field; None where records are kept as they are."""
+    documents: str
+    separator: str | None
+    encoding: str | None
+    on_error: str
+    shard_size: int
+    columns: dict[str, str] | None = None
+    """With `text` None: new name to dotted path. None keeps every column."""
+    classes: list[str] | None = None
+    """For folders of images: the names of the class folders. A label is a position in this list."""
+
+
+class Span(NamedTuple):
+    """A file, or a range of it as `cut` gave it."""
+
+    path: str
+    start: int = 0
+    stop: int | None = None
+    """None for the whole file."""
+    origin: str | None = None
+    """The user's file, where `path` is our unpacked copy of it. Messages name this one."""
+
+
+class Rejected(NamedTuple):
+    file: str
+    line: int
+    """From 1, counted from the start of the span; a row in a table."""
+    reason: str
+
+
+@dataclass
+class Tally:
+    """The account of a part: `read` is the documents yielded plus all of `dropped`."""
+
+    read: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    """By reason: "empty" or "invalid"."""
+    repaired: int = 0
+    """Documents in which a lone surrogate became U+FFFD."""
+    lines: int = 0
+    """With `on_error: skip`, the lines (or rows) that the spans cover, to number those of the file's next range."""
+    rejected: list[Rejected] = field(default_factory=list)

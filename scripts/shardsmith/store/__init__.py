@@ -1,0 +1,1 @@
+"""The data set on disk: shards, index and manifest."""
