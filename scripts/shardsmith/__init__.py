@@ -1,3 +1,26 @@
 """Turn raw corpora into training-ready shards, and read them back."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from shardsmith.errors import ShardsmithError
+
+if TYPE_CHECKING:
+    from shardsmith.dataset import Dataset, open
+    from shardsmith.writer import Writer
+
 __version__ = "0.1.0"
+__all__ = ["Dataset", "ShardsmithError", "Writer", "open"]
+
+# Every job imports this package, so what needs NumPy or Arrow is imported on first use.
+_MODULES = {"Dataset": "dataset", "open": "dataset", "Writer": "writer"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

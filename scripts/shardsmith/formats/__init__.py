@@ -1,0 +1,45 @@
+"""The output formats. Each is a module with a `FORMAT`, imported when it is first used."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from shardsmith.errors import ShardsmithError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from shardsmith.formats.base import Format, Options
+
+NAMES = ("npz", "lmdb", "mds", "litdata", "megatron", "parquet")
+
+
+def load(name: str) -> Format:
+    if name not in NAMES:
+        raise ShardsmithError(f"{name!r} is not a format. Choose from {', '.join(NAMES)}.")
+    found: Format = import_module(f"{__name__}.{name}").FORMAT
+    return found
+
+
+def check(name: str, schema: pa.Schema, options: Options) -> None:
+    """Refuse, with a cure, records that the format cannot hold."""
+    from shardsmith.formats.types import plain_schema
+
+    check_options(name, options)
+    if not schema.names:
+        raise ShardsmithError("The records have no columns. Name at least one in `columns:`.")
+    for column in schema.names:
+        if schema.names.count(column) > 1:
+            raise ShardsmithError(f"Two columns are named {column!r}. Rename one with `columns:`.")
+    load(name).check(plain_schema(schema), options)
+
+
+def check_options(name: str, options: Options) -> None:
+    known = load(name).options
+    for key, value in options.items():
+        if key not in known:
+            raise ShardsmithError(f"{name} has no option {key!r}. Its options: {', '.join(known) or 'none'}.")
+        if value not in known[key]:
+            choices = ", ".join(str(choice) for choice in known[key] if choice is not None)
+            raise ShardsmithError(f"{name}: {key} cannot be {value!r}. Choose from {choices}.")

@@ -1,0 +1,123 @@
+"""NumPy archives: documents as one flat array with their offsets beside it, or one array per column."""
+
+import io
+import struct
+import zlib
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from isal import isal_zlib
+from numpy.typing import NDArray
+
+from shardsmith.errors import ShardsmithError
+from shardsmith.formats import arrays, types, zipfiles
+from shardsmith.formats.base import Draft, Format, Options, Record
+from shardsmith.formats.disk import Spool, map_file, write_draft
+
+_FLAT_NAME = "tokens"
+_DEFLATE_STEP = 1 << 20
+
+
+def _is_flat(schema: pa.Schema) -> bool:
+    return types.is_lone_token_column(schema) and not pa.types.is_fixed_size_list(schema[0].type)
+
+
+def check(schema: pa.Schema, options: Options) -> None:
+    if _is_flat(schema):
+        return
+    for column in schema:
+        numbers = types.numbers_in(column.type)
+        if numbers is None or numbers.shape is None:
+            raise types.cannot_hold("npz", column, "a lone column of token ids, or numbers and fixed-size arrays")
+        if any(character in column.name for character in "/\\\0"):
+            raise ShardsmithError(f"npz cannot name an array {column.name!r}. Rename the column with `columns:`.")
+
+
+def _npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    text = f"{{'descr': '{dtype.str}', 'fortran_order': False, 'shape': {shape}, }}"
+    text += " " * (-(len(text) + 11) % 64) + "\n"
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text.encode()
+
+
+def _npy_array(content: memoryview) -> NDArray[Any]:
+    start = 10 + struct.unpack_from("<H", content, 8)[0]
+    shape, _, dtype = np.lib.format.read_array_header_1_0(io.BytesIO(content[8:start]))
+    return np.frombuffer(content[start:], dtype).reshape(shape)
+
+
+class Writer:
+    def __init__(self, schema: pa.Schema, options: Options, folder: Path) -> None:
+        self._schema, self._folder = schema, folder
+        self._flat, self._compress = _is_flat(schema), options.get("compress", False)
+        self._spool = Spool(folder)
+        self._crcs = [0] * len(schema)
+        self._records = self._tokens = 0
+
+    def add(self, block: pa.RecordBatch) -> int:
+        for position, column in enumerate(block.columns):
+            values = arrays.numbers(column).copy()
+            self._crcs[position] = isal_zlib.crc32(values.data, self._crcs[position])
+            self._spool.add(position, values)
+        if self._flat:
+            ends = arrays.offsets(block.column(0))[1:] + self._tokens
+            self._spool.add("ends", ends)
+            self._tokens = int(ends[-1])
+        self._records += len(block)
+        return len(block)
+
+    def finish(self) -> list[Draft]:
+        members = map(self._member, range(len(self._schema)))
+        drafts = [write_draft(self._folder / "npz", zipfiles.archive(members))]
+        if self._flat:
+            start = [_npy_header(np.dtype("<i8"), (self._records + 1,)), bytes(8)]
+            drafts.append(write_draft(self._folder / "offsets", start, self._spool.drain("ends")))
+        return drafts
+
+    def _member(self, position: int) -> zipfiles.Member:
+        column = self._schema[position]
+        numbers = types.numbers_in(column.type)
+        assert numbers
+        shape = (self._tokens,) if numbers.shape is None else (self._records, *numbers.shape)
+        header, size = _npy_header(numbers.dtype, shape), self._spool.sizes[position]
+        crc = isal_zlib.crc32_combine(zlib.crc32(header), self._crcs[position], size)
+        name = f"{_FLAT_NAME if self._flat else column.name}.npy"
+        if not self._compress:
+            return zipfiles.Member(name, crc, len(header) + size, None, chain([header], self._spool.drain(position)))
+        # Not isal, whose output depends on the processor; and in even steps, so that blocks leave no trace.
+        deflater, deflated = zlib.compressobj(1, wbits=-15), ("deflated", position)
+        self._spool.add(deflated, deflater.compress(header))
+        while len(step := self._spool.take(position, _DEFLATE_STEP)):
+            self._spool.add(deflated, deflater.compress(step.data))
+        self._spool.add(deflated, deflater.flush())
+        return zipfiles.Member(name, crc, len(header) + size, self._spool.sizes[deflated], self._spool.drain(deflated))
+
+    def close(self) -> None:
+        self._spool.close()
+
+
+class Reader:
+    def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
+        members, flat = zipfiles.read_members(paths[0]), _is_flat(schema)
+        self._columns = {name: _npy_array(members[f"{_FLAT_NAME if flat else name}.npy"]) for name in schema.names}
+        self._offsets = _npy_array(memoryview(map_file(paths[1]))) if flat else None
+
+    def __getitem__(self, number: int) -> Record:
+        if self._offsets is not None:
+            start, stop = self._offsets[number : number + 2].tolist()
+            return {name: values[start:stop] for name, values in self._columns.items()}
+        return {
+            name: values[number] if values.ndim > 1 else values.item(number) for name, values in self._columns.items()
+        }
+
+
+FORMAT = Format(
+    files=["npz/{}.npz", "npz-offsets/{}.npy"],
+    check=check,
+    writer=Writer,
+    reader=Reader,
+    options={"compress": [False, True]},
+    unpacks=lambda options: bool(options.get("compress")),
+)
