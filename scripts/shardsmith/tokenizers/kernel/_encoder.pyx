@@ -1,0 +1,175 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# cython: auto_pickle=False
+"""The compiled SentencePiece encoder: normalise, cut into words, look each up, encode the misses."""
+
+include "memory.pxi"
+include "trie.pxi"
+include "normaliser.pxi"
+include "cutter.pxi"
+include "cache.pxi"
+include "unknown.pxi"
+include "bpe.pxi"
+include "unigram.pxi"
+
+cdef enum:
+    CHUNK = 1 << 14  # bytes of a document in hand at a time, so that they stay in the processor's cache
+    PADDING = 32  # readable bytes after the normalised text
+    BATCH = 64  # words whose cache entries are fetched together
+    LONGEST_WORD = 1 << 30
+
+
+@cython.final
+cdef class Encoder:
+    """Not for two threads at once. `model` is a `model.Model`; the cache has 2**cache_bits entries."""
+
+    cdef Normaliser normaliser
+    cdef Cutter cutter
+    cdef Cache cache
+    cdef Unknown unknown
+    cdef Bpe bpe
+    cdef Unigram unigram
+    cdef bint is_unigram, space_before, space_after, after_unknown
+    cdef size_t width
+    cdef Buffer normal, ends, ids
+
+    def __cinit__(self, model, int width, int cache_bits=20):
+        if width not in (2, 4):
+            raise ValueError("ids are 2 or 4 bytes wide")
+        self.normaliser, self.cutter, self.unknown = Normaliser(model), Cutter(model.pieces), Unknown(model)
+        self.cache = Cache(cache_bits, model.vocab_size)
+        self.is_unigram, self.space_before, self.space_after = model.is_unigram, model.space_before, model.space_after
+        if self.is_unigram:
+            self.unigram = Unigram(model)
+        else:
+            self.bpe = Bpe(model)
+        self.width = width
+        self.normal, self.ends, self.ids = Buffer(), Buffer(), Buffer()
+
+    def encode(self, const uint8_t[::1] text, const int64_t[::1] offsets, int64_t[::1] id_offsets):
+        """Return the ids of the documents `text[offsets[i]:offsets[i + 1]]`, and fill in where each one's start."""
+        cdef Buffer out = Buffer()
+        cdef Py_ssize_t index
+        if offsets.shape[0] != id_offsets.shape[0] or offsets.shape[0] == 0:
+            raise ValueError("both offsets need an item per document, and one more")
+        id_offsets[0] = 0
+        for index in range(offsets.shape[0] - 1):
+            if not 0 <= offsets[index] <= offsets[index + 1] <= text.shape[0]:
+                raise ValueError("the offsets point outside the text")
+            if offsets[index] < offsets[index + 1]:
+                self.encode_document(&text[offsets[index]], offsets[index + 1] - offsets[index], out)
+            id_offsets[index + 1] = out.used // self.width
+        return out
+
+    cdef int encode_document(self, const uint8_t* text, size_t size, Buffer out) except -1:
+        cdef size_t position = self.normaliser.begin(text, size), settled
+        cdef Buffer normal = self.normal
+        if position == size:
+            return 0
+        self.after_unknown = False
+        if self.is_unigram:
+            self.unigram.running = 0
+        normal.reserve(1)[0] = SPACE
+        normal.used = self.space_before
+        while True:
+            # A word longer than a chunk doubles the step, so that scanning it again stays linear.
+            position += self.normaliser.run(text + position, size - position, max(<size_t>CHUNK, normal.used), normal)
+            if normal.used > LONGEST_WORD:
+                raise OverflowError("a word is longer than 1 GiB")
+            memset(normal.reserve(normal.used + PADDING) + normal.used, 0, PADDING)
+            settled = normal.used
+            while self.normaliser.squeeze and settled and normal.data[settled - 1] == SPACE:
+                settled -= 1  # spaces are dropped if nothing follows them
+            if position == size:
+                normal.data[settled] = SPACE
+                self.encode_chunk(settled + self.space_after, True, out)
+                return 0
+            settled = self.encode_chunk(settled, False, out)
+            normal.used -= settled
+            memmove(normal.data, normal.data + settled, normal.used)
+
+    cdef Py_ssize_t encode_chunk(self, size_t size, bint is_last, Buffer out) except -1:
+        """Encode the words that are known to be whole, and return their bytes."""
+        cdef uint32_t* bounds = <uint32_t*>self.ends.reserve((size + 2) * sizeof(uint32_t))
+        cdef size_t words = self.cutter.cut(self.normal.data, size, bounds + 1), first = 0, count = 0
+        cdef uint32_t* ids
+        bounds[0] = 0
+        if is_last and size:
+            words += 1
+            bounds[words] = <uint32_t>size
+        ids = <uint32_t*>self.ids.reserve((3 * <size_t>bounds[words] + INLINE_IDS) * sizeof(uint32_t))
+        while first < words:
+            count += self.encode_words(bounds + first, min(words - first, <size_t>BATCH), ids + count)
+            first += BATCH
+        self.deliver(ids, count, out)
+        return bounds[words]
+
+    cdef Py_ssize_t encode_words(self, const uint32_t* bounds, size_t words, uint32_t* ids) except -1:
+        cdef Key keys[BATCH]
+        cdef Entry* entries[BATCH]
+        cdef const uint8_t* text = self.normal.data
+        cdef Cache cache = self.cache
+        cdef bint is_unigram = self.is_unigram
+        cdef const float* scores = &self.unigram.scores[0] if is_unigram else NULL
+        cdef float running = self.unigram.running if is_unigram else 0, limit = RESET_SCORE
+        cdef size_t word, size, index, count
+        cdef uint32_t* out = ids
+        cdef const uint32_t* found
+        cdef Entry* entry
+        for word in range(words):
+            keys[word] = key_of(text + bounds[word], bounds[word + 1] - bounds[word])
+            entries[word] = cache.entry_for(keys[word])
+            prefetch(entries[word])
+        for word in range(words):
+            entry, size = entries[word], bounds[word + 1] - bounds[word]
+            if (
+                entry.key.low == keys[word].low
+                and entry.key.high == keys[word].high
+                and (not is_unigram or fabsf(running) < 2 * entry.half_limit)
+            ):
+                count = entry.count
+                if size <= SHORT_WORD and count <= INLINE_IDS:  # no loop on a count that cannot be predicted
+                    memcpy(out, entry.ids, sizeof(entry.ids))
+                    if is_unigram:
+                        running = running + scores[entry.ids[0]] + scores[entry.ids[1]] + scores[entry.ids[2]]
+                    out += count
+                    continue
+                found = cache.ids_in(entry, text + bounds[word], size)
+                if found:
+                    for index in range(count):
+                        out[index] = found[index]
+                        if is_unigram:
+                            running += scores[found[index]]
+                    out += count
+                    continue
+            if is_unigram:
+                self.unigram.running = running
+                count = self.unigram.encode(text + bounds[word], size, out)
+                running, limit = self.unigram.running, self.unigram.limit
+            else:
+                count = self.bpe.encode(text + bounds[word], size, out)
+            cache.store(entry, keys[word], text + bounds[word], size, out, count, limit)
+            out += count
+        if is_unigram:
+            self.unigram.running = running
+        return out - ids
+
+    cdef int deliver(self, uint32_t* ids, size_t count, Buffer out) except -1:
+        """Append ids in their final width, with each run of unknown ones as one."""
+        cdef size_t index, kept = 0, is_unknown, after_unknown = self.after_unknown
+        cdef uint32_t id, unknown = self.unknown.id
+        cdef uint8_t* end = out.reserve(out.used + count * self.width) + out.used
+        if not self.unknown.as_bytes:
+            for index in range(count):
+                id = ids[index]
+                is_unknown = id == unknown
+                ids[kept] = id
+                kept += 1 - (is_unknown & after_unknown)
+                after_unknown = is_unknown
+            count, self.after_unknown = kept, after_unknown
+        if self.width == 4:
+            memcpy(end, ids, count * 4)
+        else:
+            for index in range(count):
+                (<uint16_t*>end)[index] = <uint16_t>ids[index]
+        out.used += count * self.width
+        return 0

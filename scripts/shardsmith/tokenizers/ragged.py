@@ -1,0 +1,64 @@
+"""Rows of unequal length as two flat arrays: how texts enter an engine and how ids leave it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def id_type(vocab_size: int) -> np.dtype[Any]:
+    return np.dtype(np.uint16 if vocab_size <= 1 << 16 else np.uint32)
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Row i is `values[offsets[i] : offsets[i + 1]]`. The offsets run from 0 to the end of the values."""
+
+    values: NDArray[Any]
+    offsets: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> NDArray[Any]:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[NDArray[Any]], dtype: np.dtype[Any]) -> Self:
+        offsets = np.zeros(len(rows) + 1, np.int64)
+        np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)), out=offsets[1:])
+        return cls(np.concatenate([np.empty(0, dtype), *rows], dtype=dtype, casting="unsafe"), offsets)
+
+    @classmethod
+    def from_arrow(cls, array: pa.Array) -> Self:
+        """A view of a large_string array as UTF-8, or of a large_list of numbers. Neither may have nulls."""
+        buffers = array.buffers()
+        offsets = np.frombuffer(buffers[1], np.int64, len(array) + 1, array.offset * 8)
+        is_text = pa.types.is_large_string(array.type)
+        values = np.frombuffer(buffers[2] or b"", np.uint8) if is_text else array.values.to_numpy()
+        return cls(values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def to_lists(self) -> pa.LargeListArray:
+        return pa.LargeListArray.from_arrays(self.offsets, self.values)
+
+    def to_strings(self) -> list[str]:
+        buffers = pa.py_buffer(self.offsets), pa.py_buffer(self.values)
+        return list(pa.LargeStringArray.from_buffers(len(self), *buffers).to_pylist())
+
+    def framed(self, before: int | None, first: NDArray[np.bool_], after: int | None, last: NDArray[np.bool_]) -> Self:
+        """With `before` at the start of the rows in `first`, and `after` at the end of those in `last`."""
+        if before is None and after is None:
+            return self
+        opens, closes = first & (before is not None), last & (after is not None)
+        offsets = self.offsets.copy()
+        offsets[1:] += np.cumsum(opens.astype(np.int64) + closes)
+        values = np.empty(offsets[-1], self.values.dtype)
+        kept = np.ones(len(values), bool)
+        for token, places in (before, offsets[:-1][opens]), (after, offsets[1:][closes] - 1):
+            if token is not None:
+                values[places], kept[places] = token, False
+        values[kept] = self.values
+        return type(self)(values, offsets)

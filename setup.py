@@ -1,0 +1,43 @@
+"""What pyproject.toml cannot say: the compiled encoder, and the workflow's place in the wheel."""
+
+import shutil
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
+
+KERNEL = "scripts/shardsmith/tokenizers/kernel"
+
+
+class BuildWithWorkflow(build_py):
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            return
+        home = Path(self.build_lib, "shardsmith", "bundled")
+        shutil.rmtree(home, ignore_errors=True)
+        for folder in "workflow", "envs", "profiles":
+            shutil.copytree(folder, home / folder)
+        for file in "Snakefile", "config.yaml":
+            shutil.copy(file, home)
+
+
+# The stable ABI lets the Python of a conda environment load the same build.
+encoder = Extension(
+    "shardsmith.tokenizers.kernel._encoder",
+    [f"{KERNEL}/_encoder.pyx"],
+    include_dirs=[KERNEL],
+    define_macros=[("Py_LIMITED_API", "0x030B0000")],
+    py_limited_api=True,
+    extra_compile_args=["-O3", "-ffp-contract=off"],
+)
+extensions = cythonize([encoder], build_dir="build/cython")
+for extension in extensions:
+    extension.optional = True  # without a compiler, the sentencepiece library does the work
+
+setup(
+    ext_modules=extensions,
+    cmdclass={"build_py": BuildWithWorkflow},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
