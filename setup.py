@@ -1,4 +1,4 @@
-"""What pyproject.toml cannot say: the compiled encoder, and the workflow's place in the wheel."""
+"""What pyproject.toml cannot say: the compiled modules, and the workflow's place in the wheel."""
 
 import shutil
 from pathlib import Path
@@ -23,18 +23,21 @@ class BuildWithWorkflow(build_py):
             shutil.copy(file, home)
 
 
-# The stable ABI lets the Python of a conda environment load the same build.
-encoder = Extension(
-    "shardsmith.tokenizers.kernel._encoder",
-    [f"{KERNEL}/_encoder.pyx"],
-    include_dirs=[KERNEL],
-    define_macros=[("Py_LIMITED_API", "0x030B0000")],
-    py_limited_api=True,
-    extra_compile_args=["-O3", "-ffp-contract=off"],
-)
-extensions = cythonize([encoder], build_dir="build/cython")
+def compiled(source: Path) -> Extension:
+    """The stable ABI lets the Python of a conda environment load the same build."""
+    return Extension(
+        ".".join(source.with_suffix("").parts[1:]),
+        [str(source)],
+        include_dirs=[KERNEL, str(source.parent)],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+        extra_compile_args=["-O3", "-ffp-contract=off"],
+    )
+
+
+extensions = cythonize(list(map(compiled, sorted(Path("scripts").rglob("*.pyx")))), build_dir="build/cython")
 for extension in extensions:
-    extension.optional = True  # without a compiler, the sentencepiece library does the work
+    extension.optional = True  # without a compiler, the tokenizers' own libraries do the work
 
 setup(
     ext_modules=extensions,

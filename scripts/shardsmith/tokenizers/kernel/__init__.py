@@ -4,7 +4,8 @@ import sys
 
 import numpy as np
 
-from shardsmith.tokenizers.kernel.model import Model, Unsupported
+from shardsmith.tokenizers.base import Unsupported
+from shardsmith.tokenizers.kernel.model import Model
 from shardsmith.tokenizers.ragged import Ragged, id_type
 
 

@@ -6,14 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
+from shardsmith.tokenizers.base import Unsupported
+
 Piece = ModelProto.SentencePiece
 UNKNOWN_PENALTY = np.float32(10)
 MOST_PIECES = 1 << 23  # ranks have 24 bits
 MOST_NESTED_SYMBOLS = 64  # the library looks no further among user-defined symbols that start alike
-
-
-class Unsupported(Exception):
-    """The compiled encoder is not known to match the library here. The message says why."""
 
 
 def _spelling(piece: str) -> bytes:

@@ -1,0 +1,39 @@
+"""What a kind of tokenizer provides. Cheap to import."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from shardsmith.tokenizers.ragged import Ragged
+
+
+class Unsupported(Exception):
+    """The compiled encoder is not known to match the library here. The message says why."""
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Ragged) -> Ragged:
+        """A row of ids for each row of valid UTF-8, without BOS or EOS, in `id_type(vocab_size)`."""
+
+
+class Tokenizer(Encoder, Protocol):
+    """A model, loaded by its own library. Its `encode` is the reference, and uses one core."""
+
+    library: str
+    """The name of the library's distribution."""
+    vocab_size: int
+    """The largest id, added tokens included, plus one."""
+
+    def own_ids(self) -> dict[str, int | None]:
+        """The model's `bos`, `eos`, `pad` and `unk`."""
+
+    def token_id(self, token: str) -> int | None: ...
+
+    def decode(self, ids: NDArray[Any]) -> str:
+        """The text, without BOS, EOS and padding."""
+
+    def kernel(self) -> Encoder:
+        """The compiled encoder for this model. Raises Unsupported."""
