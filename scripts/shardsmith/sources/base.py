@@ -52,3 +52,9 @@ class Tally:
     lines: int = 0
     """With `on_error: skip`, the lines (or rows) that the spans cover, to number those of the file's next range."""
     rejected: list[Rejected] = field(default_factory=list)
+
+
+TEXT_BLOCK = 4 << 20
+"""About this many bytes make a block of documents, and at most about this many a piece of a large one."""
+
+RECORD_BLOCK = 8 << 20

@@ -1,0 +1,107 @@
+"""Turns files into blocks. A kind of input is a module named in `KINDS`, imported when first needed.
+
+Each has `schema(file, reading)` and `read(files, reading, tally, schema)`. A kind in `TABLES` also has
+`weights(file)`, the size of each unit that it can be cut into; the others are cut by bytes or not at all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from shardsmith.sources import names, streams
+from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Span, Tally
+from shardsmith.sources.detect import kind_of
+from shardsmith.sources.ranges import byte_ranges, unit_ranges
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+__all__ = ["Reading", "Span", "Tally", "byte_ranges", "cut", "read", "schema", "unpack", "weigh"]
+
+KINDS = {
+    "text": "shardsmith.sources.text",
+    "jsonl": "shardsmith.sources.jsonl",
+    "parquet": "shardsmith.sources.parquet",
+    "arrow": "shardsmith.sources.arrow",
+    "image": "shardsmith.sources.images",
+}
+TABLES = {"parquet", "arrow"}
+_FILE_COST = 1024
+"""What a file counts for in a bundle besides its content, so that a bundle of empty files ends too."""
+
+
+def weigh(path: str, size: int, reading: Reading) -> int:
+    """The bytes that a file holds once decompressed, or a fair estimate."""
+    named = names.kind_by_name(path)
+    packed = names.is_compressed(path) or named == "parquet"
+    if named == "image":
+        return size
+    if size < min(64 << 10 if packed else 1 << 20, reading.shard_size // 64):
+        return size * streams.USUAL_RATIO if packed else size
+    file = streams.peek(Span(path), reading)
+    if file.compression:
+        return streams.unpacked_size(file)
+    kind = kind_of(file, reading)
+    return int(_module(kind).weigh(file)) if kind in TABLES else size
+
+
+def cut(path: str, reading: Reading) -> list[tuple[int, int]] | None:
+    """Ranges of about equal weight, to be read as spans. None if the file has to be unpacked first."""
+    file = streams.peek(Span(path), reading)
+    kind = kind_of(file, reading)
+    if kind in TABLES:
+        return unit_ranges(_module(kind).weights(file), reading.shard_size)
+    if kind == "image":
+        return [(0, file.size)]
+    return byte_ranges(file.size, reading.shard_size) if streams.is_seekable(file) else None
+
+
+def unpack(path: str, target: Path, reading: Reading) -> None:
+    """Write the file as plain UTF-8. What cannot be decoded stays invalid, for `read` to report with its line."""
+    file = streams.peek(Span(path), reading)
+    kind_of(file, reading)
+    streams.write_plain(file, target)
+
+
+def schema(path: str, reading: Reading) -> pa.Schema:
+    """The schema of a file's records, after `columns`."""
+    file = streams.peek(Span(path), reading)
+    return _module(kind_of(file, reading)).schema(file, reading)
+
+
+def read(
+    spans: Iterable[Span], reading: Reading, tally: Tally, schema: pa.Schema | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Blocks of documents (`text`, `first`, `last`) or, where `reading.text` is None, of records of `schema`."""
+    from shardsmith.sources.blocks import coalesce
+
+    if (reading.text is None) == (schema is None):
+        raise ValueError("give either `reading.text` or `schema`")
+    blocks = (
+        block for kind, files in _bundles(spans, reading) for block in _module(kind).read(files, reading, tally, schema)
+    )
+    return coalesce(blocks, TEXT_BLOCK if schema is None else RECORD_BLOCK)
+
+
+def _module(kind: str) -> ModuleType:
+    return import_module(KINDS[kind])
+
+
+def _bundles(spans: Iterable[Span], reading: Reading) -> Iterator[tuple[str, list[streams.File]]]:
+    """Runs of small files of one kind, which a reader may parse in one go. Any other file stands alone."""
+    bundle: list[streams.File] = []
+    bundle_kind, size = "", 0
+    for span in spans:
+        file = streams.peek(span, reading)
+        kind = kind_of(file, reading)
+        if bundle and not (kind == bundle_kind and file.whole and bundle[0].whole and size < TEXT_BLOCK):
+            yield bundle_kind, bundle
+            bundle, size = [], 0
+        bundle.append(file)
+        bundle_kind, size = kind, size + len(file.head) + _FILE_COST
+    if bundle:
+        yield bundle_kind, bundle

@@ -1,0 +1,75 @@
+"""Arrow IPC, as a stream (which is what `datasets` saves) or a file: mapped into memory, and cut by record batches."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from shardsmith.sources import tables
+from shardsmith.sources.base import Reading, Tally
+from shardsmith.sources.faults import Faults
+from shardsmith.sources.streams import File
+
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+
+
+def weigh(file: File) -> int:
+    """The size of the file, unless its first batch shows that the buffers are compressed."""
+    with _opened(file) as reader:
+        if not isinstance(reader, pa.ipc.RecordBatchFileReader) or not reader.num_record_batches:
+            return file.size
+        first, count = int(reader.get_batch(0).nbytes), int(reader.num_record_batches)
+        return first * count if first * max(1, count - 1) > file.size else file.size
+
+
+def weights(file: File) -> list[int]:
+    with _opened(file) as reader:
+        return [batch.nbytes for batch in _batches(reader, 0, None)]
+
+
+def schema(file: File, reading: Reading) -> pa.Schema:
+    with _opened(file) as reader:
+        return tables.selected_schema(reader.schema, file.name, reading)
+
+
+def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+    for file in files:
+        with _opened(file) as reader:
+            picks = tables.picks_of(reader.schema, schema, file.name, reading)
+            names = sorted({pick.keys[0] for pick in picks})
+            batches = (batch.select(names) for batch in _batches(reader, file.span.start, file.span.stop))
+            faults = Faults(file.name, reading, tally, "row", partial(_rows_before, file))
+            yield from tables.read(batches, picks, schema, faults)
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[Any]:
+    """Batches keep the mapping alive after the file is closed."""
+    with tables.decoding(file.name, "Arrow"), pa.memory_map(os.fsencode(file.span.path)) as raw:
+        content = raw.read_buffer()
+        options = pa.ipc.IpcReadOptions(use_threads=False)
+        if file.head.startswith(b"ARROW1"):
+            yield pa.ipc.open_file(content, options=options)
+        elif content[-len(_END_OF_STREAM) :].to_pybytes() == _END_OF_STREAM:
+            yield pa.ipc.open_stream(content, options=options)
+        else:  # Arrow itself takes a stream that is cut between two batches for a whole one
+            raise pa.ArrowInvalid("it lacks the mark that ends a stream")
+
+
+def _batches(reader: Any, start: int, stop: int | None) -> Iterator[pa.RecordBatch]:
+    if isinstance(reader, pa.ipc.RecordBatchFileReader):
+        batches: Iterator[pa.RecordBatch] = map(reader.get_batch, range(reader.num_record_batches)[start:stop])
+    else:
+        batches = islice(reader, start, stop)
+    for batch in batches:
+        batch.validate()
+        yield batch
+
+
+def _rows_before(file: File) -> int:
+    with _opened(file) as reader:
+        return sum(batch.num_rows for batch in _batches(reader, 0, file.span.start))

@@ -1,0 +1,94 @@
+"""Dotted paths into a schema, and which types may stand in for which."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+from pyarrow import types
+
+
+def resolve(schema: pa.Schema, path: str) -> tuple[list[str], pa.DataType] | None:
+    """The keys that lead to a field, and its plain type. A dot is part of a name only if it leads nowhere."""
+    for keys in (path.split("."), [path]):
+        kind = pa.struct(schema)
+        for key in keys:
+            if not types.is_struct(kind) or kind.get_field_index(key) < 0:
+                break
+            kind = plain_type(kind.field(key).type)
+        else:
+            return keys, kind
+    return None
+
+
+def extract(batch: pa.RecordBatch, keys: list[str]) -> pa.Array:
+    array = _storage(batch.column(keys[0]))
+    for key in keys[1:]:
+        array = _storage(array.flatten()[array.type.get_field_index(key)])  # unlike `field`, keeps the parent's nulls
+    return array
+
+
+def paths_of(fields: Iterable[pa.Field], prefix: str = "") -> Iterator[str]:
+    for field in fields:
+        yield prefix + field.name
+        if types.is_struct(field.type):
+            yield from paths_of(field.type, f"{prefix}{field.name}.")
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """Without dictionaries, extensions, string views and metadata, at any depth."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain_type(kind.storage_type)
+    if types.is_dictionary(kind):
+        return plain_type(kind.value_type)
+    if types.is_string_view(kind):
+        return pa.string()
+    if types.is_binary_view(kind):
+        return pa.binary()
+    if types.is_struct(kind):
+        return pa.struct([_plain_field(field) for field in kind])
+    if types.is_map(kind):
+        return pa.map_(_plain_field(kind.key_field), _plain_field(kind.item_field), kind.keys_sorted)
+    if types.is_large_list(kind):
+        return pa.large_list(_plain_field(kind.value_field))
+    if is_list(kind):
+        return pa.list_(_plain_field(kind.value_field), getattr(kind, "list_size", -1))
+    return kind
+
+
+def is_string(kind: pa.DataType) -> bool:
+    return bool(types.is_string(kind) or types.is_large_string(kind))
+
+
+def is_binary(kind: pa.DataType) -> bool:
+    return bool(types.is_binary(kind) or types.is_large_binary(kind) or types.is_fixed_size_binary(kind))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
+
+
+def may_cast(source: pa.DataType, target: pa.DataType) -> bool:
+    """Whether a checked cast keeps the meaning. Arrow's alone would parse strings, round floats and drop fields."""
+    if source == target or types.is_null(source):
+        return True
+    if types.is_struct(source) and types.is_struct(target):
+        same_fields = sorted(source.names) == sorted(target.names)
+        return same_fields and all(may_cast(field.type, target.field(field.name).type) for field in source)
+    if is_list(source) and is_list(target):
+        return may_cast(source.value_type, target.value_type)
+    if types.is_floating(source) and types.is_floating(target):
+        return bool(source.bit_width <= target.bit_width)
+    if types.is_timestamp(source) and types.is_timestamp(target):
+        return bool(source.tz == target.tz)
+    return any(family(source) and family(target) for family in (_is_number, is_string, is_binary))
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(types.is_integer(kind) or types.is_floating(kind))
+
+
+def _plain_field(field: pa.Field) -> pa.Field:
+    return pa.field(field.name, plain_type(field.type), field.nullable)
+
+
+def _storage(array: pa.Array) -> pa.Array:
+    return array.storage if isinstance(array, pa.ExtensionArray) else array

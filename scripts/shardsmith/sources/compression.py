@@ -1,0 +1,123 @@
+"""Decompresses a file in chunks of bounded size. Every member is read, and an archive cut short is an error."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, BinaryIO
+
+_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
+    rb"|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
+)
+_INPUT = 256 << 10
+
+
+class DamagedError(Exception):
+    """The archive is corrupt or cut short."""
+
+
+def compression_of(head: bytes) -> str | None:
+    match = _MAGIC.match(head)
+    return match.lastgroup if match else None
+
+
+def decompress(compression: str, raw: BinaryIO, size: int) -> Iterator[bytes]:
+    """Chunks of at most `size` bytes."""
+    return {"gzip": _gzip, "zstd": _zstd, "bz2": _bz2, "xz": _xz}[compression](raw, size)
+
+
+def declared_size(compression: str, raw: BinaryIO) -> int:
+    """What the last gzip member (modulo 4 GiB) or the first zstd frame says that it holds; else 0."""
+    if compression == "gzip":
+        raw.seek(max(0, raw.seek(0, os.SEEK_END) - 4))
+        return int.from_bytes(raw.read(4), "little")
+    if compression == "zstd":
+        import zstandard
+
+        try:
+            return max(0, zstandard.frame_content_size(raw.read(18)))
+        except zstandard.ZstdError:
+            return 0
+    return 0
+
+
+def _gzip(raw: BinaryIO, size: int) -> Iterator[bytes]:
+    from gzip import BadGzipFile
+
+    from isal import igzip, isal_zlib
+
+    try:
+        with igzip.IGzipFile(fileobj=raw, mode="rb") as reader:
+            yield from iter(partial(reader.read, size), b"")
+    except (EOFError, BadGzipFile, isal_zlib.IsalError) as error:
+        raise DamagedError(error) from error
+
+
+def _zstd(raw: BinaryIO, size: int) -> Iterator[bytes]:
+    import zstandard
+
+    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
+    try:
+        with decompressor.stream_reader(raw, read_size=_INPUT, read_across_frames=True, closefd=False) as reader:
+            yield from iter(partial(reader.read, size), b"")
+    except zstandard.ZstdError as error:
+        raise DamagedError(error) from error
+    _check_zstd_frames(raw)
+
+
+def _check_zstd_frames(raw: BinaryIO) -> None:
+    """The library ends quietly within a frame, so hop along the headers (RFC 8878) to see that the last is whole."""
+    end = raw.seek(0, os.SEEK_END)
+
+    def number(position: int, width: int) -> int:
+        if position + width > end:
+            raise DamagedError("it ends within a frame")
+        raw.seek(position)
+        return int.from_bytes(raw.read(width), "little")
+
+    position = 0
+    while position != end:
+        if number(position, 4) >> 4 == 0x184D2A5:  # a skippable frame
+            position += 8 + number(position + 4, 4)
+            continue
+        flags = number(position + 4, 1)
+        single_segment = flags >> 5 & 1
+        position += 6 - single_segment + (0, 1, 2, 4)[flags & 3] + (single_segment, 2, 4, 8)[flags >> 6]
+        block = 0
+        while not block & 1:
+            block = number(position, 3)
+            is_run = block >> 1 & 3 == 1
+            position += 3 + (1 if is_run else block >> 3)
+        position += 4 if flags & 4 else 0  # the checksum
+
+
+def _bz2(raw: BinaryIO, size: int) -> Iterator[bytes]:
+    import bz2
+
+    return _members(raw, size, bz2.BZ2Decompressor, OSError)
+
+
+def _xz(raw: BinaryIO, size: int) -> Iterator[bytes]:
+    import lzma
+
+    return _members(raw, size, lzma.LZMADecompressor, lzma.LZMAError)
+
+
+def _members(raw: BinaryIO, size: int, start: Callable[[], Any], failure: type[Exception]) -> Iterator[bytes]:
+    """The standard library's file objects would take a damaged later member for the end of the file."""
+    data = b""
+    while data := data or raw.read(_INPUT):
+        if not (data := data.lstrip(b"\0")):  # padding between members
+            continue
+        member = start()
+        while not member.eof:
+            if member.needs_input and not (data := data or raw.read(_INPUT)):
+                raise DamagedError("it ends within a stream")
+            try:
+                chunk, data = member.decompress(data, size), b""
+            except failure as error:
+                raise DamagedError(error) from error
+            if chunk:
+                yield chunk
+        data = member.unused_data

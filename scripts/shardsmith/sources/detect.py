@@ -1,0 +1,59 @@
+"""Tells a file's kind from its name and first bytes, and refuses what would be misread as text."""
+
+import re
+
+from shardsmith.errors import InputError
+from shardsmith.sources import charsets, names
+from shardsmith.sources.base import Reading
+from shardsmith.sources.streams import File
+
+_SAMPLE = 1024
+_TABLE = re.compile(rb"(?P<parquet>PAR1\x15)|(?P<arrow>ARROW1\0\0|\xff{4}...\0.\0\0\0)", re.DOTALL)
+_BINARY = re.compile(rb"%PDF-\d|PK\x03\x04|\x89PNG|\xff\xd8\xff|\x7fELF|\x93NUMPY|\x04\x22\x4d\x18|7z\xbc\xaf|Rar!\x1a")
+_JSON_LINE = re.compile(rb'\s*\{[ \t]*"[^"\n]*"[ \t]*:')
+_JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
+_JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{[ \t\r]*\n)")
+_NOT_CONTROLS = b"\t\n\v\f\r\x1b" + bytes(range(32, 256))
+_LEAVE_OUT = "Leave it out of `input`, for example with a glob such as data/**/*.txt"
+
+
+def kind_of(file: File, reading: Reading) -> str:
+    """A key of `KINDS`."""
+    if file.head.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InputError(file.name, "is a Git LFS pointer, not the data", "Fetch the data with `git lfs pull`")
+    named = names.kind_by_name(file.name)
+    kind = match.lastgroup if (match := _TABLE.match(file.head)) else named
+    if kind in ("parquet", "arrow", "image"):
+        if file.compression:
+            problem = f"is compressed with {file.compression}, which only text and JSON Lines may be"
+            raise InputError(file.name, problem, "Decompress it first")
+        if kind == "image" and reading.text is not None:
+            raise InputError(file.name, "is an image, not text", f"{_LEAVE_OUT}; or set `tokenizer: none`")
+        return kind
+    if not file.compression and file.size < 10 and names.is_compressed(file.span.path):
+        raise InputError(file.name, "the archive is cut short", "Download or compress it again")
+    return _text_kind(file, named)
+
+
+def _text_kind(file: File, named: str | None) -> str:
+    sample = charsets.as_utf8(file.head[file.begin : file.begin + _SAMPLE], file.encoding)
+    if file.head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in file.head[:257]:
+        raise InputError(file.name, "is a tar archive", "Extract it, and name the folder in `input`")
+    if _BINARY.match(file.head) or _is_noise(sample, file.encoding):
+        raise InputError(file.name, "is binary, not text", f"{_LEAVE_OUT}; or, if it is UTF-16, set `encoding: utf-16`")
+    if named == "csv":
+        raise InputError(file.name, "CSV and TSV are not supported", "Convert it to JSON Lines or Parquet")
+    if (named == "json" and _JSON_DOCUMENT.match(sample)) or (named is None and _JSON_ARRAY.match(sample)):
+        problem = "is a JSON array or one JSON document, which is not supported"
+        raise InputError(file.name, problem, "Convert it to JSON Lines, for example with `jq -c '.[]'`")
+    if named in ("json", "jsonl") or (named is None and _JSON_LINE.match(sample)):
+        return "jsonl"
+    return "text"
+
+
+def _is_noise(sample: bytes, encoding: str) -> bool:
+    """Text may hold the odd NUL. A tenth of random bytes are controls, and half of the bytes of English in UTF-16."""
+    controls = len(sample.translate(None, _NOT_CONTROLS))
+    if controls < 4 or controls < 0.05 * len(sample):
+        return False
+    return controls > 0.3 * len(sample) or encoding != charsets.UTF8 or "\ufffd" in sample.decode(errors="replace")[:-1]

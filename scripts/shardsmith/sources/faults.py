@@ -1,0 +1,65 @@
+"""What becomes of a bad record: an error with its place or, with `on_error: skip`, an entry in the tally."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from shardsmith.errors import InputError
+from shardsmith.sources.base import Reading, Rejected, Tally
+
+
+class RecordError(Exception):
+    """A fault in one record, raised by code that does not know the record's place."""
+
+    def __init__(self, problem: str, cure: str) -> None:
+        super().__init__(problem, cure)
+        self.problem, self.cure = problem, cure
+
+
+@dataclass(frozen=True)
+class Faults:
+    """Takes the bad records of one span."""
+
+    file: str
+    reading: Reading
+    tally: Tally
+    unit: str
+    before: Callable[[], int]
+    """Counts the lines or rows before the span. Only a failure pays for that."""
+
+    def reject(self, number: int, error: RecordError) -> None:
+        """`number` counts from 1 at the start of the span."""
+        if self.reading.on_error != "skip":
+            cure = f"{error.cure}, or set `on_error: skip`"
+            raise InputError(self.file, error.problem, cure, f"{self.unit} {self.before() + number}") from None
+        self.tally.read += 1
+        self.tally.dropped["invalid"] += 1
+        self.tally.rejected.append(Rejected(self.file, number, error.problem))
+
+
+def undecodable(reading: Reading) -> RecordError:
+    return RecordError(
+        f"not valid {reading.encoding or 'UTF-8'}", "Name the file's encoding, for example `encoding: cp1252`"
+    )
+
+
+def no_such_field(path: str, present: Iterable[str], reading: Reading) -> RecordError:
+    return RecordError(f"there is no field `{path}`; {_listing(present)}", _name_another(reading))
+
+
+def not_a_string(path: str, found: str, present: Iterable[str], reading: Reading) -> RecordError:
+    return RecordError(f"the field `{path}` is {found}, not a string; {_listing(present)}", _name_another(reading))
+
+
+def misfit(column: str, why: str) -> RecordError:
+    return RecordError(
+        f"the column `{column}` does not fit the schema taken from the start of the source: {why}",
+        "Make the records agree, or leave the column out with `columns:`",
+    )
+
+
+def _listing(fields: Iterable[str]) -> str:
+    return f"the fields present are: {', '.join(fields) or 'none'}"
+
+
+def _name_another(reading: Reading) -> str:
+    return f"Name one of them in `{'columns' if reading.text is None else 'text'}:`"

@@ -1,0 +1,54 @@
+"""Image files, a record each, shaped as on the Hugging Face hub. The bytes are not decoded."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith.errors import InputError
+from shardsmith.sources import blocks, streams, tables
+from shardsmith.sources.base import Reading, Tally
+from shardsmith.sources.faults import Faults, RecordError
+from shardsmith.sources.streams import File
+
+
+def schema(file: File, reading: Reading) -> pa.Schema:
+    return tables.selected_schema(_batch([], reading).schema, file.name, reading)
+
+
+def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    images = []
+    for file in files:
+        if file.size >= 1 << 31:
+            raise InputError(file.name, "is an image of 2 GiB or more", "Leave it out of `input`")
+        if file.size:
+            images.append(file)
+        else:
+            Faults(file.name, reading, tally, "row", int).reject(1, RecordError("the image is empty", "Remove it"))
+    tally.read += len(images)
+    tally.lines += len(files)
+    yield tables.conformed(_batch(images, reading), schema, files[0].name, reading)
+
+
+def _batch(files: list[File], reading: Reading) -> pa.RecordBatch:
+    contents = [b"".join(streams.plain_chunks(file, 0, file.size)) for file in files]
+    names = [os.fsencode(os.path.basename(file.name)).decode(errors="backslashreplace").encode() for file in files]
+    image = pa.StructArray.from_arrays([_array(contents, pa.binary()), _array(names, pa.string())], ["bytes", "path"])
+    if not reading.classes:
+        return pa.RecordBatch.from_arrays([image], ["image"])
+    return pa.RecordBatch.from_arrays([image, _labels(files, reading.classes)], ["image", "label"])
+
+
+def _array(values: list[bytes], kind: pa.DataType) -> pa.Array:
+    data, _, stops = blocks.laid_out(values)
+    offsets = np.append(0, stops).astype(np.int32)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def _labels(files: list[File], classes: list[str]) -> pa.Array:
+    """Null for an image that lies in no class folder."""
+    positions = {name: position for position, name in enumerate(classes)}
+    labels = np.array([positions.get(os.path.basename(os.path.dirname(file.name)), -1) for file in files], np.int64)
+    validity = pa.py_buffer(np.packbits(labels >= 0, bitorder="little"))
+    return pa.Array.from_buffers(pa.int64(), len(files), [validity, pa.py_buffer(labels)])

@@ -1,0 +1,133 @@
+"""JSON a record at a time: the judge of what is valid, and the way for the chunks that Arrow's parser refuses."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import types
+
+from shardsmith.sources import columns
+from shardsmith.sources.base import Reading
+from shardsmith.sources.faults import RecordError, misfit, no_such_field, not_a_string, undecodable
+
+_DECODER = json.JSONDecoder(strict=False)  # a raw tab or NUL within a string is kept
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+_NAMES = {bool: "a boolean", int: "a number", float: "a number", str: "a string", list: "an array", dict: "an object"}
+_ONE_PER_LINE = "Correct the line so that it holds one JSON object"
+
+
+def parse(line: bytes, reading: Reading) -> dict[str, Any] | None:
+    """None for a blank line."""
+    try:
+        text = line.decode().removeprefix("\ufeff")
+        if not text or text.isspace():
+            return None
+        record = _DECODER.decode(text)
+    except UnicodeDecodeError:
+        raise undecodable(reading) from None
+    except json.JSONDecodeError as error:
+        raise RecordError(
+            f"broken JSON ({error.msg.removesuffix(' at')} at column {error.colno})", _ONE_PER_LINE
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise RecordError(f"broken JSON ({error})", _ONE_PER_LINE) from None
+    if not isinstance(record, dict):
+        raise RecordError(f"the line holds {_NAMES.get(type(record), 'null')}, not an object", _ONE_PER_LINE)
+    return record
+
+
+def lookup(record: dict[str, Any], path: str, reading: Reading) -> Any:
+    """What lies below a null is null. A dot is part of a name only if it leads to no value."""
+    value: Any = record
+    for key in path.split("."):
+        if not isinstance(value, dict) or key not in value:
+            if path not in record:
+                raise no_such_field(path, paths_of(record), reading)
+            return record[path]
+        if (value := value[key]) is None:
+            return record.get(path)
+    return value
+
+
+def paths_of(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in record.items():
+        yield prefix + mended(key)
+        if isinstance(value, dict):
+            yield from paths_of(value, f"{prefix}{mended(key)}.")
+
+
+def text_of(record: dict[str, Any], reading: Reading) -> tuple[bytes, bool]:
+    """The text, empty if null, and whether it had to be repaired."""
+    assert reading.text is not None
+    value = lookup(record, reading.text, reading)
+    if value is not None and not isinstance(value, str):
+        raise not_a_string(reading.text, _NAMES[type(value)], paths_of(record), reading)
+    try:
+        return (value or "").encode(), False
+    except UnicodeEncodeError:
+        return mended(value).encode(), True
+
+
+def selected(record: dict[str, Any], line: bytes, reading: Reading) -> tuple[dict[str, Any], bool]:
+    """The record after `columns`, and whether it had to be repaired."""
+    if reading.columns:
+        record = {name: lookup(record, path, reading) for name, path in reading.columns.items()}
+    if _SURROGATE_ESCAPE.search(line) and _SURROGATE.search(json.dumps(record, ensure_ascii=False)):
+        return mended(record), True
+    return record, False
+
+
+def mended(value: Any) -> Any:
+    """With U+FFFD for each lone surrogate."""
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, list):
+        return [mended(item) for item in value]
+    if isinstance(value, dict):
+        return {mended(key): mended(item) for key, item in value.items()}
+    return value
+
+
+def infer(values: list[Any]) -> pa.DataType:
+    """The type of the first value that is not null, widened by those like it. Unlike Arrow, finds no dates."""
+    first = next((type(value) for value in values if value is not None), None)
+    if first is dict:
+        records = [value for value in values if isinstance(value, dict)]
+        keys = dict.fromkeys(chain.from_iterable(records))
+        return pa.struct([(key, infer([record.get(key) for record in records])) for key in keys])
+    if first is list:
+        return pa.list_(infer(list(chain.from_iterable(value for value in values if isinstance(value, list)))))
+    if first in (int, float):
+        if float in set(map(type, values)):
+            return pa.float64()
+        return pa.uint64() if max(value for value in values if type(value) is int) >= 1 << 63 else pa.int64()
+    return pa.null() if first is None else pa.bool_() if first is bool else pa.string()
+
+
+def fitted(value: Any, kind: pa.DataType, path: str) -> Any:
+    """The value as Arrow needs it for a type; an error if it is not of that type."""
+    found = type(value)
+    if value is None or (found is str and columns.is_string(kind)) or (found is bool and types.is_boolean(kind)):
+        return value
+    if found is dict and types.is_struct(kind):
+        prefix = f"{path}." if path else ""
+        if extra := [key for key in value if kind.get_field_index(key) < 0]:
+            raise misfit(prefix + extra[0], "the schema lacks it")
+        return {key: fitted(item, kind.field(key).type, prefix + key) for key, item in value.items()}
+    if found is list and columns.is_list(kind):
+        if len(value) != getattr(kind, "list_size", len(value)):
+            raise misfit(path, f"it has {len(value)} items, not {kind.list_size}")
+        item_kind = kind.value_type
+        return [fitted(item, item_kind, path) for item in value]
+    if found is int and types.is_integer(kind):
+        least = -(1 << kind.bit_width - 1) if types.is_signed_integer(kind) else 0
+        if not least <= value < least + (1 << kind.bit_width):
+            raise misfit(path, f"{value} is out of the range of {kind}")
+        return value
+    if types.is_floating(kind) and (found is float or (found is int and value.bit_length() < 1024)):
+        return float(value)
+    raise misfit(path, f"it is {value if found is float else _NAMES[found]} here, not {kind}")

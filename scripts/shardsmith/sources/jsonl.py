@@ -1,0 +1,200 @@
+"""JSON Lines. Arrow parses a chunk at a time; a chunk that it refuses, or might misread, is parsed line by line."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json as pj
+
+from shardsmith.errors import InputError
+from shardsmith.sources import blocks, columns, json_values, streams
+from shardsmith.sources.base import Reading, Tally
+from shardsmith.sources.faults import Faults, RecordError
+from shardsmith.sources.seams import line_seams
+from shardsmith.sources.spaces import Positions, is_utf8, lines_of
+from shardsmith.sources.streams import File
+
+SAMPLE = 2 << 20
+"""The schema is inferred from the records that start within this many bytes."""
+_Value = TypeVar("_Value")
+
+
+def schema(file: File, reading: Reading) -> pa.Schema:
+    rows: list[dict[str, Any]] = []
+    faults: list[InputError] = []
+    size = 0
+    lines = (line for chunk in streams.whole_lines(streams.chunks(file)) for line in _lines(chunk))
+    for number, line in enumerate(lines, 1):
+        try:
+            if (record := json_values.parse(line, reading)) is not None:
+                rows.append(json_values.selected(record, line, reading)[0])
+        except RecordError as error:
+            faults = faults or [InputError(file.name, error.problem, error.cure, f"line {number}")]
+        size += len(line)
+        if size >= SAMPLE and (rows or faults):
+            break
+    if faults and not rows:
+        raise faults[0]
+    if not any(rows):
+        raise InputError(file.name, "has no record to take the columns from", "Leave it out of `input`")
+    return pa.schema(json_values.infer(rows))
+
+
+def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+    if len(files) > 1:
+        contents = (file.content() for file in files)
+        joined = b"".join(content if content[-1:] in b"\n" else content + b"\n" for content in contents)
+        starts, stops = lines_of(joined)
+        if (arrays := _parse_chunk(joined, starts, stops, reading, schema)) is not None:
+            tally.lines += len(starts)
+            yield from _blocks(arrays, reading, tally, schema)
+            return
+    for file in files:
+        yield from _read_span(file, reading, tally, schema)
+
+
+def _read_span(file: File, reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+    if not (seams := line_seams(file)):
+        return
+    start, stop = (seam.position for seam in seams)
+    faults = Faults(file.name, reading, tally, "line", partial(streams.lines_before, file, start))
+    line = 0
+    for chunk in streams.whole_lines(streams.chunks(file, start, stop)):
+        starts, stops = lines_of(chunk)
+        if (arrays := _parse_chunk(chunk, starts, stops, reading, schema)) is not None:
+            yield from _blocks(arrays, reading, tally, schema)
+        elif schema is None:
+            texts = _parse_lines(chunk, line, faults, lambda record, _: json_values.text_of(record, reading))
+            yield from blocks.documents(*blocks.laid_out(texts), reading.shard_size, tally)
+        else:
+            kind = pa.struct(schema)
+            rows = _parse_lines(chunk, line, faults, partial(_row, kind, reading))
+            yield from _blocks(pa.array(rows, kind).flatten(), reading, tally, schema)
+        line += len(starts)
+    tally.lines += line
+
+
+def _blocks(
+    arrays: list[pa.Array], reading: Reading, tally: Tally, schema: pa.Schema | None
+) -> Iterator[pa.RecordBatch]:
+    if schema is not None:
+        tally.read += len(arrays[0])
+        yield pa.RecordBatch.from_arrays(arrays, schema=schema)
+    elif len(arrays[0]):
+        yield from blocks.documents(*blocks.stretches(arrays[0]), reading.shard_size, tally)
+
+
+def _lines(chunk: bytes) -> list[bytes]:
+    return chunk.removesuffix(b"\n").split(b"\n")
+
+
+def _parse_lines(
+    chunk: bytes, before: int, faults: Faults, take: Callable[[dict[str, Any], bytes], tuple[_Value, bool]]
+) -> list[_Value]:
+    values = []
+    for number, line in enumerate(_lines(chunk), before + 1):
+        try:
+            if (record := json_values.parse(line, faults.reading)) is not None:
+                value, repaired = take(record, line)
+                values.append(value)
+                faults.tally.repaired += repaired
+        except RecordError as error:
+            faults.reject(number, error)
+    return values
+
+
+def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: bytes) -> tuple[dict[str, Any], bool]:
+    row, repaired = json_values.selected(record, line, reading)
+    return json_values.fitted(row, kind, ""), repaired
+
+
+def _parse_chunk(
+    chunk: bytes, starts: Positions, stops: Positions, reading: Reading, schema: pa.Schema | None
+) -> list[pa.Array] | None:
+    """The wanted columns; None unless they are sure to be what parsing line by line would give."""
+    lines = _object_lines(chunk, starts, stops)
+    if lines is None or not len(lines) or len(chunk) >= (1 << 31) - 1 or not is_utf8(chunk):
+        return None
+    named = _named_paths(reading, schema)
+    wanted = [(path.split("."), kind) for path, kind in named] or [([f.name], f.type) for f in schema or ()]
+    if (arrays := _parse_with_arrow(chunk, wanted, only=not named)) is None or len(arrays[0]) != len(lines):
+        return None
+    for (path, _), array in zip(named, arrays, strict=False):
+        nulls = lines[_null_rows(array)]  # Arrow gives null for a missing field too
+        if not all(_is_null(chunk[starts[line] : stops[line]], path, reading) for line in nulls.tolist()):
+            return None
+    return arrays
+
+
+def _named_paths(reading: Reading, schema: pa.Schema | None) -> list[tuple[str, pa.DataType]]:
+    """The fields that the config names, and that every record must therefore have."""
+    if schema is None:
+        assert reading.text is not None
+        return [(reading.text, pa.large_string())]
+    return [(reading.columns[field.name], field.type) for field in schema] if reading.columns else []
+
+
+def _object_lines(chunk: bytes, starts: Positions, stops: Positions) -> Positions | None:
+    """The lines that are not blank, if each starts with { and ends with }.
+
+    No object can then span two lines, so as many rows as lines means one object on each.
+    """
+    codes = np.frombuffer(chunk, np.uint8)
+    if not len(codes):
+        return None
+    lasts = stops - 1 - (codes[stops - 1] == ord("\r"))
+    filled = lasts >= starts
+    braced = (codes[starts] == ord("{")) & (codes.take(lasts, mode="clip") == ord("}"))
+    for line in np.flatnonzero(filled & ~braced).tolist():
+        content = chunk[starts[line] : stops[line]].strip(b" \t\r")
+        if content and not (content.startswith(b"{") and content.endswith(b"}")):
+            return None
+        filled[line] = bool(content)
+    return np.flatnonzero(filled)
+
+
+def _parse_with_arrow(chunk: bytes, wanted: list[tuple[list[str], pa.DataType]], only: bool) -> list[pa.Array] | None:
+    """`only` refuses other fields. Those within a wanted object are refused in any case, not silently lost."""
+    others = "error" if only else "infer" if any(_holds_struct(kind) for _, kind in wanted) else "ignore"
+    options = pj.ParseOptions(explicit_schema=pa.schema(_nested(wanted)), unexpected_field_behavior=others)
+    try:
+        table = pj.read_json(pa.BufferReader(chunk), pj.ReadOptions(False, len(chunk) + 1), options)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowCapacityError):
+        return None
+    batches = table.combine_chunks().to_batches()
+    if len(batches) != 1 or not all(_leads_to(table.schema, keys, kind) for keys, kind in wanted):
+        return None
+    return [columns.extract(batches[0], keys) for keys, _ in wanted]
+
+
+def _nested(wanted: list[tuple[list[str], pa.DataType]]) -> list[tuple[str, pa.DataType]]:
+    fields = []
+    for name in dict.fromkeys(keys[0] for keys, _ in wanted):
+        below = [(keys[1:], kind) for keys, kind in wanted if keys[0] == name]
+        whole = [kind for keys, kind in below if not keys]
+        fields.append((name, whole[0] if whole else pa.struct(_nested(below))))
+    return fields
+
+
+def _leads_to(schema: pa.Schema, keys: list[str], kind: pa.DataType) -> bool:
+    return columns.resolve(schema, ".".join(keys)) == (keys, kind)
+
+
+def _holds_struct(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_struct(kind)) or (columns.is_list(kind) and _holds_struct(kind.value_type))
+
+
+def _null_rows(array: pa.Array) -> Positions:
+    if array.null_count in (0, len(array)):
+        return np.arange(array.null_count)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return np.flatnonzero(bits[array.offset : array.offset + len(array)] == 0)
+
+
+def _is_null(line: bytes, path: str, reading: Reading) -> bool:
+    with suppress(RecordError):
+        return json_values.lookup(json_values.parse(line, reading) or {}, path, reading) is None
+    return False

@@ -1,0 +1,95 @@
+"""Finds line ends, white space and invalid UTF-8 in a whole buffer at a time."""
+
+import re
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = bytes | bytearray | memoryview
+Positions: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+WHITE_SPACE = (
+    "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+"""What `str.isspace` accepts."""
+LINE_END = ord("\n")
+_FEW = 32
+
+
+def spaces_pattern(characters: str, encoding: str) -> bytes:
+    """A regular expression for a run, perhaps empty, of those of the characters that the encoding has."""
+    spellings = [character.encode(encoding, "ignore") for character in characters]
+    narrow = b"".join(re.escape(spelling) for spelling in spellings if len(spelling) == 1)
+    return b"(?:%b)*+" % b"|".join([b"[%b]++" % narrow, *(spelling for spelling in spellings if len(spelling) > 1)])
+
+
+def is_white(data: Bytes) -> bool:
+    return _white_run().fullmatch(data) is not None
+
+
+def are_white(data: Bytes, starts: Positions, stops: Positions) -> Mask:
+    """Which stretches are empty or all white space. Those still in doubt advance together, a character at a time."""
+    codes = np.frombuffer(data, np.uint8)
+    widths, closes, wide = _tables()
+    white: Mask = starts == stops
+    if not len(codes):
+        return white
+    doubtful = np.flatnonzero(closes[codes.take(stops - 1, mode="clip")] & ~white)
+    cursors = starts[doubtful]
+    while len(doubtful) > _FEW:
+        steps = widths[codes[cursors]]
+        if len(long := np.flatnonzero(steps > 1)):
+            first, second, third = (codes.take(cursors[long] + i, mode="clip").astype(np.int64) for i in range(3))
+            steps[long] *= np.isin(first << 16 | second << 8 | third * (steps[long] == 3), wide)
+        cursors = cursors + steps
+        left = stops[doubtful] - cursors
+        white[doubtful[left == 0]] = True
+        going = (steps > 0) & (left > 0)
+        doubtful, cursors = doubtful[going], cursors[going]
+    for index, cursor in zip(doubtful.tolist(), cursors.tolist(), strict=True):
+        white[index] = _white_run().fullmatch(data, cursor, stops[index]) is not None
+    return white
+
+
+def lines_of(data: bytes) -> tuple[Positions, Positions]:
+    """Where each line starts and stops, without its line end."""
+    stops = np.flatnonzero(np.frombuffer(data, np.uint8) == LINE_END)
+    if data and not data.endswith(b"\n"):
+        stops = np.append(stops, len(data))
+    starts = np.zeros_like(stops)
+    np.add(stops[:-1], 1, out=starts[1:])
+    return starts, stops
+
+
+def count_line_ends(data: Bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == LINE_END))
+
+
+def is_utf8(data: Bytes) -> bool:
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+@cache
+def _white_run() -> re.Pattern[bytes]:
+    return re.compile(spaces_pattern(WHITE_SPACE, "utf-8"))
+
+
+@cache
+def _tables() -> tuple[Positions, Mask, Positions]:
+    """By byte, the width of the white space that it may open and whether it may close one; and the wide ones."""
+    spellings = [character.encode() for character in WHITE_SPACE]
+    widths, closes = np.zeros(256, np.int64), np.zeros(256, np.bool_)
+    for spelling in spellings:
+        widths[spelling[0]], closes[spelling[-1]] = len(spelling), True
+    wide = [int.from_bytes(spelling.ljust(3, b"\0")) for spelling in spellings if len(spelling) > 1]
+    return widths, closes, np.array(wide, np.int64)

@@ -1,0 +1,162 @@
+"""A file's bytes as chunks of UTF-8, whatever its compression and encoding."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from shardsmith.errors import InputError
+from shardsmith.sources import charsets
+from shardsmith.sources.base import TEXT_BLOCK, Reading, Span
+from shardsmith.sources.compression import DamagedError, compression_of, declared_size, decompress
+
+CHUNK = TEXT_BLOCK
+SMALL = 256 << 10
+"""A file of at most this size is read in one go."""
+HEAD = 4 << 10
+USUAL_RATIO = 4
+"""How much larger text is taken to be than its archive, where the archive does not say."""
+
+
+class File(NamedTuple):
+    """A span, and what a look at the start of its file showed."""
+
+    span: Span
+    name: str
+    """What messages call it."""
+    size: int
+    compression: str | None
+    encoding: str
+    begin: int
+    """Where the text begins: after the byte order mark."""
+    head: bytes
+    """The first bytes, decompressed."""
+    whole: bool
+    """Whether `head` is all of the file, and the span is too."""
+
+    def content(self) -> bytes:
+        """The text of a `whole` file, as UTF-8."""
+        return charsets.as_utf8(self.head[self.begin :], self.encoding)
+
+
+def peek(span: Span, reading: Reading) -> File:
+    name = span.origin or span.path
+    try:
+        with open(span.path, "rb", buffering=0) as raw:
+            size = os.fstat(raw.fileno()).st_size
+            head = raw.readall() if size <= SMALL else raw.read(HEAD)
+    except OSError as error:
+        raise unreadable(name, error) from error
+    complete = size <= SMALL
+    compression = None if span.origin else compression_of(head)
+    if compression:
+        head, complete = _unpacked_head(span.path, compression, SMALL if complete else HEAD)
+    encoding, begin = charsets.encoding_of(head, None if span.origin else reading.encoding)
+    whole = complete and span.start == 0 and span.stop in (None, size)
+    return File(span, name, size, compression, encoding, begin, head, whole)
+
+
+def unreadable(name: str, error: OSError) -> InputError:
+    return InputError(
+        name, f"cannot be read ({error.strerror or error})", "Check that it exists and that you may read it"
+    )
+
+
+def is_seekable(file: File) -> bool:
+    return not file.compression and charsets.is_seekable(file.encoding)
+
+
+def unpacked_size(file: File) -> int:
+    assert file.compression
+    if file.whole:
+        return len(file.head)
+    with open(file.span.path, "rb") as raw:
+        declared = declared_size(file.compression, raw)
+    may_have_wrapped = file.compression == "gzip" and file.size >= 1 << 29
+    usual = file.size * USUAL_RATIO
+    return max(declared, usual) if may_have_wrapped or declared < file.size else declared
+
+
+def chunks(file: File, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    """The text between two positions of a seekable file, or all the text of any file."""
+    start = max(start, file.begin)
+    if file.compression:
+        raw = _after(_unpacked(file.span.path, file.compression, CHUNK), start)
+    else:
+        raw = plain_chunks(file, start, file.size if stop is None else stop)
+    return charsets.to_utf8(raw, file.encoding)
+
+
+def plain_chunks(file: File, start: int, stop: int) -> Iterator[bytes]:
+    if file.whole:
+        yield file.head[start:stop]
+        return
+    try:
+        with open(file.span.path, "rb") as raw:
+            raw.seek(start)
+            while start < stop:
+                if not (chunk := raw.read(min(CHUNK, stop - start))):
+                    raise InputError(file.name, "became shorter while it was read", "Run again once it is complete")
+                start += len(chunk)
+                yield chunk
+    except OSError as error:
+        raise unreadable(file.name, error) from error
+
+
+def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Chunks that end with a line end, but for the last."""
+    held: list[bytes | memoryview] = []
+    for chunk in chunks:
+        if end := chunk.rfind(b"\n") + 1:
+            lines = b"".join([*held, memoryview(chunk)[:end]])
+            held = [chunk[end:]]
+            yield lines
+        else:
+            held.append(chunk)
+    if rest := b"".join(held):
+        yield rest
+
+
+def lines_before(file: File, position: int) -> int:
+    return sum(chunk.count(b"\n") for chunk in plain_chunks(file, 0, position)) if position > file.begin else 0
+
+
+def write_plain(file: File, target: Path) -> None:
+    """One chunk is written while the next is decompressed."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with target.open("wb") as out, ThreadPoolExecutor(1) as writer:
+        writing = writer.submit(out.write, b"")
+        for chunk in chunks(file):
+            writing.result()
+            writing = writer.submit(out.write, chunk)
+        writing.result()
+
+
+def _unpacked(path: str, compression: str, size: int) -> Generator[bytes, None, None]:
+    try:
+        with open(path, "rb") as raw:
+            yield from decompress(compression, raw, size)
+    except DamagedError as error:
+        problem = f"the {compression} archive is damaged or cut short ({error})"
+        raise InputError(path, problem, "Download or compress it again") from error
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def _unpacked_head(path: str, compression: str, size: int) -> tuple[bytes, bool]:
+    """More than `size` bytes, or else all; and whether they are all."""
+    head = b""
+    with closing(_unpacked(path, compression, size + 1)) as stream:
+        for chunk in stream:
+            head += chunk
+            if len(head) > size:
+                return head, False
+    return head, True
+
+
+def _after(chunks: Iterable[bytes], count: int) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield chunk[count:]
+        count = max(0, count - len(chunk))

@@ -1,0 +1,152 @@
+"""Takes documents or records from Arrow batches, whichever kind of file they came from."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from shardsmith.errors import InputError
+from shardsmith.sources import blocks, columns
+from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading
+from shardsmith.sources.faults import Faults, RecordError, misfit, no_such_field, not_a_string
+
+
+class Pick(NamedTuple):
+    """A column to take from a file."""
+
+    name: str
+    keys: list[str]
+    type: pa.DataType
+
+
+def selected_schema(present: pa.Schema, name: str, reading: Reading) -> pa.Schema:
+    with blaming(name):
+        return pa.schema([(pick.name, pick.type) for pick in _selected(present, reading)])
+
+
+def picks_of(present: pa.Schema, schema: pa.Schema | None, name: str, reading: Reading) -> list[Pick]:
+    """What to take from a file: the text, or the columns of `schema`. An error if the file as a whole does not fit."""
+    with blaming(name):
+        return [_text_pick(present, reading)] if schema is None else _record_picks(present, schema, reading)
+
+
+def conformed(batch: pa.RecordBatch, schema: pa.Schema, name: str, reading: Reading) -> pa.RecordBatch:
+    """For batches that a reader has built itself, whose rows need no checks."""
+    picks = picks_of(batch.schema, schema, name, reading)
+    with blaming(name):
+        return pa.RecordBatch.from_arrays([_converted(batch, pick) for pick in picks], schema=schema)
+
+
+def read(
+    batches: Iterable[pa.RecordBatch], picks: list[Pick], schema: pa.Schema | None, faults: Faults
+) -> Iterator[pa.RecordBatch]:
+    """The blocks of one span."""
+    row, tally = 0, faults.tally
+    for batch in batches:
+        for part in slices(batch, block_size(faults.reading)):
+            for arrays in _sound(part, picks, row, faults):
+                if schema is None:
+                    yield from blocks.documents(*blocks.stretches(arrays[0]), faults.reading.shard_size, tally)
+                else:
+                    tally.read += len(arrays[0])
+                    yield from slices(pa.RecordBatch.from_arrays(arrays, schema=schema), RECORD_BLOCK)
+            row += part.num_rows
+    tally.lines += row
+
+
+def block_size(reading: Reading) -> int:
+    return RECORD_BLOCK if reading.text is None else TEXT_BLOCK
+
+
+def slices(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
+    rows = batch.num_rows
+    step = max(1, -(-rows // max(1, round(batch.nbytes / size))))
+    return (batch.slice(start, step) for start in range(0, rows, step))
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Report a fault as one of the whole file, which cannot be skipped."""
+    try:
+        yield
+    except RecordError as error:
+        raise InputError(name, error.problem, error.cure) from None
+
+
+@contextmanager
+def decoding(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError) as error:
+        problem = f"is damaged, cut short or not {kind} ({str(error).strip().rstrip('.')})"
+        raise InputError(name, problem, "Download or write it again") from error
+
+
+def _find(present: pa.Schema, name: str, path: str, reading: Reading) -> Pick:
+    if (found := columns.resolve(present, path)) is None:
+        raise no_such_field(path, columns.paths_of(present), reading)
+    return Pick(name, *found)
+
+
+def _selected(present: pa.Schema, reading: Reading) -> list[Pick]:
+    if reading.columns:
+        return [_find(present, name, path, reading) for name, path in reading.columns.items()]
+    if len(set(present.names)) < len(present):
+        raise RecordError("two columns have the same name", "Rename one, or leave both out with `columns:`")
+    return [Pick(field.name, [field.name], columns.plain_type(field.type)) for field in present]
+
+
+def _text_pick(present: pa.Schema, reading: Reading) -> Pick:
+    assert reading.text is not None
+    pick = _find(present, reading.text, reading.text, reading)
+    if pa.types.is_null(pick.type):
+        return pick._replace(type=pa.string())
+    if not columns.is_string(pick.type):
+        raise not_a_string(reading.text, str(pick.type), columns.paths_of(present), reading)
+    return pick
+
+
+def _record_picks(present: pa.Schema, schema: pa.Schema, reading: Reading) -> list[Pick]:
+    found = {pick.name: pick for pick in _selected(present, reading)}
+    for field in schema:
+        if field.name not in found:
+            raise misfit(field.name, f"this file lacks it, and has {', '.join(found)}")
+        if not columns.may_cast(found[field.name].type, field.type):
+            raise misfit(field.name, f"it is {found[field.name].type} here, not {field.type}")
+    if extra := [name for name in found if name not in schema.names]:
+        raise misfit(extra[0], "the schema lacks it")
+    return [found[field.name]._replace(type=field.type) for field in schema]
+
+
+def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
+    array = columns.extract(batch, pick.keys)
+    try:
+        array.validate(full=True)
+    except (pa.ArrowInvalid, pa.ArrowIndexError) as error:
+        problem = "is not valid UTF-8" if "UTF8" in str(error) else f"is damaged ({error})"
+        raise RecordError(f"the column `{pick.name}` {problem}", "Write the file again") from None
+    if array.type == pick.type:
+        return array
+    try:
+        return array.cast(columns.plain_type(array.type)).cast(pick.type)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+        raise misfit(pick.name, str(error)) from None
+
+
+def _sound(batch: pa.RecordBatch, picks: list[Pick], row: int, faults: Faults) -> Iterator[list[pa.Array]]:
+    """The picked columns of runs of good rows. Bad rows are found by halving."""
+    try:
+        arrays = [_converted(batch, pick) for pick in picks]
+    except RecordError as error:
+        if batch.num_rows == 1:
+            faults.reject(row + 1, error)
+            return
+    else:
+        yield arrays
+        return
+    half = batch.num_rows // 2
+    yield from _sound(batch.slice(0, half), picks, row, faults)
+    yield from _sound(batch.slice(half), picks, row + half, faults)
