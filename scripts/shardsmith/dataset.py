@@ -95,7 +95,8 @@ class Dataset:
     def __getitem__(self, which: Any) -> Record | list[Record]:
         if isinstance(which, slice):
             return [self._record(number) for number in range(*which.indices(self._length))]
-        if isinstance(which, Iterable) and not isinstance(which, str | bytes) and getattr(which, "ndim", 1):
+        is_single = isinstance(which, str | bytes) or getattr(which, "ndim", None) == 0
+        if isinstance(which, Iterable) and not is_single:
             return [self._record(number) for number in which]
         return self._record(which)
 

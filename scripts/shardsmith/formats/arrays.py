@@ -25,7 +25,7 @@ def offsets(array: pa.Array) -> NDArray[np.int64]:
     if pa.types.is_fixed_size_list(array.type):
         return np.arange(len(array) + 1, dtype=np.int64) * int(array.type.list_size)
     stored = _stored_offsets(array)
-    return np.subtract(stored, stored[0], dtype=np.int64)
+    return stored.astype(np.int64, copy=False) - int(stored[0])
 
 
 def _stored_offsets(array: pa.Array) -> NDArray[Any]:

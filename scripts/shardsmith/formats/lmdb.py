@@ -2,10 +2,11 @@
 
 import os
 import threading
+import weakref
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -46,62 +47,56 @@ class Writer:
         self._tree.close()
 
 
-class _Database:
-    """py-lmdb allows one handle per file and process, and none from before a fork. So readers share this one."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._handle: Any = None
-
-    def get(self, key: bytes) -> bytes:
-        import lmdb
-
-        try:
-            # The lock also keeps a fork from happening in the middle of a transaction.
-            with _lock:
-                if self._handle is None:
-                    self._handle = lmdb.open(str(self._path), subdir=False, readonly=True, lock=False, max_spare_txns=0)
-                with self._handle.begin() as transaction:
-                    value: bytes | None = transaction.get(key)
-        except lmdb.Error as error:
-            cure = "If this process has it open through py-lmdb, close that first; if it is damaged, write it again"
-            raise ShardsmithError(f"{self._path}: LMDB cannot read it ({error}). {cure}.") from error
-        if value is None:
-            raise KeyError(key)
-        return value
-
-    def release(self) -> None:
-        if self._handle is not None:
-            self._handle.close()
-            self._handle = None
+# py-lmdb allows one handle per file and process, and none from before a fork. So the readers of a file share one,
+# which is opened, used and closed under a lock. It is re-entrant because a reader may be collected at any moment.
+_File = tuple[int, int]
+_handles: dict[_File, Any] = {}
+_readers: Counter[_File] = Counter()
+_lock = threading.RLock()
 
 
-_databases: WeakValueDictionary[tuple[int, int], _Database] = WeakValueDictionary()
-_lock = threading.Lock()
-
-
-def _database(path: Path) -> _Database:
-    status = path.stat()
+def _leave(file: _File) -> None:
     with _lock:
-        return _databases.setdefault((status.st_dev, status.st_ino), _Database(path))
+        _readers[file] -= 1
+        if not _readers[file]:
+            del _readers[file]
+            if file in _handles:
+                _handles.pop(file).close()
 
 
-def _release_inherited() -> None:
-    for database in list(_databases.values()):
-        database.release()
+def _close_inherited() -> None:
+    while _handles:
+        _handles.popitem()[1].close()
     _lock.release()
 
 
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_release_inherited)
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_close_inherited)
 
 
 class Reader:
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
-        self._database = _database(paths[0])
+        self._path, status = str(paths[0]), paths[0].stat()
+        self._file = (status.st_dev, status.st_ino)
         self._decode = _decoder(schema, _value_kind(schema, options))
+        with _lock:
+            _readers[self._file] += 1
+        weakref.finalize(self, _leave, self._file)
 
     def __getitem__(self, number: int) -> Record:
-        return self._decode(self._database.get(b"%d" % number))
+        import lmdb
+
+        try:
+            with _lock:
+                if self._file not in _handles:
+                    _handles[self._file] = lmdb.open(self._path, subdir=False, readonly=True, lock=False)
+                with _handles[self._file].begin() as transaction:
+                    value = transaction.get(b"%d" % number)
+        except lmdb.Error as error:
+            cure = "If this process has it open through py-lmdb, close that first; if it is damaged, write it again"
+            raise ShardsmithError(f"{self._path}: LMDB cannot read it ({error}). {cure}.") from error
+        if value is None:
+            raise KeyError(number)
+        return self._decode(value)
 
 
 def _decoder(schema: pa.Schema, kind: str) -> Callable[[bytes], Record]:

@@ -53,6 +53,8 @@ def join(fields: Sequence[Field], count: int) -> Rows:
             return _side_by_side(group, count)
         else:
             parts.append(_side_by_side(group, count))
+    if len(parts) == 1:
+        return Rows(parts[0].data.copy(), parts[0].offsets)
     nothing = _to_arrow(Rows(np.empty(0, np.uint8), np.zeros(2, np.int64)))[0]
     return _compute("binary_join_element_wise", *map(_to_arrow, parts), nothing)
 

@@ -87,6 +87,18 @@ def _plain(type: pa.DataType) -> pa.DataType:
     return type
 
 
+def holds_same(given: pa.DataType, wanted: pa.DataType) -> bool:
+    """Whether two plain types differ only in the width of offsets, or where `given` has nothing but nulls."""
+    if pa.types.is_struct(given) and pa.types.is_struct(wanted):
+        return given.names == wanted.names and all(
+            holds_same(member.type, wanted[member.name].type) for member in given
+        )
+    if is_list(given) and is_list(wanted):
+        same_size = getattr(given, "list_size", None) == getattr(wanted, "list_size", None)
+        return same_size and holds_same(given.value_type, wanted.value_type)
+    return given in (wanted, pa.null()) or any(kind(given) and kind(wanted) for kind in (is_text, is_bytes))
+
+
 def describe(schema: pa.Schema) -> str:
     return ", ".join(f"{column.name} ({column.type})" for column in schema)
 
@@ -108,4 +120,13 @@ def require_lone_token_column(format: str, schema: pa.Schema, other_cure: str) -
         raise ShardsmithError(
             f"{format} holds a single column of token ids, but the records have {describe(schema)}. "
             f"Keep only the ids with `columns:`, or {other_cure}."
+        )
+
+
+def require_fit(format: str, column: str, values: np.ndarray[Any, Any], stored: np.dtype[Any]) -> None:
+    """For formats that store unsigned integers as signed ones."""
+    if not np.can_cast(values.dtype, stored) and (largest := int(values.max(initial=0))) > np.iinfo(stored).max:
+        raise ShardsmithError(
+            f"The column {column!r} holds {largest:,}, too large for the {stored.name} in which {format} stores it. "
+            "Choose another format."
         )

@@ -25,12 +25,12 @@ def owned(output: Path) -> set[str]:
     paths = {file.read_text("utf-8") for file in _folder(output).glob("*")}
     if earlier := index.read_earlier(output):
         paths.update(file["path"] for row in earlier.rows for file in index.files_of(row))
-        paths.update(earlier.notes["own_indexes"])
+        paths.update(earlier.notes["own_indexes"], earlier.notes["extras"])
     return {path for path in paths if _lies_within(PurePosixPath(path))}
 
 
 def _lies_within(path: PurePosixPath) -> bool:
-    return len(path.parts) > 1 and not path.is_absolute() and ".." not in path.parts
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
 
 
 def refuse_to_replace(output: Path, path: str, ours: set[str]) -> None:

@@ -61,7 +61,9 @@ class Packer:
 
     def _checked(self, block: pa.RecordBatch) -> pa.RecordBatch:
         if not block.schema.equals(self.schema):
-            if not types.plain_schema(block.schema).equals(self.schema):
+            if sorted(block.schema.names) == sorted(self.schema.names):
+                block = block.select(self.schema.names)
+            if not types.holds_same(pa.struct(types.plain_schema(block.schema)), pa.struct(self.schema)):
                 raise ShardsmithError(
                     f"A block has the columns {types.describe(block.schema)}, but the data set has "
                     f"{types.describe(self.schema)}. Give all records the same columns and types."

@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shardsmith.errors import ShardsmithError
-from shardsmith.files import write_whole
+from shardsmith.files import whole, write_whole
 from shardsmith.formats import load as load_format
 from shardsmith.store import accounts, claims, index, manifest
 from shardsmith.store.receipts import PackedPart, Shard, StoredFile
@@ -40,8 +41,12 @@ def publish(
     formats: dict[str, dict[str, Any]],
     about: dict[str, Any],
     merged: dict[str, list[Shard]] | None = None,
+    extras: dict[str, Path] | None = None,
 ) -> None:
-    """`parts` is in record order. May be killed at any point and called again."""
+    """`parts` is in record order. May be killed at any point and called again.
+
+    `extras` are further files to copy into the data set, by their paths within it.
+    """
     from shardsmith.formats.types import plain_schema
     from shardsmith.store import schemas
 
@@ -55,15 +60,21 @@ def publish(
 
     ours = claims.owned(output)
     own_indexes = _own_indexes(rows, schema, formats)
-    for path, text in own_indexes.items():
+    extras = extras or {}
+    for path in [*own_indexes, *extras]:
         claims.refuse_to_replace(output, path, ours)
         claims.claim(output, path)
+    for path, text in own_indexes.items():
         write_whole(output / path, text.encode(), output)
+    for path, original in extras.items():
+        with whole(output / path, output) as draft:
+            shutil.copyfile(original, draft)
     # While the earlier index is still there to say that these are ours.
-    _remove(output, ours.difference(own_indexes, (file["path"] for file in files)))
+    _remove(output, ours.difference(own_indexes, extras, (file["path"] for file in files)))
 
     layout = {"schema": schemas.to_json(schema), "formats": formats}
-    notes = {**layout, "own_indexes": list(own_indexes), "by_workflow": about.get("config") is not None}
+    by_workflow = about.get("config") is not None
+    notes = {**layout, "own_indexes": list(own_indexes), "extras": sorted(extras), "by_workflow": by_workflow}
     encoded = index.encode(index.Index(rows, notes))
     write_whole(output / index.NAME, encoded, output)
     claims.clear(output)
