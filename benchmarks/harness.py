@@ -1,0 +1,243 @@
+"""What the benchmarks share. A benchmark is a module of cases, run as `python benchmarks/NAME.py [CASE ...]`:
+
+    def npz(bench: Bench) -> None:
+        config = {"input": bench.corpus("jsonl", copies=10), "tokenizer": bench.model("bpe")}
+        runs = bench.race(
+            {
+                "ours": lambda out: workflow(config, out),                  # the data set is out / "results"
+                "peer": lambda out: run([peers_python(), PEERS / "script.py", out]),
+            },
+            check=lambda outs: same("the ids", ids_in(outs["ours"]), ids_in(outs["peer"])),
+        )
+        report("text to npz", runs["ours"].seconds, runs["peer"].seconds, "s", at_least=8, smaller_is_better=True)
+
+    if __name__ == "__main__":
+        main(__doc__, [npz])
+
+`run` takes a command, `call` a module-level function and `workflow` a config. Each starts a fresh process on two
+cores (or `cores=1`) and gives a `Run`. To leave set-up out of the timing, print or return {"seconds": ...}.
+Size all work with `bench.scaled`, and put generated input in `bench.scratch`, which is deleted after the case.
+
+Arguments: --data DIR (corpus, models and scratch space), --scale (0.01 for a smoke test), --repeat, names of cases.
+Linux only. The top of this file imports nothing heavy, so that it adds nothing to a measurement.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import corpora
+
+HERE = Path(__file__).resolve().parent
+PEERS = HERE / "peers"
+MB = 1_000_000
+
+# A process inherits its parent's peak memory, so a bare interpreter stands between the benchmark and the command.
+_LAUNCH = """
+import os, sys, time
+figures, cores, *command = sys.argv[1:]
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+with open(figures, "w") as file:
+    print(time.perf_counter() - start, usage.ru_maxrss * 1024, file=file)
+sys.exit(status != 0)
+"""
+_CALL = """
+import importlib, json, pickle, sys
+folder, module, name, arguments = sys.argv[1:]
+sys.path.insert(0, folder)
+result = getattr(importlib.import_module(module), name)(*pickle.loads(bytes.fromhex(arguments)))
+print()
+print(json.dumps(result))
+"""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float  # wall time, unless the result has "seconds" of its own
+    peak: float  # MB resident in the largest single process of the tree
+    result: Any = None  # the last line of the standard output, if that is JSON
+    watched: dict[int, float] = field(default_factory=dict)  # peak MB by process id: see `watch`
+
+
+def run(
+    command: Sequence[str | int | Path],
+    cores: int = 2,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    watch: str | None = None,
+) -> Run:
+    """`watch` samples the memory of each process that has an argument with this ending. That takes a little time."""
+    with tempfile.TemporaryDirectory() as folder:
+        figures, out, err = (Path(folder, name) for name in ("figures", "out", "err"))
+        launch = [sys.executable, "-IS", "-c", _LAUNCH, *map(str, [figures, cores, *command])]
+        watched: dict[int, float] = {}
+        with (
+            out.open("wb") as stdout,
+            err.open("wb") as stderr,
+            subprocess.Popen(launch, cwd=cwd, env={**os.environ, **(env or {})}, stdout=stdout, stderr=stderr) as child,
+        ):
+            while watch and child.poll() is None:
+                watched |= _peaks_below(child.pid, watch)
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.05)
+        printed = out.read_text(errors="replace").strip()
+        if child.returncode:
+            raise RuntimeError(f"{command} failed:\n{printed[-2000:]}\n{err.read_text(errors='replace')[-4000:]}")
+        seconds, peak = map(float, figures.read_text().split())
+    result = None
+    with suppress(ValueError):
+        result = json.loads(printed.rpartition("\n")[2])
+    return Run(result.get("seconds", seconds) if isinstance(result, dict) else seconds, peak / MB, result, watched)
+
+
+def _peaks_below(parent: int, ending: str) -> dict[int, float]:
+    import psutil
+
+    peaks = {}
+    for process in psutil.Process(parent).children(recursive=True):
+        with suppress(psutil.Error, OSError, IndexError):  # it has just ended
+            if any(argument.endswith(ending) for argument in process.cmdline()):
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peaks[process.pid] = int(status.split("VmHWM:")[1].split()[0]) * 1024 / MB
+    return peaks
+
+
+def call(function: Callable[..., Any], *arguments: Any, cores: int = 2, python: str | Path = sys.executable) -> Run:
+    """The arguments are small and can be pickled. What the function returns, as JSON, is the run's `result`."""
+    import pickle
+
+    file = Path(function.__code__.co_filename).resolve()
+    return run([python, "-c", _CALL, file.parent, file.stem, function.__name__, pickle.dumps(arguments).hex()], cores)
+
+
+def workflow(config: Mapping[str, Any], folder: Path, cores: int = 2, watch: bool = False) -> Run:
+    """`shardsmith run` in `folder`, to `folder / "results"`. With `watch`, the run's `watched` has each job."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.yaml").write_text(json.dumps({**config, "output": "results"}, default=str))
+    command = [str(Path(sys.executable).with_name("shardsmith")), "run", "config.yaml", "-j", str(cores)]
+    return run(command, cores, cwd=folder, watch="job.py" if watch else None)
+
+
+def peers_python() -> Path:
+    python = Path(os.environ.get("SHARDSMITH_PEERS", ""), "bin/python").absolute()
+    if "SHARDSMITH_PEERS" not in os.environ or not python.exists():
+        sys.exit("This case needs the peers. Run `.ci/install-peers DIR`, and set SHARDSMITH_PEERS=DIR.")
+    return python
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    scratch: Path
+    scale: float
+    repeat: int
+
+    def scaled(self, count: float) -> int:
+        return max(1, round(count * self.scale))
+
+    def corpus(self, kind: str = "txt", copies: int = 1) -> Path:
+        """The corpus as "txt" (see corpora.SEPARATOR) or "jsonl": its first `scale`, `copies` times over."""
+        whole = corpora.corpus(self.data, kind)
+        if self.scale >= 1 and copies == 1:
+            return whole
+        path = self.scratch / f"corpus-{copies}.{kind}"
+        if not path.exists():
+            corpora.repeat(whole, path, self.scale, copies)
+        return path
+
+    def model(self, name: str) -> Path:
+        """One of corpora.MODELS."""
+        return corpora.model(self.data, name)
+
+    def race(
+        self, rivals: Mapping[str, Callable[[Path], Run]], check: Callable[[dict[str, Path]], object] | None = None
+    ) -> dict[str, Run]:
+        """Each rival's medians, over rounds in alternating order. A rival is given an empty folder for its output.
+
+        Outputs are deleted, and the disk is synced, outside the timing. `check` sees those of the first round.
+        """
+        runs: dict[str, list[Run]] = {name: [] for name in rivals}
+        for turn in range(self.repeat):
+            with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+                outs = {name: Path(folder, str(place)) for place, name in enumerate(rivals)}
+                checked = check if turn == 0 else None
+                for name in list(rivals)[:: -1 if turn % 2 else 1]:
+                    outs[name].mkdir()
+                    os.sync()
+                    runs[name].append(rivals[name](outs[name]))
+                    if not checked:
+                        shutil.rmtree(outs[name])
+                if checked:
+                    checked(outs)
+        return {name: _median(its) for name, its in runs.items()}
+
+
+def _median(runs: list[Run]) -> Run:
+    middle = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+    seconds, peak = statistics.median(run.seconds for run in runs), statistics.median(run.peak for run in runs)
+    return Run(seconds, peak, middle.result, middle.watched)
+
+
+def same(what: str, ours: object, theirs: object) -> None:
+    if ours != theirs:
+        raise RuntimeError(f"The two sides differ in {what}: {ours!r:.200} and {theirs!r:.200}")
+
+
+def report(
+    what: str,
+    ours: float,
+    peer: float | None,
+    unit: str,
+    at_least: float | None = None,
+    at_most: float | None = None,
+    smaller_is_better: bool = False,
+) -> None:
+    """One target's line. The bounds are on ours / peer (peer / ours if smaller is better), or on ours without one."""
+    line, figure, sign = f"{what}: ours {_number(ours)} {unit}", ours, f" {unit}"
+    if peer is not None:
+        figure, sign = peer / ours if smaller_is_better else ours / peer, "x"
+        line += f", against {_number(peer)} {unit}, ratio {figure:.2f}"
+    bounds = [
+        f"at {word} {bound:g}{sign}" for word, bound in [("least", at_least), ("most", at_most)] if bound is not None
+    ]
+    if bounds:
+        met = (at_least is None or figure >= at_least) and (at_most is None or figure <= at_most)
+        line += f", target {' and '.join(bounds)}: {'met' if met else 'MISSED'}"
+    print(line, flush=True)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> None:
+    by_name = {case.__name__.replace("_", "-"): case for case in cases}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(by_name)}")
+    parser.add_argument("--data", type=Path, default=HERE / "data", help="for the corpus, the models and outputs")
+    parser.add_argument("--scale", type=float, default=1, help="share of the full work; targets hold at 1")
+    parser.add_argument("--repeat", type=int, default=3, help="rounds to take the median of")
+    given = parser.parse_intermixed_args()
+    if unknown := set(given.cases) - set(by_name):
+        parser.error(f"no case {', '.join(sorted(unknown))}. The cases are: {', '.join(by_name)}")
+    if not 0 < given.scale <= 1 or given.repeat < 1:
+        parser.error("--scale is above 0 and at most 1, and --repeat is at least 1")
+    data = given.data.resolve()
+    data.mkdir(parents=True, exist_ok=True)
+    if given.scale < 1:
+        print(f"At scale {given.scale:g}, the figures say nothing about the targets.", flush=True)
+    for name in given.cases or by_name:
+        with tempfile.TemporaryDirectory(prefix=f"{name}-", dir=data) as scratch:
+            by_name[name](Bench(data, Path(scratch), given.scale, given.repeat))
