@@ -1,0 +1,1 @@
+"""Byte-level BPE: the pre-tokeniser, and the compiled encoder."""
