@@ -103,7 +103,7 @@ def run(
 
 
 def _peaks_below(parent: int, ending: str) -> dict[int, float]:
-    import psutil
+    import psutil  # type: ignore[import-untyped, unused-ignore]
 
     peaks = {}
     for process in psutil.Process(parent).children(recursive=True):
