@@ -160,7 +160,7 @@ cdef class Splitter:
         from shardsmith.tokenizers.bytelevel.classes import character_classes
 
         self.is_cl100k, self.digits = SPLIT_PATTERNS[pattern]
-        self.table = character_classes()
+        self.table = character_classes(pattern == "digits+gpt2")
         self.classes = self.table
 
     cdef size_t split(self, const uint8_t* text, size_t size, bint is_last, uint32_t* ends) noexcept nogil:

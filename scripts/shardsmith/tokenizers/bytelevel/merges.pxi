@@ -1,0 +1,190 @@
+# BPE on bytes: merge the pair of the best rank, the leftmost of equals, until none is left.
+
+from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
+
+cdef enum:
+    ID_BITS = 20
+    RANK_BITS = 24
+    NO_ID = (1 << ID_BITS) - 1
+    NO_RANK = (1 << RANK_BITS) - 1
+    FEW_SYMBOLS = 64  # up to here a scan for the best pair beats a heap
+
+
+cdef struct Symbol:
+    uint32_t id
+    uint32_t rank  # of merging with the next symbol
+    int32_t previous, next
+
+
+cdef inline void heap_push(uint64_t* heap, size_t size, uint64_t item) noexcept:
+    while size and heap[(size - 1) // 2] > item:
+        heap[size] = heap[(size - 1) // 2]
+        size = (size - 1) // 2
+    heap[size] = item
+
+
+cdef inline uint64_t heap_pop(uint64_t* heap, size_t size) noexcept:
+    cdef uint64_t least = heap[0], item = heap[size - 1]
+    cdef size_t hole = 0, child = 1
+    while child < size - 1:
+        child += heap[child + 1] < heap[child]
+        if heap[child] >= item:
+            break
+        heap[hole] = heap[child]
+        hole, child = child, 2 * child + 1
+    heap[hole] = item
+    return least
+
+
+@cython.final
+cdef class Merges:
+    # A hash table whose slots hold the left id, the right id and the rank, all inverted so that a free one is 0.
+    cdef uint64_t* slots
+    cdef size_t mask
+    cdef int shift
+    cdef uint32_t* merged  # the id that each rank gives
+    cdef uint32_t byte_ids[256]
+    cdef uint32_t byte_ranks[1 << 16]  # the first round of look-ups, by two bytes of text
+    cdef uint8_t parts[1 << 16]  # by two bytes of text: whether no token spans them
+    cdef dict whole_words  # with `ignore_merges`, the vocabulary
+    cdef Buffer ranks, symbols, heap
+
+    def __cinit__(self, model):
+        cdef dict vocab = model.vocab
+        cdef list merges = model.merges
+        cdef int bits = max(4, (3 * len(merges)).bit_length()), first, second
+        cdef uint32_t rank = 0
+        cdef uint64_t pair
+        cdef str left, right, token
+        self.mask, self.shift = (<size_t>1 << bits) - 1, 64 - bits
+        self.slots = <uint64_t*>map_table((self.mask + 1) * sizeof(uint64_t))
+        if self.slots == NULL:
+            raise MemoryError
+        self.ranks, self.symbols, self.heap = Buffer(), Buffer(), Buffer()
+        self.merged = <uint32_t*>self.ranks.reserve(len(merges) * sizeof(uint32_t))
+        for left, right in merges:
+            pair = <uint64_t>vocab[left] << ID_BITS | <uint64_t>vocab[right]
+            self.slot_for(pair)[0] = ~(pair << RANK_BITS | rank)
+            self.merged[rank] = vocab[left + right]
+            rank += 1
+        for first in range(256):
+            self.byte_ids[first] = <int>model.byte_ids[first] & NO_ID
+        for first in range(256):
+            for second in range(256):
+                self.byte_ranks[first | second << 8] = self.rank_of(self.byte_ids[first], self.byte_ids[second])
+                # The bytes on either side of a dropped one can merge.
+                self.parts[first | second << 8] = self.byte_ids[first] != NO_ID and self.byte_ids[second] != NO_ID
+        self.find_parts("\0".join(vocab).encode("utf-32-le"))
+        self.whole_words = vocab if model.ignore_merges else None
+
+    def __dealloc__(self):
+        unmap_table(self.slots, (self.mask + 1) * sizeof(uint64_t))
+
+    cdef int find_parts(self, bytes tokens) except -1:
+        """Strike out the pairs of bytes that occur in `tokens`, which a character outside the alphabet separates."""
+        cdef int byte_of[512]
+        cdef int previous = -1, byte
+        cdef const uint8_t* text = tokens
+        cdef uint32_t point
+        cdef Py_ssize_t position
+        memset(byte_of, 0xFF, sizeof(byte_of))
+        for byte in range(256):
+            byte_of[ord(ALPHABET[byte])] = byte
+        for position in range(0, len(tokens), 4):
+            memcpy(&point, text + position, 4)
+            byte = byte_of[point] if point < 512 else -1
+            if byte >= 0 and previous >= 0:
+                self.parts[previous | byte << 8] = False
+            previous = byte
+        return 0
+
+    cdef inline uint64_t* slot_for(self, uint64_t pair) noexcept:
+        """The pair's slot, or the free one where it would go."""
+        cdef size_t index = scramble(pair) >> self.shift
+        while (~self.slots[index] >> RANK_BITS != pair) & (self.slots[index] != 0):
+            index = (index + 1) & self.mask
+        return &self.slots[index]
+
+    cdef inline uint32_t rank_of(self, uint32_t left, uint32_t right) noexcept:
+        return ~self.slot_for(<uint64_t>left << ID_BITS | right)[0] & NO_RANK
+
+    cdef int64_t whole_id(self, const uint8_t* word, size_t size) except -2:
+        """The token that `ignore_merges` makes of a word, or -1."""
+        return self.whole_words.get(word[:size].decode("latin-1").translate(ALPHABET), -1)
+
+    cdef Py_ssize_t encode(self, const uint8_t* word, size_t size, uint32_t* ids) except -1:
+        """Reads a byte past the word."""
+        cdef size_t index
+        cdef bint is_few = size <= FEW_SYMBOLS
+        if is_few:
+            for index in range(size):
+                is_few &= self.byte_ids[word[index]] != NO_ID
+        return self.merge_few(word, size, ids) if is_few else self.merge_many(word, size, ids)
+
+    cdef inline size_t merge_few(self, const uint8_t* word, size_t size, uint32_t* out) noexcept:
+        cdef uint32_t ids[FEW_SYMBOLS + 2]  # the word is at 1 to `size`, between two symbols that never merge
+        cdef uint32_t order[FEW_SYMBOLS + 2]  # the rank of merging with the next symbol, then the index
+        cdef uint8_t after[FEW_SYMBOLS + 2]
+        cdef uint8_t before[FEW_SYMBOLS + 2]
+        cdef uint32_t none = <uint32_t>NO_RANK << 8, best, id
+        cdef size_t index, left, right, count = 0
+        for index in range(1, size + 1):
+            ids[index], after[index], before[index] = self.byte_ids[word[index - 1]], index + 1, index - 1
+            order[index] = self.byte_ranks[load16(word + index - 1)] << 8 | index
+        ids[0] = ids[size + 1] = NO_ID
+        while True:
+            best = none
+            for index in range(1, size):
+                best = min(best, order[index])
+            if best == none:
+                break
+            index, id = best & 0xFF, self.merged[best >> 8]
+            order[after[index]] = none
+            left, right = before[index], after[after[index]]
+            ids[index], after[index], before[right] = id, right, index
+            order[index] = self.rank_of(id, ids[right]) << 8 | index
+            order[left] = self.rank_of(ids[left], id) << 8 | left
+        index = 1
+        while index <= size:
+            out[count] = ids[index]
+            count += 1
+            index = after[index]
+        return count
+
+    cdef Py_ssize_t merge_many(self, const uint8_t* word, size_t size, uint32_t* out) except -1:
+        # A merge takes one item and adds at most two. Items whose rank is out of date are passed over.
+        cdef Symbol* symbols = <Symbol*>self.symbols.reserve((size + 1) * sizeof(Symbol))
+        cdef uint64_t* heap = <uint64_t*>self.heap.reserve(2 * size * sizeof(uint64_t))
+        cdef uint64_t item
+        cdef size_t position, items = 0, written = 0
+        cdef int32_t index, gone, count = 0
+        for position in range(size):
+            symbols[count] = Symbol(self.byte_ids[word[position]], NO_RANK, count - 1, count + 1)
+            count += symbols[count].id != NO_ID
+        symbols[count] = Symbol(NO_ID, NO_RANK, count - 1, count + 1)
+        for index in range(count - 1):
+            items = self.offer(symbols, index, heap, items)
+        while items:
+            item = heap_pop(heap, items)
+            items -= 1
+            index = <int32_t>item
+            if symbols[index].rank == item >> 32:
+                gone = symbols[index].next
+                symbols[index].id, symbols[index].next = self.merged[item >> 32], symbols[gone].next
+                symbols[symbols[gone].next].previous, symbols[gone].rank = index, NO_RANK
+                items = self.offer(symbols, index, heap, items)
+                if symbols[index].previous >= 0:
+                    items = self.offer(symbols, symbols[index].previous, heap, items)
+        index = 0
+        while index < count:
+            out[written] = symbols[index].id
+            written += 1
+            index = symbols[index].next
+        return written
+
+    cdef inline size_t offer(self, Symbol* symbols, int32_t index, uint64_t* heap, size_t items) noexcept:
+        symbols[index].rank = self.rank_of(symbols[index].id, symbols[symbols[index].next].id)
+        if symbols[index].rank == NO_RANK:
+            return items
+        heap_push(heap, items, <uint64_t>symbols[index].rank << 32 | <uint32_t>index)
+        return items + 1
