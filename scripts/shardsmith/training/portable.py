@@ -12,7 +12,7 @@ from shardsmith.training.words import Words
 def _summed(runs: list[Words]) -> Words:
     encoded = pa.concat_arrays([run.to_arrow() for run in runs]).dictionary_encode()
     counts = np.zeros(len(encoded.dictionary), np.int64)
-    np.add.at(counts, np.from_dlpack(encoded.indices), np.concatenate([run.counts for run in runs]))
+    np.add.at(counts, np.from_dlpack(encoded.indices).view(np.int32), np.concatenate([run.counts for run in runs]))
     return Words.from_arrow(encoded.dictionary, counts)
 
 

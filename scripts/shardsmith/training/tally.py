@@ -7,8 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from shardsmith.training.words import Words
 
 if TYPE_CHECKING:
@@ -56,8 +54,4 @@ class Tally:
 
     def words(self) -> Words:
         """Ends the use of the table."""
-        values, offsets, counts = self.table.export()
-        words = Words(
-            np.frombuffer(values, np.uint8), np.frombuffer(offsets, np.int64), np.frombuffer(counts, np.int64)
-        )
-        return replace(words, threshold=self._threshold)
+        return replace(Words.from_buffers(*self.table.export()), threshold=self._threshold)

@@ -37,6 +37,10 @@ class Words:
             threshold, counts, offsets, values = (np.load(file) for _ in range(4))
         return cls(values, offsets, counts, int(threshold))
 
+    @classmethod
+    def from_buffers(cls, values: Any, offsets: Any, counts: Any) -> Self:
+        return cls(np.frombuffer(values, np.uint8), np.frombuffer(offsets, np.int64), np.frombuffer(counts, np.int64))
+
     def to_arrow(self) -> Any:
         """The words as a large_binary array."""
         import pyarrow as pa
@@ -51,7 +55,7 @@ class Words:
         return cls(np.frombuffer(values or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0], counts)
 
     def loads(self) -> NDArray[np.int64]:
-        return (np.diff(self.offsets) + WORD_BYTES - 1) // WORD_BYTES
+        return np.asarray((np.diff(self.offsets) + WORD_BYTES - 1) // WORD_BYTES)
 
     def where(self, kept: NDArray[np.bool_]) -> Self:
         sizes = np.diff(self.offsets)

@@ -30,7 +30,7 @@ SEAMS = (
     "allow_whitespace_only_pieces",
 )
 FILES = ("normalization_rule_tsv", "denormalization_rule_tsv", "seed_sentencepieces_file")
-RULES = ("identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf", "nfc", "nfd", "nfkd", "nfc_cf", "nfd_cf", "nfkd_cf")
+RULES = ("identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf")
 RANGES = {
     "character_coverage": (0.98, 1),
     "max_sentencepiece_length": (1, 512),
