@@ -23,6 +23,7 @@ ODDITIES: dict[str, dict[str, Any]] = {
     "across-words": {"split_by_whitespace": False},
     "suffix": {"treat_whitespace_as_suffix": True},
     "suffix-kept-spaces": {"treat_whitespace_as_suffix": True, **LLAMA},
+    "identity": {"normalization_rule_name": "identity"},  # U+2581 reaches the rule for trailing spaces
     "no-prefix": {"add_dummy_prefix": False, "normalization_rule_name": "nmt_nfkc_cf"},
     "spaced-symbols": {"user_defined_symbols": SYMBOLS + SPACED_SYMBOLS},
 }
