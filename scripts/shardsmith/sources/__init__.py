@@ -1,7 +1,8 @@
 """Turns files into blocks. A kind of input is a module named in `KINDS`, imported when first needed.
 
 Each has `schema(file, reading)` and `read(files, reading, tally, schema)`. A kind in `TABLES` also has
-`weights(file)`, the size of each unit that it can be cut into; the others are cut by bytes or not at all.
+`weights(file)`, the size of each unit that it can be cut into. A kind in `CONVERTED` has `converted(file, reading)`,
+its text in a form that can be cut by bytes. The others are cut by bytes as they are, or not at all.
 """
 
 from __future__ import annotations
@@ -25,11 +26,14 @@ __all__ = ["Reading", "Span", "Tally", "byte_ranges", "cut", "read", "schema", "
 KINDS = {
     "text": "shardsmith.sources.text",
     "jsonl": "shardsmith.sources.jsonl",
+    "json_array": "shardsmith.sources.json_array",
+    "csv": "shardsmith.sources.csv",
     "parquet": "shardsmith.sources.parquet",
     "arrow": "shardsmith.sources.arrow",
     "image": "shardsmith.sources.images",
 }
 TABLES = {"parquet", "arrow"}
+CONVERTED = {"json_array", "csv"}
 _FILE_COST = 1024
 """What a file counts for in a bundle besides its content, so that a bundle of empty files ends too."""
 
@@ -57,14 +61,14 @@ def cut(path: str, reading: Reading) -> list[tuple[int, int]] | None:
         return unit_ranges(_module(kind).weights(file), reading.shard_size)
     if kind == "image":
         return [(0, file.size)]
-    return byte_ranges(file.size, reading.shard_size) if streams.is_seekable(file) else None
+    return byte_ranges(file.size, reading.shard_size) if kind not in CONVERTED and streams.is_seekable(file) else None
 
 
 def unpack(path: str, target: Path, reading: Reading) -> None:
-    """Write the file as plain UTF-8. What cannot be decoded stays invalid, for `read` to report with its line."""
+    """Write a copy that can be cut by bytes. What cannot be decoded stays invalid, for `read` to report."""
     file = streams.peek(Span(path), reading)
-    kind_of(file, reading)
-    streams.write_plain(file, target)
+    kind = kind_of(file, reading)
+    streams.write(_module(kind).converted(file, reading) if kind in CONVERTED else streams.chunks(file), target)
 
 
 def schema(path: str, reading: Reading) -> pa.Schema:

@@ -36,7 +36,7 @@ class Span(NamedTuple):
 class Rejected(NamedTuple):
     file: str
     line: int
-    """From 1, counted from the start of the span; a row in a table."""
+    """From 1, counted from the start of the span; a row in a table, a record in a JSON array."""
     reason: str
 
 
@@ -58,3 +58,9 @@ TEXT_BLOCK = 4 << 20
 """About this many bytes make a block of documents, and at most about this many a piece of a large one."""
 
 RECORD_BLOCK = 8 << 20
+
+LONGEST_RECORD = 256 << 20
+"""A line, a JSON record or a CSV row is held whole, so one that goes on beyond this is refused."""
+
+SCHEMA_SAMPLE = 2 << 20
+"""Where a file has no schema, one is inferred from the records that start within this many bytes."""

@@ -66,6 +66,11 @@ def is_list(kind: pa.DataType) -> bool:
     return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
 
 
+def holds_null(kind: pa.DataType) -> bool:
+    """Whether the type null stands anywhere within it."""
+    return types.is_null(kind) or any(holds_null(kind.field(index).type) for index in range(kind.num_fields))
+
+
 def may_cast(source: pa.DataType, target: pa.DataType) -> bool:
     """Whether a checked cast keeps the meaning. Arrow's alone would parse strings, round floats and drop fields."""
     if source == target or types.is_null(source):

@@ -43,14 +43,13 @@ def declared_size(compression: str, raw: BinaryIO) -> int:
 
 
 def _gzip(raw: BinaryIO, size: int) -> Iterator[bytes]:
-    from gzip import BadGzipFile
-
     from isal import igzip, isal_zlib
 
+    failures: Any = (EOFError, igzip.BadGzipFile, isal_zlib.error)
     try:
         with igzip.IGzipFile(fileobj=raw, mode="rb") as reader:
             yield from iter(partial(reader.read, size), b"")
-    except (EOFError, BadGzipFile, isal_zlib.IsalError) as error:
+    except failures as error:
         raise DamagedError(error) from error
 
 

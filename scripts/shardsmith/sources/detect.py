@@ -4,28 +4,31 @@ import re
 
 from shardsmith.errors import InputError
 from shardsmith.sources import charsets, names
-from shardsmith.sources.base import Reading
-from shardsmith.sources.streams import File
+from shardsmith.sources.base import Reading, Span
+from shardsmith.sources.streams import File, peek
 
 _SAMPLE = 1024
 _TABLE = re.compile(rb"(?P<parquet>PAR1\x15)|(?P<arrow>ARROW1\0\0|\xff{4}...\0.\0\0\0)", re.DOTALL)
 _BINARY = re.compile(rb"%PDF-\d|PK\x03\x04|\x89PNG|\xff\xd8\xff|\x7fELF|\x93NUMPY|\x04\x22\x4d\x18|7z\xbc\xaf|Rar!\x1a")
 _JSON_LINE = re.compile(rb'\s*\{[ \t]*"[^"\n]*"[ \t]*:')
 _JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
-_JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{[ \t\r]*\n)")
+_JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{(?:[^\n]*[,\[{])?[ \t]*\n)")
+_JSON_OBJECTS = re.compile(rb"\s*(?:\[\s*\{|[\[{][ \t]*\n)")
 _NOT_CONTROLS = b"\t\n\v\f\r\x1b" + bytes(range(32, 256))
 _LEAVE_OUT = "Leave it out of `input`, for example with a glob such as data/**/*.txt"
 
 
 def kind_of(file: File, reading: Reading) -> str:
-    """A key of `KINDS`."""
+    """A key of `KINDS`. That of an unpacked copy is its original's."""
+    if file.span.origin:
+        return kind_of(peek(Span(file.span.origin), reading), reading)
     if file.head.startswith(b"version https://git-lfs.github.com/spec/"):
         raise InputError(file.name, "is a Git LFS pointer, not the data", "Fetch the data with `git lfs pull`")
     named = names.kind_by_name(file.name)
     kind = match.lastgroup if (match := _TABLE.match(file.head)) else named
     if kind in ("parquet", "arrow", "image"):
         if file.compression:
-            problem = f"is compressed with {file.compression}, which only text and JSON Lines may be"
+            problem = f"is compressed with {file.compression}, which only text, JSON and CSV may be"
             raise InputError(file.name, problem, "Decompress it first")
         if kind == "image" and reading.text is not None:
             raise InputError(file.name, "is an image, not text", f"{_LEAVE_OUT}; or set `tokenizer: none`")
@@ -37,15 +40,16 @@ def kind_of(file: File, reading: Reading) -> str:
 
 def _text_kind(file: File, named: str | None) -> str:
     sample = charsets.as_utf8(file.head[file.begin : file.begin + _SAMPLE], file.encoding)
+    sample = sample.replace(b"\r", b"\n")
     if file.head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in file.head[:257]:
         raise InputError(file.name, "is a tar archive", "Extract it, and name the folder in `input`")
     if _BINARY.match(file.head) or _is_noise(sample, file.encoding):
         raise InputError(file.name, "is binary, not text", f"{_LEAVE_OUT}; or, if it is UTF-16, set `encoding: utf-16`")
     if named == "csv":
-        raise InputError(file.name, "CSV and TSV are not supported", "Convert it to JSON Lines or Parquet")
-    if (named == "json" and _JSON_DOCUMENT.match(sample)) or (named is None and _JSON_ARRAY.match(sample)):
-        problem = "is a JSON array or one JSON document, which is not supported"
-        raise InputError(file.name, problem, "Convert it to JSON Lines, for example with `jq -c '.[]'`")
+        return "csv"
+    form = {"json": _JSON_DOCUMENT, "jsonl": _JSON_OBJECTS, None: _JSON_ARRAY}.get(named)
+    if form and form.match(sample):
+        return "json_array"
     if named in ("json", "jsonl") or (named is None and _JSON_LINE.match(sample)):
         return "jsonl"
     return "text"

@@ -1,10 +1,14 @@
 """What becomes of a bad record: an error with its place or, with `on_error: skip`, an entry in the tally."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
 
 from shardsmith.errors import InputError
-from shardsmith.sources.base import Reading, Rejected, Tally
+from shardsmith.sources.base import LONGEST_RECORD, Reading, Rejected, Tally
+
+_LISTED = 60
 
 
 class RecordError(Exception):
@@ -15,7 +19,11 @@ class RecordError(Exception):
         self.problem, self.cure = problem, cure
 
 
-@dataclass(frozen=True)
+class TooLongError(Exception):
+    """A record goes on beyond `LONGEST_RECORD`. Its end is unknown, so it cannot be skipped."""
+
+
+@dataclass
 class Faults:
     """Takes the bad records of one span."""
 
@@ -25,6 +33,27 @@ class Faults:
     unit: str
     before: Callable[[], int]
     """Counts the lines or rows before the span. Only a failure pays for that."""
+    _start: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._start = self.tally.lines
+
+    def counted(self) -> int:
+        """The lines of this span that the tally has so far."""
+        return self.tally.lines - self._start
+
+    @contextmanager
+    def counting(self) -> Iterator[None]:
+        """Gives its place to a record that is too long, for a reader that counts lines as it goes."""
+        try:
+            yield
+        except TooLongError:
+            raise self.too_long(self.counted() + 1) from None
+
+    def too_long(self, number: int) -> InputError:
+        problem = f"a line or record that starts here, or just below, is longer than {LONGEST_RECORD >> 20} MiB"
+        cure = "Break it into lines or records, or close its quote"
+        return InputError(self.file, problem, cure, f"{self.unit} {self.before() + number}")
 
     def reject(self, number: int, error: RecordError) -> None:
         """`number` counts from 1 at the start of the span."""
@@ -58,7 +87,8 @@ def misfit(column: str, why: str) -> RecordError:
 
 
 def _listing(fields: Iterable[str]) -> str:
-    return f"the fields present are: {', '.join(fields) or 'none'}"
+    names = list(islice(fields, _LISTED + 1))
+    return f"the fields present are: {', '.join(names[:_LISTED]) or 'none'}{' and more' * (len(names) > _LISTED)}"
 
 
 def _name_another(reading: Reading) -> str:

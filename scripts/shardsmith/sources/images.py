@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 
-import numpy as np
 import pyarrow as pa
 
 from shardsmith.errors import InputError
-from shardsmith.sources import blocks, streams, tables
+from shardsmith.sources import streams, tables
+from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError
 from shardsmith.sources.streams import File
@@ -34,21 +34,14 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema) -
 def _batch(files: list[File], reading: Reading) -> pa.RecordBatch:
     contents = [b"".join(streams.plain_chunks(file, 0, file.size)) for file in files]
     names = [os.fsencode(os.path.basename(file.name)).decode(errors="backslashreplace").encode() for file in files]
-    image = pa.StructArray.from_arrays([_array(contents, pa.binary()), _array(names, pa.string())], ["bytes", "path"])
+    fields = [array_of(contents, pa.binary()), array_of(names, pa.string())]
+    image = pa.StructArray.from_arrays(fields, ["bytes", "path"])
     if not reading.classes:
         return pa.RecordBatch.from_arrays([image], ["image"])
     return pa.RecordBatch.from_arrays([image, _labels(files, reading.classes)], ["image", "label"])
 
 
-def _array(values: list[bytes], kind: pa.DataType) -> pa.Array:
-    data, _, stops = blocks.laid_out(values)
-    offsets = np.append(0, stops).astype(np.int32)
-    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-
-
 def _labels(files: list[File], classes: list[str]) -> pa.Array:
     """Null for an image that lies in no class folder."""
     positions = {name: position for position, name in enumerate(classes)}
-    labels = np.array([positions.get(os.path.basename(os.path.dirname(file.name)), -1) for file in files], np.int64)
-    validity = pa.py_buffer(np.packbits(labels >= 0, bitorder="little"))
-    return pa.Array.from_buffers(pa.int64(), len(files), [validity, pa.py_buffer(labels)])
+    return array_of([positions.get(os.path.basename(os.path.dirname(file.name))) for file in files], pa.int64())

@@ -17,7 +17,9 @@ _DECODER = json.JSONDecoder(strict=False)  # a raw tab or NUL within a string is
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 _NAMES = {bool: "a boolean", int: "a number", float: "a number", str: "a string", list: "an array", dict: "an object"}
-_ONE_PER_LINE = "Correct the line so that it holds one JSON object"
+_ONE_PER_LINE = "Correct it so that it is one JSON object"
+DEEPEST = 32
+"""The most levels of arrays and objects in a record that is kept."""
 
 
 def parse(line: bytes, reading: Reading) -> dict[str, Any] | None:
@@ -33,10 +35,12 @@ def parse(line: bytes, reading: Reading) -> dict[str, Any] | None:
         raise RecordError(
             f"broken JSON ({error.msg.removesuffix(' at')} at column {error.colno})", _ONE_PER_LINE
         ) from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
         raise RecordError(f"broken JSON ({error})", _ONE_PER_LINE) from None
     if not isinstance(record, dict):
-        raise RecordError(f"the line holds {_NAMES.get(type(record), 'null')}, not an object", _ONE_PER_LINE)
+        raise RecordError(f"it is {_NAMES.get(type(record), 'null')}, not an object", _ONE_PER_LINE)
     return record
 
 
@@ -46,7 +50,7 @@ def lookup(record: dict[str, Any], path: str, reading: Reading) -> Any:
     for key in path.split("."):
         if not isinstance(value, dict) or key not in value:
             if path not in record:
-                raise no_such_field(path, paths_of(record), reading)
+                raise _missing(record, path, reading)
             return record[path]
         if (value := value[key]) is None:
             return record.get(path)
@@ -56,7 +60,7 @@ def lookup(record: dict[str, Any], path: str, reading: Reading) -> Any:
 def paths_of(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in record.items():
         yield prefix + mended(key)
-        if isinstance(value, dict):
+        if isinstance(value, dict) and prefix.count(".") < DEEPEST:
             yield from paths_of(value, f"{prefix}{mended(key)}.")
 
 
@@ -76,6 +80,8 @@ def selected(record: dict[str, Any], line: bytes, reading: Reading) -> tuple[dic
     """The record after `columns`, and whether it had to be repaired."""
     if reading.columns:
         record = {name: lookup(record, path, reading) for name, path in reading.columns.items()}
+    if line.count(b"[") + line.count(b"{") > DEEPEST and _is_too_deep(record):
+        raise _too_deep()
     if _SURROGATE_ESCAPE.search(line) and _SURROGATE.search(json.dumps(record, ensure_ascii=False)):
         return mended(record), True
     return record, False
@@ -131,3 +137,24 @@ def fitted(value: Any, kind: pa.DataType, path: str) -> Any:
     if types.is_floating(kind) and (found is float or (found is int and value.bit_length() < 1024)):
         return float(value)
     raise misfit(path, f"it is {value if found is float else _NAMES[found]} here, not {kind}")
+
+
+def _missing(record: dict[str, Any], path: str, reading: Reading) -> RecordError:
+    error = no_such_field(path, paths_of(record), reading)
+    for key, value in record.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict) and path in value[0]:
+            return RecordError(error.problem, f"Take the records out of `{key}` with `jq -c '.[{json.dumps(key)}][]'`")
+    return error
+
+
+def _is_too_deep(record: dict[str, Any]) -> bool:
+    level: list[Any] = [record]
+    for _ in range(DEEPEST):
+        items = chain.from_iterable(value.values() if isinstance(value, dict) else value for value in level)
+        if not (level := [item for item in items if isinstance(item, dict | list)]):
+            return False
+    return True
+
+
+def _too_deep() -> RecordError:
+    return RecordError(f"arrays and objects are nested more than {DEEPEST} deep", "Flatten the record")

@@ -3,88 +3,97 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.json as pj
 
 from shardsmith.errors import InputError
-from shardsmith.sources import blocks, columns, json_values, streams
-from shardsmith.sources.base import Reading, Tally
+from shardsmith.sources import blocks, columns, json_values, streams, tables
+from shardsmith.sources.arrays import array_of
+from shardsmith.sources.base import SCHEMA_SAMPLE, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError
 from shardsmith.sources.seams import line_seams
 from shardsmith.sources.spaces import Positions, is_utf8, lines_of
 from shardsmith.sources.streams import File
 
-SAMPLE = 2 << 20
-"""The schema is inferred from the records that start within this many bytes."""
 _Value = TypeVar("_Value")
+_Converter: TypeAlias = Callable[[File, Reading], Iterator[bytes]]
+"""Gives a file of another form of JSON as JSON Lines. Its lines are then called records."""
+_LONG_SAMPLE = 8 * SCHEMA_SAMPLE
+"""How far the sample goes on for a field that has shown only nulls or empty arrays."""
+_MOST_BRACKETS = 2000
+"""Arrow infers types by recursion, and a line with fewer brackets than this cannot overflow its stack."""
 
 
-def schema(file: File, reading: Reading) -> pa.Schema:
+def schema(file: File, reading: Reading, convert: _Converter | None = None) -> pa.Schema:
     rows: list[dict[str, Any]] = []
-    faults: list[InputError] = []
-    size = 0
-    lines = (line for chunk in streams.whole_lines(streams.chunks(file)) for line in _lines(chunk))
-    for number, line in enumerate(lines, 1):
-        try:
-            if (record := json_values.parse(line, reading)) is not None:
-                rows.append(json_values.selected(record, line, reading)[0])
-        except RecordError as error:
-            faults = faults or [InputError(file.name, error.problem, error.cure, f"line {number}")]
-        size += len(line)
-        if size >= SAMPLE and (rows or faults):
-            break
-    if faults and not rows:
-        raise faults[0]
+    errors: list[InputError] = []
+    size, enough, tally = 0, SCHEMA_SAMPLE, Tally()
+    faults = Faults(file.name, reading, tally, "record" if convert else "line", int)
+    with faults.counting():
+        for line in chain.from_iterable(map(_lines, _chunks(file, reading, convert))):
+            tally.lines += 1
+            try:
+                if (record := json_values.parse(line, reading)) is not None:
+                    rows.append(json_values.selected(record, line, reading)[0])
+            except RecordError as error:
+                errors = errors or [InputError(file.name, error.problem, error.cure, f"{faults.unit} {tally.lines}")]
+            size += len(line)
+            if size >= enough and (rows or errors):
+                if size >= _LONG_SAMPLE or (rows and not columns.holds_null(json_values.infer(rows))):
+                    break
+                enough *= 2
+    if errors and not rows:
+        raise errors[0]
     if not any(rows):
         raise InputError(file.name, "has no record to take the columns from", "Leave it out of `input`")
     return pa.schema(json_values.infer(rows))
 
 
-def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+def read(
+    files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None, convert: _Converter | None = None
+) -> Iterator[pa.RecordBatch]:
     if len(files) > 1:
-        contents = (file.content() for file in files)
+        contents = (b"".join(_chunks(file, reading, convert)) if convert else file.content() for file in files)
         joined = b"".join(content if content[-1:] in b"\n" else content + b"\n" for content in contents)
         starts, stops = lines_of(joined)
         if (arrays := _parse_chunk(joined, starts, stops, reading, schema)) is not None:
             tally.lines += len(starts)
-            yield from _blocks(arrays, reading, tally, schema)
+            yield from tables.blocks_of(arrays, schema, reading, tally)
             return
     for file in files:
-        yield from _read_span(file, reading, tally, schema)
+        if seams := line_seams(file):
+            start, stop = (seam.position for seam in seams)
+            before = partial(streams.lines_before, file, start)
+            faults = Faults(file.name, reading, tally, "record" if convert else "line", before)
+            with faults.counting():
+                for chunk in _chunks(file, reading, convert, start, stop):
+                    yield from _read_chunk(chunk, schema, faults)
 
 
-def _read_span(file: File, reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
-    if not (seams := line_seams(file)):
-        return
-    start, stop = (seam.position for seam in seams)
-    faults = Faults(file.name, reading, tally, "line", partial(streams.lines_before, file, start))
-    line = 0
-    for chunk in streams.whole_lines(streams.chunks(file, start, stop)):
-        starts, stops = lines_of(chunk)
-        if (arrays := _parse_chunk(chunk, starts, stops, reading, schema)) is not None:
-            yield from _blocks(arrays, reading, tally, schema)
-        elif schema is None:
-            texts = _parse_lines(chunk, line, faults, lambda record, _: json_values.text_of(record, reading))
-            yield from blocks.documents(*blocks.laid_out(texts), reading.shard_size, tally)
-        else:
-            kind = pa.struct(schema)
-            rows = _parse_lines(chunk, line, faults, partial(_row, kind, reading))
-            yield from _blocks(pa.array(rows, kind).flatten(), reading, tally, schema)
-        line += len(starts)
-    tally.lines += line
+def _chunks(
+    file: File, reading: Reading, convert: _Converter | None, start: int = 0, stop: int | None = None
+) -> Iterator[bytes]:
+    text = convert(file, reading) if convert and not file.span.origin else streams.chunks(file, start, stop)
+    return streams.whole_lines(text)
 
 
-def _blocks(
-    arrays: list[pa.Array], reading: Reading, tally: Tally, schema: pa.Schema | None
-) -> Iterator[pa.RecordBatch]:
-    if schema is not None:
-        tally.read += len(arrays[0])
-        yield pa.RecordBatch.from_arrays(arrays, schema=schema)
-    elif len(arrays[0]):
-        yield from blocks.documents(*blocks.stretches(arrays[0]), reading.shard_size, tally)
+def _read_chunk(chunk: bytes, schema: pa.Schema | None, faults: Faults) -> Iterator[pa.RecordBatch]:
+    reading, tally = faults.reading, faults.tally
+    starts, stops = lines_of(chunk)
+    if (arrays := _parse_chunk(chunk, starts, stops, reading, schema)) is not None:
+        yield from tables.blocks_of(arrays, schema, reading, tally)
+    elif schema is None:
+        texts = _parse_lines(chunk, faults, lambda record, _: json_values.text_of(record, reading))
+        yield from blocks.documents(*blocks.laid_out(texts), reading.shard_size, tally)
+    else:
+        kind = pa.struct(schema)
+        rows = _parse_lines(chunk, faults, partial(_row, kind, reading))
+        yield from tables.blocks_of(array_of(rows, kind).flatten(), schema, reading, tally)
+    tally.lines += len(starts)
 
 
 def _lines(chunk: bytes) -> list[bytes]:
@@ -92,10 +101,10 @@ def _lines(chunk: bytes) -> list[bytes]:
 
 
 def _parse_lines(
-    chunk: bytes, before: int, faults: Faults, take: Callable[[dict[str, Any], bytes], tuple[_Value, bool]]
+    chunk: bytes, faults: Faults, take: Callable[[dict[str, Any], bytes], tuple[_Value, bool]]
 ) -> list[_Value]:
     values = []
-    for number, line in enumerate(_lines(chunk), before + 1):
+    for number, line in enumerate(_lines(chunk), faults.counted() + 1):
         try:
             if (record := json_values.parse(line, faults.reading)) is not None:
                 value, repaired = take(record, line)
@@ -116,7 +125,7 @@ def _parse_chunk(
 ) -> list[pa.Array] | None:
     """The wanted columns; None unless they are sure to be what parsing line by line would give."""
     lines = _object_lines(chunk, starts, stops)
-    if lines is None or not len(lines) or len(chunk) >= (1 << 31) - 1 or not is_utf8(chunk):
+    if lines is None or not len(lines) or not is_utf8(chunk):
         return None
     named = _named_paths(reading, schema)
     wanted = [(path.split("."), kind) for path, kind in named] or [([f.name], f.type) for f in schema or ()]
@@ -159,6 +168,8 @@ def _object_lines(chunk: bytes, starts: Positions, stops: Positions) -> Position
 def _parse_with_arrow(chunk: bytes, wanted: list[tuple[list[str], pa.DataType]], only: bool) -> list[pa.Array] | None:
     """`only` refuses other fields. Those within a wanted object are refused in any case, not silently lost."""
     others = "error" if only else "infer" if any(_holds_struct(kind) for _, kind in wanted) else "ignore"
+    if others == "infer" and _most_brackets(chunk) > _MOST_BRACKETS:
+        return None
     options = pj.ParseOptions(explicit_schema=pa.schema(_nested(wanted)), unexpected_field_behavior=others)
     try:
         table = pj.read_json(pa.BufferReader(chunk), pj.ReadOptions(False, len(chunk) + 1), options)
@@ -168,6 +179,13 @@ def _parse_with_arrow(chunk: bytes, wanted: list[tuple[list[str], pa.DataType]],
     if len(batches) != 1 or not all(_leads_to(table.schema, keys, kind) for keys, kind in wanted):
         return None
     return [columns.extract(batches[0], keys) for keys, _ in wanted]
+
+
+def _most_brackets(chunk: bytes) -> int:
+    """On any one line."""
+    codes = np.frombuffer(chunk, np.uint8)
+    brackets = np.flatnonzero((codes == ord("[")) | (codes == ord("{")))
+    return int(np.diff(np.searchsorted(brackets, lines_of(chunk)[1]), prepend=0).max())
 
 
 def _nested(wanted: list[tuple[list[str], pa.DataType]]) -> list[tuple[str, pa.DataType]]:

@@ -13,9 +13,10 @@ from shardsmith.sources.base import Reading, Tally
 from shardsmith.sources.faults import Faults
 from shardsmith.sources.streams import File
 
-_MOST_ROWS = 1 << 16
-_TRUSTED_ROWS = 1024
-_PROBE_ROWS = 32
+_MOST_ROWS = 1 << 14
+_FIRST_ROWS = 32
+_GROWTH = 8
+_WIDTHS = {"INT_8": 1, "UINT_8": 1, "INT_16": 2, "UINT_16": 2, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8}
 
 
 def weigh(file: File) -> int:
@@ -24,8 +25,8 @@ def weigh(file: File) -> int:
 
 def weights(file: File) -> list[int]:
     with _opened(file) as reader:
-        metadata = reader.metadata
-        return [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
+        widths = [_WIDTHS.get(leaf.converted_type) or _WIDTHS.get(leaf.physical_type, 0) for leaf in reader.schema]
+        return [_weight(reader.metadata.row_group(group), widths) for group in range(reader.num_row_groups)]
 
 
 def schema(file: File, reading: Reading) -> pa.Schema:
@@ -50,19 +51,26 @@ def _opened(file: File) -> Iterator[pq.ParquetFile]:
         yield pq.ParquetFile(raw, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
 
 
+def _weight(group: pq.RowGroupMetaData, widths: list[int]) -> int:
+    """The footer's sizes are those after encoding, which shrinks token ids and masks many times over."""
+    chunks = map(group.column, range(group.num_columns))
+    return sum(
+        max(chunk.total_uncompressed_size, chunk.num_values * width)
+        for chunk, width in zip(chunks, widths, strict=True)
+    )
+
+
 def _batches(reader: pq.ParquetFile, groups: range, names: list[str], size: int) -> Iterator[pa.RecordBatch]:
-    probed = 0.0
+    """The footer gives only the mean size of a row and counts a repeated value once, so each batch sizes the next."""
+    rows = _FIRST_ROWS
     for group in groups:
         metadata = reader.metadata.row_group(group)
-        if not metadata.num_rows:
-            continue
-        batches_of = partial(reader.iter_batches, row_groups=[group], columns=names, use_threads=False)
-        row_size = max(1, metadata.total_byte_size / metadata.num_rows)
-        if not probed and min(size / row_size, metadata.num_rows) > _TRUSTED_ROWS:
-            # The footer counts a repeated value once, so rows that look small may be large.
-            probe = next(batches_of(_PROBE_ROWS))
-            probed = probe.nbytes / probe.num_rows
-        yield from batches_of(max(1, min(int(size / max(row_size, probed)), _MOST_ROWS)))
+        most = max(1, min(size * metadata.num_rows // max(1, metadata.total_byte_size), _MOST_ROWS))
+        rows = min(rows, most)
+        for batch in reader.iter_batches(rows, row_groups=[group], columns=names, use_threads=False):
+            rows = max(1, min(size * batch.num_rows // max(1, batch.nbytes), rows * _GROWTH, most))
+            reader.reader.set_batch_size(rows)
+            yield batch
 
 
 def _rows_before(reader: pq.ParquetFile, stop: int) -> int:

@@ -33,6 +33,11 @@ def line_seams(file: File) -> tuple[Seam, Seam] | None:
     return _seams(file, lambda data: partial(_next_line, data))
 
 
+def mark_seams(file: File, mark: bytes) -> tuple[Seam, Seam] | None:
+    """The ends of a span whose records each start with a mark. None if no record starts in it."""
+    return _seams(file, lambda data: partial(_next_mark, data, mark))
+
+
 def document_seams(file: File, reading: Reading) -> tuple[Seam, Seam] | None:
     """The ends of a span of plain text. None if it has nothing to read."""
     if reading.separator:
@@ -62,6 +67,11 @@ def _seams(file: File, finder: Callable[[mmap.mmap], Callable[[int], Seam]]) -> 
 
 def _next_line(data: mmap.mmap, position: int) -> Seam:
     return Seam(data.find(b"\n", position - 1) + 1 or len(data))
+
+
+def _next_mark(data: mmap.mmap, mark: bytes, position: int) -> Seam:
+    found = data.find(mark, position)
+    return Seam(len(data) if found < 0 else found)
 
 
 class _Text:

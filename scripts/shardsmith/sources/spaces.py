@@ -25,7 +25,7 @@ def spaces_pattern(characters: str, encoding: str) -> bytes:
     """A regular expression for a run, perhaps empty, of those of the characters that the encoding has."""
     spellings = [character.encode(encoding, "ignore") for character in characters]
     narrow = b"".join(re.escape(spelling) for spelling in spellings if len(spelling) == 1)
-    return b"(?:%b)*+" % b"|".join([b"[%b]++" % narrow, *(spelling for spelling in spellings if len(spelling) > 1)])
+    return b"(?>(?:%b)*)" % b"|".join([b"[%b]++" % narrow, *(spelling for spelling in spellings if len(spelling) > 1)])
 
 
 def is_white(data: Bytes) -> bool:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from shardsmith.errors import InputError
 from shardsmith.sources import charsets
-from shardsmith.sources.base import TEXT_BLOCK, Reading, Span
+from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Span
 from shardsmith.sources.compression import DamagedError, compression_of, declared_size, decompress
+from shardsmith.sources.faults import TooLongError
 
 CHUNK = TEXT_BLOCK
 SMALL = 256 << 10
@@ -34,10 +35,13 @@ class File(NamedTuple):
     """The first bytes, decompressed."""
     whole: bool
     """Whether `head` is all of the file, and the span is too."""
+    ends_lines_with_cr: bool
+    """As classic Mac OS does. Elsewhere a carriage return on its own is text."""
 
     def content(self) -> bytes:
-        """The text of a `whole` file, as UTF-8."""
-        return charsets.as_utf8(self.head[self.begin :], self.encoding)
+        """The text of `head`, as UTF-8."""
+        text = charsets.as_utf8(self.head[self.begin :], self.encoding)
+        return b"".join(with_any_line_end([text])) if self.ends_lines_with_cr else text
 
 
 def peek(span: Span, reading: Reading) -> File:
@@ -54,7 +58,9 @@ def peek(span: Span, reading: Reading) -> File:
         head, complete = _unpacked_head(span.path, compression, SMALL if complete else HEAD)
     encoding, begin = charsets.encoding_of(head, None if span.origin else reading.encoding)
     whole = complete and span.start == 0 and span.stop in (None, size)
-    return File(span, name, size, compression, encoding, begin, head, whole)
+    opening = charsets.as_utf8(head[begin:HEAD], encoding) if b"\r" in head[:HEAD] and not span.origin else b""
+    with_cr = b"\n" not in opening and b"\r" in (opening if len(head) < HEAD else opening[:-4])
+    return File(span, name, size, compression, encoding, begin, head, whole, with_cr)
 
 
 def unreadable(name: str, error: OSError) -> InputError:
@@ -64,7 +70,7 @@ def unreadable(name: str, error: OSError) -> InputError:
 
 
 def is_seekable(file: File) -> bool:
-    return not file.compression and charsets.is_seekable(file.encoding)
+    return not file.compression and not file.ends_lines_with_cr and charsets.is_seekable(file.encoding)
 
 
 def unpacked_size(file: File) -> int:
@@ -85,7 +91,17 @@ def chunks(file: File, start: int = 0, stop: int | None = None) -> Iterator[byte
         raw = _after(_unpacked(file.span.path, file.compression, CHUNK), start)
     else:
         raw = plain_chunks(file, start, file.size if stop is None else stop)
-    return charsets.to_utf8(raw, file.encoding)
+    text = charsets.to_utf8(raw, file.encoding)
+    return with_any_line_end(text) if file.ends_lines_with_cr else text
+
+
+def with_any_line_end(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """With LF for CRLF and for CR."""
+    after_cr = False
+    for chunk in filter(None, chunks):
+        text = chunk.removeprefix(b"\n") if after_cr else chunk
+        after_cr = chunk.endswith(b"\r")
+        yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 def plain_chunks(file: File, start: int, stop: int) -> Iterator[bytes]:
@@ -114,6 +130,8 @@ def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
             yield lines
         else:
             held.append(chunk)
+            if sum(map(len, held)) > LONGEST_RECORD:
+                raise TooLongError
     if rest := b"".join(held):
         yield rest
 
@@ -122,13 +140,13 @@ def lines_before(file: File, position: int) -> int:
     return sum(chunk.count(b"\n") for chunk in plain_chunks(file, 0, position)) if position > file.begin else 0
 
 
-def write_plain(file: File, target: Path) -> None:
+def write(chunks: Iterable[bytes], target: Path) -> None:
     """One chunk is written while the next is decompressed."""
     from concurrent.futures import ThreadPoolExecutor
 
     with target.open("wb") as out, ThreadPoolExecutor(1) as writer:
         writing = writer.submit(out.write, b"")
-        for chunk in chunks(file):
+        for chunk in chunks:
             writing.result()
             writing = writer.submit(out.write, chunk)
         writing.result()

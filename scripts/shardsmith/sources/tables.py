@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from shardsmith.errors import InputError
 from shardsmith.sources import blocks, columns
-from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading
+from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError, misfit, no_such_field, not_a_string
 
 
@@ -46,13 +46,20 @@ def read(
     for batch in batches:
         for part in slices(batch, block_size(faults.reading)):
             for arrays in _sound(part, picks, row, faults):
-                if schema is None:
-                    yield from blocks.documents(*blocks.stretches(arrays[0]), faults.reading.shard_size, tally)
-                else:
-                    tally.read += len(arrays[0])
-                    yield from slices(pa.RecordBatch.from_arrays(arrays, schema=schema), RECORD_BLOCK)
+                yield from blocks_of(arrays, schema, faults.reading, tally)
             row += part.num_rows
     tally.lines += row
+
+
+def blocks_of(
+    arrays: list[pa.Array], schema: pa.Schema | None, reading: Reading, tally: Tally
+) -> Iterator[pa.RecordBatch]:
+    """Count sound rows, and make blocks of them: of records, or of the documents in the one array."""
+    if schema is not None:
+        tally.read += len(arrays[0])
+        yield from slices(pa.RecordBatch.from_arrays(arrays, schema=schema), RECORD_BLOCK)
+    elif len(arrays[0]):
+        yield from blocks.documents(*blocks.stretches(arrays[0]), reading.shard_size, tally)
 
 
 def block_size(reading: Reading) -> int:

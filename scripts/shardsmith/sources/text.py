@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith.sources import blocks, streams, tables
-from shardsmith.sources.base import TEXT_BLOCK, Reading, Tally
+from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, undecodable
 from shardsmith.sources.seams import Seam, document_seams
 from shardsmith.sources.spaces import Positions, count_line_ends, is_utf8, is_white
@@ -40,7 +40,8 @@ def _documents(files: list[File], reading: Reading, tally: Tally) -> Iterator[pa
     for file in files:
         if seams := document_seams(file, reading):
             faults = Faults(file.name, reading, tally, "line", partial(streams.lines_before, file, seams[0].position))
-            yield from _stream(file, *seams, faults)
+            with faults.counting():
+                yield from _stream(file, *seams, faults)
 
 
 def _split_together(texts: list[bytes], reading: Reading) -> tuple[bytes, Positions, Positions]:
@@ -63,14 +64,14 @@ def _split_together(texts: list[bytes], reading: Reading) -> tuple[bytes, Positi
 
 def _stream(file: File, start: Seam, stop: Seam, faults: Faults) -> Iterator[pa.RecordBatch]:
     reading, split = faults.reading, splitter_of(faults.reading)
-    chunks = _chunks(file, start, stop, faults.tally)
+    chunks = _chunks(file, start, stop)
     if layout_of(reading) in ("line", "paragraph"):
         chunks = streams.whole_lines(chunks)
     closing = separator_of(reading) if stop.position < file.size and not stop.inside else b""
     document = _OpenDocument(0, faults, continued=True) if start.inside else None
-    rest, line = b"", 0
+    rest, last, line = b"", b"", 0
     for chunk, final in chain(((chunk, False) for chunk in chunks), [(closing, True)]):
-        data = rest + chunk
+        data, last = rest + chunk, last if final else chunk[-1:] or last
         starts, stops, used, unfinished = split(data, document is not None, final)
         if final and stop.inside:
             stops[-1], unfinished = len(data), True
@@ -85,23 +86,23 @@ def _stream(file: File, start: Seam, stop: Seam, faults: Faults) -> Iterator[pa.
         if unfinished and document is None:
             document = _OpenDocument(line + count_line_ends(view[: starts[-1]]), faults)
             yield from document.add(view[starts[-1] : stops[-1]])
-        rest, line = data[used:], line + count_line_ends(view[:used])
+        faults.tally.lines += count_line_ends(view[:used])
+        rest, line = data[used:], faults.counted()
     if document:
         yield from document.hand_over()
-    faults.tally.lines += line - closing.count(b"\n")
+    lacks_last_line_end = stop.position == file.size and last not in b"\n"
+    faults.tally.lines += lacks_last_line_end - closing.count(b"\n")
 
 
-def _chunks(file: File, start: Seam, stop: Seam, tally: Tally) -> Iterator[bytes]:
-    """The span's text with LF for CRLF. The file's last line is counted here if it has no line end."""
-    held, last = b"", b""
+def _chunks(file: File, start: Seam, stop: Seam) -> Iterator[bytes]:
+    """The span's text with LF for CRLF."""
+    held = b""
     for chunk in streams.chunks(file, start.position, stop.position):
         chunk = held + chunk
-        last = chunk[-1:] or last
-        held = b"\r" if last == b"\r" else b""
+        held = b"\r" if chunk.endswith(b"\r") else b""
         yield _with_lf(chunk.removesuffix(held))
     if held:
         yield held
-    tally.lines += stop.position == file.size and last not in b"\n"
 
 
 def _with_lf(text: bytes) -> bytes:
@@ -169,9 +170,12 @@ class _OpenDocument:
         self.begun = continued
         """Whether its first piece has left, from this span or an earlier one."""
         self.has_text = continued
+        self.limit = LONGEST_RECORD + (self.shard_size if faults.reading.text else 0)
 
     def add(self, text: memoryview) -> Iterator[pa.RecordBatch]:
         self.held += text
+        if len(self.held) > self.limit:
+            raise self.faults.too_long(self.line + self.held.count(b"\n") * self.begun + 1)
         if not self.begun and len(self.held) <= self.shard_size:
             return
         self.has_text = self.has_text or self._holds_text()
