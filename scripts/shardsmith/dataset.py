@@ -5,31 +5,29 @@ from __future__ import annotations
 import hashlib
 import operator
 import os
-import pickle
-import struct
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 import pyarrow as pa
 
-from shardsmith import formats
 from shardsmith.errors import ShardsmithError
+from shardsmith.files import fingerprint
 from shardsmith.formats import types
-from shardsmith.formats.base import Format, Options, Record, ShardReader
+from shardsmith.formats.base import Record
+from shardsmith.reading import buffers
+from shardsmith.reading.ranks import Remainder
+from shardsmith.reading.shards import Shards
+from shardsmith.reading.stream import Stream
+from shardsmith.reading.windows import Windows
 from shardsmith.store import index, manifest, schemas
 from shardsmith.store.publish import require_stored
 from shardsmith.store.receipts import StoredFile
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_OPEN, MAX_OPEN_UNPACKED = 128, 8
-
-_SIGNS_OF_DAMAGE = (ValueError, LookupError, EOFError, struct.error, pickle.UnpicklingError)
 
 
 def open(
@@ -56,14 +54,8 @@ class Dataset:
         self._rows = [row for row in self._table.to_pylist() if (row["split"], row["format"]) == (split, self.format)]
         if not self._rows:
             raise ShardsmithError(f"{self.path}: the split {split!r} has no records. {manifest.NAME} says why.")
-        self._firsts = [row["first_record"] for row in self._rows]
-        self._length: int = self._firsts[-1] + self._rows[-1]["records"]
-
-        kind, options = formats.load(self.format), self.manifest["formats"][self.format]
-        self._refuses_pickle = options.get("value") == "pickle" and not allow_pickle
-        # No reference back to `self`, so that shards close as soon as the data set is dropped.
-        opener = partial(_open_shard, self.path, self._rows, kind, self.schema, options)
-        self._shard = lru_cache(MAX_OPEN_UNPACKED if kind.unpacks(options) else MAX_OPEN)(opener)
+        self.shards = Shards(self.path, self._rows, self.schema, self.manifest["formats"][self.format], allow_pickle)
+        self._length = self.shards.firsts[-1]
 
     def _one_of(self, kind: str, name: str) -> str:
         if name not in (present := self.manifest[f"{kind}s"]):
@@ -85,6 +77,11 @@ class Dataset:
         """The rows of index.parquet for this split and format."""
         return pa.Table.from_pylist(self._rows, self._table.schema).to_pandas()
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stands for the shards of this split and format, wherever the folder is."""
+        return fingerprint([(row["source"], row["sha256"], row["records"]) for row in self._rows])
+
     def __len__(self) -> int:
         return self._length
 
@@ -100,8 +97,12 @@ class Dataset:
             return [self._record(number) for number in which]
         return self._record(which)
 
+    def __getitems__(self, numbers: Iterable[SupportsIndex]) -> list[Record]:
+        """What a DataLoader calls for a batch. Torch has no read-only tensors, so the arrays are copies."""
+        return [buffers.writable(self._record(number)) for number in numbers]
+
     def __iter__(self) -> Iterator[Record]:
-        return map(self._record, range(self._length))
+        return buffers.in_order(self.shards)
 
     def _record(self, which: SupportsIndex) -> Record:
         if isinstance(which, bool):
@@ -109,18 +110,41 @@ class Dataset:
         number = operator.index(which)
         if not -self._length <= number < self._length:
             raise IndexError(f"There is no record {number:,} among {self._length:,}.")
-        if self._refuses_pickle:
-            raise ShardsmithError(
-                f"{self.path}: its values are pickled, and unpickling can run code. "
-                "If you trust these files, open them with allow_pickle=True."
-            )
-        number %= self._length
-        shard = bisect_right(self._firsts, number) - 1
-        try:
-            return self._shard(shard)[number - self._firsts[shard]]
-        except _SIGNS_OF_DAMAGE as error:
-            path = self.path / self._rows[shard]["path"]
-            raise ShardsmithError(f"{path}: damaged ({error!r}). Restore it, or write the data set again.") from error
+        return self.shards.record(number % self._length)
+
+    def stream(
+        self,
+        seed: int = 0,
+        epoch: int = 0,
+        rank: int | None = None,
+        world_size: int | None = None,
+        *,
+        batch_size: int | None = None,
+        weights: Mapping[str, float] | None = None,
+        remainder: Remainder = "fill",
+        buffer_size: str | int = "256MB",
+    ) -> Stream:
+        """This rank's share of a shuffled epoch: records, or with `batch_size` dicts of columns.
+
+        `rank` and `world_size` default to those of torch.distributed. `weights` gives each source's share of the
+        records. If the records do not divide into steps, `remainder="fill"` shortens the last batches and repeats
+        records only where a rank would have none for a step, "drop" leaves out the incomplete step, and "uneven"
+        lets some ranks take one step fewer.
+        """
+        return Stream(self, seed, epoch, rank, world_size, batch_size, weights, remainder, buffer_size)
+
+    def windows(
+        self,
+        length: int,
+        batch_size: int,
+        seed: int = 0,
+        *,
+        rank: int | None = None,
+        world_size: int | None = None,
+        steps: int | None = None,
+    ) -> Windows:
+        """Arrays of `batch_size` rows of `length` token ids from anywhere in the corpus; endless without `steps`."""
+        return Windows(self, length, batch_size, seed, rank, world_size, steps)
 
     def decode(self, number: SupportsIndex) -> str:
         """The text of a record, by the data set's own tokenizer."""
@@ -135,7 +159,7 @@ class Dataset:
             raise ShardsmithError(f"{self.path}: was written without a tokenizer, so there is none to decode with.")
         from shardsmith.tokenizers import load_decoder
 
-        return load_decoder(self.path / tokenizer["file"])
+        return load_decoder(self.path / tokenizer["file"], tokenizer.get("added"))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (str(self.path), self.split, self.format, self._allow_pickle, self.manifest["index"]["sha256"])
@@ -145,15 +169,6 @@ class Dataset:
             f"<shardsmith.Dataset {str(self.path)!r}, split={self.split!r}, format={self.format!r}: "
             f"{self._length:,} records in {len(self._rows):,} shards; columns {', '.join(self.schema.names)}>"
         )
-
-
-def _open_shard(
-    folder: Path, rows: list[index.Row], kind: Format, schema: pa.Schema, options: Options, number: int
-) -> ShardReader:
-    files = index.files_of(rows[number])
-    for file in files:
-        require_stored(folder, file)
-    return kind.reader([folder / file["path"] for file in files], schema, options)
 
 
 def _reopen(path: str, split: str, format: str, allow_pickle: bool, index_sha256: str) -> Dataset:

@@ -12,7 +12,8 @@ import pytest
 from format_cases import ALL_FORMATS, RECORDS, contents, documents, plain, write
 
 import shardsmith
-from shardsmith import ShardsmithError, dataset, formats
+from shardsmith import ShardsmithError, formats
+from shardsmith.reading import shards
 
 BLOCK = documents(60)
 EXPECTED = BLOCK.to_pylist()
@@ -50,7 +51,7 @@ def test_it_describes_itself(folder):
     assert data.manifest["splits"]["train"]["records"] == 60
 
 
-@pytest.mark.parametrize("format", ["npz", "mds", "litdata", "megatron"])
+@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron"])
 def test_arrays_are_read_only_views_of_the_file(format, folder):
     data = shardsmith.open(folder, format=format)
     assert np.shares_memory(data[1]["tokens"], data[1]["tokens"])
@@ -59,7 +60,7 @@ def test_arrays_are_read_only_views_of_the_file(format, folder):
 
 @pytest.mark.parametrize("format", formats.NAMES)
 def test_open_files_are_bounded_and_records_outlive_them(format, folder, monkeypatch):
-    monkeypatch.setattr(dataset, "MAX_OPEN", 2)
+    monkeypatch.setattr(shards, "MAX_OPEN", 2)
     gc.collect()
     before, files = len(os.listdir("/dev/fd")), contents(folder)
     data = shardsmith.open(folder, format=format)
@@ -73,7 +74,7 @@ def test_open_files_are_bounded_and_records_outlive_them(format, folder, monkeyp
 
 @pytest.mark.parametrize("format", formats.NAMES)
 def test_threads_and_opening_twice(format, folder, monkeypatch):
-    monkeypatch.setattr(dataset, "MAX_OPEN", 3)
+    monkeypatch.setattr(shards, "MAX_OPEN", 3)
     both = [shardsmith.open(folder, format=format) for _ in range(2)]
     numbers = np.random.default_rng(0).integers(0, 60, 600).tolist()
     with ThreadPoolExecutor(4) as pool:

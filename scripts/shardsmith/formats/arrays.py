@@ -78,6 +78,13 @@ def running(sizes: NDArray[Any]) -> NDArray[np.int64]:
     return result
 
 
+def gather(content: NDArray[np.uint8], positions: NDArray[np.int64], dtype: str) -> NDArray[Any]:
+    """The values that start at these bytes, aligned or not."""
+    at_every_byte = np.ndarray(len(content) - np.dtype(dtype).itemsize + 1, dtype, content, strides=(1,))
+    values: NDArray[Any] = at_every_byte[positions]
+    return values
+
+
 def record_sizes(block: pa.RecordBatch) -> NDArray[np.int64]:
     """About how many bytes each record takes. It depends on the values alone, so cuts made by it are repeatable."""
     return sum(map(_sizes, block.columns), np.zeros(len(block), np.int64))

@@ -1,11 +1,14 @@
 """What a format provides."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from shardsmith.store.receipts import Shard
 
@@ -35,9 +38,52 @@ class ShardWriter(Protocol):
         """Release open files, finished or not."""
 
 
-class ShardReader(Protocol):
-    def __getitem__(self, number: int, /) -> Record:
-        """A record by its number within the shard, which the caller has checked. Safe in threads and after fork."""
+class Cells(NamedTuple):
+    """A column of strings, bytes or numbers without nulls. The value of record `i` is `data[starts[i] : stops[i]]`."""
+
+    data: memoryview
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    stored_as: str | None = None
+    """For single numbers: another dtype than the column's."""
+
+    @classmethod
+    def of(cls, items: NDArray[Any], offsets: NDArray[np.int64]) -> "Cells":
+        """From values that lie end to end."""
+        bounds = offsets * items.itemsize
+        return cls(items.reshape(-1).view(np.uint8).data, bounds[:-1], bounds[1:])
+
+
+class Span(NamedTuple):
+    """Consecutive records that are in memory or in the page cache."""
+
+    records: int
+    record: Callable[[int], Record]
+    """By its number within the span."""
+    cells: dict[str, Cells] | None
+    """None where records have to be decoded one by one."""
+
+
+class ShardReader(ABC):
+    """Safe in threads and after fork. Numbers count from the start of the shard, and the caller has checked them."""
+
+    @abstractmethod
+    def __getitem__(self, number: int, /) -> Record: ...
+
+    @abstractmethod
+    def load(self, start: int, stop: int) -> list[Span]:
+        """Read these records from disk, sequentially."""
+
+    def ids(self, column: str) -> NDArray[Any] | None:
+        """All token ids of the shard, if they lie end to end."""
+        return None
+
+    def lengths(self, column: str, start: int, stop: int) -> NDArray[np.int64] | None:
+        """How many token ids each of these records has, if that is known without reading them."""
+        return None
+
+    def _span(self, start: int, stop: int, cells: dict[str, Cells]) -> list[Span]:
+        return [Span(stop - start, lambda number: self[start + number], cells)]
 
 
 class OwnIndex(NamedTuple):
@@ -62,5 +108,5 @@ class Format:
     """The values that each option may have."""
     own_index: OwnIndex | None = None
     holds_nulls: Callable[[pa.Schema, Options], bool] = lambda schema, options: False
-    unpacks: Callable[[Options], bool] = lambda options: False
-    """Whether an open shard holds decompressed data, so that few should be open at once."""
+    unpacks: Callable[[Options], Literal["row group", "shard"] | None] = lambda options: None
+    """What has to be decompressed for the sake of one record. An open shard holds on to it."""

@@ -23,23 +23,23 @@ from shardsmith.formats.disk import Spool, abandon
 from shardsmith.formats.rows import Rows
 
 COUNT_KEY = b"num_samples"
-MAX_VALUE = 2**32 - 1
+MAX_KEY, MAX_VALUE = 12, 2**32 - 1
 
-_PAGE, _PAGE_HEADER, _NODE_HEADER, _POINTER = 4096, 16, 8, 2
-_MAX_NODE = (_PAGE - _PAGE_HEADER) // 2 - _POINTER
+PAGE, PAGE_HEADER, NODE_HEADER, _POINTER = 4096, 16, 8, 2
+_MAX_NODE = (PAGE - PAGE_HEADER) // 2 - _POINTER
 _BRANCH, _LEAF, _OVERFLOW, _META = 1, 2, 4, 8
-_MAGIC, _DATA_VERSION, _INTEGER_KEYS, _NO_PAGE = 0xBEEFC0DE, 1, 8, 2**64 - 1
+MAGIC, _DATA_VERSION, _INTEGER_KEYS, _NO_PAGE = 0xBEEFC0DE, 1, 8, 2**64 - 1
 _WINDOW = 8192
 """About how many nodes are sorted at a time."""
-_FANOUT = (_PAGE - _PAGE_HEADER) // (_NODE_HEADER + 12 + _POINTER)
-"""Children of a branch, with keys of up to 12 bytes."""
+_FANOUT = (PAGE - PAGE_HEADER) // (NODE_HEADER + MAX_KEY + _POINTER)
+"""Children of a branch."""
 
 
 class TreeFile:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "lmdb"
         self._file = self._path.open("xb", buffering=1 << 18)
-        self._file.write(bytes(2 * _PAGE))
+        self._file.write(bytes(2 * PAGE))
         self._pages, self._count = 2, 0
         # Keys of one length are in byte order among themselves, so each length has its own queue of leaf nodes.
         self._spool = Spool(folder)
@@ -60,7 +60,7 @@ class TreeFile:
     def _leaf_nodes(self, values: Rows, digits: int) -> Rows:
         sizes = values.sizes
         count = len(sizes)
-        large = _NODE_HEADER + digits + sizes > _MAX_NODE
+        large = NODE_HEADER + digits + sizes > _MAX_NODE
         if large.any():
             values = rows.choose(large, rows.join([self._write_overflow(values, large)], count), values)
         header = np.column_stack([sizes & 0xFFFF, sizes >> 16, large, np.full(count, digits)]).astype("<u2")
@@ -71,12 +71,12 @@ class TreeFile:
 
     def _write_overflow(self, values: Rows, large: NDArray[np.bool_]) -> NDArray[np.int64]:
         """Give each large value pages of its own. Returns each value's first page."""
-        first_pages, zeros, data = [], memoryview(bytes(_PAGE)), values.data.data
+        first_pages, zeros, data = [], memoryview(bytes(PAGE)), values.data.data
         for start, stop in zip(values.offsets[:-1][large].tolist(), values.offsets[1:][large].tolist(), strict=True):
-            used = _PAGE_HEADER + stop - start
-            pages = -(-used // _PAGE)
+            used = PAGE_HEADER + stop - start
+            pages = -(-used // PAGE)
             header = struct.pack("<QHHI", self._pages, 0, _OVERFLOW, pages)
-            self._file.writelines((header, data[start:stop], zeros[: -used % _PAGE]))
+            self._file.writelines((header, data[start:stop], zeros[: -used % PAGE]))
             first_pages.append(self._pages)
             self._pages += pages
         result = np.zeros(len(large), np.int64)
@@ -95,14 +95,14 @@ class TreeFile:
         self._file.seek(0)
         self._file.write(self._meta(0, tree) + self._meta(1, tree))
         self._file.close()
-        return Draft(self._path, self._pages * _PAGE, sha256_of(self._path))
+        return Draft(self._path, self._pages * PAGE, sha256_of(self._path))
 
     def _meta(self, number: int, tree: bytes) -> bytes:
         header = struct.pack("<QHHI", number, 0, _META, 0)
-        header += struct.pack("<IIQQ", _MAGIC, _DATA_VERSION, 0, self._pages * _PAGE)
-        free_list = struct.pack("<IHH5Q", _PAGE, _INTEGER_KEYS, 0, 0, 0, 0, 0, _NO_PAGE)
+        header += struct.pack("<IIQQ", MAGIC, _DATA_VERSION, 0, self._pages * PAGE)
+        free_list = struct.pack("<IHH5Q", PAGE, _INTEGER_KEYS, 0, 0, 0, 0, 0, _NO_PAGE)
         last_page_and_transaction = struct.pack("<QQ", self._pages - 1, number)
-        return (header + free_list + tree + last_page_and_transaction).ljust(_PAGE, b"\0")
+        return (header + free_list + tree + last_page_and_transaction).ljust(PAGE, b"\0")
 
     def _in_key_order(self) -> Iterator[tuple[NDArray[np.int64], Rows]]:
         """Record numbers and their nodes. Keys sort as their numbers do once padded with zeros, the shorter first."""
@@ -154,15 +154,15 @@ class TreeFile:
     def _write_pages(self, nodes: Rows, bounds: list[int], kind: int) -> None:
         """A page has its header, a pointer to each node, a gap, and the nodes up against its end."""
         counts, edges = np.diff(bounds), nodes.offsets[bounds]
-        words = np.zeros((len(counts), _PAGE // 2), "<u2")
+        words = np.zeros((len(counts), PAGE // 2), "<u2")
         words.view("<u8")[:, 0] = np.arange(self._pages, self._pages + len(counts))
-        words[:, 5], words[:, 6], words[:, 7] = kind, _PAGE_HEADER + _POINTER * counts, _PAGE - np.diff(edges)
+        words[:, 5], words[:, 6], words[:, 7] = kind, PAGE_HEADER + _POINTER * counts, PAGE - np.diff(edges)
         page = np.repeat(np.arange(len(counts)), counts)
         slot = np.arange(bounds[-1]) - np.array(bounds)[page]
-        words[page, _PAGE_HEADER // 2 + slot] = _PAGE - (edges[page + 1] - nodes.offsets[: bounds[-1]])
+        words[page, PAGE_HEADER // 2 + slot] = PAGE - (edges[page + 1] - nodes.offsets[: bounds[-1]])
         target, source = words.reshape(-1).view(np.uint8).data, nodes.data.data
         for number, (start, stop) in enumerate(pairwise(edges.tolist()), 1):
-            target[number * _PAGE - (stop - start) : number * _PAGE] = source[start:stop]
+            target[number * PAGE - (stop - start) : number * PAGE] = source[start:stop]
         self._file.write(target)
         self._pages += len(counts)
 
@@ -184,7 +184,7 @@ def _nodes(nodes: list[bytes]) -> Rows:
 def _page_starts(nodes: Rows) -> list[int]:
     """The first node of each page, where every page takes as many as fit."""
     used = nodes.offsets + _POINTER * np.arange(len(nodes.offsets))
-    next_page = np.searchsorted(used, used + (_PAGE - _PAGE_HEADER), "right") - 1
+    next_page = np.searchsorted(used, used + (PAGE - PAGE_HEADER), "right") - 1
     starts = [0]
     while (start := next_page.item(starts[-1])) < len(used) - 1:
         starts.append(start)

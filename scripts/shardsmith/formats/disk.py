@@ -1,4 +1,4 @@
-"""Writing files while hashing them, keeping what must wait for a header, and mapping files to read them."""
+"""Writing files while hashing them, and keeping what must wait for a header."""
 
 import hashlib
 import os
@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith.formats.base import Draft
@@ -128,9 +127,3 @@ class Spool:
         if self._file:
             abandon(self._file)
             self._path.unlink(missing_ok=True)
-
-
-def map_file(path: Path) -> pa.Buffer:
-    """The file's bytes, read-only. Unlike `mmap`, this keeps no descriptor open, however long a record is kept."""
-    with pa.memory_map(str(path)) as file:
-        return file.read_buffer()

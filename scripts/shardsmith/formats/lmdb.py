@@ -1,20 +1,17 @@
 """LMDB databases with a value per record: the raw ids, or a msgpack or pickle map."""
 
-import os
-import threading
-import weakref
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from shardsmith.errors import ShardsmithError
 from shardsmith.formats import maps, rows, types, values
-from shardsmith.formats.base import Draft, Format, Options, Record
+from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.btree import TreeFile
+from shardsmith.formats.lookup import Tree
+from shardsmith.formats.mapped import MappedFile
 
 MERGED_FILE = "lmdb/data.mdb"
 
@@ -47,59 +44,33 @@ class Writer:
         self._tree.close()
 
 
-# py-lmdb allows one handle per file and process, and none from before a fork. So the readers of a file share one,
-# which is opened, used and closed under a lock. It is re-entrant because a reader may be collected at any moment.
-_File = tuple[int, int]
-_handles: dict[_File, Any] = {}
-_readers: Counter[_File] = Counter()
-_lock = threading.RLock()
-
-
-def _leave(file: _File) -> None:
-    with _lock:
-        _readers[file] -= 1
-        if not _readers[file]:
-            del _readers[file]
-            if file in _handles:
-                _handles.pop(file).close()
-
-
-def _close_inherited() -> None:
-    while _handles:
-        _handles.popitem()[1].close()
-    _lock.release()
-
-
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_close_inherited)
-
-
-class Reader:
+class Reader(ShardReader):
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
-        self._path, status = str(paths[0]), paths[0].stat()
-        self._file = (status.st_dev, status.st_ino)
-        self._decode = _decoder(schema, _value_kind(schema, options))
-        with _lock:
-            _readers[self._file] += 1
-        weakref.finalize(self, _leave, self._file)
+        self._file, kind = MappedFile(paths[0]), _value_kind(schema, options)
+        self._tree, self._decode = Tree(self._file.array), _decoder(schema, kind)
+        self._raw: pa.Field | None = schema[0] if kind == "raw" else None
 
     def __getitem__(self, number: int) -> Record:
-        import lmdb
+        return self._decode(self._file.record(*self._tree.find(number)))
 
-        try:
-            with _lock:
-                if self._file not in _handles:
-                    _handles[self._file] = lmdb.open(self._path, subdir=False, readonly=True, lock=False)
-                with _handles[self._file].begin() as transaction:
-                    value = transaction.get(b"%d" % number)
-        except lmdb.Error as error:
-            cure = "If this process has it open through py-lmdb, close that first; if it is damaged, write it again"
-            raise ShardsmithError(f"{self._path}: LMDB cannot read it ({error}). {cure}.") from error
-        if value is None:
-            raise KeyError(number)
-        return self._decode(value)
+    def load(self, start: int, stop: int) -> list[Span]:
+        starts, stops = self._tree.find_range(start, stop)
+        # Small values lie in the leaves, which have just been read. The others lie in record order.
+        if len(large := np.flatnonzero(starts < self._tree.leaves_start)):
+            self._file.fetch(starts.item(large[0]), stops.item(large[-1]))
+        if self._raw is not None:
+            return self._span(start, stop, {self._raw.name: Cells(self._file.view, starts, stops)})
+        view, decode = self._file.view, self._decode
+        return [Span(stop - start, lambda number: decode(view[starts.item(number) : stops.item(number)]), None)]
+
+    def lengths(self, column: str, start: int, stop: int) -> NDArray[np.int64] | None:
+        if self._raw is None:
+            return None
+        starts, stops = self._tree.find_range(start, stop)
+        return (stops - starts) // types.dtype_of(self._raw.type.value_type).itemsize
 
 
-def _decoder(schema: pa.Schema, kind: str) -> Callable[[bytes], Record]:
+def _decoder(schema: pa.Schema, kind: str) -> Callable[[memoryview], Record]:
     if kind == "raw":
         name, dtype = schema[0].name, types.dtype_of(schema[0].type.value_type)
         return lambda value: {name: np.frombuffer(value, dtype)}

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from shardsmith.errors import ShardsmithError
 from shardsmith.formats import arrays, types
-from shardsmith.formats.base import Draft, Format, Options, OwnIndex, Record
-from shardsmith.formats.disk import HashedFile, Spool, map_file, write_draft
+from shardsmith.formats.base import Cells, Draft, Format, Options, OwnIndex, Record, ShardReader, Span
+from shardsmith.formats.disk import HashedFile, Spool, write_draft
+from shardsmith.formats.mapped import MappedFile
 from shardsmith.store.receipts import Shard
 
 MAX_LENGTH = 2**31 - 1
@@ -57,17 +59,26 @@ class Writer:
         self._spool.close()
 
 
-class Reader:
+class Reader(ShardReader):
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
         self._name, self._dtype = schema[0].name, types.dtype_of(schema[0].type.value_type)
-        self._ids, index = map_file(paths[0]), map_file(paths[1])
+        self._file, index = MappedFile(paths[0]), MappedFile(paths[1]).view
         count = _HEADER.unpack_from(index)[3]
         self._lengths = np.frombuffer(index, "<i4", count, _HEADER.size)
         self._pointers = np.frombuffer(index, "<i8", count, _HEADER.size + 4 * count)
 
     def __getitem__(self, number: int) -> Record:
         length, pointer = self._lengths.item(number), self._pointers.item(number)
-        return {self._name: np.frombuffer(self._ids, self._dtype, length, pointer)}
+        return {self._name: np.frombuffer(self._file.view, self._dtype, length, pointer)}
+
+    def load(self, start: int, stop: int) -> list[Span]:
+        starts = self._pointers[start:stop].copy()
+        stops = starts + self._lengths[start:stop].astype(np.int64) * self._dtype.itemsize
+        self._file.fetch(starts.item(0), stops.item(-1))
+        return self._span(start, stop, {self._name: Cells(self._file.view, starts, stops)})
+
+    def ids(self, column: str) -> NDArray[Any]:
+        return self._file.array.view(self._dtype)
 
 
 def _prefixes(shards: list[Shard], schema: pa.Schema, options: Options) -> str:

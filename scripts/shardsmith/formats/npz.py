@@ -4,6 +4,7 @@ import io
 import struct
 import zlib
 from itertools import chain
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from numpy.typing import NDArray
 
 from shardsmith.errors import ShardsmithError
 from shardsmith.formats import arrays, types, zipfiles
-from shardsmith.formats.base import Draft, Format, Options, Record
-from shardsmith.formats.disk import Spool, map_file, write_draft
+from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
+from shardsmith.formats.disk import Spool, write_draft
+from shardsmith.formats.mapped import MappedFile
 
 _FLAT_NAME = "tokens"
 _DEFLATE_STEP = 1 << 20
@@ -98,11 +100,12 @@ class Writer:
         self._spool.close()
 
 
-class Reader:
+class Reader(ShardReader):
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
-        members, flat = zipfiles.read_members(paths[0]), _is_flat(schema)
+        self._file = MappedFile(paths[0])
+        members, flat = zipfiles.read_members(self._file), _is_flat(schema)
         self._columns = {name: _npy_array(members[f"{_FLAT_NAME if flat else name}.npy"]) for name in schema.names}
-        self._offsets = _npy_array(memoryview(map_file(paths[1]))) if flat else None
+        self._offsets = _npy_array(MappedFile(paths[1]).view) if flat else None
 
     def __getitem__(self, number: int) -> Record:
         if self._offsets is not None:
@@ -112,6 +115,21 @@ class Reader:
             name: values[number] if values.ndim > 1 else values.item(number) for name, values in self._columns.items()
         }
 
+    def load(self, start: int, stop: int) -> list[Span]:
+        cells = {}
+        for name, values in self._columns.items():
+            if self._offsets is None:
+                part, offsets = values[start:stop], np.arange(stop - start + 1) * prod(values.shape[1:])
+            else:
+                bounds = self._offsets[start : stop + 1]
+                part, offsets = values[bounds[0] : bounds[-1]], bounds - bounds[0]
+            self._file.fetch_part(part)
+            cells[name] = Cells.of(part, offsets)
+        return self._span(start, stop, cells)
+
+    def ids(self, column: str) -> NDArray[Any]:
+        return self._columns[column].reshape(-1)
+
 
 FORMAT = Format(
     files=["npz/{}.npz", "npz-offsets/{}.npy"],
@@ -119,5 +137,5 @@ FORMAT = Format(
     writer=Writer,
     reader=Reader,
     options={"compress": [False, True]},
-    unpacks=lambda options: bool(options.get("compress")),
+    unpacks=lambda options: "shard" if options.get("compress") else None,
 )

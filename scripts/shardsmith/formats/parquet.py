@@ -1,11 +1,12 @@
 """Parquet files, in row groups small enough to read one for the sake of a single record."""
 
-from bisect import bisect_right
-from collections.abc import Callable
-from contextlib import suppress
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import accumulate
+from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,8 @@ import pyarrow.parquet as pq
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import sha256_of
 from shardsmith.formats import arrays, types, values
-from shardsmith.formats.base import Draft, Format, Options, Record
-from shardsmith.formats.disk import map_file
+from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
+from shardsmith.formats.mapped import MappedFile
 
 ROW_GROUP_BYTES = 4_000_000
 
@@ -72,31 +73,73 @@ class Writer:
 _Getter = Callable[[int], Any]
 
 
-class Reader:
+class _Group(NamedTuple):
+    number: int
+    columns: dict[str, pa.Array]
+    getters: dict[str, _Getter]
+
+    def record(self, row: int) -> Record:
+        return {name: get(row) for name, get in self.getters.items()}
+
+    def span(self, start: int, stop: int) -> Span:
+        cells = {name: found for name, array in self.columns.items() if (found := _cells(array[start:stop]))}
+        return Span(
+            stop - start, lambda row: self.record(start + row), cells if len(cells) == len(self.columns) else None
+        )
+
+
+class Reader(ShardReader):
     """Keeps the row group that was read last."""
 
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
-        self._file = map_file(paths[0])
-        self._metadata = pq.read_metadata(pa.BufferReader(self._file))
+        self._file = MappedFile(paths[0])
+        with _as_damage():
+            self._metadata = pq.read_metadata(pa.BufferReader(self._file.buffer))
         groups = range(self._metadata.num_row_groups)
         self._firsts = [0, *accumulate(self._metadata.row_group(group).num_rows for group in groups)]
-        self._last: tuple[int, dict[str, _Getter]] = (-1, {})
+        self._last = _Group(-1, {}, {})
 
     def __getitem__(self, number: int) -> Record:
-        wanted, (group, getters) = bisect_right(self._firsts, number) - 1, self._last
-        if group != wanted:
-            getters = self._read(wanted)
-            self._last = (wanted, getters)
-        return {name: get(number - self._firsts[wanted]) for name, get in getters.items()}
+        group = bisect_right(self._firsts, number) - 1
+        return self._group(group).record(number - self._firsts[group])
 
-    def _read(self, group: int) -> dict[str, _Getter]:
+    def load(self, start: int, stop: int) -> list[Span]:
+        spans = []
+        for group in range(bisect_right(self._firsts, start) - 1, bisect_left(self._firsts, stop)):
+            first, end = self._firsts[group : group + 2]
+            spans.append(self._group(group).span(max(start, first) - first, min(stop, end) - first))
+        return spans
+
+    def _group(self, number: int) -> _Group:
+        if (group := self._last).number == number:
+            return group
         # A ParquetFile cannot be shared among threads, and Arrow's own threads are best not relied on after a fork.
-        file = pq.ParquetFile(pa.BufferReader(self._file), metadata=self._metadata, pre_buffer=False)
-        try:
-            table = file.read_row_group(group, use_threads=False)
-        except OSError as error:
-            raise ValueError(str(error)) from error
-        return {name: _getter(pa.concat_arrays(table.column(name).chunks)) for name in table.column_names}
+        file = pq.ParquetFile(pa.BufferReader(self._file.buffer), metadata=self._metadata, pre_buffer=False)
+        with _as_damage():
+            table = file.read_row_group(number, use_threads=False)
+        columns = {name: pa.concat_arrays(table.column(name).chunks) for name in table.column_names}
+        self._last = group = _Group(number, columns, {name: _getter(array) for name, array in columns.items()})
+        return group
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    """Arrow reports bytes that it cannot decode as an error of input and output."""
+    try:
+        yield
+    except OSError as error:
+        raise ValueError(str(error)) from error
+
+
+def _cells(array: pa.Array) -> Cells | None:
+    numbers = types.numbers_in(array.type)
+    if arrays.has_nulls(array):
+        return None
+    if numbers is None:
+        is_string = types.is_text(array.type) or types.is_bytes(array.type)
+        return Cells.of(arrays.content(array), arrays.offsets(array)) if is_string else None
+    offsets = arrays.offsets(array) if numbers.shape is None else np.arange(len(array) + 1) * prod(numbers.shape)
+    return Cells.of(arrays.numbers(array), offsets)
 
 
 def _getter(array: pa.Array) -> _Getter:
@@ -119,5 +162,5 @@ FORMAT = Format(
     writer=Writer,
     reader=Reader,
     holds_nulls=lambda schema, options: True,
-    unpacks=lambda options: True,
+    unpacks=lambda options: "row group",
 )

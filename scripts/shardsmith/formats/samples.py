@@ -12,13 +12,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from shardsmith.errors import ShardsmithError
 from shardsmith.formats import arrays, rows, types
-from shardsmith.formats.base import Draft, Record
-from shardsmith.formats.disk import Spool, map_file, write_draft
+from shardsmith.formats.base import Cells, Draft, Record, ShardReader, Span
+from shardsmith.formats.disk import Spool, write_draft
+from shardsmith.formats.mapped import MappedFile
 
 MAX_BYTES = 2**32 - 1
+
+_MISFIT = "the fields of a sample do not add up to its size"
 
 
 class Column(NamedTuple):
@@ -116,33 +120,67 @@ class _Field:
 
     def __init__(self, column: Column) -> None:
         self.name, self.has_size, self.size = column.name, column.has_size, fixed_size(column)
-        self._skip = len(column.header) + 4 * column.has_length
-        self._numbers, self._stored_as = types.numbers_in(column.type), column.stored_as
+        self.skip = len(column.header) + 4 * column.has_length
+        self.numbers, self.stored_as = types.numbers_in(column.type), column.stored_as
         self._is_text = types.is_text(column.type)
 
     def read(self, content: memoryview) -> Any:
-        if self._numbers is None:
+        if self.numbers is None:
             return str(content, "utf-8") if self._is_text else bytes(content)
-        dtype, shape = self._numbers
-        values = np.frombuffer(content[self._skip :], self._stored_as or dtype)
+        dtype, shape = self.numbers
+        values = np.frombuffer(content[self.skip :], self.stored_as or dtype)
         return values if shape is None else values.reshape(shape) if shape else values.item()
 
 
-class Reader:
+class Reader(ShardReader):
     def __init__(self, path: Path, columns: Sequence[Column], schema: pa.Schema) -> None:
-        self._file, self._names = memoryview(map_file(path)), schema.names
+        self._file, self._names = MappedFile(path), schema.names
         self._fields = [_Field(column) for column in columns]
         self._sizes = struct.Struct(f"<{sum(column.has_size for column in columns)}I")
+        self._varying = [field for field in self._fields if field.size is None]
+        self._fixed_bytes = self._sizes.size + sum(field.size or 0 for field in self._fields)
 
     def __getitem__(self, number: int) -> Record:
-        start, end = struct.unpack_from("<II", self._file, 4 + 4 * number)
-        sizes = iter(self._sizes.unpack_from(self._file, start))
-        start += self._sizes.size
+        first, last = struct.unpack_from("<II", self._file.view, 4 + 4 * number)
+        sample = self._file.record(first, last)
+        sizes, start, end = iter(self._sizes.unpack_from(sample)), self._sizes.size, last - first
         record = dict.fromkeys(self._names)
         for field in self._fields:
             stop = start + next(sizes) if field.has_size else end if field.size is None else start + field.size
-            record[field.name] = field.read(self._file[start:stop])
+            record[field.name] = field.read(sample[start:stop])
             start = stop
         if start != end:
-            raise ValueError("the fields of a sample do not add up to its size")
+            raise ValueError(_MISFIT)
         return record
+
+    def load(self, start: int, stop: int) -> list[Span]:
+        bounds = self._bounds(start, stop)
+        self._file.fetch(bounds.item(0), bounds.item(-1))
+        cells, size_positions, starts = {}, bounds[:-1], bounds[:-1] + self._sizes.size
+        for field in self._fields:
+            if field.size is not None:
+                stops = starts + field.size
+            elif len(self._varying) == 1:
+                stops = starts + np.diff(bounds) - self._fixed_bytes
+            else:
+                stops = starts + arrays.gather(self._file.array, size_positions, "<u4")
+            cells[field.name] = Cells(self._file.view, starts + field.skip, stops, field.stored_as)
+            starts, size_positions = stops, size_positions + 4 * field.has_size
+        if (starts != bounds[1:]).any():
+            raise ValueError(_MISFIT)
+        return self._span(start, stop, cells)
+
+    def ids(self, column: str) -> NDArray[Any] | None:
+        field = self._fields[0]
+        if len(self._fields) > 1 or field.has_size or field.skip or field.numbers is None:
+            return None
+        return np.frombuffer(self._file.view[self._bounds(0, 0).item() :], field.numbers.dtype)
+
+    def lengths(self, column: str, start: int, stop: int) -> NDArray[np.int64] | None:
+        if [field.name for field in self._varying] != [column] or (numbers := self._varying[0].numbers) is None:
+            return None
+        sizes: NDArray[np.int64] = np.diff(self._bounds(start, stop)) - self._fixed_bytes - self._varying[0].skip
+        return sizes // numbers.dtype.itemsize
+
+    def _bounds(self, start: int, stop: int) -> NDArray[np.int64]:
+        return np.frombuffer(self._file.view, "<u4", stop - start + 1, 4 + 4 * start).astype(np.int64)

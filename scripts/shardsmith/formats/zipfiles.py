@@ -7,10 +7,10 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from shardsmith.formats.disk import Data, map_file
+from shardsmith.formats.disk import Data
+from shardsmith.formats.mapped import MappedFile
 
 _ALIGNMENT = 64
 _LOCAL_HEADER_SIZE = 30
@@ -56,11 +56,11 @@ def archive(members: Iterable[Member]) -> Iterator[Data]:
     yield b"PK\5\6" + struct.pack("<4HIIH", 0, 0, min(count, 0xFFFF), min(count, 0xFFFF), size, _SEE_ZIP64, 0)
 
 
-def read_members(path: Path) -> dict[str, memoryview]:
+def read_members(source: MappedFile) -> dict[str, memoryview]:
     """Stored members are mapped; deflated ones are read into memory."""
-    mapped, members = memoryview(map_file(path)), {}
+    mapped, members = source.view, {}
     try:
-        with zipfile.ZipFile(path) as file:
+        with zipfile.ZipFile(source.path) as file:
             for entry in file.infolist():
                 if entry.compress_type == zipfile.ZIP_STORED:
                     header_end = entry.header_offset + _LOCAL_HEADER_SIZE

@@ -1,0 +1,107 @@
+"""The shards of one split in one format, opened as they are needed."""
+
+import pickle
+import struct
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith import formats
+from shardsmith.errors import ShardsmithError
+from shardsmith.formats import types
+from shardsmith.formats.base import Format, Options, Record, ShardReader, Span
+from shardsmith.store import index
+from shardsmith.store.publish import require_stored
+
+MAX_OPEN, MAX_OPEN_UNPACKED = 1024, 8
+
+STRETCH_BYTES = 8_000_000
+"""Read in one go: enough that even a spinning disk spends its time reading, not seeking."""
+RECORD_BYTES = 256
+"""The least that a record counts for, since each one that is loaded needs some bookkeeping."""
+
+SIGNS_OF_DAMAGE = (ValueError, LookupError, OverflowError, EOFError, struct.error, pickle.UnpicklingError)
+
+
+class Shards:
+    def __init__(
+        self, folder: Path, rows: list[index.Row], schema: pa.Schema, options: Options, allow_pickle: bool
+    ) -> None:
+        self.folder, self.rows, self.schema = folder, rows, schema
+        self.firsts: list[int] = [*(row["first_record"] for row in rows), sum(row["records"] for row in rows)]
+        """The first record of each shard, and the number of all."""
+        kind = formats.load(rows[0]["format"])
+        self.unpacks = kind.unpacks(options)
+        self._refuses_pickle = options.get("value") == "pickle" and not allow_pickle
+        # No reference back to `self`, so that shards close as soon as the data set is dropped.
+        self._open = lru_cache(MAX_OPEN_UNPACKED if self.unpacks else MAX_OPEN)(
+            partial(_open, folder, rows, kind, schema, options)
+        )
+
+    def require_permission(self) -> None:
+        if self._refuses_pickle:
+            raise ShardsmithError(
+                f"{self.folder}: its values are pickled, and unpickling can run code. "
+                "If you trust these files, open them with allow_pickle=True."
+            )
+
+    @contextmanager
+    def reading(self, shard: int) -> Iterator[ShardReader]:
+        self.require_permission()
+        try:
+            yield self._open(shard)
+        except SIGNS_OF_DAMAGE as error:
+            raise self._damaged(shard, error) from error
+
+    def record(self, number: int) -> Record:
+        self.require_permission()
+        shard = bisect_right(self.firsts, number) - 1
+        try:  # not through `reading`, which would double the time per record
+            return self._open(shard)[number - self.firsts[shard]]
+        except SIGNS_OF_DAMAGE as error:
+            raise self._damaged(shard, error) from error
+
+    def load(self, shard: int, start: int, stop: int) -> list[Span]:
+        with self.reading(shard) as reader:
+            spans = reader.load(start, stop)
+            for span in spans:
+                _check(span, self.schema)
+            return spans
+
+    def weight(self, shard: int) -> int:
+        """About how many bytes the shard takes once it is loaded."""
+        row = self.rows[shard]
+        return int(max(row["bytes"], 2 * row["tokens"], RECORD_BYTES * row["records"]))
+
+    def stretches(self, shard: int) -> Iterator[tuple[int, int]]:
+        """The whole shard, in ranges of records that are read in one go."""
+        records = self.rows[shard]["records"]
+        step = max(1, records * STRETCH_BYTES // self.weight(shard))
+        return ((start, min(start + step, records)) for start in range(0, records, step))
+
+    def _damaged(self, shard: int, error: Exception) -> ShardsmithError:
+        path = self.folder / self.rows[shard]["path"]
+        return ShardsmithError(f"{path}: damaged ({error!r}). Restore it, or write the data set again.")
+
+
+def _open(
+    folder: Path, rows: list[index.Row], kind: Format, schema: pa.Schema, options: Options, shard: int
+) -> ShardReader:
+    files = index.files_of(rows[shard])
+    for file in files:
+        require_stored(folder, file)
+    return kind.reader([folder / file["path"] for file in files], schema, options)
+
+
+def _check(span: Span, schema: pa.Schema) -> None:
+    """Values are later joined across records, where one of a wrong size would shift its neighbours."""
+    for name, (data, starts, stops, _) in (span.cells or {}).items():
+        numbers = types.numbers_in(schema.field(name).type)
+        odd = (stops - starts) % (numbers.dtype.itemsize if numbers else 1)
+        if len(starts) != span.records or np.any((starts < 0) | (starts > stops) | (stops > len(data)) | (odd != 0)):
+            raise ValueError(f"the values of {name!r} are out of place")
