@@ -26,6 +26,14 @@ class Ragged:
     def __getitem__(self, row: int) -> NDArray[Any]:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
+    def rows(self, start: int, stop: int) -> Self:
+        offsets = self.offsets[start : stop + 1]
+        return type(self)(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    @classmethod
+    def from_strings(cls, texts: Sequence[str]) -> Self:
+        return cls.from_rows([np.frombuffer(text.encode(), np.uint8) for text in texts], np.dtype(np.uint8))
+
     @classmethod
     def from_rows(cls, rows: Sequence[NDArray[Any]], dtype: np.dtype[Any]) -> Self:
         offsets = np.zeros(len(rows) + 1, np.int64)
@@ -47,6 +55,15 @@ class Ragged:
     def to_strings(self) -> list[str]:
         buffers = pa.py_buffer(self.offsets), pa.py_buffer(self.values)
         return list(pa.LargeStringArray.from_buffers(len(self), *buffers).to_pylist())
+
+    def lines(self) -> tuple[Self, NDArray[np.int64]]:
+        """The lines of texts, without their ends, and the offsets of each text's lines among them."""
+        is_end = self.values == ord("\n")
+        ends = np.flatnonzero(is_end) + 1
+        bounds = np.sort(np.concatenate([ends, self.offsets]), kind="stable")
+        bounds = bounds[np.append(True, bounds[1:] != bounds[:-1])]
+        lines = type(self)(self.values[~is_end], bounds - np.searchsorted(ends, bounds, "right"))
+        return lines, np.searchsorted(bounds, self.offsets)
 
     def framed(self, before: int | None, first: NDArray[np.bool_], after: int | None, last: NDArray[np.bool_]) -> Self:
         """With `before` at the start of the rows in `first`, and `after` at the end of those in `last`."""

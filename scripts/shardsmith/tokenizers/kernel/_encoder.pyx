@@ -58,7 +58,7 @@ cdef class Encoder:
             if offsets[index] < offsets[index + 1]:
                 self.encode_document(&text[offsets[index]], offsets[index + 1] - offsets[index], out)
             id_offsets[index + 1] = out.used // self.width
-        return out
+        return memoryview(out)
 
     cdef int encode_document(self, const uint8_t* text, size_t size, Buffer out) except -1:
         cdef size_t position = self.normaliser.begin(text, size), settled

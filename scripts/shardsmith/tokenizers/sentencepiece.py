@@ -1,0 +1,49 @@
+"""A SentencePiece model in its own library."""
+
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+from sentencepiece import SentencePieceProcessor
+
+from shardsmith.errors import InputError
+from shardsmith.tokenizers.base import Encoder
+from shardsmith.tokenizers.ragged import Ragged, id_type
+
+
+class SentencePiece:
+    library = "sentencepiece"
+
+    def __init__(self, path: Path) -> None:
+        self._serialized = path.read_bytes()
+        self._model = SentencePieceProcessor()
+        try:
+            self._model.LoadFromSerializedProto(self._serialized)
+        except (RuntimeError, OSError, ValueError):
+            raise InputError(
+                str(path),
+                "is neither a SentencePiece model nor a tokenizer.json, or is damaged",
+                "Copy or download it again, or set `tokenizer` to another",
+            ) from None
+        self.vocab_size: int = self._model.get_piece_size()
+
+    def own_ids(self) -> dict[str, int | None]:
+        model = self._model
+        ids = {"bos": model.bos_id(), "eos": model.eos_id(), "pad": model.pad_id(), "unk": model.unk_id()}
+        return {name: id if id >= 0 else None for name, id in ids.items()}
+
+    def token_id(self, token: str) -> int | None:
+        id: int = self._model.piece_to_id(token)
+        return id if self._model.id_to_piece(id) == token else None
+
+    def encode(self, texts: Ragged) -> Ragged:
+        rows = self._model.encode_as_numpy(texts.to_strings(), num_threads=1) if len(texts) else []
+        return Ragged.from_rows(rows, id_type(self.vocab_size))
+
+    def decode(self, ids: NDArray[Any]) -> str:
+        return str(self._model.decode(ids.tolist())) if len(ids) else ""
+
+    def kernel(self) -> Encoder:
+        from shardsmith.tokenizers.kernel import Kernel
+
+        return Kernel(self._serialized)
