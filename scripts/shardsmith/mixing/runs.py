@@ -1,0 +1,70 @@
+"""Files of sorted runs, from which a job takes one range of keys without reading the rest.
+
+A file is Arrow IPC. Each of its batches is a run: records in the order of the first column, a 64-bit key.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+RUN_BYTES = 48_000_000
+"""About the most that is sorted at a time."""
+KEYS = 1 << 64
+
+_KEY = pa.field("key", pa.uint64())
+
+
+def keyed(keys: NDArray[np.uint64], block: pa.RecordBatch) -> pa.RecordBatch:
+    return block.add_column(0, _KEY, pa.array(keys))
+
+
+def in_runs(blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Joins blocks up to the size of a run."""
+    held, size = [], 0
+    for block in blocks:
+        held.append(block)
+        size += block.nbytes
+        if size >= RUN_BYTES:
+            run, held, size = pa.concat_batches(held), [], 0
+            yield run
+    if held:
+        yield pa.concat_batches(held)
+
+
+def by_key(block: pa.RecordBatch) -> pa.RecordBatch:
+    return block.take(np.argsort(block[0].to_numpy(), kind="stable"))
+
+
+def write(runs: Iterable[pa.RecordBatch], schema: pa.Schema, target: Path) -> None:
+    """`schema` is that of the records without their key."""
+    with pa.OSFile(bytes(target), "wb") as file, pa.ipc.new_file(file, schema.insert(0, _KEY)) as writer:
+        for run in runs:
+            writer.write_batch(run)
+
+
+def schema_of(path: Path) -> pa.Schema:
+    with pa.memory_map(bytes(path)) as file:
+        return pa.ipc.open_file(file).schema.remove(0)
+
+
+def ranges(paths: list[Path], bucket: int, buckets: int) -> Iterator[tuple[int, int]]:
+    """A bucket's keys in ranges that hold about a run each, given that the keys are spread evenly."""
+    steps = sum(path.stat().st_size for path in paths) // (buckets * RUN_BYTES) + 1
+    low, high = KEYS * bucket // buckets, KEYS * (bucket + 1) // buckets
+    return pairwise(low + (high - low) * step // steps for step in range(steps + 1))
+
+
+def read(path: Path, low: int, high: int) -> pa.RecordBatch:
+    """The records with `low <= key < high`, run after run. They are copied, so that the file is no longer mapped."""
+    with pa.memory_map(bytes(path)) as file:
+        reader = pa.ipc.open_file(file)
+        found = [pa.RecordBatch.from_arrays([pa.nulls(0, type) for type in reader.schema.types], schema=reader.schema)]
+        for run in map(reader.get_batch, range(reader.num_record_batches)):
+            keys = run[0].to_numpy()
+            start, stop = keys.searchsorted(np.uint64(low)), keys.searchsorted(np.uint64(high - 1), "right")
+            found.append(run.slice(start, stop - start))
+        return pa.concat_batches(found)
