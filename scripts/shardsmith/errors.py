@@ -15,3 +15,8 @@ class InputError(ShardsmithError):
     def __str__(self) -> str:
         where = f"{self.file}, {self.place}" if self.place else self.file
         return f"{where}: {self.problem}. {self.cure}."
+
+
+def describe(error: OSError, place: object = "The run") -> str:
+    """For a full disk, a missing permission and the like. `place` stands in where the error names no file."""
+    return f"{error.filename or place}: {error.strerror or error}. Put that right and run again; finished work is kept."

@@ -42,8 +42,8 @@ def sha256_of(path: Path) -> str:
 
 
 def canonical(value: Any) -> str:
-    """The one JSON spelling of a value."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    """The one JSON spelling of a value. The order of keys counts, as that of columns does."""
+    return json.dumps(value, separators=(",", ":"))
 
 
 def fingerprint(*values: Any) -> str:

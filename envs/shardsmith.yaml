@@ -1,0 +1,19 @@
+# The libraries that jobs import, for `--sdm conda`. Shardsmith itself is loaded from where it is installed.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - pip
+  - pip:
+      - huggingface_hub>=0.30
+      - isal>=1.7
+      - lmdb>=3
+      - msgpack>=1
+      - numpy>=2
+      - protobuf>=5
+      - pyarrow>=21
+      - sentencepiece>=0.2.3
+      - tokenizers>=1
+      - xxhash>=3
+      - zstandard>=0.23

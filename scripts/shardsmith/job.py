@@ -1,0 +1,33 @@
+"""What a rule runs: `python -P job.py`, with the job as JSON on standard input.
+
+The package is loaded from beside this file, so that the Python of a conda environment needs only the libraries.
+"""
+
+import importlib.util
+import os
+import sys
+
+
+class WithoutPandas:
+    """Arrow would import pandas at its first conversion, which takes longer than many a job."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("jobs do without pandas", name=name)
+
+
+def load_package() -> None:
+    spec = importlib.util.spec_from_file_location("shardsmith", os.path.join(os.path.dirname(__file__), "__init__.py"))
+    assert spec is not None and spec.loader is not None
+    sys.modules["shardsmith"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["shardsmith"])
+
+
+if __name__ == "__main__":
+    sys.meta_path.insert(0, WithoutPandas())
+    # A job has one core, and does no linear algebra.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    load_package()
+    from shardsmith.steps import main
+
+    sys.exit(main())

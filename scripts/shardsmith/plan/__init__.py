@@ -1,0 +1,1 @@
+"""What a config asks for, as jobs. Planning reads sizes and times, and writes nothing."""

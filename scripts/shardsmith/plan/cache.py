@@ -1,0 +1,74 @@
+"""The cache within an output: a folder per step, and in it each job's files, named by the job's id.
+
+An id is the fingerprint of all that the job depends on. A change thus asks for another file, and Snakemake runs the
+job that makes it, whatever it remembers of earlier runs.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from shardsmith.files import WORK
+
+RECEIPTS = "receipts"
+"""The folder of the jobs that write into the data set itself."""
+
+
+class Cache:
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.root = output / WORK / "cache"
+
+    def path(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
+    @cached_property
+    def _attempts(self) -> dict[str, int]:
+        latest: dict[str, int] = {}
+        for name in _names(self.root / RECEIPTS):
+            id, _, attempt = name.split(".")[0].partition("-")
+            if attempt.isdecimal():
+                latest[id] = max(int(attempt), latest.get(id, 0))
+        return latest
+
+    def with_attempt(self, id: str, step: str) -> str:
+        """Snakemake sees a job's receipt, not its shards. If one is gone or changed, we ask for a new receipt."""
+        attempt = self._attempts.get(id, 0)
+        if id in self._attempts and not self._stands(self.path(f"{RECEIPTS}/{id}-{attempt}.{step}.json")):
+            attempt += 1
+        return f"{id}-{attempt}"
+
+    def _stands(self, receipt: str) -> bool:
+        try:
+            stamps = json.loads(Path(receipt).read_bytes())["stamps"]
+            return bool(stamps == self.stamps(stamps))
+        except (OSError, ValueError):
+            return False
+
+    def stamps(self, paths: Iterable[str]) -> dict[str, list[int]]:
+        return {path: stamp_of(self.output / path) for path in paths}
+
+    def prune(self, live: Collection[str]) -> None:
+        """Remove what belongs to no job of the finished run, and all drafts."""
+        work = self.output / WORK
+        for folder in *(self.root / name for name in _names(self.root)), work / "logs", work / "tmp":
+            for name in _names(folder):
+                if name.split(".")[0] not in live:
+                    with suppress(FileNotFoundError):
+                        shutil.rmtree(folder / name) if (folder / name).is_dir() else os.unlink(folder / name)
+
+
+def stamp_of(path: str | Path) -> list[int]:
+    status = os.stat(path)
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -1,0 +1,106 @@
+"""A whole run, as the Snakefile sees it."""
+
+from collections import Counter
+from pathlib import Path
+
+from shardsmith import __version__
+from shardsmith.config import Config
+from shardsmith.files import WORK, fingerprint
+from shardsmith.plan import feeds
+from shardsmith.plan.cache import Cache
+from shardsmith.plan.inputs import file_sets
+from shardsmith.plan.jobs import READING_VERSION, STEPS, Jobs
+from shardsmith.plan.packing import packing
+from shardsmith.plan.parts import Archive, Part, divide
+from shardsmith.plan.reading import Need, unpacking
+from shardsmith.plan.records import checked_schema
+from shardsmith.plan.tokenizer import ModelPlan
+from shardsmith.store.publish import refuse_foreign
+
+
+class Plan:
+    """Only the jobs that unpack archives are known at first. `complete` adds the rest once those have run."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.output = Path(config.output).expanduser()
+        self.cache = Cache(self.output)
+        self.jobs = Jobs(self.cache)
+        refuse_foreign(self.output)
+        self._sets = list(file_sets(config, self.output))
+        self._model = ModelPlan(config, {files.split for files in self._sets}) if config.tokenizes else None
+        self._schema = checked_schema(config, self._sets)
+        self._parts = [part for files in self._sets for part in divide(files)]
+        self.sizes = [
+            self.cache.path(unpacking(self.jobs, part).file("size"))
+            for part in self._parts
+            if isinstance(part, Archive)
+        ]
+        """The files that `complete` needs."""
+
+        self._settings = config.model_dump(mode="json", exclude={"output"})
+        everything = fingerprint(
+            [__version__, READING_VERSION, STEPS, self._settings],
+            [[part.stamps, part.span, part.origin.split] for part in self._parts],
+            self._model and [self._model.identity, self._model.libraries],
+        )
+        self.index_id, self.tokenizer_id = (self.jobs.id_of(step, everything) for step in ("index", "tokenizer"))
+        self.sizes_id = self.jobs.id_of("sizes", self.sizes)
+
+    def complete(self) -> None:
+        if self.index_id in self.jobs.by_id:
+            return
+        jobs, config = self.jobs, self.config
+        parts = [own for part in self._parts for own in self._ranges(part)]
+        model = None
+        if self._model:
+            found = self._model.add(jobs, parts)
+            model = Need({**found.spec, "libraries": self._model.libraries}, found.inputs)
+            jobs.add("tokenizer", {"model": model.spec}, model.inputs, self.tokenizer_id)
+        else:
+            jobs.add("tokenizer", {"model": None}, id=self.tokenizer_id)
+        own = feeds.part_feeds(jobs, config, parts, model, self._schema)
+        accounts: list[feeds.Account] = []
+        if config.seed is not None:
+            own, accounts = feeds.shuffled(jobs, own, config.seed)
+        packed = packing(jobs, config, own, accounts)
+        spec = {
+            **packed.spec,
+            "config": self._settings,
+            "formats": {name: config.options_of(name) for name in config.formats},
+            "model": model and model.spec,
+            "live": [*jobs.by_id, self.index_id, self.sizes_id],
+        }
+        jobs.add("index", spec, packed.inputs + (model.inputs if model else []), self.index_id)
+
+    def _ranges(self, part: Part) -> list[Part]:
+        if not isinstance(part, Archive):
+            return [part]
+        job = unpacking(self.jobs, part)
+        return part.parts(job.file(), int(Path(self.cache.path(job.file("size"))).read_text()))
+
+    def file(self, step: str, key: str = "main", id: str = "{id}") -> str:
+        """The path of a step's output, as a pattern for Snakemake."""
+        return f"{literal(self.cache.root)}/{STEPS[step].outputs[key].replace('{id}', id)}"
+
+    def log(self, step: str, id: str = "{id}") -> str:
+        return f"{literal(self.output / WORK)}/logs/{id}.{step}.log"
+
+    def inputs(self, id: str) -> list[str]:
+        return [self.cache.path(name) for name in self.jobs.by_id[id].inputs]
+
+    def describe(self) -> str:
+        files: Counter[str] = Counter()
+        sizes: Counter[str] = Counter()
+        for own in self._sets:
+            files[own.split] += len(own.files)
+            sizes[own.split] += sum(file.size for file in own.files)
+        return "\n".join(
+            f"Split {split}: {count:,} file{'s' * (count != 1)}, {sizes[split] / 1e6:,.1f} MB"
+            for split, count in files.items()
+        )
+
+
+def literal(path: Path) -> str:
+    """Snakemake takes braces for wildcards."""
+    return str(path).replace("{", "{{").replace("}", "}}")

@@ -1,0 +1,76 @@
+"""Where the model comes from: a file, the hub, or the jobs that train it."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from shardsmith import training
+from shardsmith.config import Config, Training
+from shardsmith.errors import ShardsmithError
+from shardsmith.plan.jobs import Jobs
+from shardsmith.plan.parts import Part
+from shardsmith.plan.reading import Need, reading
+from shardsmith.tokenizers import locate
+
+END_OF_TEXT = "<|endoftext|>"
+
+
+class ModelPlan:
+    """Checks what can be checked before any job starts."""
+
+    def __init__(self, config: Config, splits: set[str]) -> None:
+        self._config = config
+        self._origin = _recipe(config, config.tokenizer) if isinstance(config.tokenizer, Training) else None
+        self._place = locate.locate(config.tokenizer) if isinstance(config.tokenizer, str) else None
+        if self._origin and "train" not in splits:
+            raise ShardsmithError(
+                f"A tokenizer is learnt from the split `train`, and the input has only {', '.join(sorted(splits))}. "
+                "Give a source `split: train`, or name a tokenizer."
+            )
+        self.identity = locate.identity(self._place) if isinstance(self._place, Path) else None
+        self.libraries = {name: version(name) for name in self._libraries()}
+
+    def _libraries(self) -> list[str]:
+        """Those whose version could change the ids."""
+        if self._origin:
+            return ["tokenizers" if self._origin.train == "byte-bpe" else "sentencepiece"]
+        if not isinstance(self._place, Path):
+            return ["sentencepiece", "tokenizers"]
+        if not locate.is_json(self._place):
+            return ["sentencepiece"]
+        if self._config.engine == "spm_encode":
+            raise ShardsmithError(f"{self._place}: `spm_encode` runs SentencePiece models only. Leave `engine` out.")
+        return ["tokenizers"]
+
+    def add(self, jobs: Jobs, parts: list[Part]) -> Need:
+        if self._origin:
+            folder = self._train(jobs, parts, self._origin)
+        elif isinstance(self._place, locate.OnHub):
+            folder = jobs.add("download", self._place._asdict()).file()
+        else:
+            return Need({"path": str(self._place), "identity": self.identity}, [])
+        return Need({"folder": folder}, [folder])
+
+    def _train(self, jobs: Jobs, parts: list[Part], recipe: training.Recipe) -> str:
+        config = self._config
+        # Only the key enters a count's id, so another vocabulary size reuses the counts.
+        key = {"key": training.counting_key(recipe), "by_line": bool(config.newline), "validation": config.validation}
+        counts = []
+        for part in parts:
+            if part.origin.split == "train":
+                need = reading(jobs, part)
+                spec = {**key, "part": need.spec}
+                job = jobs.add("count", {**spec, "recipe": asdict(recipe)}, need.inputs, jobs.id_of("count", spec))
+                counts.append(job.file())
+        merged = jobs.add("merge", {"counts": counts, "recipe": asdict(recipe)}, counts).file()
+        return jobs.add("train", {"counts": merged, "recipe": asdict(recipe), "with": self.libraries}, [merged]).file()
+
+
+def _recipe(config: Config, wanted: Training) -> training.Recipe:
+    reserved = [mark for mark in (config.bos, config.eos, config.newline) if isinstance(mark, str)]
+    named = {*wanted.special_tokens, *reserved}
+    if wanted.train == "byte-bpe" and config.eos is True and not named & {END_OF_TEXT, "</s>"}:
+        reserved.append(END_OF_TEXT)
+    recipe = training.Recipe(wanted.train, wanted.vocab_size, wanted.special_tokens, dict(wanted.options), reserved)
+    training.check(recipe)
+    return recipe

@@ -1,0 +1,30 @@
+"""What each rule runs: a module per step, with a function `run(job)`. A job imports its own step only."""
+
+import json
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+from shardsmith.errors import ShardsmithError, describe
+from shardsmith.steps.context import Context
+
+
+def main() -> int:
+    message = json.load(sys.stdin)
+    job = Context(message["step"], message["id"], Path(message["output"]), message["spec"])
+    try:
+        import_module(f"{__name__}.{job.step}").run(job)
+    except ShardsmithError as error:
+        job.fail(str(error))
+    except OSError as error:
+        job.fail(describe(error, job.output))
+    except MemoryError:
+        job.fail(f"A job of the step {job.step} ran out of memory. Lower `shard_size`, or run fewer jobs at once.")
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        job.fail(f"This is a fault in Shardsmith. Please report it.\n{traceback.format_exc()}")
+    else:
+        return 0
+    return 1

@@ -1,0 +1,72 @@
+"""What a running job knows, and how it writes its files and speaks to the user."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from shardsmith import notices
+from shardsmith.files import WORK, canonical, scratch_path, whole, write_whole
+from shardsmith.plan.cache import Cache
+from shardsmith.plan.jobs import STEPS, Spec
+
+
+@dataclass(frozen=True)
+class Context:
+    step: str
+    id: str
+    output: Path
+    spec: Spec
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.output)
+
+    def path(self, name: str) -> Path:
+        """Of a file in the cache."""
+        return Path(self.cache.path(name))
+
+    def load(self, name: str) -> Any:
+        return json.loads(self.path(name).read_bytes())
+
+    def _own(self, key: str) -> Path:
+        return self.path(STEPS[self.step].outputs[key].format(id=self.id))
+
+    def draft(self, key: str = "main") -> AbstractContextManager[Path]:
+        """A path to write one of the job's outputs to."""
+        return whole(self._own(key), self.output)
+
+    @contextmanager
+    def draft_folder(self) -> Iterator[Path]:
+        folder, target = scratch_path(self.output), self._own("main")
+        folder.mkdir()
+        try:
+            yield folder
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.rmtree(target, ignore_errors=True)
+            folder.rename(target)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def save(self, value: Any, key: str = "main") -> None:
+        write_whole(self._own(key), canonical(value).encode(), self.output)
+
+    def say(self, text: str) -> None:
+        self._tell("note", text)
+
+    def conclude(self, text: str) -> None:
+        self._tell("result", text)
+
+    def fail(self, text: str) -> None:
+        self._tell("error", f"Error: {text}")
+
+    def _tell(self, kind: str, text: str) -> None:
+        if notices.leave(self.output, kind, text):
+            print(text, file=sys.stderr, flush=True)
+        log = self.output / WORK / "logs" / f"{self.id}.{self.step}.log"
+        with suppress(OSError), log.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            print(text, file=file)

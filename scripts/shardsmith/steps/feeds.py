@@ -1,0 +1,124 @@
+"""Opens a feed of `plan.feeds`: a run of finished records, with its account."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from shardsmith.plan.jobs import Spec
+from shardsmith.steps.context import Context
+from shardsmith.steps.parts import PartReader
+from shardsmith.store import schemas
+from shardsmith.store.receipts import Counts
+
+
+class Feed:
+    schema: pa.Schema
+    report: dict[str, Any]
+    """Is there once all blocks have been read."""
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        raise NotImplementedError
+
+
+def open_feed(job: Context, spec: Spec) -> Feed:
+    if "shuffled" in spec:
+        return _Shuffled(job, spec)
+    feed: Feed = _Encoded(job, spec) if "encoded" in spec else _Records(job, spec)
+    if "select" in spec:
+        feed = _Selected(feed, job, spec["select"])
+    if spec.get("rows"):
+        return _Rows(feed, spec, job.load(spec["report"])["tokenizer"])
+    return _Renamed(feed, spec["columns"]) if spec.get("columns") else feed
+
+
+class _Records(Feed):
+    def __init__(self, job: Context, spec: Spec) -> None:
+        self.schema = schemas.from_json(spec["schema"])
+        self._reader = PartReader(job, spec["part"], self.schema)
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        yield from self._reader.blocks()
+        self.report = self._reader.report()
+
+
+class _Encoded(Feed):
+    def __init__(self, job: Context, spec: Spec) -> None:
+        self._path, self.report = bytes(job.path(spec["encoded"])), job.load(spec["report"])
+        with pa.memory_map(self._path) as file:
+            self.schema = pa.ipc.open_file(file).schema
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        with pa.memory_map(self._path) as file:
+            reader = pa.ipc.open_file(file)
+            yield from map(reader.get_batch, range(reader.num_record_batches))
+
+
+class _Selected(Feed):
+    """One side of the held-out share, without the copies."""
+
+    def __init__(self, feed: Feed, job: Context, select: Spec) -> None:
+        self._feed, self._job, self._select, self.schema = feed, job, select, feed.schema
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        from shardsmith.mixing.selection import Selection
+
+        job, select, copies = self._job, self._select, None
+        if select["copies"]:
+            listing, number = select["copies"]
+            copies = list(map(job.path, job.load(listing))), number
+        selection = Selection(job.path(select["traits"]), copies, select["share"], select["held_out"])
+        yield from selection.apply(self._feed.blocks())
+        self.report = {**self._feed.report, "counts": selection.counts(self._feed.report["counts"])}
+        if select["held_out"]:
+            del self.report["rejected"]
+
+
+class _Rows(Feed):
+    def __init__(self, feed: Feed, spec: Spec, tokenizer: dict[str, Any]) -> None:
+        from shardsmith import rows
+
+        added = tokenizer["added"]
+        pad = next((id for id in (tokenizer["pad_id"], added["eos"], tokenizer["eos_id"]) if id is not None), 0)
+        special = sorted({added["bos"], added["eos"]} - {None})
+        length, packing = spec["rows"]
+        self._layout = rows.Layout(length, packing, spec["columns"], pad, special)
+        self._feed, self._id_type = feed, feed.schema[0].type.value_type
+        self.schema = rows.schema(self._layout, self._id_type)
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        from shardsmith import rows
+
+        figures: Counter[str] = Counter(padding=0)
+        yield from rows.rows(self._feed.blocks(), self._layout, self._id_type, figures)
+        self.report = self._feed.report
+        self.report["counts"]["other"].update(figures)
+        self.report["tokenizer"]["added"]["pad"] = self._layout.pad_id
+
+
+class _Renamed(Feed):
+    def __init__(self, feed: Feed, columns: dict[str, str]) -> None:
+        types = {"tokens": feed.schema[0].type, "input_ids": pa.large_list(pa.int32())}
+        self._feed, self.schema = feed, pa.schema({name: types[kind] for name, kind in columns.items()})
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        for block in self._feed.blocks():
+            yield pa.RecordBatch.from_arrays([block[0].cast(type) for type in self.schema.types], schema=self.schema)
+        self.report = self._feed.report
+
+
+class _Shuffled(Feed):
+    """Its records were counted when they were shuffled."""
+
+    def __init__(self, job: Context, spec: Spec) -> None:
+        from shardsmith.mixing import runs
+
+        self._paths, self._bucket = list(map(job.path, job.load(spec["shuffled"]))), spec["bucket"]
+        self.schema = runs.schema_of(self._paths[0])
+        self.report = {"counts": Counts(read=0, documents=0, dropped={}, other={})}
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        from shardsmith.mixing import shuffle
+
+        return shuffle.gather(self._paths, *self._bucket)

@@ -1,0 +1,14 @@
+"""Unpacks a big archive once, so that its parts can be sought."""
+
+from shardsmith import sources
+from shardsmith.steps.context import Context
+from shardsmith.steps.parts import require_unchanged
+
+
+def run(job: Context) -> None:
+    file = job.spec["file"]
+    with job.draft() as draft:
+        sources.unpack(file[0], draft, sources.Reading(**job.spec["reading"]))
+        require_unchanged([file])
+        size = draft.stat().st_size
+    job.save(size, "size")

@@ -1,0 +1,15 @@
+rule pack:
+    """Write a shard in one format."""
+    input:
+        cached_inputs,
+    output:
+        PLAN.file("pack"),
+    log:
+        PLAN.log("pack"),
+    priority: 1
+    conda:
+        ENV
+    params:
+        command=command_of(),
+    shell:
+        "{params.command}"
