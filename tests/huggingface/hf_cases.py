@@ -1,8 +1,19 @@
-"""Split patterns, and texts that try their corners."""
+"""Tokenizers, and texts that try their corners."""
 
+import functools
+import json
+from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+from huggingface_hub import hf_hub_download
 from hypothesis import strategies as st
+
+from shardsmith.tokenizers.base import Encoder
+from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
+from shardsmith.tokenizers.ragged import Ragged
+
+GPT2, SMOLLM2, BERT = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct", "google-bert/bert-base-uncased"
 
 CL100K = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
@@ -41,3 +52,39 @@ FRAGMENTS = [
 def texts(*more: str) -> st.SearchStrategy[str]:
     fragment = st.sampled_from([*FRAGMENTS, *more * 4])
     return st.lists(st.one_of(fragment, fragment, fragment, st.characters(codec="utf-8")), max_size=60).map("".join)
+
+
+@functools.cache
+def download(name: str) -> Path:
+    """A model's tokenizer.json, with its configuration beside it."""
+    hf_hub_download(name, "tokenizer_config.json")
+    return Path(hf_hub_download(name, "tokenizer.json"))
+
+
+def fields_of(name: str) -> dict[str, Any]:
+    return json.loads(download(name).read_bytes())
+
+
+def save(folder: Path, fields: dict[str, Any]) -> Path:
+    path = folder / "tokenizer.json"
+    path.write_text(json.dumps(fields))
+    return path
+
+
+def added(content: str, **flags: bool) -> dict[str, Any]:
+    """The library numbers added tokens itself."""
+    defaults = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized", "special"], False)
+    return {"id": 0, "content": content} | defaults | flags
+
+
+def small_bpe(**changes: Any) -> dict[str, Any]:
+    """A byte's id is its value. `changes` go to the model if it has such a field."""
+    vocab = {token: id for id, token in enumerate([*ALPHABET, "ab"])}
+    model = {"type": "BPE", "vocab": vocab, "merges": [["a", "b"]], "ignore_merges": False, "dropout": None}
+    model |= {"unk_token": None, "end_of_word_suffix": None}
+    model |= {key: changes.pop(key) for key in model if key in changes}
+    return {"version": "1.0", "pre_tokenizer": byte_level(), "model": model} | changes
+
+
+def encode(encoder: Encoder, texts: list[str]) -> list[list[int]]:
+    return encoder.encode(Ragged.from_arrow(pa.array(texts, pa.large_string()))).to_lists().to_pylist()

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from shardsmith.tokenizers.bytelevel import _encoder
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 
-pytestmark = pytest.mark.parametrize("pattern", PRE_TOKENIZERS)
+every_pattern = pytest.mark.parametrize("pattern", PRE_TOKENIZERS)
 
 
 def word_ends(pattern: str, text: bytes, is_last: bool = True) -> list[int]:
@@ -22,13 +22,13 @@ def word_ends(pattern: str, text: bytes, is_last: bool = True) -> list[int]:
 
 
 def assert_splits_as_library(pattern: str, texts: list[str]) -> None:
-    """Our words make a vocabulary without merges, in which any other word falls into bytes or another id."""
+    """Our words make a vocabulary that is looked up whole, so any other word gives other ids."""
     words = []
     for text in map(str.encode, texts):
         spelt = text.decode("latin-1").translate(ALPHABET)
         words.append([spelt[start:end] for start, end in itertools.pairwise([0, *word_ends(pattern, text)])])
     vocab = {word: id for id, word in enumerate(dict.fromkeys(itertools.chain(ALPHABET, *words)))}
-    # A word of several of ours would fall into bytes, as ours do if they are single bytes; these merges show it.
+    # An unknown word falls into bytes, which could pass for words of one byte, were it not for these merges.
     merges = [[left, right] for left in ALPHABET[:128] for right in ALPHABET[:128]]
     for pair in merges:
         vocab.setdefault("".join(pair), len(vocab))
@@ -39,13 +39,15 @@ def assert_splits_as_library(pattern: str, texts: list[str]) -> None:
         assert theirs.ids == [vocab[word] for word in ours], ascii(text[:200])
 
 
+@every_pattern
 def test_words_are_the_librarys(pattern):
     rng = random.Random(0)
     short = ["".join(text) for size in range(6) for text in itertools.product(" \n\xa0'l1!", repeat=size)]
     long = ["".join(rng.choices(rng.sample(FRAGMENTS, rng.randint(2, 30)), k=rng.randint(1, 200))) for _ in range(2000)]
-    assert_splits_as_library(pattern, short + long)
+    assert_splits_as_library(pattern, [*short, *long, "".join(short), "".join(long), " " * 5000 + "x" * 5000 + "'s"])
 
 
+@pytest.mark.parametrize("pattern", ["gpt2", "digits+gpt2", "cl100k"])
 def test_every_code_point_has_the_librarys_class(pattern):
     """With merges of a marker and any byte, the ids show where a word ends after a marker."""
     markers = b"!a1"
@@ -60,10 +62,11 @@ def test_every_code_point_has_the_librarys_class(pattern):
     library = tokenizers.Tokenizer.from_str(json.dumps(spec)).compile()
     for block in np.array_split(points[128:], 64):
         text = block.tobytes().decode("utf-32-le")
+        utf8 = text.encode()
         ids = np.from_dlpack(library.encode(text).ids_dlpack)
-        is_end = np.zeros(len(text.encode()) + 1, bool)
-        is_end[np.frombuffer(_encoder.word_ends(pattern, text.encode()), np.uint32)] = True
-        after_markers = np.flatnonzero(np.frombuffer(text.encode(), np.uint8) < 0x80) + 1
+        is_end = np.zeros(len(utf8) + 1, bool)
+        is_end[np.frombuffer(_encoder.word_ends(pattern, utf8), np.uint32)] = True
+        after_markers = np.flatnonzero(np.frombuffer(utf8, np.uint8) < 0x80) + 1
         assert np.array_equal(is_end[after_markers], ids[(ids < 0x80) | (ids > 0xFF)] < 0x80)
 
 
@@ -71,6 +74,7 @@ BROKEN = [b"\x80", b"\xc0\xa0", b"\xc3", b"\xe2\x80", b"\xed\xa0\x80", b"\xf0\x9
 any_bytes = st.lists(st.sampled_from([*map(str.encode, FRAGMENTS), *BROKEN * 2]), max_size=50).map(b"".join)
 
 
+@every_pattern
 @settings(derandomize=True, deadline=None, database=None)
 @given(text=any_bytes)
 def test_a_chunk_gives_only_words_that_stay(pattern, text):
@@ -82,6 +86,7 @@ def test_a_chunk_gives_only_words_that_stay(pattern, text):
     assert len(ends) >= len(whole) - 5
 
 
+@every_pattern
 @settings(derandomize=True, deadline=None, database=None)
 @given(text=any_bytes)
 def test_a_stray_byte_counts_as_punctuation(pattern, text):

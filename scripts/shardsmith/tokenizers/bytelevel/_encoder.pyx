@@ -18,7 +18,7 @@ include "nfc.pxi"
 cdef enum:
     CHUNK = 1 << 13  # bytes of a document in hand at a time, so that they stay in the processor's cache
     PADDING = 32  # readable bytes after the chunk
-    BATCH = 64  # pieces whose cache entries are fetched together
+    BATCH = 128  # pieces whose cache entries are fetched together
     LONGEST_CHUNK = 1 << 30
     ALWAYS_VALID = 2  # the least limit that the cache accepts; only unigram models look at it
 
@@ -35,7 +35,7 @@ cdef class Encoder:
     cdef object reference
     cdef bint prefix_space
     cdef size_t width
-    cdef Buffer chunk, bounds, word_starts, ids
+    cdef Buffer chunk, bounds, word_starts, cuts, ids
 
     def __cinit__(self, model, reference, int width, int cache_bits):
         if width not in (2, 4):
@@ -44,7 +44,8 @@ cdef class Encoder:
         self.nfc = NfcCheck() if model.is_nfc else None
         self.added = tuple([AddedTokens(tokens, self.splitter) for tokens in model.added if tokens])
         self.reference, self.prefix_space, self.width = reference, model.prefix_space, width
-        self.chunk, self.bounds, self.word_starts, self.ids = Buffer(), Buffer(), Buffer(), Buffer()
+        self.chunk, self.bounds, self.word_starts = Buffer(), Buffer(), Buffer()
+        self.cuts, self.ids = Buffer(), Buffer()
 
     def encode(self, const uint8_t[::1] text, const int64_t[::1] offsets, int64_t[::1] id_offsets):
         """Return the ids of the documents `text[offsets[i]:offsets[i + 1]]`, and fill in where each one's start."""
@@ -52,6 +53,7 @@ cdef class Encoder:
         cdef Py_ssize_t index
         if offsets.shape[0] != id_offsets.shape[0] or offsets.shape[0] == 0:
             raise ValueError("both offsets need an item per document, and one more")
+        out.reserve(text.shape[0] // 3 * self.width)
         id_offsets[0] = 0
         for index in range(offsets.shape[0] - 1):
             if not 0 <= offsets[index] <= offsets[index + 1] <= text.shape[0]:
@@ -97,7 +99,7 @@ cdef class Encoder:
             at += step
             held += step
             memset(chunk + held, 0, PADDING)
-            bounds = <uint32_t*>self.bounds.reserve((held + 2) * sizeof(uint32_t))
+            bounds = <uint32_t*>self.bounds.reserve((held + 8) * sizeof(uint32_t))
             words = self.splitter.split(chunk, held, at == end, bounds)
             if words:
                 settled = bounds[words - 1]
@@ -108,19 +110,24 @@ cdef class Encoder:
 
     cdef Py_ssize_t cut_pieces(self, uint32_t* bounds, size_t words) except -1:
         """Turn the ends of the words into 0 and the ends of the pieces, and return how many pieces there are."""
-        cdef size_t size = bounds[words - 1], index, pieces = 0
-        cdef uint8_t* word_starts = self.word_starts.reserve(size + 1)
+        cdef size_t size = bounds[words - 1], index, byte
+        cdef uint64_t eight
+        cdef uint8_t* cuts = self.cuts.reserve(size + 8)
+        cdef uint8_t* word_starts = self.word_starts.reserve(size + 8)
         cdef const uint8_t* text = self.chunk.data
         cdef const uint8_t* parts = self.merges.parts
-        memset(word_starts, 0, size)
+        memset(word_starts, 0, size + 8)
         word_starts[0] = 1
         for index in range(words):
             word_starts[bounds[index]] = 1
+        for index in range(0, size, 8):
+            eight = load64(word_starts + index + 1)
+            for byte in range(8):
+                eight |= <uint64_t>parts[load16(text + index + byte)] << 8 * byte
+            memcpy(cuts + index, &eight, 8)
+        memset(cuts + size, 0, 8)
         bounds[0] = 0
-        for index in range(size):
-            bounds[pieces + 1] = <uint32_t>index + 1
-            pieces += word_starts[index + 1] | parts[load16(text + index)]
-        return pieces
+        return split_positions(cuts, size, 1, bounds + 1)
 
     cdef int encode_chunk(self, const uint32_t* bounds, size_t pieces, Buffer out) except -1:
         cdef uint32_t* ids = <uint32_t*>self.ids.reserve((<size_t>bounds[pieces] + INLINE_IDS) * sizeof(uint32_t))

@@ -8,12 +8,17 @@ cdef enum:
     NO_ID = (1 << ID_BITS) - 1
     NO_RANK = (1 << RANK_BITS) - 1
     FEW_SYMBOLS = 64  # up to here a scan for the best pair beats a heap
+    SIEVE_BITS = 22
 
 
 cdef struct Symbol:
     uint32_t id
     uint32_t rank  # of merging with the next symbol
     int32_t previous, next
+
+
+cdef inline uint64_t extend_hash(uint64_t hash, uint8_t byte) noexcept:
+    return scramble(hash + byte + 1)
 
 
 cdef inline void heap_push(uint64_t* heap, size_t size, uint64_t item) noexcept:
@@ -42,29 +47,35 @@ cdef class Merges:
     cdef uint64_t* slots
     cdef size_t mask
     cdef int shift
+    # A bit for each pair's hash, 16 to a slot. It answers for most absent pairs, so the table can be small and full.
+    cdef uint8_t* present
     cdef uint32_t* merged  # the id that each rank gives
     cdef uint32_t byte_ids[256]
     cdef uint32_t byte_ranks[1 << 16]  # the first round of look-ups, by two bytes of text
     cdef uint8_t parts[1 << 16]  # by two bytes of text: whether no token spans them
     cdef dict whole_words  # with `ignore_merges`, the vocabulary
-    cdef Buffer ranks, symbols, heap
+    cdef uint8_t sieve[1 << SIEVE_BITS - 3]  # a bit for each token's hash, which spares most words a look in it
+    cdef Buffer marks, ranks, symbols, heap
 
     def __cinit__(self, model):
         cdef dict vocab = model.vocab
         cdef list merges = model.merges
-        cdef int bits = max(4, (3 * len(merges)).bit_length()), first, second
+        cdef int bits = max(4, (5 * len(merges) // 4).bit_length()), first, second
         cdef uint32_t rank = 0
-        cdef uint64_t pair
+        cdef uint64_t pair, mark
         cdef str left, right, token
         self.mask, self.shift = (<size_t>1 << bits) - 1, 64 - bits
         self.slots = <uint64_t*>map_table((self.mask + 1) * sizeof(uint64_t))
         if self.slots == NULL:
             raise MemoryError
-        self.ranks, self.symbols, self.heap = Buffer(), Buffer(), Buffer()
+        self.marks, self.ranks, self.symbols, self.heap = Buffer(), Buffer(), Buffer(), Buffer()
+        self.present = <uint8_t*>memset(self.marks.reserve(2 * self.mask + 2), 0, 2 * self.mask + 2)
         self.merged = <uint32_t*>self.ranks.reserve(len(merges) * sizeof(uint32_t))
         for left, right in merges:
             pair = <uint64_t>vocab[left] << ID_BITS | <uint64_t>vocab[right]
             self.slot_for(pair)[0] = ~(pair << RANK_BITS | rank)
+            mark = scramble(pair) >> self.shift - 4
+            self.present[mark // 8] |= 1 << mark % 8
             self.merged[rank] = vocab[left + right]
             rank += 1
         for first in range(256):
@@ -74,18 +85,19 @@ cdef class Merges:
                 self.byte_ranks[first | second << 8] = self.rank_of(self.byte_ids[first], self.byte_ids[second])
                 # The bytes on either side of a dropped one can merge.
                 self.parts[first | second << 8] = self.byte_ids[first] != NO_ID and self.byte_ids[second] != NO_ID
-        self.find_parts("\0".join(vocab).encode("utf-32-le"))
+        self.survey(("\0".join(vocab) + "\0").encode("utf-32-le"))
         self.whole_words = vocab if model.ignore_merges else None
 
     def __dealloc__(self):
         unmap_table(self.slots, (self.mask + 1) * sizeof(uint64_t))
 
-    cdef int find_parts(self, bytes tokens) except -1:
-        """Strike out the pairs of bytes that occur in `tokens`, which a character outside the alphabet separates."""
+    cdef int survey(self, bytes tokens) except -1:
+        """Fill `parts` and `sieve` from the tokens, each of which a character outside the alphabet ends."""
         cdef int byte_of[512]
         cdef int previous = -1, byte
         cdef const uint8_t* text = tokens
         cdef uint32_t point
+        cdef uint64_t hash = 0
         cdef Py_ssize_t position
         memset(byte_of, 0xFF, sizeof(byte_of))
         for byte in range(256):
@@ -93,8 +105,14 @@ cdef class Merges:
         for position in range(0, len(tokens), 4):
             memcpy(&point, text + position, 4)
             byte = byte_of[point] if point < 512 else -1
-            if byte >= 0 and previous >= 0:
-                self.parts[previous | byte << 8] = False
+            if byte < 0:
+                hash >>= 64 - SIEVE_BITS
+                self.sieve[hash // 8] |= 1 << hash % 8
+                hash = 0
+            else:
+                hash = extend_hash(hash, byte)
+                if previous >= 0:
+                    self.parts[previous | byte << 8] = False
             previous = byte
         return 0
 
@@ -106,10 +124,23 @@ cdef class Merges:
         return &self.slots[index]
 
     cdef inline uint32_t rank_of(self, uint32_t left, uint32_t right) noexcept:
-        return ~self.slot_for(<uint64_t>left << ID_BITS | right)[0] & NO_RANK
+        cdef uint64_t pair = <uint64_t>left << ID_BITS | right, mark = scramble(pair) >> self.shift - 4
+        cdef uint32_t rank
+        if not self.present[mark // 8] >> mark % 8 & 1:
+            return NO_RANK
+        rank = ~self.slot_for(pair)[0] & NO_RANK
+        prefetch(self.merged + rank)
+        return rank
 
     cdef int64_t whole_id(self, const uint8_t* word, size_t size) except -2:
         """The token that `ignore_merges` makes of a word, or -1."""
+        cdef uint64_t hash = 0
+        cdef size_t index
+        for index in range(size):
+            hash = extend_hash(hash, word[index])
+        hash >>= 64 - SIEVE_BITS
+        if not self.sieve[hash // 8] >> hash % 8 & 1:
+            return -1
         return self.whole_words.get(word[:size].decode("latin-1").translate(ALPHABET), -1)
 
     cdef Py_ssize_t encode(self, const uint8_t* word, size_t size, uint32_t* ids) except -1:

@@ -17,12 +17,69 @@
 
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcpy, memset
 
 cdef enum:  # as in classes.py
     SPLIT_OTHER, SPLIT_LETTER, SPLIT_NUMBER, SPLIT_SPACE
 
+cdef enum:
+    SPLIT_OPENS = 4
+    SPLIT_WINDOW = 2048
+    SPLIT_SMALLEST_WINDOW = 48
+
 # name: (follows cl100k rather than GPT-2, most digits in a word or 0 for any number)
 SPLIT_PATTERNS = {"gpt2": (False, 0), "digits+gpt2": (False, 1), "cl100k": (True, 3), "qwen2": (True, 1)}
+
+
+cdef extern from * nogil:
+    """
+    static inline uint64_t split_little_endian(uint64_t eight) {
+        return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(eight) : eight;
+    }
+    static inline size_t split_bytes_before(uint64_t eight) { return __builtin_ctzll(split_little_endian(eight)) / 8; }
+    """
+    uint64_t split_little_endian(uint64_t eight)
+    size_t split_bytes_before(uint64_t eight)  # the bytes of 0 that come first in memory
+
+
+cdef uint32_t SPLIT_BITS[256][8]  # which bits a byte has
+cdef uint8_t SPLIT_BIT_COUNTS[256]
+
+
+cdef void split_list_bits() noexcept:
+    cdef int byte, bit
+    for byte in range(256):
+        for bit in range(8):
+            SPLIT_BITS[byte][SPLIT_BIT_COUNTS[byte]] = bit
+            SPLIT_BIT_COUNTS[byte] += byte >> bit & 1
+
+
+split_list_bits()
+
+
+cdef inline size_t split_positions(const uint8_t* flags, size_t size, uint32_t base, uint32_t* out) noexcept nogil:
+    """Write `base` plus the index of each flag that is 1. Seven flags of 0 follow; `out` needs as many more."""
+    cdef size_t index = 0, count = 0, bits, bit
+    cdef uint64_t eight
+    cdef uint32_t positions[8]
+    while index < size:
+        memcpy(&eight, flags + index, 8)
+        bits = split_little_endian(eight) * 0x0102040810204080ULL >> 56
+        for bit in range(8):
+            positions[bit] = SPLIT_BITS[bits][bit] + base + <uint32_t>index
+        memcpy(out + count, positions, sizeof(positions))
+        count += SPLIT_BIT_COUNTS[bits]
+        index += 8
+    return count
+
+
+cdef inline size_t split_whole_characters(const uint8_t* text, size_t size) noexcept nogil:
+    """The size without a last character that may be cut short."""
+    cdef size_t back
+    for back in range(1, min(size, <size_t>3) + 1):
+        if text[size - back] >= 0xC0:
+            return size - back
+    return size
 
 
 cdef struct SplitChar:
@@ -149,6 +206,79 @@ cdef inline const uint8_t* split_cl100k_word(
     return at - size if at < end and at - size > start else at
 
 
+cdef inline void split_classify(
+    const uint8_t* classes, const uint8_t* text, size_t size, bint lone_digits, uint8_t* kinds
+) noexcept nogil:
+    """Give each byte its character's class, and SPLIT_OPENS where one outside ASCII opens a word by itself."""
+    cdef size_t index
+    cdef uint8_t byte, is_letter, is_digit, is_space
+    cdef uint64_t eight
+    cdef SplitChar found
+    cdef uint32_t following
+    for index in range(size):  # without branches or tables, so that the compiler uses vectors
+        byte = text[index]
+        is_letter, is_digit = <uint8_t>((byte | 0x20) - 0x61) < 26, <uint8_t>(byte - 0x30) < 10
+        is_space = (<uint8_t>(byte - 9) < 5) | (byte == 0x20)
+        kinds[index] = is_letter * SPLIT_LETTER + is_digit * SPLIT_NUMBER + is_space * SPLIT_SPACE
+    index = 0
+    while index < size:
+        if text[index] < 0x80:
+            if index + 8 > size:
+                index += 1
+                continue
+            memcpy(&eight, text + index, 8)
+            eight &= 0x8080808080808080ULL
+            if eight == 0:
+                index += 8
+            else:
+                index += split_bytes_before(eight)
+            continue
+        found = split_char(classes, text + index, text + size)
+        kinds[index] = kinds[index + found.size // 4] = kinds[index + found.size // 2] = found.kind
+        kinds[index + found.size - 1] = found.kind
+        if found.kind == SPLIT_NUMBER and lone_digits:
+            kinds[index] |= SPLIT_OPENS
+        elif found.kind == SPLIT_SPACE and index + found.size < size:
+            following = split_char(classes, text + index + found.size, text + size).kind
+            if following != SPLIT_SPACE and not (following == SPLIT_NUMBER and lone_digits):
+                kinds[index] |= SPLIT_OPENS
+        index += found.size
+
+
+cdef inline size_t split_gpt2_window(
+    const uint8_t* classes, const uint8_t* text, size_t size, bint lone_digits, uint32_t base, uint32_t* ends
+) noexcept nogil:
+    """What `split_gpt2_word` finds in 1 to SPLIT_WINDOW bytes, but for the last word, without a branch per word.
+
+    `ends` needs room for `size` + 7 items.
+    """
+    cdef uint8_t kinds[SPLIT_WINDOW + 1]
+    cdef uint8_t opens[SPLIT_WINDOW + 16]
+    cdef uint8_t kind, following, is_ascii, lone = SPLIT_NUMBER if lone_digits else 0xFF
+    cdef size_t index, length
+    cdef const uint8_t* at = text
+    split_classify(classes, text, size, lone_digits, kinds)
+    kinds[size] = SPLIT_SPACE  # white space at the end stays whole
+    opens[0] = True
+    for index in range(1, size):
+        kind, following, is_ascii = kinds[index] & 3, kinds[index + 1] & 3, text[index] < 0x80
+        opens[index] = (
+            (kind != kinds[index - 1] & 3) & (text[index - 1] != 0x20)
+            | is_ascii & ((kind == SPLIT_SPACE) & (following != SPLIT_SPACE) & (following != lone) | (kind == lone))
+            | (kinds[index] >= SPLIT_OPENS)
+        )
+    while True:
+        at = <const uint8_t*>memchr(at, 0x27, text + size - at)
+        if at == NULL:
+            break
+        length = split_contraction(at, text + size, False) if opens[at - text] else 0
+        if length:
+            opens[at - text + 1], opens[at - text + length] = False, True
+        at += 1
+    memset(opens + size, 0, 16)
+    return split_positions(opens + 1, size - 1, base + 1, ends)
+
+
 @cython.final
 cdef class Splitter:
     cdef bytes table
@@ -165,19 +295,22 @@ cdef class Splitter:
 
     cdef size_t split(self, const uint8_t* text, size_t size, bint is_last, uint32_t* ends) noexcept nogil:
         cdef const uint8_t* at = text
-        cdef const uint8_t* end = text + size
+        cdef const uint8_t* end = text + (size if is_last else split_whole_characters(text, size))
         cdef const uint8_t* classes = self.classes
-        cdef size_t count = 0, back
-        if not is_last:
-            for back in range(1, min(size, <size_t>3) + 1):
-                if text[size - back] >= 0xC0:  # this character may be cut short
-                    end = text + size - back
-                    break
+        cdef size_t count = 0, window, found
+        while at < end and self.is_cl100k:
+            at = split_cl100k_word(classes, at, end, self.digits)
+            ends[count] = <uint32_t>(at - text)
+            count += 1
         while at < end:
-            if self.is_cl100k:
-                at = split_cl100k_word(classes, at, end, self.digits)
-            else:
-                at = split_gpt2_word(classes, at, end, self.digits)
+            if end - at >= SPLIT_SMALLEST_WINDOW:
+                window = split_whole_characters(at, min(<size_t>(end - at) - 8, <size_t>SPLIT_WINDOW))
+                found = split_gpt2_window(classes, at, window, self.digits, <uint32_t>(at - text), ends + count)
+                if found > 1:
+                    count += found - 1
+                    at = text + ends[count - 1]
+                    continue
+            at = split_gpt2_word(classes, at, end, self.digits)
             ends[count] = <uint32_t>(at - text)
             count += 1
         # More text can join the last two words: `'` and `l`, or a line end and the spaces after it.
