@@ -67,7 +67,8 @@ class Family(Protocol):
     def train(self, words: Words, recipe: Recipe) -> Trained: ...
 
 
-def too_large(asked: int, works: int) -> ShardsmithError:
+def too_large(asked: int, works: int, words: Words) -> ShardsmithError:
+    cure = "raise the option `max_words`, to prune less" if words.threshold > 1 else "add more text"
     return ShardsmithError(
-        f"The corpus is too small for a vocabulary of {asked} tokens. Set `vocab_size` to {works}, or add more text."
+        f"The corpus has too few words for a vocabulary of {asked} tokens. Set `vocab_size` to {works}, or {cure}."
     )

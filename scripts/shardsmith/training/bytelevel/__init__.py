@@ -85,5 +85,5 @@ def train(words: Words, recipe: Recipe) -> Trained:
     words = words.pruned(recipe.options.get("max_words", recipe.capacity))
     tokens, merges = learn(words, wanted)
     if len(merges) < wanted:
-        raise too_large(recipe.vocab_size, len(tokens) + len(recipe.specials))
+        raise too_large(recipe.vocab_size, len(tokens) + len(recipe.specials), words)
     return Trained(tokenizer_json(tokens, merges, recipe.specials), words.notes())

@@ -24,8 +24,8 @@ from shardsmith.training.words import Words
 
 WORDS, WORDS_PER_PIECE = 400_000, 12
 """The default of `max_words` is the larger that these give."""
-SEEDS, SEEDS_PER_PIECE = 100_000, 8
-"""And so for `seed_sentencepiece_size`."""
+SEEDS_PER_PIECE = 8
+"""The default of `seed_sentencepiece_size`. More seeds take longer, and compress no better."""
 PROBE = "  Two  spaces,\ta tab,\r\nline ends\n\n\0\x1f\u2585\ufdd0 e\u0301 \ufb01 \U0001fae8 \n "
 HIDE = str.maketrans(STAND_INS)
 SHOW = str.maketrans({stand_in: character for character, stand_in in STAND_INS.items()})
@@ -42,16 +42,13 @@ def learn(words: Words, options: Options) -> Trained:
     for character, stand_in in (STAND_INS | {" ": "\u2581"}).items():
         texts = pc.replace_substring(texts, character, stand_in)
 
-    model = _run_library(texts, words.counts, options, size)
+    model = _fullest(texts, words.counts, options, size)
     if len(model.pieces) < size and options["hard_vocab_limit"]:
-        works = len(model.pieces)
+        works, is_unigram = len(model.pieces), options.recipe.train == "unigram"
         # Asked for fewer, the unigram trainer prunes for longer, and may fall short again.
-        while (
-            options.recipe.train == "unigram"
-            and (reached := len(_run_library(texts, words.counts, options, works).pieces)) < works
-        ):
+        while is_unigram and (reached := len(_fullest(texts, words.counts, options, works).pieces)) < works:
             works = reached
-        raise too_large(size, works)
+        raise too_large(size, works, words)
     serialized = _finished(model, options)
 
     notes = words.notes()
@@ -61,7 +58,7 @@ def learn(words: Words, options: Options) -> Trained:
         notes.append(f"No use was made of {', '.join(needless)}: every line is counted, however long.")
     if options.is_lossless:
         sample = "".join(texts[:: max(1, len(texts) // 2000)].to_pylist())
-        _check_round_trip(serialized, PROBE + sample.translate(SHOW).replace("\u2581", " "), options)
+        _check_round_trip(serialized, PROBE + sample.translate(SHOW).replace("\u2581", " "))
         if has_escape:
             notes.append("The corpus has the character U+2581, which every SentencePiece model decodes as a space.")
     return Trained(serialized, notes)
@@ -76,8 +73,16 @@ def _holding(words: Words, characters: str) -> NDArray[np.bool_]:
     return np.from_dlpack(found.cast(pa.uint8())).astype(bool)
 
 
-def _run_library(texts: pa.Array, counts: NDArray[np.int64], options: Options, size: int) -> Any:
-    """A model of at most `size` pieces."""
+def _fullest(texts: pa.Array, counts: NDArray[np.int64], options: Options, size: int) -> Any:
+    """A model of at most `size` pieces. If ours are too few seeds, the library's own number is tried."""
+    seeds = options.chosen.get("seed_sentencepiece_size") or SEEDS_PER_PIECE * size
+    model = _run_library(texts, counts, options, size, seeds)
+    if len(model.pieces) < size and options.recipe.train == "unigram" and seeds < options["seed_sentencepiece_size"]:
+        return _run_library(texts, counts, options, size, options["seed_sentencepiece_size"])
+    return model
+
+
+def _run_library(texts: pa.Array, counts: NDArray[np.int64], options: Options, size: int, most_seeds: int) -> Any:
     settings = {name: value for name, value in options.chosen.items() if name not in (*NORMALISER, *NEEDLESS)}
     settings.pop("max_words", None)
     if options["required_chars"]:
@@ -99,9 +104,8 @@ def _run_library(texts: pa.Array, counts: NDArray[np.int64], options: Options, s
         words = Path(folder, "words.tsv")
         _write_table(words, texts, counts)
         if options.recipe.train == "unigram" and not options["seed_sentencepieces_file"]:
-            most = options.chosen.get("seed_sentencepiece_size") or max(SEEDS, SEEDS_PER_PIECE * size)
             seeds = Path(folder, "seeds.tsv")
-            lines = seed_lines(texts.to_pylist(), counts, options["max_sentencepiece_length"], most)
+            lines = seed_lines(texts.to_pylist(), counts, options["max_sentencepiece_length"], most_seeds)
             seeds.write_bytes(lines.encode())
             settings |= {"seed_sentencepieces_file": str(seeds), "seed_sentencepiece_size": (1 << 31) - 1}
         pa.default_memory_pool().release_unused()
@@ -147,11 +151,9 @@ def _finished(model: Any, options: Options) -> bytes:
     return bytes(model.SerializeToString(deterministic=True))
 
 
-def _check_round_trip(model: bytes, text: str, options: Options) -> None:
+def _check_round_trip(model: bytes, text: str) -> None:
     processor = SentencePieceProcessor(model_proto=model)
-    # The library leaves the dummy space on the text when that space is a suffix.
-    extra = " " * (options["treat_whitespace_as_suffix"] and options["add_dummy_prefix"])
-    if processor.Decode(processor.Encode(text)) not in (text, text + extra):
+    if processor.Decode(processor.Encode(text)) != text:
         raise ShardsmithError(
             "The trained model does not decode a sample of the corpus to the same text. "
             "Remove the trainer's `options` and `special_tokens` one by one to find the cause."

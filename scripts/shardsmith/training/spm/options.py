@@ -113,7 +113,9 @@ class Options:
 
     @property
     def is_lossless(self) -> bool:
-        changed = self.has_rules or self["denormalization_rule_tsv"]
+        # The decoder takes the dummy space from the start, even where the encoder has put it at the end.
+        shifted = self["treat_whitespace_as_suffix"] and self["add_dummy_prefix"]
+        changed = shifted or self.has_rules or self["denormalization_rule_tsv"]
         return not changed and all(self[name] == value for name, value in LOSSLESS.items())
 
     def counting_key(self) -> dict[str, Any]:
