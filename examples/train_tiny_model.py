@@ -4,6 +4,7 @@ python examples/train_tiny_model.py [FOLDER] [--steps N]
 """
 
 import argparse
+from typing import Any
 
 import torch
 from torch import nn
@@ -35,7 +36,7 @@ def main(folder: str, steps: int) -> None:
     optimizer = torch.optim.AdamW(model.parameters(), lr=0.01)
 
     # One id more than the context, so that every input has its target.
-    windows = data.windows(length=CONTEXT + 1, batch_size=BATCH_SIZE, seed=0, steps=steps)
+    windows: Any = data.windows(length=CONTEXT + 1, batch_size=BATCH_SIZE, seed=0, steps=steps)
     for step, batch in enumerate(DataLoader(windows, batch_size=None, num_workers=1), 1):
         loss = nn.functional.cross_entropy(model(batch[:, :-1]).flatten(0, 1), batch[:, 1:].flatten())
         optimizer.zero_grad()

@@ -61,7 +61,7 @@ def test_shares_for_all_small_numbers():
                 assert total == records and max(steps) - min(steps) <= 1
             else:
                 assert steps == {-(-records // (world_size * size))} and 0 <= total - records < world_size
-                assert total == records or size == 1 or records < world_size * max(steps) <= world_size * world_size
+                assert total == records or size == 1 or records < world_size
 
 
 def test_single_records_that_do_not_divide(data):
@@ -223,3 +223,10 @@ def test_a_new_pass_starts_from_the_beginning(data):
     stream = data.stream(**SMALL)
     assert numbers(islice(stream, 5)) == numbers(stream)[:5]
     assert stream.state_dict()["step"] == COUNT
+
+
+def test_a_shard_that_is_removed_while_open_can_still_be_read(tmp_path):
+    data = shardsmith.open(store(tmp_path, numbered(9), {"mds": {}}, [9]))
+    before = numbers(data.stream())
+    shutil.rmtree(tmp_path / "train")
+    assert numbers(data.stream()) == before

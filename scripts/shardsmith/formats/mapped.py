@@ -45,7 +45,8 @@ class MappedFile:
     def fetch(self, start: int, stop: int) -> None:
         """Bring a range into the page cache by a sequential read."""
         self._require_within(start, stop)
-        with self.path.open("rb", buffering=0) as file:
+        # The mapping outlives a file that a new run has removed.
+        with suppress(FileNotFoundError), self.path.open("rb", buffering=0) as file:
             # Linux does this without a copy. Other systems refuse, and read below.
             with suppress(OSError), open(os.devnull, "wb", buffering=0) as nowhere:
                 while start < stop and (sent := os.sendfile(nowhere.fileno(), file.fileno(), start, stop - start)):
