@@ -1,4 +1,4 @@
-"""Training a tokenizer with `shardsmith run CONFIG -j 2 tokenizer`, start-up included.
+"""Training a tokenizer with `shardsmith run CONFIG tokenizer -j 2`, start-up included.
 
 byte-bpe       10,000 tokens against gigatoken, rustbpe and tokenizers; then 14 times the corpus against the fastest
 small          `train_bpe` on 130 KB, first call in its process
@@ -35,7 +35,7 @@ def _ours(corpus: Path, train: str, size: int, out: Path) -> Run:
         "output": "results",
     }
     (out / "config.yaml").write_text(json.dumps(config))
-    return run([Path(sys.executable).with_name("shardsmith"), "run", "config.yaml", "-j", 2, "tokenizer"], cwd=out)
+    return run([Path(sys.executable).with_name("shardsmith"), "run", "config.yaml", "tokenizer", "-j", 2], cwd=out)
 
 
 def _documents(corpus: Path) -> Iterator[str]:

@@ -61,12 +61,13 @@ cdef class Table:
     ):
         """Cut each document where `seams` says so for the `kinds` on either side, and every `longest` bytes."""
         cdef Py_ssize_t index
-        if kinds.shape[0] != 0x110000 or seams.shape[0] != KINDS or seams.shape[1] != KINDS or not 4 <= longest <= CHUNK:
+        if kinds.shape[0] != 0x110000 or not seams.shape[0] == seams.shape[1] == KINDS or not 4 <= longest <= CHUNK:
             raise ValueError("the tables have the wrong shape")
         check_offsets(offsets, text.shape[0])
         self.counter.end = &text[0] + text.shape[0]
         for index in range(offsets.shape[0] - 1):
-            self.cut_document(&text[offsets[index]], offsets[index + 1] - offsets[index], &kinds[0], &seams[0, 0], longest)
+            size = offsets[index + 1] - offsets[index]
+            self.cut_document(&text[offsets[index]], size, &kinds[0], &seams[0, 0], longest)
         self.counter.flush()
 
     cdef int cut_document(
