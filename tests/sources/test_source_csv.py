@@ -2,7 +2,10 @@
 
 import pyarrow as pa
 import pytest
-from source_reading import CLEAN, failure, read, read_cut, write
+from source_reading import CLEAN, failure, read, read_cut, reading, write
+
+from shardsmith import sources
+from shardsmith.errors import InputError
 
 BODY = '1;The ferry leaves at nine.\n2;Crème brûlée costs 7 €.\n3;"Two lines:\nthis is the second."\n'
 TABLE = "id;text\n" + BODY
@@ -16,6 +19,7 @@ FORMS = {
     "empty columns": TABLE.replace("text\n", "text;;\n").replace(".\n", ".;;\n").replace('"\n', '";;\n'),
     "trailing delimiter in rows": TABLE.replace(".\n", ".;\n"),
     "spaced and quoted header": '"id"; text \n' + BODY,
+    "space after the delimiter": TABLE.replace(";", "; "),
     "joined files": TABLE.replace("\n2", "\nid;text\n2"),
     "doubled carriage returns": TABLE.replace(".\n", ".\r\r\n"),
 }
@@ -46,9 +50,20 @@ def test_a_single_column(tmp_path, texts):
         assert read(path).documents == read(path, text=None).table["text"].to_pylist() == texts
 
 
+def test_a_leading_space_is_text_unless_the_header_has_one_too(tmp_path):
+    assert read(write(tmp_path, "a.csv", "id,text\n1, a\n2, b\n")).documents == [" a", " b"]
+    assert read(write(tmp_path, "b.csv", 'id, text\n1, "a,b"\n2,  c\n')).documents == ["a,b", " c"]
+    assert read(write(tmp_path, "c.csv", '"id", "text"\n1,"a"\n2, b\n')).documents == ["a", "b"]
+
+
 def test_stray_quotes_are_text_in_tsv(tmp_path):
     texts = ['"Hello," she said', 'a 5" disk', '"never closed', "last"]
     assert read(write(tmp_path, "a.tsv", "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))).documents == texts
+
+
+def test_nan_and_infinity_are_numbers(tmp_path):
+    table = read(write(tmp_path, "a.csv", "x\n1\nNaN\n-inf\n"), text=None).table
+    assert str(table["x"].to_pylist()) == "[1.0, nan, -inf]"
 
 
 def test_numbers_only_where_nothing_is_lost(tmp_path):
@@ -87,6 +102,8 @@ def test_a_bad_row_has_its_line(tmp_path, row, said, how):
 def test_a_missing_column_lists_those_present(tmp_path):
     path = write(tmp_path, "a.csv", "Title\nid;content\n1;a, b\n2;c\n")
     assert "id, content" in failure(path, on_error="skip").problem
+    with pytest.raises(InputError, match="id, content"):
+        sources.unpack(path, tmp_path / "copy", reading())
 
 
 def test_files_of_a_source_must_agree(tmp_path):

@@ -11,6 +11,7 @@ import zstandard
 from source_reading import CLEAN, failure, read, read_cut, reading, small_chunks, write
 
 from shardsmith import sources
+from shardsmith.errors import ShardsmithError
 
 LINES = [json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in CLEAN]
 JSONL = "".join(LINES)
@@ -135,6 +136,11 @@ def test_other_breaks_are_no_boundary(tmp_path, inside):
 )
 def test_what_is_not_text_is_refused_even_when_skipping(tmp_path, name, content, said):
     assert said in str(failure(write(tmp_path, name, content), on_error="skip"))
+
+
+def test_an_unknown_encoding(tmp_path):
+    with pytest.raises(ShardsmithError, match="`encoding: ansi-ish` is unknown"):
+        read(write(tmp_path, "a.txt", "a"), encoding="ansi-ish")
 
 
 def test_a_missing_file(tmp_path):

@@ -24,10 +24,9 @@ from shardsmith.sources.streams import File
 
 _MARK, _OTHER_INVALID = b"\xfe", b"\xff"
 """Neither occurs in UTF-8."""
-_INTEGER = rb"-?(?:0|[1-9][0-9]{0,17})"
 _NUMBERS = {
-    pa.int64(): re.compile(_INTEGER),
-    pa.float64(): re.compile(_INTEGER + rb"(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"),
+    pa.int64(): re.compile(rb"-?(?:0|[1-9][0-9]{0,17})"),
+    pa.float64(): re.compile(rb"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|NaN|nan|-?inf"),
 }
 
 
@@ -132,7 +131,7 @@ class _Parser:
     def _with_arrow(self, data: bytes) -> list[pa.Array] | None:
         """None unless the cells are sure to be those of `_one_by_one`."""
         grammar, cells = self.header.grammar, self.header.cells
-        if not grammar.is_regular(data, self.width, len(cells) - self.width):
+        if grammar.spaced or not grammar.is_regular(data, self.width, len(cells) - self.width):
             return None
         names = [str(index) for index in range(len(cells))]
         try:

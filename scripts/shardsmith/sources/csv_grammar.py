@@ -11,17 +11,20 @@ _OPENED = rb'"[^"]*+(?:""[^"]*+)*'
 
 
 class Grammar:
-    """A cell that starts with a quote but is not quoted as a whole ends like an unquoted one."""
+    """A cell that starts with a quote but is not quoted as a whole ends like an unquoted one.
 
-    def __init__(self, delimiter: bytes) -> None:
-        self.delimiter = delimiter
-        mark = re.escape(delimiter)
+    If `spaced`, a space after the delimiter belongs to it.
+    """
+
+    def __init__(self, delimiter: bytes, spaced: bool) -> None:
+        self.delimiter, self.spaced = delimiter, spaced
+        mark, space = re.escape(delimiter), b" ?+" if spaced else b""
         quoted, bare = _OPENED + rb'"(?=[%b\n])' % mark, rb"[^%b\n]*+" % mark
         self.closed_row, self.open_row = (
-            re.compile(rb"(?!\Z)%b(?:%b%b)*(?:\n|\Z)" % (cell, mark, cell))
+            re.compile(rb"(?!\Z)%b(?:%b%b)*(?:\n|\Z)" % (cell, mark + space, cell))
             for cell in (rb"(?>%b|%b)" % (quoted, bare), rb"(?>%b|%b\Z|%b)" % (quoted, _OPENED, bare))
         )
-        self._cell = re.compile(rb"(?:(%b)|(%b))[%b\n]" % (quoted, bare, mark))
+        self._cell = re.compile(rb"(?:(%b)|(%b))(?:%b|\n)" % (quoted, bare, mark + space))
         self._sound_cell = rb'(?>%b|(?!")%b)' % (quoted, bare)
 
     def rows(self, chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -56,8 +59,8 @@ class Grammar:
 
 
 @cache
-def grammar_of(delimiter: bytes) -> Grammar:
-    return Grammar(delimiter)
+def grammar_of(delimiter: bytes, spaced: bool = False) -> Grammar:
+    return Grammar(delimiter, spaced)
 
 
 def filled_width(cells: list[bytes]) -> int:

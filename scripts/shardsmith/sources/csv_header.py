@@ -10,6 +10,7 @@ from shardsmith.sources.base import Reading
 from shardsmith.sources.csv_grammar import Grammar, filled_width, grammar_of
 from shardsmith.sources.faults import RecordError, no_such_field, undecodable
 from shardsmith.sources.spaces import is_utf8
+from shardsmith.sources.tables import blaming
 
 DELIMITERS = (b",", b";", b"\t", b"|")
 _ROWS = 100
@@ -52,15 +53,25 @@ def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> H
     tables = [_table(grammar_of(mark), sample, complete) for mark in delimiters]
     if complete and not all(tables):
         return None
-    named = [header for table in tables for header in table if all(map(header.matches, wanted))] if wanted else []
+    spaced = {(header.grammar.delimiter, header.row) for table in tables for header in table if _is_spaced(header)}
+    tables += [_table(grammar_of(mark, spaced=True), sample, complete) for mark in sorted({mark for mark, _ in spaced})]
+    named = [header for table in tables for header in table if wanted and all(map(header.matches, wanted))]
     guessed = [header for table in tables for header in _widest(table)]
-    if not (candidates := named or guessed or [header for table in tables for header in table[:1]]):
+    for headers in named, guessed, [header for table in tables for header in table[:1]]:
+        if candidates := [
+            one for one in headers if not one.grammar.spaced or (one.grammar.delimiter, one.row) in spaced
+        ]:
+            break
+    else:
         raise InputError(name, "has no header in its first rows", "Start it with a row that names the columns")
     header = max(candidates, key=_rank)
     if not is_utf8(b" ".join(header.cells)):
         error = undecodable(reading)
         line = sum(row[0].count(b"\n") for row in islice(header.grammar.open_row.finditer(sample), header.row)) + 1
         raise InputError(name, error.problem, error.cure, f"line {line}")
+    with blaming(name):  # before a large file is copied by a header that is only a guess
+        for column in wanted:
+            header.column(column, reading)
     return header
 
 
@@ -76,6 +87,12 @@ def _table(grammar: Grammar, sample: bytes, complete: bool) -> list[Header]:
     ]
 
 
+def _is_spaced(header: Header) -> bool:
+    """Whether a space follows each delimiter."""
+    later = [cell for cell in header.cells[1:] if cell]
+    return bool(later) and all(cell.startswith(b" ") for cell in later)
+
+
 def _widest(table: list[Header]) -> Iterator[Header]:
     """The first row that fills as many cells as most rows do. A title fills fewer."""
     widths = Counter(filled_width(header.cells) for header in table)
@@ -87,7 +104,7 @@ def _widest(table: list[Header]) -> Iterator[Header]:
             return
 
 
-def _rank(header: Header) -> tuple[bool, int, int]:
+def _rank(header: Header) -> tuple[bool, int, int, bool]:
     """Any file passes for a table of one column, so several columns that the rows agree on count for more."""
     is_table = len(header.cells) > 1 and header.agreeing >= 0.6 * header.following
-    return is_table, header.agreeing, len(header.cells)
+    return is_table, header.agreeing, len(header.cells), header.grammar.spaced
