@@ -41,13 +41,16 @@ def run(arguments: list[str]) -> bool:
     from snakemake import cli
     from snakemake.exceptions import print_exception
 
+    # Snakemake takes its targets in one place only, which a leading CONFIG must not use up.
+    configs = [arguments.pop(0)] if arguments and _is_config(arguments[0]) else []
     try:
-        parser, args = cli.parse_args(["-s", str(workflow_folder() / "Snakefile"), "--rerun-incomplete", *arguments])
+        own = ["--snakefile", str(workflow_folder() / "Snakefile"), "--rerun-incomplete"]
+        parser, args = cli.parse_args(own + arguments)
         overrides = cli.parse_config(args.config)
     except Exception as error:
         print_exception(error)
         return False
-    configs = [target for target in args.targets if _is_config(str(target))]
+    configs += [target for target in args.targets if _is_config(str(target))]
     args.targets = [target for target in args.targets if target not in configs]
     args.configfile = [Path(file).absolute() for file in [*configs, *(args.configfile or ())]]
     if args.cores is None and args.jobs is None and args.executor in (None, "local"):
@@ -68,7 +71,7 @@ def run(arguments: list[str]) -> bool:
 
 
 def _is_config(argument: str) -> bool:
-    is_output = WORK in argument or os.path.basename(argument) == "manifest.json"
+    is_output = argument.startswith("-") or WORK in argument or os.path.basename(argument) == "manifest.json"
     return argument.lower().endswith((".yaml", ".yml", ".json")) and not is_output
 
 

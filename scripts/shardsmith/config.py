@@ -116,12 +116,16 @@ class NpzOptions(Section):
 
 
 class LmdbOptions(Section):
-    value: Literal["raw", "msgpack", "pickle"] | None = Field(default=None, description="Default: raw for ids, else msgpack.")
+    value: Literal["raw", "msgpack", "pickle"] | None = Field(
+        default=None, description="Default: raw for ids, else msgpack."
+    )
     merge: bool = Field(default=False, description="One database per split.")
 
 
 class LitdataOptions(Section):
-    loader: Literal["tokens", "records"] | None = Field(default=None, description="Default: tokens for a lone `tokens` column.")
+    loader: Literal["tokens", "records"] | None = Field(
+        default=None, description="Default: tokens for a lone `tokens` column."
+    )
 
 
 class Config(Section):
@@ -180,6 +184,11 @@ class Config(Section):
     def _local(cls, output: str) -> str:
         if "://" in output:
             raise ValueError("this version writes to a folder only. Write there, then copy the data set")
+        if not set(output).isdisjoint("{}\n"):
+            raise ValueError(
+                "Snakemake cannot write to a path with braces or line ends. "
+                "Choose another, or give it relative to a working directory below them"
+            )
         return output
 
     @model_validator(mode="after")

@@ -6,7 +6,6 @@ from pathlib import Path
 from snakemake.settings.types import DeploymentMethod
 
 from shardsmith import session
-from shardsmith.plan.run import literal
 
 # --configfile replaces config.yaml; Snakemake alone would merge the two.
 if not workflow.overwrite_configfiles and not workflow.modifier.skip_configfile:
@@ -27,19 +26,15 @@ wildcard_constraints:
 def job_id(wildcards, fixed):
     id = fixed or wildcards.id
     if id not in PLAN.jobs.by_id:
-        if PLAN.sizes:
+        if PLAN.unmeasured:
             checkpoints.sizes.get()
         PLAN.complete()
     return id
 
 
 def inputs_of(fixed=None):
+    """Never `ancient`: Snakemake then skips all that follows a job which it reruns, and reports success."""
     return lambda wildcards: PLAN.inputs(job_id(wildcards, fixed))
-
-
-def cached_inputs(wildcards):
-    """A name in the cache stands for the content, so the file's time says nothing."""
-    return ancient(inputs_of()(wildcards))
 
 
 def command_of(fixed=None):

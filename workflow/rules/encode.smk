@@ -1,7 +1,7 @@
 rule encode:
     """Tokenize a part."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("encode"),
         PLAN.file("encode", "report"),

@@ -4,7 +4,7 @@ rule index:
         inputs_of(PLAN.index_id),
     output:
         receipt=PLAN.file("index", id=PLAN.index_id),
-        manifest=literal(PLAN.output / "manifest.json"),
+        manifest=str(PLAN.output / "manifest.json"),
     log:
         PLAN.log("index", id=PLAN.index_id),
     localrule: True

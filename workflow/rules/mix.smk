@@ -1,7 +1,7 @@
 rule hash:
     """Hash the documents of a part."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("hash"),
         PLAN.file("hash", "traits"),
@@ -18,7 +18,7 @@ rule hash:
 rule dedup:
     """Find the copies in one range of the hashes."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("dedup"),
     log:
@@ -34,7 +34,7 @@ rule dedup:
 rule shuffle:
     """Give the records of a part random keys, and sort them."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("shuffle"),
         PLAN.file("shuffle", "report"),

@@ -1,7 +1,7 @@
 rule pack:
     """Write a shard in one format."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("pack"),
     log:

@@ -2,7 +2,6 @@ rule split:
     """Unpack a big archive once. Other files are read in place, by range."""
     output:
         (temp if PLAN.config.tokenizes else str)(PLAN.file("split")),
-        PLAN.file("split", "size"),
     log:
         PLAN.log("split"),
     conda:
@@ -16,7 +15,7 @@ rule split:
 checkpoint sizes:
     """An archive's parts are known once it is unpacked."""
     input:
-        ancient(PLAN.sizes),
+        PLAN.unmeasured,
     output:
         PLAN.file("sizes", id=PLAN.sizes_id),
     log:
@@ -31,7 +30,7 @@ checkpoint sizes:
 rule listing:
     """Write down a long list, such as the files of a bundle."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("listing"),
     log:

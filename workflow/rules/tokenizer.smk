@@ -16,7 +16,7 @@ rule download:
 rule count:
     """Count the words of a part."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("count"),
     log:
@@ -32,7 +32,7 @@ rule count:
 rule merge:
     """Add up the counts."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         PLAN.file("merge"),
     log:
@@ -48,7 +48,7 @@ rule merge:
 rule train:
     """Learn a model from the counts."""
     input:
-        cached_inputs,
+        inputs_of(),
     output:
         directory(PLAN.file("train")),
     log:

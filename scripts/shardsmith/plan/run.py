@@ -9,7 +9,7 @@ from shardsmith.files import WORK, fingerprint
 from shardsmith.plan import feeds
 from shardsmith.plan.cache import Cache
 from shardsmith.plan.inputs import file_sets
-from shardsmith.plan.jobs import READING_VERSION, STEPS, Jobs
+from shardsmith.plan.jobs import READING_VERSION, STEPS, Job, Jobs
 from shardsmith.plan.packing import packing
 from shardsmith.plan.parts import Archive, Part, divide
 from shardsmith.plan.reading import Need, unpacking
@@ -31,12 +31,9 @@ class Plan:
         self._model = ModelPlan(config, {files.split for files in self._sets}) if config.tokenizes else None
         self._schema = checked_schema(config, self._sets)
         self._parts = [part for files in self._sets for part in divide(files)]
-        self.sizes = [
-            self.cache.path(unpacking(self.jobs, part).file("size"))
-            for part in self._parts
-            if isinstance(part, Archive)
-        ]
-        """The files that `complete` needs."""
+        splits = [unpacking(self.jobs, part) for part in self._parts if isinstance(part, Archive)]
+        self.unmeasured = [self.cache.path(job.file()) for job in splits if not self._size_file(job).exists()]
+        """The unpacked copies that must be made before `complete`, because their sizes are not known yet."""
 
         self._settings = config.model_dump(mode="json", exclude={"output"})
         everything = fingerprint(
@@ -45,7 +42,7 @@ class Plan:
             self._model and [self._model.identity, self._model.libraries],
         )
         self.index_id, self.tokenizer_id = (self.jobs.id_of(step, everything) for step in ("index", "tokenizer"))
-        self.sizes_id = self.jobs.id_of("sizes", self.sizes)
+        self.sizes_id = self.jobs.id_of("sizes", self.unmeasured)
 
     def complete(self) -> None:
         if self.index_id in self.jobs.by_id:
@@ -69,6 +66,7 @@ class Plan:
             "config": self._settings,
             "formats": {name: config.options_of(name) for name in config.formats},
             "model": model and model.spec,
+            "classes": {own.source: own.reading.classes for own in self._sets if own.reading.classes},
             "live": [*jobs.by_id, self.index_id, self.sizes_id],
         }
         jobs.add("index", spec, packed.inputs + (model.inputs if model else []), self.index_id)
@@ -77,14 +75,17 @@ class Plan:
         if not isinstance(part, Archive):
             return [part]
         job = unpacking(self.jobs, part)
-        return part.parts(job.file(), int(Path(self.cache.path(job.file("size"))).read_text()))
+        return part.parts(job.file(), int(self._size_file(job).read_text()))
+
+    def _size_file(self, split: Job) -> Path:
+        return Path(self.cache.path(split.file("size")))
 
     def file(self, step: str, key: str = "main", id: str = "{id}") -> str:
         """The path of a step's output, as a pattern for Snakemake."""
-        return f"{literal(self.cache.root)}/{STEPS[step].outputs[key].replace('{id}', id)}"
+        return f"{self.cache.root}/{STEPS[step].outputs[key].replace('{id}', id)}"
 
     def log(self, step: str, id: str = "{id}") -> str:
-        return f"{literal(self.output / WORK)}/logs/{id}.{step}.log"
+        return f"{self.output / WORK}/logs/{id}.{step}.log"
 
     def inputs(self, id: str) -> list[str]:
         return [self.cache.path(name) for name in self.jobs.by_id[id].inputs]
@@ -99,8 +100,3 @@ class Plan:
             f"Split {split}: {count:,} file{'s' * (count != 1)}, {sizes[split] / 1e6:,.1f} MB"
             for split, count in files.items()
         )
-
-
-def literal(path: Path) -> str:
-    """Snakemake takes braces for wildcards."""
-    return str(path).replace("{", "{{").replace("}", "}}")

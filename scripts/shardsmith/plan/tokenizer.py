@@ -7,6 +7,7 @@ from pathlib import Path
 from shardsmith import training
 from shardsmith.config import Config, Training
 from shardsmith.errors import ShardsmithError
+from shardsmith.files import fingerprint, sha256_of
 from shardsmith.plan.jobs import Jobs
 from shardsmith.plan.parts import Part
 from shardsmith.plan.reading import Need, reading
@@ -27,7 +28,7 @@ class ModelPlan:
                 f"A tokenizer is learnt from the split `train`, and the input has only {', '.join(sorted(splits))}. "
                 "Give a source `split: train`, or name a tokenizer."
             )
-        self.identity = locate.identity(self._place) if isinstance(self._place, Path) else None
+        self.identity = locate.identity(self._place) if isinstance(self._place, Path) else _option_files(self._origin)
         self.libraries = {name: version(name) for name in self._libraries()}
 
     def _libraries(self) -> list[str]:
@@ -53,7 +54,7 @@ class ModelPlan:
 
     def _train(self, jobs: Jobs, parts: list[Part], recipe: training.Recipe) -> str:
         config = self._config
-        # Only the key enters a count's id, so another vocabulary size reuses the counts.
+        # Of the recipe, only the key enters the ids of counting and merging, so another vocabulary size reuses them.
         key = {"key": training.counting_key(recipe), "by_line": bool(config.newline), "validation": config.validation}
         counts = []
         for part in parts:
@@ -62,8 +63,17 @@ class ModelPlan:
                 spec = {**key, "part": need.spec}
                 job = jobs.add("count", {**spec, "recipe": asdict(recipe)}, need.inputs, jobs.id_of("count", spec))
                 counts.append(job.file())
-        merged = jobs.add("merge", {"counts": counts, "recipe": asdict(recipe)}, counts).file()
-        return jobs.add("train", {"counts": merged, "recipe": asdict(recipe), "with": self.libraries}, [merged]).file()
+        spec = {"counts": counts, "recipe": asdict(recipe)}
+        merged = jobs.add("merge", spec, counts, jobs.id_of("merge", counts)).file()
+        return jobs.add(
+            "train", {"counts": merged, "recipe": asdict(recipe), "with": [self.libraries, self.identity]}, [merged]
+        ).file()
+
+
+def _option_files(recipe: training.Recipe | None) -> str | None:
+    """Stands for the content of the files that the trainer's options name."""
+    paths = recipe and [path for name, path in recipe.options.items() if path and name.endswith(("_tsv", "_file"))]
+    return fingerprint([sha256_of(Path(path)) for path in paths]) if paths else None
 
 
 def _recipe(config: Config, wanted: Training) -> training.Recipe:

@@ -44,8 +44,8 @@ def quotas(shards: Shards, weights: Mapping[str, float] | None) -> dict[str | No
 def _check_weights(shards: Shards, weights: Mapping[str, float], sources: list[str | None]) -> None:
     if None in sources:
         raise ShardsmithError(
-            f"{shards.folder}: a merged LMDB does not say which records came from which source, so it takes no "
-            "weights. Read another format, or write it without `merge`."
+            f"{shards.folder}: its shards mix the sources (by `shuffle` or a merged LMDB), so it takes no "
+            "weights. Write it without them; the stream shuffles as it reads."
         )
     if not isinstance(weights, Mapping) or set(weights) != set(sources):
         raise ShardsmithError(

@@ -47,6 +47,8 @@ def run(job: Context) -> None:
         extras[REJECTED] = _list_rejected(job, reports)
 
     about = {"config": config, "versions": versions, "tokenizer": tokenizer}
+    if spec["classes"]:
+        about["classes"] = spec["classes"]
     publish(job.output, parts, schema, spec["formats"], about, merged, extras)
     published = index.read_earlier(job.output)
     assert published is not None

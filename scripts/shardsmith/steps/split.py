@@ -10,5 +10,4 @@ def run(job: Context) -> None:
     with job.draft() as draft:
         sources.unpack(file[0], draft, sources.Reading(**job.spec["reading"]))
         require_unchanged([file])
-        size = draft.stat().st_size
-    job.save(size, "size")
+        job.save(draft.stat().st_size, "size")  # not one of the rule's outputs, so it outlasts the copy

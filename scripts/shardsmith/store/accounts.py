@@ -9,7 +9,7 @@ from shardsmith.store.index import Row
 from shardsmith.store.receipts import Counts, PackedPart, Shard
 
 
-def group(parts: list[PackedPart], key: Literal["split", "source"]) -> dict[str, list[PackedPart]]:
+def group(parts: list[PackedPart], key: Literal["split", "source"]) -> dict[Any, list[PackedPart]]:
     groups = defaultdict(list)
     for part in parts:
         groups[part[key]].append(part)
@@ -24,8 +24,8 @@ def drop_reasons(parts: list[PackedPart]) -> list[str]:
 def rows_of_parts(parts: list[PackedPart], format: str, reasons: list[str]) -> list[Row]:
     """The rows of one split. A part's counts go to its first shard; without one, to a neighbour's."""
     rows: list[Row] = []
-    first_of_source: dict[str, Row] = {}
-    last_of_source: dict[str, Row] = {}
+    first_of_source: dict[str | None, Row] = {}
+    last_of_source: dict[str | None, Row] = {}
     homeless: list[tuple[PackedPart, Row | None, int]] = []
     for part in parts:
         source = part["source"]
@@ -59,7 +59,7 @@ def split_totals(parts: list[PackedPart], rows_by_format: dict[str, list[Row]]) 
             f"The formats of the split {parts[0]['split']!r} disagree on what it holds: {sizes}. "
             "Write the data set again, to an empty folder."
         )
-    by_source = group(parts, "source")
+    by_source = group([part for part in parts if part["source"] is not None], "source")
     sources = {
         source: {**(size if len(by_source) == 1 else _source_size(own)), **_sum(own)}
         for source, own in by_source.items()
@@ -69,7 +69,7 @@ def split_totals(parts: list[PackedPart], rows_by_format: dict[str, list[Row]]) 
 
 def _source_size(parts: list[PackedPart]) -> dict[str, Any]:
     if any(part["counts"]["documents"] and not part["shards"] for part in parts):
-        # Only a merged database was written, and it does not say which records came from where.
+        # Neither a merged database nor a shuffled shard says which records came from where.
         return {"records": None, "tokens": None}
     return _size([shard for part in parts for shard in next(iter(part["shards"].values()), [])])
 

@@ -1,11 +1,12 @@
 """Which files of an output are ours to replace or remove.
 
 A file is ours if the index lists it, or if we left a claim before putting it there. Claims cover the time until the
-next index is written, however many runs are killed meanwhile.
+next index is written, however many runs are killed meanwhile, and the loss of the index.
 """
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from shardsmith.errors import ShardsmithError
@@ -17,8 +18,12 @@ def _folder(output: Path) -> Path:
     return output / WORK / "claims"
 
 
+def _name(path: str) -> str:
+    return hashlib.sha256(path.encode()).hexdigest()[:32]
+
+
 def claim(output: Path, path: str) -> None:
-    write_whole(_folder(output) / hashlib.sha256(path.encode()).hexdigest()[:32], path.encode(), output)
+    write_whole(_folder(output) / _name(path), path.encode(), output)
 
 
 def owned(output: Path) -> set[str]:
@@ -40,7 +45,7 @@ def refuse_to_replace(output: Path, path: str, ours: set[str]) -> None:
         )
 
 
-def clear(output: Path) -> None:
-    """For when the index lists every file of ours."""
-    for file in list(_folder(output).glob("*")):
-        file.unlink()
+def keep_only(output: Path, paths: Iterable[str]) -> None:
+    """For when all other files of ours have been removed."""
+    for name in {file.name for file in _folder(output).glob("*")}.difference(map(_name, paths)):
+        (_folder(output) / name).unlink(missing_ok=True)

@@ -70,14 +70,15 @@ def publish(
         with whole(output / path, output) as draft:
             shutil.copyfile(original, draft)
     # While the earlier index is still there to say that these are ours.
-    _remove(output, ours.difference(own_indexes, extras, (file["path"] for file in files)))
+    listed = {*own_indexes, *extras, *(file["path"] for file in files)}
+    _remove(output, ours - listed)
 
     layout = {"schema": schemas.to_json(schema), "formats": formats}
     by_workflow = about.get("config") is not None
     notes = {**layout, "own_indexes": list(own_indexes), "extras": sorted(extras), "by_workflow": by_workflow}
     encoded = index.encode(index.Index(rows, notes))
     write_whole(output / index.NAME, encoded, output)
-    claims.clear(output)
+    claims.keep_only(output, listed)
 
     content = {
         "format_version": manifest.FORMAT_VERSION,

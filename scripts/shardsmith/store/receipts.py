@@ -32,7 +32,8 @@ class Counts(TypedDict):
 
 class PackedPart(TypedDict):
     split: str
-    source: str
+    source: str | None
+    """None for a shard in which sources are mixed. Their counts are in parts of their own."""
     counts: Counts
     shards: dict[str, list[Shard]]
     """By format. A part without records has no shards."""

@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 
 from shardsmith.errors import InputError
 from shardsmith.tokenizers.base import Encoder
+from shardsmith.tokenizers.locate import SIDE_FILES
 from shardsmith.tokenizers.ragged import Ragged, id_type
-
-COMPANIONS = ("tokenizer_config.json", "special_tokens_map.json")
-"""The files beside a tokenizer.json that may name its special tokens. The first to name one wins."""
 
 USUAL_SPELLINGS = {"bos": (), "eos": ("<|endoftext|>", "</s>"), "pad": ("[PAD]", "<pad>"), "unk": ("[UNK]", "<unk>")}
 
@@ -33,7 +31,7 @@ class HuggingFace:
         except ValueError as error:
             problem = f"the tokenizers library cannot load it ({str(error).rstrip('.')})"
             raise InputError(str(path), problem, "Give a whole tokenizer.json, as a model's page offers it") from None
-        self._names = [_read_object(file) for file in map(path.with_name, COMPANIONS) if file.exists()]
+        self._names = [_read_object(file) for file in map(path.with_name, SIDE_FILES) if file.exists()]
         if '"role_to_token"' in content:
             self._names.append(json.loads(content).get("role_to_token") or {})
         self._added = self._compiled.added_tokens
@@ -91,6 +89,8 @@ class HuggingFace:
             named = [self._named_id(names.get(f"{role}_token")) for names in self._names]
             candidates = [*named, *stored[role], *map(special.get, spellings)]
             own[role] = next((id for id in candidates if id is not None), None)
+        if own["bos"] is None and own["eos"] == special.get("<|endoftext|>"):
+            own["bos"] = own["eos"]  # GPT-2 starts a text with it too
         return own
 
     def _named_id(self, name: object) -> int | None:

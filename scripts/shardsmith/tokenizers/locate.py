@@ -11,7 +11,7 @@ from shardsmith.files import fingerprint, sha256_of
 MODEL_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "tokenizer.json")
 """What a folder or a hub repository is searched for, in this order."""
 SIDE_FILES = ("tokenizer_config.json", "special_tokens_map.json")
-"""They name the BOS, EOS and padding of a tokenizer.json."""
+"""They name the BOS, EOS and padding of a tokenizer.json. The first to name one wins."""
 
 _NAME = r"\w[\w.-]*"
 _HUB_FILE = re.compile(rf"({_NAME}/{_NAME})/(.+\.(?:model|json))", re.ASCII)

@@ -1,0 +1,125 @@
+"""Runs the real workflow in a folder, as a user does."""
+
+import hashlib
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import sentencepiece
+import yaml
+
+import shardsmith
+from shardsmith.config import read, validate
+from shardsmith.plan.run import Plan
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+SHARDSMITH = [str(BIN / "shardsmith"), "run"]
+SNAKEMAKE = [str(BIN / "snakemake"), "--snakefile", str(ROOT / "Snakefile")]
+
+WORDS = """the ferry leaves at nine and returns by dusk unless fog holds it in harbour where gulls wait for bread
+crème brûlée costs 7 € or 1200 ¥ Straße Größe паром уходит в девять 渡し船は九時に出ます def return x[0]+=1; """.split()
+
+
+@dataclass
+class Run:
+    status: int
+    text: str
+
+    @property
+    def jobs(self):
+        """How many jobs of each rule did work. `all` and `listing` do none."""
+        finished = re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.text)
+        return Counter(rule for rule in finished if rule not in ("all", "listing"))
+
+    @property
+    def last_line(self):
+        return self.text.strip().splitlines()[-1]
+
+
+def command(folder, arguments, ok=True, **options):
+    done = subprocess.run(
+        arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", **options
+    )
+    assert (done.returncode == 0) == ok, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
+    return Run(done.returncode, done.stdout)
+
+
+def configure(folder, config):
+    (folder / "mine.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+
+def run(folder, config=None, *arguments, ok=True, **options):
+    if config is not None:
+        configure(folder, config)
+    return command(
+        folder, [*SHARDSMITH, "mine.yaml", *arguments, *(() if "-j" in arguments else ("-j", "2"))], ok, **options
+    )
+
+
+def plan(folder):
+    """Of the config in `folder`, which is the working directory."""
+    made = Plan(validate(read(folder / "mine.yaml")))
+    made.complete()
+    return made
+
+
+def require(found, what):
+    """A missing peer fails in CI."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")
+
+
+def texts(count, seed=0, lines=3):
+    """Distinct documents."""
+    chance = random.Random(seed)
+
+    def line():
+        return " ".join(WORDS[int(chance.random() * len(WORDS))] for _ in range(3 + int(chance.random() * 12)))
+
+    return [f"{seed} {n} " + "\n".join(line() for _ in range(1 + n % lines)) for n in range(count)]
+
+
+def jsonl(documents):
+    return "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in documents).encode()
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def train(path, **options):
+    with path.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter("\n".join(texts(500)).split("\n")), model_writer=file, minloglevel=2, **options
+        )
+    return str(path)
+
+
+def library_ids(model, documents, bos=False, eos=True):
+    return sentencepiece.SentencePieceProcessor(model_file=model).encode(documents, add_bos=bos, add_eos=eos)
+
+
+def ids(output, column="tokens", **options):
+    return [record[column].tolist() for record in shardsmith.open(output, **options)]
+
+
+def manifest(output):
+    return json.loads((output / "manifest.json").read_text())
+
+
+def data_files(output):
+    return [path for path in sorted(output.rglob("*")) if path.is_file() and ".shardsmith" not in path.parts]
+
+
+def digests(output):
+    return {str(path.relative_to(output)): hashlib.sha256(path.read_bytes()).hexdigest() for path in data_files(output)}

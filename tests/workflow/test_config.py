@@ -1,0 +1,61 @@
+import re
+import sys
+import tomllib
+
+import pytest
+import yaml
+
+import runs
+from shardsmith.config import Config, validate
+from shardsmith.errors import ShardsmithError
+
+LEAST = {"input": "data", "tokenizer": "sp.model"}
+
+
+def test_the_schema_file_is_up_to_date():
+    generated = runs.command(runs.ROOT, [sys.executable, "workflow/schemas/generate.py"]).text
+    assert (runs.ROOT / "workflow/schemas/config.schema.json").read_text() == generated
+
+
+def test_the_manual_has_every_key():
+    page = (runs.ROOT / "docs/config.md").read_text()
+    assert [key for key in Config.model_fields if f"| `{key}` " not in page] == []
+
+
+def test_the_conda_environment_asks_for_the_projects_versions():
+    project = tomllib.loads((runs.ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    listed = yaml.safe_load((runs.ROOT / "envs/shardsmith.yaml").read_text())["dependencies"][-1]["pip"]
+    assert set(listed) <= set(project)
+    assert {re.split("[>=]", own)[0] for own in set(project) - set(listed)} == {
+        "pandas",
+        "pydantic",
+        "pyyaml",
+        "snakemake",
+    }
+
+
+@pytest.mark.parametrize(("given", "seed"), [(False, None), ("false", None), (True, 0), (0, 0), (1, 1), (7, 7)])
+def test_shuffle_is_true_or_a_seed(given, seed):
+    assert validate({**LEAST, "shuffle": given}).seed == seed
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"shard_size": "big"}, "`shard_size`: 'big' is not a size"),
+        ({"formats": ["npy"]}, "`formats[0]`: 'npy' will not do"),
+        ({"input": [{"path": "a", "txet": "b"}]}, "`input[0]`: unknown key `txet`. Did you mean `text`?"),
+        ({"input": []}, "`input`"),
+        ({"tokenizer": {"train": "bpe", "vocab": 5}}, "Did you mean `vocab_size`?"),
+        ({"lmdb": {"merge": "maybe"}}, "`lmdb.merge`"),
+        ({"encoding": "utf-9"}, "is not an encoding"),
+        ({"packing": "pad"}, "Set `sequence_length`"),
+        ({"columns": ["label"]}, "`tokenizer: none`"),
+        ({"tokenizer": "none", "sequence_length": 8}, "needs a tokenizer"),
+        ({"validation": 10}, "`validation`: 10 will not do"),
+        ({"shuffle": "often"}, "true, false or a whole number"),
+    ],
+)
+def test_a_wrong_value_names_its_key(change, message):
+    with pytest.raises(ShardsmithError, match=re.escape(message)):
+        validate({**LEAST, **change})
