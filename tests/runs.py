@@ -118,7 +118,9 @@ def manifest(output):
 
 
 def data_files(output):
-    return [path for path in sorted(output.rglob("*")) if path.is_file() and ".shardsmith" not in path.parts]
+    """All but the cache and the report, which tells of times."""
+    files = (path for path in sorted(output.rglob("*")) if path.is_file() and path != output / "report.html")
+    return [path for path in files if ".shardsmith" not in path.parts]
 
 
 def digests(output):

@@ -1,5 +1,9 @@
 """The errors that a user can cure. They are shown as a message, never as a traceback."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ShardsmithError(Exception):
     """Says what is wrong, where, and what to do about it."""
@@ -20,3 +24,13 @@ class InputError(ShardsmithError):
 def describe(error: OSError, place: object = "The run") -> str:
     """For a full disk, a missing permission and the like. `place` stands in where the error names no file."""
     return f"{error.filename or place}: {error.strerror or error}. Put that right and run again; finished work is kept."
+
+
+@contextmanager
+def without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except ShardsmithError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {describe(error)}")

@@ -12,6 +12,11 @@ WORK = ".shardsmith"
 """The folder, within an output, that holds everything but the data set: cache, logs, lock."""
 
 
+def local_folder(destination: str) -> Path:
+    """The folder in which the data set is built, for the config's `output`."""
+    return Path(destination).expanduser()
+
+
 def scratch_path(output: Path) -> Path:
     """A name that nobody else uses, on the file system of `output`. A finished run clears their folder."""
     folder = output / WORK / "tmp"

@@ -5,14 +5,14 @@ import os
 import shlex
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from shardsmith import notices
 from shardsmith.config import read, validate
-from shardsmith.errors import ShardsmithError, describe
+from shardsmith.errors import without_traceback
 from shardsmith.lock import exclusive
 from shardsmith.plan.run import Plan
 
@@ -26,16 +26,6 @@ def default_config(workflow: Path, folder: Path = Path()) -> str:
     with without_traceback():
         read(path)  # Snakemake's own message would not say where a fault is
     return str(path)
-
-
-@contextmanager
-def without_traceback() -> Iterator[None]:
-    try:
-        yield
-    except ShardsmithError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {describe(error)}")
 
 
 class Session:

@@ -135,6 +135,6 @@ def test_a_job_whose_sample_differs_redoes_its_part(tmp_path, config, model, los
     monkeypatch.setattr(SentencePiece, "kernel", lambda self: wrong)
     monkeypatch.chdir(tmp_path)
     spec = runs.plan(tmp_path).jobs.by_id[path.stem].spec
-    encode.run(Context("encode", path.stem, tmp_path / "results", json.loads(json.dumps(spec))))
+    encode.run(Context("encode", path.stem, str(tmp_path / "results"), json.loads(json.dumps(spec))))
     assert (path.read_bytes(), path.with_suffix(".json").read_bytes()) == (right, report)
     assert "done again by the library" in capsys.readouterr().err

@@ -12,16 +12,22 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from shardsmith.files import WORK
+from shardsmith.files import WORK, local_folder
 
 RECEIPTS = "receipts"
 """The folder of the jobs that write into the data set itself."""
 
 
 class Cache:
-    def __init__(self, output: Path) -> None:
-        self.output = output
-        self.root = output / WORK / "cache"
+    def __init__(self, destination: str) -> None:
+        self.destination = destination
+        self.output = local_folder(destination)
+        self.root = self.output / WORK / "cache"
+
+    def refuse_foreign(self) -> None:
+        from shardsmith.store.publish import refuse_foreign
+
+        refuse_foreign(self.output)
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"

@@ -74,4 +74,4 @@ class Jobs:
     def message(self, id: str) -> str:
         """All that a job's process is told."""
         job = self.by_id[id]
-        return canonical({"step": job.step, "id": id, "output": str(self.cache.output), "spec": job.spec})
+        return canonical({"step": job.step, "id": id, "output": self.cache.destination, "spec": job.spec})

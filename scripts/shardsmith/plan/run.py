@@ -15,7 +15,6 @@ from shardsmith.plan.parts import Archive, Part, divide
 from shardsmith.plan.reading import Need, unpacking
 from shardsmith.plan.records import checked_schema
 from shardsmith.plan.tokenizer import ModelPlan
-from shardsmith.store.publish import refuse_foreign
 
 
 class Plan:
@@ -23,22 +22,22 @@ class Plan:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.output = Path(config.output).expanduser()
-        self.cache = Cache(self.output)
+        self.cache = Cache(config.output)
+        self.output = self.cache.output
         self.jobs = Jobs(self.cache)
-        refuse_foreign(self.output)
-        self._sets = list(file_sets(config, self.output))
-        self._model = ModelPlan(config, {files.split for files in self._sets}) if config.tokenizes else None
-        self._schema = checked_schema(config, self._sets)
-        self._parts = [part for files in self._sets for part in divide(files)]
-        splits = [unpacking(self.jobs, part) for part in self._parts if isinstance(part, Archive)]
+        self.cache.refuse_foreign()
+        self.sets = list(file_sets(config, self.output))
+        self._model = ModelPlan(config, {files.split for files in self.sets}) if config.tokenizes else None
+        self._schema = checked_schema(config, self.sets)
+        self.parts = [part for files in self.sets for part in divide(files)]
+        splits = [unpacking(self.jobs, part) for part in self.parts if isinstance(part, Archive)]
         self.unmeasured = [self.cache.path(job.file()) for job in splits if not self._size_file(job).exists()]
         """The unpacked copies that must be made before `complete`, because their sizes are not known yet."""
 
         self._settings = config.model_dump(mode="json", exclude={"output"})
         everything = fingerprint(
             [__version__, READING_VERSION, STEPS, self._settings],
-            [[part.stamps, part.span, part.origin.split] for part in self._parts],
+            [[part.stamps, part.span, part.origin.split] for part in self.parts],
             self._model and [self._model.identity, self._model.libraries],
         )
         self.index_id, self.tokenizer_id = (self.jobs.id_of(step, everything) for step in ("index", "tokenizer"))
@@ -48,7 +47,7 @@ class Plan:
         if self.index_id in self.jobs.by_id:
             return
         jobs, config = self.jobs, self.config
-        parts = [own for part in self._parts for own in self._ranges(part)]
+        parts = [own for part in self.parts for own in self._ranges(part)]
         model = None
         if self._model:
             found = self._model.add(jobs, parts)
@@ -66,7 +65,7 @@ class Plan:
             "config": self._settings,
             "formats": {name: config.options_of(name) for name in config.formats},
             "model": model and model.spec,
-            "classes": {own.source: own.reading.classes for own in self._sets if own.reading.classes},
+            "classes": {own.source: own.reading.classes for own in self.sets if own.reading.classes},
             "live": [*jobs.by_id, self.index_id, self.sizes_id],
         }
         jobs.add("index", spec, packed.inputs + (model.inputs if model else []), self.index_id)
@@ -93,7 +92,7 @@ class Plan:
     def describe(self) -> str:
         files: Counter[str] = Counter()
         sizes: Counter[str] = Counter()
-        for own in self._sets:
+        for own in self.sets:
             files[own.split] += len(own.files)
             sizes[own.split] += sum(file.size for file in own.files)
         return "\n".join(

@@ -4,7 +4,6 @@ import json
 import sys
 import traceback
 from importlib import import_module
-from pathlib import Path
 
 from shardsmith.errors import ShardsmithError, describe
 from shardsmith.steps.context import Context
@@ -12,7 +11,7 @@ from shardsmith.steps.context import Context
 
 def main() -> int:
     message = json.load(sys.stdin)
-    job = Context(message["step"], message["id"], Path(message["output"]), message["spec"])
+    job = Context(message["step"], message["id"], message["output"], message["spec"])
     try:
         import_module(f"{__name__}.{job.step}").run(job)
     except ShardsmithError as error:

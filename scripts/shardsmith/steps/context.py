@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,18 @@ from shardsmith.plan.jobs import STEPS, Spec
 class Context:
     step: str
     id: str
-    output: Path
+    destination: str
+    """The config's `output`."""
     spec: Spec
 
-    @property
+    @cached_property
     def cache(self) -> Cache:
-        return Cache(self.output)
+        return Cache(self.destination)
+
+    @property
+    def output(self) -> Path:
+        """The folder in which the data set is built."""
+        return self.cache.output
 
     def path(self, name: str) -> Path:
         """Of a file in the cache."""
