@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -27,6 +28,8 @@ from shardsmith.errors import InputError, ShardsmithError
 from shardsmith.sizes import parse_size
 
 ROW_COLUMNS = ("tokens", "input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+_CREDENTIALS = re.compile(r"://(?:[^/]*@|[^/]*:.*@|.*[?&][\w-]*(?:signature|credential|token|key|keyid|sig)=)", re.I)
+_S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
 
 
 def _from_text(value: Any) -> Any:
@@ -59,7 +62,18 @@ def _encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def _without_credentials(location: str) -> str:
+    """The config is copied into the manifest and the logs."""
+    if _CREDENTIALS.search(location):
+        raise ValueError(
+            "the URL holds credentials. Take them out, and give them as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
+            "AWS_PROFILE or HF_TOKEN in the environment"
+        )
+    return location
+
+
 Text = Annotated[str, Field(min_length=1)]
+Location = Annotated[Text, AfterValidator(_without_credentials)]
 Documents = Literal["file", "line", "paragraph"]
 Separator = Annotated[Text | None, BeforeValidator(_from_text)]
 Encoding = Annotated[Annotated[Text, AfterValidator(_encoding)] | None, BeforeValidator(_from_text)]
@@ -86,7 +100,7 @@ class Section(BaseModel):
 class Source(Section):
     """Files, and how to read them. Reading keys that are left out come from the top level."""
 
-    path: Text = Field(description="A file, folder or glob.")
+    path: Location = Field(description="A file, folder or glob: local, s3://bucket/key or hf://datasets/owner/name.")
     name: Text | None = Field(None, description="The source's name in the index. Default: its file or folder name.")
     split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(None, description="Default: by file name.")
     text: Text | None = None
@@ -131,7 +145,9 @@ class LitdataOptions(Section):
 class Config(Section):
     """Shardsmith's config."""
 
-    input: list[Source] = Field(min_length=1, description="A file, folder or glob; or a list of them or of mappings.")
+    input: list[Source] = Field(
+        min_length=1, description="A file, folder or glob (local, s3:// or hf://); or a list of them or of mappings."
+    )
     text: Text = Field("text", description="The field that holds the text; dots reach into nested ones.")
     documents: Documents = Field("file", description="What a document is in plain text.")
     separator: Separator = Field(None, description="In plain text, the string between two documents.")
@@ -148,7 +164,7 @@ class Config(Section):
     formats: list[FormatName] = Field(["npz"], min_length=1, description="The formats to write.")
     shard_size: Size = Field("128MB", validate_default=True, description="Uncompressed input per part.")
     on_error: Literal["fail", "skip"] = Field("fail", description="What a bad record does.")
-    output: Text = Field("results", description="The data set's folder.")
+    output: Location = Field("results", description="Where the data set goes: a folder or s3://bucket/prefix.")
     columns: Annotated[dict[Text, Text] | None, Field(min_length=1)] = Field(
         None, description="Columns to keep, as a list or {new name: dotted path}."
     )
@@ -181,9 +197,11 @@ class Config(Section):
 
     @field_validator("output")
     @classmethod
-    def _local(cls, output: str) -> str:
-        if "://" in output:
-            raise ValueError("this version writes to a folder only. Write there, then copy the data set")
+    def _writable(cls, output: str) -> str:
+        if "://" in output and not _S3.fullmatch(output):
+            raise ValueError(
+                "this is neither a folder nor s3://bucket/prefix. Write to one of those, then copy from it"
+            )
         if not set(output).isdisjoint("{}\n"):
             raise ValueError(
                 "Snakemake cannot write to a path with braces or line ends. "
