@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from shardsmith.config import Config
 from shardsmith.files import fingerprint
-from shardsmith.plan.jobs import Jobs, Spec
+from shardsmith.plan.jobs import Job, Jobs, Spec
 from shardsmith.plan.parts import Part
 from shardsmith.plan.reading import Need, reading
 
@@ -19,6 +19,7 @@ class Feed(NamedTuple):
     stem: str
     identity: str
     need: Need
+    weight: int
     share: float = 1
     """Of a part's records."""
 
@@ -38,7 +39,7 @@ def part_feeds(jobs: Jobs, config: Config, parts: list[Part], model: Need | None
     selections = _selections(jobs, config, parts, originals)
     feeds = []
     for part, need, selection in zip(parts, originals, selections, strict=True):
-        need = _encoded(jobs, config, need, model) if model else need
+        need = _encoded(jobs, config, need, model, getattr(part, "weight", 0)) if model else need
         share = config.validation if part.origin.split == "train" else 0
         for held_out in (False, True) if share else (False,):
             own = need
@@ -46,7 +47,9 @@ def part_feeds(jobs: Jobs, config: Config, parts: list[Part], model: Need | None
                 select = {**selection.spec, "share": share, "held_out": held_out}
                 own = Need({**need.spec, "select": select}, need.inputs + selection.inputs)
             split = "validation" if held_out else part.origin.split
-            feeds.append(Feed(split, part.origin.source, part.stem, part.identity, own, share if held_out else 1))
+            weight = round(getattr(part, "weight", 0) * (share if held_out else 1 - share))
+            names = split, part.origin.source, part.stem, part.identity
+            feeds.append(Feed(*names, own, weight, share if held_out else 1))
     return feeds
 
 
@@ -55,8 +58,9 @@ def encoding(config: Config, model: Need) -> Spec:
     return {"model": model.spec, **{key: getattr(config, key) for key in keys}}
 
 
-def _encoded(jobs: Jobs, config: Config, original: Need, model: Need) -> Need:
-    job = jobs.add("encode", {"part": original.spec["part"], **encoding(config, model)}, original.inputs + model.inputs)
+def _encoded(jobs: Jobs, config: Config, original: Need, model: Need, weight: int) -> Need:
+    work = {"part": original.spec["part"], **encoding(config, model)}
+    job = jobs.add("encode", work, original.inputs + model.inputs, weight=weight)
     spec = {
         "encoded": job.file(),
         "report": job.file("report"),
@@ -68,12 +72,12 @@ def _encoded(jobs: Jobs, config: Config, original: Need, model: Need) -> Need:
 
 def _selections(jobs: Jobs, config: Config, parts: list[Part], originals: list[Need]) -> list[Need | None]:
     hashes = [
-        jobs.add("hash", need.spec, need.inputs)
+        jobs.add("hash", need.spec, need.inputs, weight=getattr(part, "weight", 0))
         if config.dedup or (config.validation and part.origin.split == "train")
         else None
         for part, need in zip(parts, originals, strict=True)
     ]
-    copies = _copies(jobs, [job.file() for job in hashes if job]) if config.dedup else None
+    copies = _copies(jobs, [job for job in hashes if job]) if config.dedup else None
     return [
         job
         and Need(
@@ -84,9 +88,12 @@ def _selections(jobs: Jobs, config: Config, parts: list[Part], originals: list[N
     ]
 
 
-def _copies(jobs: Jobs, hashes: list[str]) -> str:
+def _copies(jobs: Jobs, hashing: list[Job]) -> str:
+    hashes = [job.file() for job in hashing]
     listing, count = jobs.listing(hashes, hashes), ceil(len(hashes) / PARTS_PER_DEDUP_JOB)
-    found = [jobs.add("dedup", {"hashes": listing, "bucket": [n, count]}, [listing]).file() for n in range(count)]
+    weight = sum(job.weight for job in hashing) // count
+    specs = ({"hashes": listing, "bucket": [number, count]} for number in range(count))
+    found = [jobs.add("dedup", spec, [listing], weight=weight).file() for spec in specs]
     return jobs.listing(found, found)
 
 
@@ -97,14 +104,15 @@ def shuffled(jobs: Jobs, feeds: list[Feed], seed: int) -> tuple[list[Feed], list
         runs = []
         for feed in own:
             spec = {"feed": feed.need.spec, "seed": fingerprint(seed, split, feed.identity)}
-            job = jobs.add("shuffle", spec, feed.need.inputs)
+            job = jobs.add("shuffle", spec, feed.need.inputs, weight=feed.weight)
             runs.append(job.file())
             accounts.append(Account(split, feed.source, job.file("report")))
         listing, count = jobs.listing(runs, runs), ceil(sum(feed.share for feed in own))
         source = own[0].source if len({feed.source for feed in own}) == 1 else None
+        weight = sum(feed.weight for feed in own) // count
         for number in range(count):
             need = Need({"shuffled": listing, "bucket": [number, count]}, [listing])
-            mixed.append(Feed(split, source, f"shuffled-{number:05d}", split, need))
+            mixed.append(Feed(split, source, f"shuffled-{number:05d}", split, need, weight))
     return mixed, accounts
 
 

@@ -45,6 +45,8 @@ class Job(NamedTuple):
     id: str
     spec: Spec
     inputs: list[str]
+    weight: int = 0
+    """The bytes of uncompressed input that it stands for. It sizes the job, and is no part of its id."""
 
     def file(self, key: str = "main") -> str:
         """The name of one of its outputs within the cache. Specs hold such names, so that an output can be moved."""
@@ -56,9 +58,9 @@ class Jobs:
         self.cache = cache
         self.by_id: dict[str, Job] = {}
 
-    def add(self, step: str, spec: Spec, inputs: Iterable[str] = (), id: str | None = None) -> Job:
+    def add(self, step: str, spec: Spec, inputs: Iterable[str] = (), id: str | None = None, weight: int = 0) -> Job:
         id = id or self.id_of(step, spec)
-        return self.by_id.setdefault(id, Job(step, id, spec, list(dict.fromkeys(inputs))))
+        return self.by_id.setdefault(id, Job(step, id, spec, list(dict.fromkeys(inputs)), weight))
 
     def id_of(self, step: str, spec: Any) -> str:
         id = fingerprint(step, STEPS[step].version, spec)

@@ -36,4 +36,5 @@ def _pack(jobs: Jobs, config: Config, format: str, feeds: list[Feed], name: list
         "name": name,
         "feeds": [feed.need.spec for feed in feeds],
     }
-    return jobs.add("pack", spec, (name for feed in feeds for name in feed.need.inputs)).file()
+    inputs = (name for feed in feeds for name in feed.need.inputs)
+    return jobs.add("pack", spec, inputs, weight=sum(feed.weight for feed in feeds)).file()

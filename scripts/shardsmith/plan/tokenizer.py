@@ -56,18 +56,22 @@ class ModelPlan:
         config = self._config
         # Of the recipe, only the key enters the ids of counting and merging, so another vocabulary size reuses them.
         key = {"key": training.counting_key(recipe), "by_line": bool(config.newline), "validation": config.validation}
-        counts = []
+        counts, weight = [], 0
         for part in parts:
             if part.origin.split == "train":
                 need = reading(jobs, part)
                 spec = {**key, "part": need.spec}
-                job = jobs.add("count", {**spec, "recipe": asdict(recipe)}, need.inputs, jobs.id_of("count", spec))
-                counts.append(job.file())
+                id = jobs.id_of("count", spec)
+                counts.append(
+                    jobs.add(
+                        "count", {**spec, "recipe": asdict(recipe)}, need.inputs, id, getattr(part, "weight", 0)
+                    ).file()
+                )
+                weight += getattr(part, "weight", 0)
         spec = {"counts": counts, "recipe": asdict(recipe)}
-        merged = jobs.add("merge", spec, counts, jobs.id_of("merge", counts)).file()
-        return jobs.add(
-            "train", {"counts": merged, "recipe": asdict(recipe), "with": [self.libraries, self.identity]}, [merged]
-        ).file()
+        merged = jobs.add("merge", spec, counts, jobs.id_of("merge", counts), weight).file()
+        spec = {"counts": merged, "recipe": asdict(recipe), "with": [self.libraries, self.identity]}
+        return jobs.add("train", spec, [merged], weight=weight).file()
 
 
 def _option_files(recipe: training.Recipe | None) -> str | None:
