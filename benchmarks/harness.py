@@ -18,7 +18,7 @@
 cores (or `cores=1`) and gives a `Run`. To leave set-up out of the timing, print or return {"seconds": ...}.
 Size all work with `bench.scaled`, and put generated input in `bench.scratch`, which is deleted after the case.
 
-Arguments: --data DIR (corpus, models and scratch space), --scale (0.01 for a smoke test), --repeat, names of cases.
+Arguments: --data DIR (corpus, models and scratch space), --scale (0.01 for a smoke test), --repeat, --record, cases.
 Linux only. The top of this file imports nothing heavy, so that it adds nothing to a measurement.
 """
 
@@ -37,10 +37,14 @@ from pathlib import Path
 from typing import Any
 
 import corpora
+import table
+from table import Row
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
 MB = 1_000_000
+
+_rows: list[Row] = []  # what the running case has reported
 
 # A process inherits its parent's peak memory, so a bare interpreter stands between the benchmark and the command.
 _LAUNCH = """
@@ -206,15 +210,19 @@ def report(
 ) -> None:
     """One target's line. The bounds are on ours / peer (peer / ours if smaller is better), or on ours without one."""
     line, figure, sign = f"{what}: ours {_number(ours)} {unit}", ours, f" {unit}"
+    row = Row(what, f"{_number(ours)} {unit}")
     if peer is not None:
-        figure, sign = peer / ours if smaller_is_better else ours / peer, "x"
+        figure, sign = peer / ours if smaller_is_better else ours / peer, "×"
         line += f", against {_number(peer)} {unit}, ratio {figure:.2f}"
+        row = row._replace(peer=f"{_number(peer)} {unit}", ratio=f"{figure:.2f}")
     bounds = [
         f"at {word} {bound:g}{sign}" for word, bound in [("least", at_least), ("most", at_most)] if bound is not None
     ]
     if bounds:
         met = (at_least is None or figure >= at_least) and (at_most is None or figure <= at_most)
-        line += f", target {' and '.join(bounds)}: {'met' if met else 'MISSED'}"
+        row = row._replace(target=f"{' and '.join(bounds)}: {'met' if met else 'MISSED'}")
+        line += f", target {row.target}"
+    _rows.append(row)
     print(line, flush=True)
 
 
@@ -229,11 +237,14 @@ def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> N
     parser.add_argument("--data", type=Path, default=HERE / "data", help="for the corpus, the models and outputs")
     parser.add_argument("--scale", type=float, default=1, help="share of the full work; targets hold at 1")
     parser.add_argument("--repeat", type=int, default=3, help="rounds to take the median of")
+    parser.add_argument("--record", action="store_true", help="put the figures into docs/benchmarks.md")
     given = parser.parse_intermixed_args()
     if unknown := set(given.cases) - set(by_name):
         parser.error(f"no case {', '.join(sorted(unknown))}. The cases are: {', '.join(by_name)}")
     if not 0 < given.scale <= 1 or given.repeat < 1:
         parser.error("--scale is above 0 and at most 1, and --repeat is at least 1")
+    if given.record and given.scale < 1:
+        parser.error("--record is for the full --scale")
     data = given.data.resolve()
     data.mkdir(parents=True, exist_ok=True)
     if given.scale < 1:
@@ -241,3 +252,6 @@ def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> N
     for name in given.cases or by_name:
         with tempfile.TemporaryDirectory(prefix=f"{name}-", dir=data) as scratch:
             by_name[name](Bench(data, Path(scratch), given.scale, given.repeat))
+        if given.record:
+            table.record(f"{Path(sys.argv[0]).stem} {name}", _rows)
+        _rows.clear()

@@ -12,9 +12,10 @@ from typing import Any
 import pytest
 from sentencepiece import SentencePieceTrainer
 
+import runs
+
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 SEPARATOR = "<|endoftext|>"
-needs_spm_encode = pytest.mark.skipif(not shutil.which("spm_encode"), reason="spm_encode is not installed")
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks run on Linux only")
 
@@ -42,10 +43,12 @@ def data(tmp_path_factory: pytest.TempPathFactory) -> Path:
     [
         ("encoder", "bpe", "1"),
         ("formats", "mds-workflow", "0.001"),
-        pytest.param("workflow", "speed", "0.5", marks=needs_spm_encode),
+        ("workflow", "speed", "0.5"),
     ],
 )
 def test_case_reports_its_target_and_cleans_up(data: Path, module: str, case: str, scale: str) -> None:
+    if case == "speed":
+        runs.require(shutil.which("spm_encode"), "spm_encode")
     before = set(data.iterdir())
     command = [sys.executable, f"{BENCHMARKS / module}.py", case, f"--data={data}", f"--scale={scale}", "--repeat=1"]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -16,7 +16,7 @@ from shardsmith.tokenizers.ragged import Ragged
 @pytest.mark.parametrize(
     ("name", "size", "own", "ids"),
     [
-        (GPT2, 50257, [None, 50256, None, None], [15496, 995]),
+        (GPT2, 50257, [50256, 50256, None, None], [15496, 995]),
         (SMOLLM2, 49152, [1, 2, 2, 0], [19556, 905]),
         (BERT, 30522, [101, 102, 0, 100], [7592, 2088]),
     ],

@@ -1,0 +1,30 @@
+"""Rerun every benchmark beside its peers, put the figures into docs/benchmarks.md, and redraw the chart.
+
+Arguments go to each benchmark: --data DIR, --repeat N.
+"""
+
+import os
+import subprocess
+import sys
+
+import chart
+from harness import HERE
+
+MODULES = ["encoder", "gpt2", "workflow", "formats", "training", "reading", "inputs", "s3", "scale", "report"]
+
+
+def main() -> None:
+    if {"-h", "--help"} & set(sys.argv):
+        return print(__doc__)
+    peers = os.environ.setdefault("SHARDSMITH_PEERS", str(HERE.parent / ".venv-peers"))
+    subprocess.run([HERE.parent / ".ci/install-peers", peers], check=True)
+    failed = [
+        name for name in MODULES if subprocess.call([sys.executable, HERE / f"{name}.py", "--record", *sys.argv[1:]])
+    ]
+    chart.draw()
+    if failed:
+        sys.exit(f"These did not finish, and keep some earlier figures: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
