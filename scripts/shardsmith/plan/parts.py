@@ -24,6 +24,8 @@ class Part:
     span: tuple[int, int] | None = None
     unpacked: str | None = None
     """The plain copy, in the cache, that the range is of."""
+    weight: int = 0
+    """The bytes that it holds once decompressed, or a fair estimate."""
 
     @cached_property
     def stamps(self) -> list[tuple[str, int, int]]:
@@ -46,17 +48,17 @@ class Archive(Part):
 
     def parts(self, unpacked: str, size: int) -> list[Part]:
         spans = sources.byte_ranges(size, self.origin.reading.shard_size)
-        return [Part(self.origin, self.files, number, span, unpacked) for number, span in enumerate(spans)]
+        return [Part(self.origin, self.files, n, span, unpacked, span[1] - span[0]) for n, span in enumerate(spans)]
 
 
 def divide(origin: FileSet) -> Iterator[Part]:
     files, reading = origin.files, origin.reading
     weights = [sources.weigh(file.path, file.size, reading) for file in files]
     for run in bundles([os.fsencode(file.name) for file in files], weights, reading.shard_size):
-        first = files[run.start]
+        first, weight = files[run.start], sum(weights[run.start : run.stop])
         if weights[run.start] <= reading.shard_size:
-            yield Part(origin, files[run.start : run.stop])
+            yield Part(origin, files[run.start : run.stop], weight=weight)
         elif (spans := sources.cut(first.path, reading)) is None:
-            yield Archive(origin, [first])
+            yield Archive(origin, [first], weight=weight)
         else:
-            yield from (Part(origin, [first], number, span) for number, span in enumerate(spans))
+            yield from (Part(origin, [first], n, span, weight=weight // len(spans)) for n, span in enumerate(spans))

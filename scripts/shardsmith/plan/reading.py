@@ -18,7 +18,7 @@ class Need(NamedTuple):
 
 def unpacking(jobs: Jobs, archive: Archive) -> Job:
     spec = {"version": READING_VERSION, "file": archive.stamps[0], "reading": asdict(archive.origin.reading)}
-    return jobs.add("split", spec)
+    return jobs.add("split", spec, weight=archive.weight)
 
 
 def reading(jobs: Jobs, part: Part) -> Need:
