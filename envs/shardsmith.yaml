@@ -1,7 +1,6 @@
 # The libraries that jobs import, for `--sdm conda`. Shardsmith itself is loaded from where it is installed.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python>=3.11
   - pip
