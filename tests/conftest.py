@@ -1,0 +1,27 @@
+import os
+import shutil
+
+import pytest
+
+import runs
+import servers
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    runs.require(shutil.which("weed"), "SeaweedFS (weed)")
+    server = servers.S3Server(tmp_path_factory.mktemp("s3"))
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch, tmp_path_factory):
+    """The server, with the AWS settings of this process and its children pointing at it alone."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in s3_server.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("SHARDSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+    return s3_server
