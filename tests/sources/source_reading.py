@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, settings
@@ -40,6 +41,8 @@ class Result:
     blocks: list = field(default_factory=list)
     rejected: list = field(default_factory=list)
     """Line numbers in the file."""
+    origins: list = field(default_factory=list)
+    """The file and line of each row of the blocks."""
     dropped: Counter = field(default_factory=Counter)
     repaired: int = 0
     lines: int = 0
@@ -74,6 +77,10 @@ def read_parts(parts, how, schema=None):
                 result.pieces.append(piece["text"])
         assert tally.read == kept + tally.dropped.total()
         assert len(tally.rejected) == tally.dropped["invalid"]
+        origins = tally.origins()
+        assert origins.count == sum(block.num_rows for block in blocks)
+        files, lines = origins.locate(np.arange(origins.count))
+        result.origins += zip((origins.files[file] for file in files), (lines + result.lines).tolist(), strict=True)
         result.blocks += blocks
         result.rejected += [result.lines + rejected.line for rejected in tally.rejected]
         result.dropped += tally.dropped

@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from shardsmith.sources import names, streams
-from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Span, Tally
+from shardsmith.sources.base import FILE_STEP, RECORD_BLOCK, TEXT_BLOCK, Reading, Span, Tally
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.ranges import byte_ranges, unit_ranges
 
@@ -34,6 +34,7 @@ KINDS = {
 }
 TABLES = {"parquet", "arrow"}
 CONVERTED = {"json_array", "csv"}
+_UNITS = {"json_array": "record", "parquet": "row", "arrow": "row", "image": ""}
 _FILE_COST = 1024
 """What a file counts for in a bundle besides its content, so that a bundle of empty files ends too."""
 
@@ -85,9 +86,8 @@ def read(
 
     if (reading.text is None) == (schema is None):
         raise ValueError("give either `reading.text` or `schema`")
-    blocks = (
-        block for kind, files in _bundles(spans, reading) for block in _module(kind).read(files, reading, tally, schema)
-    )
+    bundles = _bundles(spans, reading, tally)
+    blocks = (block for kind, files in bundles for block in _module(kind).read(files, reading, tally, schema))
     return coalesce(blocks, TEXT_BLOCK if schema is None else RECORD_BLOCK)
 
 
@@ -95,13 +95,15 @@ def _module(kind: str) -> ModuleType:
     return import_module(KINDS[kind])
 
 
-def _bundles(spans: Iterable[Span], reading: Reading) -> Iterator[tuple[str, list[streams.File]]]:
+def _bundles(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, list[streams.File]]]:
     """Runs of small files of one kind, which a reader may parse in one go. Any other file stands alone."""
     bundle: list[streams.File] = []
     bundle_kind, size = "", 0
     for span in spans:
-        file = streams.peek(span, reading)
+        file = streams.peek(span, reading, len(tally.files) * FILE_STEP)
         kind = kind_of(file, reading)
+        tally.files.append(file.name)
+        tally.units.append(_UNITS.get(kind, "line"))
         if bundle and not (kind == bundle_kind and file.whole and bundle[0].whole and size < TEXT_BLOCK):
             yield bundle_kind, bundle
             bundle, size = [], 0

@@ -1,8 +1,14 @@
 """What a reader is given, and what it reports besides its blocks."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from shardsmith.sources.origins import Origins
+    from shardsmith.sources.spaces import Positions
 
 
 @dataclass(frozen=True)
@@ -50,9 +56,23 @@ class Tally:
     repaired: int = 0
     """Documents in which a lone surrogate became U+FFFD."""
     lines: int = 0
-    """With `on_error: skip`, the lines (or rows) that the spans cover, to number those of the file's next range."""
+    """The lines (or rows) that the spans cover, to number those of the file's next range."""
     rejected: list[Rejected] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
+    rows: int = 0
+    """The rows of the blocks: a large document has one for each piece."""
+    runs: list[tuple[Positions, Positions]] = field(default_factory=list)
+    """The rows that do not lie one line below the row before, and their places."""
 
+    def origins(self) -> Origins:
+        from shardsmith.sources.origins import gathered
+
+        return gathered(self)
+
+
+FILE_STEP = 1 << 36
+"""More than the lines of any span, so that one number can name a span and a line."""
 
 TEXT_BLOCK = 4 << 20
 """About this many bytes make a block of documents, and at most about this many a piece of a large one."""

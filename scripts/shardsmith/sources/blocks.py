@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from shardsmith.sources import origins
 from shardsmith.sources.base import TEXT_BLOCK, Tally
-from shardsmith.sources.spaces import Bytes, Mask, Positions, are_white
+from shardsmith.sources.spaces import Bytes, Mask, Positions, are_white, line_ends_before
 
 _SHORT_RUN = 128
 """Runs shorter than this on average are gathered faster through a mask than one by one."""
@@ -41,14 +42,23 @@ def offsets_of(lengths: Positions) -> Positions:
 
 
 def documents(
-    data: Bytes, starts: Positions, stops: Positions, shard_size: int, tally: Tally
+    data: Bytes,
+    starts: Positions,
+    stops: Positions,
+    places: Positions,
+    shard_size: int,
+    tally: Tally,
+    plain: bool = False,
 ) -> Iterator[pa.RecordBatch]:
-    """Count whole documents of valid UTF-8, drop the empty ones and cut the large ones."""
+    """Count whole documents of valid UTF-8, drop the empty ones and cut the large ones.
+
+    If `plain`, the lines of a document are lines of its file too.
+    """
     white = are_white(data, starts, stops)
     tally.read += len(starts)
     if empty := int(np.count_nonzero(white)):
         tally.dropped["empty"] += empty
-        starts, stops = starts[~white], stops[~white]
+        starts, stops, places = starts[~white], stops[~white], places[~white]
     if not len(starts):
         return
     packed, lengths = _gather(data, starts, stops), stops - starts
@@ -56,8 +66,11 @@ def documents(
     is_edge = np.ones(len(offsets), np.bool_)
     for index in np.flatnonzero(lengths > shard_size)[::-1].tolist():
         start = int(offsets[index])
-        cuts = [start + end for end in piece_ends(bytes(packed[start : offsets[index + 1]]), shard_size)]
+        text = bytes(packed[start : offsets[index + 1]])
+        ends = np.fromiter(piece_ends(text, shard_size), np.int64)
+        cuts, places = start + ends, np.insert(places, index + 1, places[index] + line_ends_before(text, ends) * plain)
         offsets, is_edge = np.insert(offsets, index + 1, cuts), np.insert(is_edge, index + 1, [False] * len(cuts))
+    origins.note(tally, places)
     for low, high in pairwise(_block_bounds(offsets)):
         yield block(packed, offsets[low : high + 1], is_edge[low:high], is_edge[low + 1 : high + 1])
 

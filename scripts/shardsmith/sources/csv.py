@@ -7,19 +7,20 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as pcsv
 
 from shardsmith.errors import InputError
-from shardsmith.sources import columns, streams, tables
+from shardsmith.sources import blocks, columns, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import SCHEMA_SAMPLE, Reading, Tally
 from shardsmith.sources.csv_grammar import filled_width
 from shardsmith.sources.csv_header import Header, find_header
 from shardsmith.sources.faults import Faults, RecordError, misfit, undecodable
 from shardsmith.sources.seams import mark_seams
-from shardsmith.sources.spaces import is_utf8
+from shardsmith.sources.spaces import Positions, count_line_ends, is_utf8, line_ends_before
 from shardsmith.sources.streams import File
 
 _MARK, _OTHER_INVALID = b"\xfe", b"\xff"
@@ -47,7 +48,7 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
     for file in files:
         if (header := find_header(*_sample(file), file.name, reading)) and (seams := mark_seams(file, _MARK)):
             start, stop = (seam.position for seam in seams)
-            faults = Faults(file.name, reading, tally, "line", partial(streams.lines_before, file, start))
+            faults = Faults(file.name, reading, tally, "line", partial(streams.lines_before, file, start), file.place)
             parser = _Parser(header, schema, faults)
             above = header.row + 1 if start <= file.begin else 0
             with faults.counting():
@@ -116,7 +117,11 @@ class _Parser:
         try:
             if not is_utf8(data):
                 raise undecodable(self.faults.reading)
-            cells = self._with_arrow(data) or self._one_by_one(rows)
+            offsets = blocks.offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+            if cells := self._with_arrow(data):
+                kept = np.flatnonzero(np.diff(offsets) > 1)
+            else:
+                cells, kept = self._one_by_one(rows)
             arrays = [_typed(array, field) for array, field in zip(cells, self.fields, strict=True)]
         except RecordError as error:
             if len(rows) > 1:
@@ -125,8 +130,9 @@ class _Parser:
                 return
             self.faults.reject(self.faults.counted() + 1, error)
         else:
-            yield from tables.blocks_of(arrays, self.schema, self.faults.reading, tally)
-        tally.lines += data.count(b"\n")
+            places = self.faults.next_place() + line_ends_before(data, offsets[kept])
+            yield from tables.blocks_of(arrays, places, self.schema, self.faults.reading, tally)
+        tally.lines += count_line_ends(data)
 
     def _with_arrow(self, data: bytes) -> list[pa.Array] | None:
         """None unless the cells are sure to be those of `_one_by_one`."""
@@ -148,9 +154,10 @@ class _Parser:
             return None  # the header may come again, in files that were joined
         return [table[index].combine_chunks() for index in self.picked]
 
-    def _one_by_one(self, rows: list[bytes]) -> list[pa.Array]:
-        table = []
-        for row in rows:
+    def _one_by_one(self, rows: list[bytes]) -> tuple[list[pa.Array], Positions]:
+        """The cells, and which rows they are of."""
+        table, kept = [], []
+        for number, row in enumerate(rows):
             cells = self.header.grammar.cells(row, strict=True)
             filled = filled_width(cells)
             if not filled or (self.width > 1 and cells == self.header.cells):
@@ -161,7 +168,9 @@ class _Parser:
                     f"Put quotes around a cell that holds {self.header.grammar.delimiter.decode()!r} or a line end",
                 )
             table.append(cells)
-        return [array_of([cells[index] for cells in table], pa.string()) for index in self.picked]
+            kept.append(number)
+        arrays = [array_of([cells[index] for cells in table], pa.string()) for index in self.picked]
+        return arrays, np.array(kept, np.int64)
 
 
 def _typed(cells: pa.Array, field: pa.Field) -> pa.Array:

@@ -33,6 +33,8 @@ class Faults:
     unit: str
     before: Callable[[], int]
     """Counts the lines or rows before the span. Only a failure pays for that."""
+    place: int = 0
+    """That of the span's `File`."""
     _start: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -41,6 +43,10 @@ class Faults:
     def counted(self) -> int:
         """The lines of this span that the tally has so far."""
         return self.tally.lines - self._start
+
+    def next_place(self) -> int:
+        """That of the first line which is not counted yet."""
+        return self.place + self.counted() + 1
 
     @contextmanager
     def counting(self) -> Iterator[None]:

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 
 from shardsmith.errors import InputError
-from shardsmith.sources import streams, tables
+from shardsmith.sources import origins, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError
@@ -27,6 +28,7 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema) -
         else:
             Faults(file.name, reading, tally, "row", int).reject(1, RecordError("the image is empty", "Remove it"))
     tally.read += len(images)
+    origins.note(tally, np.array([file.place + 1 for file in images], np.int64))
     tally.lines += len(files)
     yield tables.conformed(_batch(images, reading), schema, files[0].name, reading)
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.json as pj
 
 from shardsmith.errors import InputError
-from shardsmith.sources import blocks, columns, json_values, streams, tables
+from shardsmith.sources import blocks, columns, json_values, origins, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import SCHEMA_SAMPLE, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError
@@ -58,17 +58,19 @@ def read(
 ) -> Iterator[pa.RecordBatch]:
     if len(files) > 1:
         contents = (b"".join(_chunks(file, reading, convert)) if convert else file.content() for file in files)
-        joined = b"".join(content if content[-1:] in b"\n" else content + b"\n" for content in contents)
+        joined, bases, _ = blocks.laid_out([text if text[-1:] in b"\n" else text + b"\n" for text in contents])
         starts, stops = lines_of(joined)
-        if (arrays := _parse_chunk(joined, starts, stops, reading, schema)) is not None:
+        if parsed := _parse_chunk(joined, starts, stops, reading, schema):
+            arrays, lines = parsed
             tally.lines += len(starts)
-            yield from tables.blocks_of(arrays, schema, reading, tally)
+            places = origins.in_bundle(files, np.searchsorted(starts, bases), lines)
+            yield from tables.blocks_of(arrays, places, schema, reading, tally)
             return
     for file in files:
         if seams := line_seams(file):
             start, stop = (seam.position for seam in seams)
             before = partial(streams.lines_before, file, start)
-            faults = Faults(file.name, reading, tally, "record" if convert else "line", before)
+            faults = Faults(file.name, reading, tally, "record" if convert else "line", before, file.place)
             with faults.counting():
                 for chunk in _chunks(file, reading, convert, start, stop):
                     yield from _read_chunk(chunk, schema, faults)
@@ -84,15 +86,16 @@ def _chunks(
 def _read_chunk(chunk: bytes, schema: pa.Schema | None, faults: Faults) -> Iterator[pa.RecordBatch]:
     reading, tally = faults.reading, faults.tally
     starts, stops = lines_of(chunk)
-    if (arrays := _parse_chunk(chunk, starts, stops, reading, schema)) is not None:
-        yield from tables.blocks_of(arrays, schema, reading, tally)
+    if parsed := _parse_chunk(chunk, starts, stops, reading, schema):
+        arrays, lines = parsed
+        yield from tables.blocks_of(arrays, faults.next_place() + lines, schema, reading, tally)
     elif schema is None:
-        texts = _parse_lines(chunk, faults, lambda record, _: json_values.text_of(record, reading))
-        yield from blocks.documents(*blocks.laid_out(texts), reading.shard_size, tally)
+        texts, places = _parse_lines(chunk, faults, lambda record, _: json_values.text_of(record, reading))
+        yield from blocks.documents(*blocks.laid_out(texts), places, reading.shard_size, tally)
     else:
         kind = pa.struct(schema)
-        rows = _parse_lines(chunk, faults, partial(_row, kind, reading))
-        yield from tables.blocks_of(array_of(rows, kind).flatten(), schema, reading, tally)
+        rows, places = _parse_lines(chunk, faults, partial(_row, kind, reading))
+        yield from tables.blocks_of(array_of(rows, kind).flatten(), places, schema, reading, tally)
     tally.lines += len(starts)
 
 
@@ -102,17 +105,19 @@ def _lines(chunk: bytes) -> list[bytes]:
 
 def _parse_lines(
     chunk: bytes, faults: Faults, take: Callable[[dict[str, Any], bytes], tuple[_Value, bool]]
-) -> list[_Value]:
-    values = []
+) -> tuple[list[_Value], Positions]:
+    """What `take` makes of the sound records, and their places."""
+    values, numbers = [], []
     for number, line in enumerate(_lines(chunk), faults.counted() + 1):
         try:
             if (record := json_values.parse(line, faults.reading)) is not None:
                 value, repaired = take(record, line)
                 values.append(value)
+                numbers.append(number)
                 faults.tally.repaired += repaired
         except RecordError as error:
             faults.reject(number, error)
-    return values
+    return values, faults.place + np.array(numbers, np.int64)
 
 
 def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: bytes) -> tuple[dict[str, Any], bool]:
@@ -122,8 +127,8 @@ def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: byte
 
 def _parse_chunk(
     chunk: bytes, starts: Positions, stops: Positions, reading: Reading, schema: pa.Schema | None
-) -> list[pa.Array] | None:
-    """The wanted columns; None unless they are sure to be what parsing line by line would give."""
+) -> tuple[list[pa.Array], Positions] | None:
+    """The wanted columns and each row's line; None unless sure to be what parsing line by line would give."""
     lines = _object_lines(chunk, starts, stops)
     if lines is None or not len(lines) or not is_utf8(chunk):
         return None
@@ -135,7 +140,7 @@ def _parse_chunk(
         nulls = lines[_null_rows(array)]  # Arrow gives null for a missing field too
         if not all(_is_null(chunk[starts[line] : stops[line]], path, reading) for line in nulls.tolist()):
             return None
-    return arrays
+    return arrays, lines
 
 
 def _named_paths(reading: Reading, schema: pa.Schema | None) -> list[tuple[str, pa.DataType]]:

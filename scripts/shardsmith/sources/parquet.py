@@ -40,7 +40,7 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
             picks = tables.picks_of(reader.schema_arrow, schema, file.name, reading)
             groups = range(file.span.start, reader.num_row_groups if file.span.stop is None else file.span.stop)
             batches = _batches(reader, groups, sorted({pick.keys[0] for pick in picks}), tables.block_size(reading))
-            faults = Faults(file.name, reading, tally, "row", partial(_rows_before, reader, groups.start))
+            faults = Faults(file.name, reading, tally, "row", partial(_rows_before, reader, groups.start), file.place)
             yield from tables.read(batches, picks, schema, faults)
 
 

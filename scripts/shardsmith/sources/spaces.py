@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -19,6 +20,8 @@ WHITE_SPACE = (
 """What `str.isspace` accepts."""
 LINE_END = ord("\n")
 _FEW = 32
+_FAR = 2048
+"""Between positions that lie this far apart on average, line ends are faster counted than listed."""
 
 
 def spaces_pattern(characters: str, encoding: str) -> bytes:
@@ -68,6 +71,17 @@ def lines_of(data: bytes) -> tuple[Positions, Positions]:
 
 def count_line_ends(data: Bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == LINE_END))
+
+
+def line_ends_before(data: Bytes, positions: Positions) -> Positions:
+    """For each of some ascending positions."""
+    if not len(positions):
+        return positions
+    is_end = np.frombuffer(data, np.uint8)[: positions[-1]] == LINE_END
+    if len(positions) * _FAR > len(is_end):
+        return np.searchsorted(np.flatnonzero(is_end), positions)
+    counts = [np.count_nonzero(is_end[low:high]) for low, high in pairwise([0, *positions.tolist()])]
+    return np.cumsum(counts, dtype=np.int64)
 
 
 def is_utf8(data: Bytes) -> bool:

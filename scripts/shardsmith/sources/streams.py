@@ -37,6 +37,8 @@ class File(NamedTuple):
     """Whether `head` is all of the file, and the span is too."""
     ends_lines_with_cr: bool
     """As classic Mac OS does. Elsewhere a carriage return on its own is text."""
+    place: int = 0
+    """What to add to a line of the span to get its place in the part."""
 
     def content(self) -> bytes:
         """The text of `head`, as UTF-8."""
@@ -44,7 +46,7 @@ class File(NamedTuple):
         return b"".join(with_any_line_end([text])) if self.ends_lines_with_cr else text
 
 
-def peek(span: Span, reading: Reading) -> File:
+def peek(span: Span, reading: Reading, place: int = 0) -> File:
     name = span.origin or span.path
     try:
         with open(span.path, "rb", buffering=0) as raw:
@@ -60,7 +62,7 @@ def peek(span: Span, reading: Reading) -> File:
     whole = complete and span.start == 0 and span.stop in (None, size)
     opening = charsets.as_utf8(head[begin:HEAD], encoding) if b"\r" in head[:HEAD] and not span.origin else b""
     with_cr = b"\n" not in opening and b"\r" in (opening if len(head) < HEAD else opening[:-4])
-    return File(span, name, size, compression, encoding, begin, head, whole, with_cr)
+    return File(span, name, size, compression, encoding, begin, head, whole, with_cr, place)
 
 
 def unreadable(name: str, error: OSError) -> InputError:

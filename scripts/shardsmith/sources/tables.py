@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from shardsmith.errors import InputError
-from shardsmith.sources import blocks, columns
+from shardsmith.sources import blocks, columns, origins
 from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError, misfit, no_such_field, not_a_string
+from shardsmith.sources.spaces import Positions
 
 
 class Pick(NamedTuple):
@@ -45,21 +47,23 @@ def read(
     row, tally = 0, faults.tally
     for batch in batches:
         for part in slices(batch, block_size(faults.reading)):
-            for arrays in _sound(part, picks, row, faults):
-                yield from blocks_of(arrays, schema, faults.reading, tally)
+            for first, arrays in _sound(part, picks, row, faults):
+                places = faults.place + first + 1 + np.arange(len(arrays[0]))
+                yield from blocks_of(arrays, places, schema, faults.reading, tally)
             row += part.num_rows
     tally.lines += row
 
 
 def blocks_of(
-    arrays: list[pa.Array], schema: pa.Schema | None, reading: Reading, tally: Tally
+    arrays: list[pa.Array], places: Positions, schema: pa.Schema | None, reading: Reading, tally: Tally
 ) -> Iterator[pa.RecordBatch]:
     """Count sound rows, and make blocks of them: of records, or of the documents in the one array."""
     if schema is not None:
         tally.read += len(arrays[0])
+        origins.note(tally, places)
         yield from slices(pa.RecordBatch.from_arrays(arrays, schema=schema), RECORD_BLOCK)
     elif len(arrays[0]):
-        yield from blocks.documents(*blocks.stretches(arrays[0]), reading.shard_size, tally)
+        yield from blocks.documents(*blocks.stretches(arrays[0]), places, reading.shard_size, tally)
 
 
 def block_size(reading: Reading) -> int:
@@ -143,8 +147,8 @@ def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
         raise misfit(pick.name, str(error)) from None
 
 
-def _sound(batch: pa.RecordBatch, picks: list[Pick], row: int, faults: Faults) -> Iterator[list[pa.Array]]:
-    """The picked columns of runs of good rows. Bad rows are found by halving."""
+def _sound(batch: pa.RecordBatch, picks: list[Pick], row: int, faults: Faults) -> Iterator[tuple[int, list[pa.Array]]]:
+    """The first row and the picked columns of each run of good rows. Bad rows are found by halving."""
     try:
         arrays = [_converted(batch, pick) for pick in picks]
     except RecordError as error:
@@ -152,7 +156,7 @@ def _sound(batch: pa.RecordBatch, picks: list[Pick], row: int, faults: Faults) -
             faults.reject(row + 1, error)
             return
     else:
-        yield arrays
+        yield row, arrays
         return
     half = batch.num_rows // 2
     yield from _sound(batch.slice(0, half), picks, row, faults)

@@ -9,11 +9,11 @@ from itertools import chain, pairwise
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.sources import blocks, streams, tables
+from shardsmith.sources import blocks, origins, streams, tables
 from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, undecodable
 from shardsmith.sources.seams import Seam, document_seams
-from shardsmith.sources.spaces import Positions, count_line_ends, is_utf8, is_white
+from shardsmith.sources.spaces import Positions, count_line_ends, is_utf8, is_white, line_ends_before
 from shardsmith.sources.splitting import layout_of, separator_of, splitter_of
 from shardsmith.sources.streams import File
 
@@ -35,31 +35,40 @@ def _documents(files: list[File], reading: Reading, tally: Tally) -> Iterator[pa
         texts = [_with_lf(file.content()) for file in files]
         if is_utf8(joined := b"\n".join(texts)):
             tally.lines += count_line_ends(joined) + 1 - sum(text[-1:] in b"\n" for text in texts)
-            yield from _blocks(*_split_together(texts, reading), reading, tally)
+            yield from _blocks(*_split_together(files, texts, reading), reading, tally)
             return
     for file in files:
         if seams := document_seams(file, reading):
-            faults = Faults(file.name, reading, tally, "line", partial(streams.lines_before, file, seams[0].position))
+            before = partial(streams.lines_before, file, seams[0].position)
+            faults = Faults(file.name, reading, tally, "line", before, file.place)
             with faults.counting():
                 yield from _stream(file, *seams, faults)
 
 
-def _split_together(texts: list[bytes], reading: Reading) -> tuple[bytes, Positions, Positions]:
-    """The documents of many small files."""
+def _split_together(
+    files: list[File], texts: list[bytes], reading: Reading
+) -> tuple[bytes, Positions, Positions, Positions]:
+    """The documents of many small files, and their places."""
     layout, split = layout_of(reading), splitter_of(reading)
     if layout == "file":
-        return blocks.laid_out(texts)
+        return *blocks.laid_out(texts), np.array([file.place + 1 for file in files])
+    if layout == "line":
+        data, bases, _ = blocks.laid_out([text if text[-1:] in b"\n" else text + b"\n" for text in texts])
+    else:
+        data, bases, _ = blocks.laid_out([text + b"\n\n" for text in texts])
     if layout == "separator":
-        data, bases, _ = blocks.laid_out(texts)
         splits = [split(text, False, True) for text in texts]
         shifts = np.repeat(bases, [len(found.starts) for found in splits])
         starts, stops = (np.concatenate([found[side] for found in splits]) + shifts for side in (0, 1))
-        return data, starts, stops
-    if layout == "line":
-        data = b"".join(text if text[-1:] in b"\n" else text + b"\n" for text in texts)
     else:
-        data = b"\n\n".join(texts)
-    return data, *split(data, False, True)[:2]
+        starts, stops = split(data, False, True)[:2]
+    firsts = np.searchsorted(starts, bases) if layout == "line" else line_ends_before(data, bases)
+    return data, starts, stops, origins.in_bundle(files, firsts, _lines_at(data, starts, reading))
+
+
+def _lines_at(data: bytes, starts: Positions, reading: Reading) -> Positions:
+    """The lines, from 0, on which the documents of a chunk start."""
+    return np.arange(len(starts)) if layout_of(reading) == "line" else line_ends_before(data, starts)
 
 
 def _stream(file: File, start: Seam, stop: Seam, faults: Faults) -> Iterator[pa.RecordBatch]:
@@ -113,30 +122,30 @@ def _checked(data: bytes, starts: Positions, stops: Positions, line: int, faults
     """Blocks of whole documents that may hold invalid UTF-8. `line` lines of the span lie before `data`."""
     if not len(starts):
         return
+    lines = line + _lines_at(data, starts, faults.reading)
     if is_utf8(memoryview(data)[starts[0] : stops[-1]]):
-        yield from _blocks(data, starts, stops, faults.reading, faults.tally)
+        yield from _blocks(data, starts, stops, faults.place + 1 + lines, faults.reading, faults.tally)
         return
-    kept, counted = [], 0
-    for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
+    kept = {}
+    for index, (start, stop, before) in enumerate(zip(starts.tolist(), stops.tolist(), lines.tolist(), strict=True)):
         text = data[start:stop]
         if (fault := _first_invalid(text)) is None:
-            kept.append(text)
-            continue
-        line, counted = line + data.count(b"\n", counted, start), start
-        if len(text) > faults.reading.shard_size and b"\n" in text:
-            kept.append(_valid_lines(text, line, faults))
+            kept[index] = text
+        elif len(text) > faults.reading.shard_size and b"\n" in text:
+            kept[index] = _valid_lines(text, before, faults)
         else:
-            faults.reject(line + text.count(b"\n", 0, fault) + 1, undecodable(faults.reading))
-    yield from blocks.documents(*blocks.laid_out(kept), faults.reading.shard_size, faults.tally)
+            faults.reject(before + text.count(b"\n", 0, fault) + 1, undecodable(faults.reading))
+    laid_out, places = blocks.laid_out(list(kept.values())), faults.place + 1 + lines[list(kept)]
+    yield from blocks.documents(*laid_out, places, faults.reading.shard_size, faults.tally, plain=True)
 
 
 def _blocks(
-    data: bytes, starts: Positions, stops: Positions, reading: Reading, tally: Tally
+    data: bytes, starts: Positions, stops: Positions, places: Positions, reading: Reading, tally: Tally
 ) -> Iterator[pa.RecordBatch]:
     if layout_of(reading) == "line":  # much faster than gathering the lines one by one
         offsets = blocks.offsets_of(stops - starts)
         data, starts, stops = data.replace(b"\n", b""), offsets[:-1], offsets[1:]
-    return blocks.documents(data, starts, stops, reading.shard_size, tally)
+    return blocks.documents(data, starts, stops, places, reading.shard_size, tally, plain=True)
 
 
 def _first_invalid(text: bytes) -> int | None:
@@ -208,13 +217,12 @@ class _OpenDocument:
     def _block(self, bounds: Positions, last: bool) -> pa.RecordBatch:
         with memoryview(self.held) as view:
             data, offsets = bytes(view[bounds[0] : bounds[-1]]), bounds - bounds[0]
-        if is_utf8(data):
-            self.line += count_line_ends(data)
-        else:
-            pieces = []
-            for start, stop in pairwise(offsets.tolist()):
-                pieces.append(_valid_lines(data[start:stop], self.line, self.faults))
-                self.line += data.count(b"\n", start, stop)
+        lines = self.line + line_ends_before(data, offsets)
+        self.line = int(lines[-1])
+        origins.note(self.faults.tally, self.faults.place + 1 + lines[:-1])
+        if not is_utf8(data):
+            texts = (data[start:stop] for start, stop in pairwise(offsets.tolist()))
+            pieces = [_valid_lines(text, line, self.faults) for text, line in zip(texts, lines.tolist(), strict=False)]
             data, offsets = b"".join(pieces), blocks.offsets_of(np.array(list(map(len, pieces))))
         firsts, lasts = np.zeros((2, len(offsets) - 1), np.bool_)
         firsts[0], lasts[-1] = not self.begun, last

@@ -17,6 +17,8 @@ from shardsmith.store.receipts import Counts
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from shardsmith.sources.origins import Origins
+
 
 def require_unchanged(files: Iterable[tuple[str, int, int]]) -> None:
     """A job's id stands for the files as they were when the run was planned."""
@@ -61,6 +63,10 @@ class PartReader:
         counts = Counts(read=tally.read, documents=tally.read - sum(dropped.values()), dropped=dropped, other=other)
         rejected = {"list": self._save_rejected(), "lines": tally.lines, "continues": bool(span and span[0])}
         return {"counts": counts, "rejected": rejected}
+
+    def origins(self) -> Origins:
+        """Where each row of the blocks came from. For when all have been read."""
+        return self._tally.origins()
 
     def _save_rejected(self) -> str | None:
         if not self._tally.rejected:
