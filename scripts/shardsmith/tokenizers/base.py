@@ -32,6 +32,9 @@ class Tokenizer(Encoder, Protocol):
 
     def token_id(self, token: str) -> int | None: ...
 
+    def token_name(self, id: int) -> str | None:
+        """As the vocabulary spells it. None for an id that it lacks."""
+
     def decode(self, ids: NDArray[Any]) -> str:
         """The text, without BOS, EOS and padding."""
 

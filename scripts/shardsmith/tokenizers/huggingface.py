@@ -49,6 +49,9 @@ class HuggingFace:
     def token_id(self, token: str) -> int | None:
         return self._compiled.token_to_id(token)
 
+    def token_name(self, id: int) -> str | None:
+        return self._compiled.id_to_token(id) if 0 <= id < self.vocab_size else None
+
     def decode(self, ids: NDArray[Any]) -> str:
         return self._compiled.decode(ids[~np.isin(ids, self._framing)].tolist(), skip_special_tokens=False)
 

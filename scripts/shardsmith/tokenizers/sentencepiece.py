@@ -36,6 +36,9 @@ class SentencePiece:
         id: int = self._model.piece_to_id(token)
         return id if self._model.id_to_piece(id) == token else None
 
+    def token_name(self, id: int) -> str | None:
+        return str(self._model.id_to_piece(id)) if 0 <= id < self.vocab_size else None
+
     def encode(self, texts: Ragged) -> Ragged:
         rows = self._model.encode_as_numpy(texts.to_strings(), num_threads=1) if len(texts) else []
         return Ragged.from_rows(rows, id_type(self.vocab_size))
