@@ -3,11 +3,11 @@
 import codecs
 import difflib
 import re
+import reprlib
+import unicodedata
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -24,7 +24,8 @@ from pydantic import (
     model_validator,
 )
 
-from shardsmith.errors import InputError, ShardsmithError
+from shardsmith.config_file import read as read
+from shardsmith.errors import ShardsmithError
 from shardsmith.sizes import parse_size
 
 ROW_COLUMNS = ("tokens", "input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
@@ -49,22 +50,31 @@ def _size(value: Any) -> int:
 
 
 def _seed(value: Any) -> Any:
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
     if not isinstance(value := _from_text(value), int):
-        raise ValueError(f"{value!r} will not do. It should be true, false or a whole number")
+        raise ValueError(f"{_shown(value)} will not do. It should be true, false or a whole number")
+    return value
+
+
+def _count(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"{str(value).lower()} will not do. It should be a whole number")
     return value
 
 
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
-    except LookupError:
+    except (LookupError, ValueError):
         raise ValueError(f"{name!r} is not an encoding. Use a name such as utf-8, cp1252 or shift_jis") from None
     return codecs.lookup(name).name
 
 
-def _without_credentials(location: str) -> str:
-    """The config is copied into the manifest and the logs."""
-    if _CREDENTIALS.search(location):
+def _location(location: str) -> str:
+    if "\0" in location:
+        raise ValueError("a path cannot hold a NUL. Between double quotes a backslash is an escape: use single ones")
+    if _CREDENTIALS.search(location):  # the config is copied into the manifest and the logs
         raise ValueError(
             "the URL holds credentials. Take them out, and give them as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
             "AWS_PROFILE or HF_TOKEN in the environment"
@@ -73,12 +83,13 @@ def _without_credentials(location: str) -> str:
 
 
 Text = Annotated[str, Field(min_length=1)]
-Location = Annotated[Text, AfterValidator(_without_credentials)]
+Location = Annotated[Text, AfterValidator(_location)]
 Documents = Literal["file", "line", "paragraph"]
 Separator = Annotated[Text | None, BeforeValidator(_from_text)]
 Encoding = Annotated[Annotated[Text, AfterValidator(_encoding)] | None, BeforeValidator(_from_text)]
 Mark = Annotated[StrictBool | Text, BeforeValidator(_from_text)]
 Seed = Annotated[bool | int, BeforeValidator(_seed)]
+Count = Annotated[int, Field(gt=0, lt=1 << 31), BeforeValidator(_count)]
 Size = Annotated[int, BeforeValidator(_size), WithJsonSchema({"type": ["string", "integer"]})]
 FormatName = Literal["npz", "lmdb", "mds", "litdata", "megatron", "parquet"]
 
@@ -93,7 +104,7 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
                 cure = f"Did you mean `{nearest[0]}`?" if nearest else f"The keys are: {', '.join(cls.model_fields)}"
-                raise ValueError(f"unknown key `{key}`. {cure}")
+                raise ValueError(f"unknown key `{_shown(str(key))[1:-1]}`. {cure}")
         return given
 
 
@@ -111,16 +122,19 @@ class Source(Section):
     @field_validator("split")
     @classmethod
     def _usable_split(cls, split: str | None) -> str | None:
-        if split == "tokenizer":
+        usual = unicodedata.normalize("NFKC", split or "").lower()
+        if usual == "tokenizer":
             raise ValueError("the output's folder `tokenizer` holds the model. Give the split another name")
-        return "validation" if split in ("valid", "val", "dev") else split
+        if usual in ("validation", "valid", "val", "dev"):
+            return "validation"
+        return usual if usual in ("train", "test") else split
 
 
 class Training(Section):
     """A tokenizer, learnt from the train split."""
 
     train: Literal["bpe", "unigram", "byte-bpe"]
-    vocab_size: int = Field(32000, gt=0)
+    vocab_size: Count = 32000
     special_tokens: list[Text] = []
     options: dict[str, JsonValue] = Field({}, description="Passed to SentencePiece's trainer.")
 
@@ -153,7 +167,7 @@ class Config(Section):
     separator: Separator = Field(None, description="In plain text, the string between two documents.")
     encoding: Encoding = Field(None, description="Default: UTF-8, or what a byte order mark says.")
     tokenizer: Annotated[
-        Annotated[Text, Tag("")] | Annotated[Training, Tag(" ")],
+        Annotated[Location, Tag("")] | Annotated[Training, Tag(" ")],
         Discriminator(lambda given: " " if isinstance(given, Mapping | Training) else ""),
     ] = Field(description="A SentencePiece model, a tokenizer.json, a hub name, `none`, or how to train one.")
     engine: Literal["auto", "reference", "spm_encode"] = Field("auto", description="What does the tokenizing.")
@@ -168,7 +182,7 @@ class Config(Section):
     columns: Annotated[dict[Text, Text] | None, Field(min_length=1)] = Field(
         None, description="Columns to keep, as a list or {new name: dotted path}."
     )
-    sequence_length: Annotated[Annotated[int, Field(gt=0, lt=1 << 31)] | None, BeforeValidator(_from_text)] = Field(
+    sequence_length: Annotated[Count | None, BeforeValidator(_from_text)] = Field(
         None, description="Write rows of exactly this many tokens."
     )
     packing: Literal["concat", "pad", "best-fit"] = Field("concat", description="How documents fill rows.")
@@ -238,7 +252,7 @@ class Config(Section):
 
     @property
     def tokenizes(self) -> bool:
-        return self.tokenizer not in ("none", "None")
+        return self.tokenizer not in ("none", "None", "NONE")
 
     @property
     def seed(self) -> int | None:
@@ -248,22 +262,6 @@ class Config(Section):
     def options_of(self, format: str) -> dict[str, Any]:
         options: Section | None = getattr(self, format, None)
         return options.model_dump() if options else {}
-
-
-def read(path: Path) -> dict[str, Any]:
-    try:
-        given = yaml.safe_load(path.read_text("utf-8"))
-    except FileNotFoundError:
-        raise InputError(str(path), "no such file", "Give the path of a config") from None
-    except UnicodeDecodeError:
-        raise InputError(str(path), "is not UTF-8", "Save it as UTF-8") from None
-    except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a forbidden character")
-        cure = "Indent with spaces, and put quotes around a value with *, :, # or a bracket"
-        raise InputError(str(path), f"is not YAML ({problem})", cure, mark and f"line {mark.line + 1}") from None
-    if not isinstance(given, dict):
-        raise InputError(str(path), "holds no keys", "Write lines such as `input: data/` and `tokenizer: sp.model`")
-    return given
 
 
 def validate(given: Mapping[str, Any], origin: str = "the config") -> Config:
@@ -290,6 +288,21 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "value_error":
         text = str(problem["ctx"]["error"])
         return text if text.endswith((".", "?")) else f"{text}."
+    given = problem["input"]
+    if given is None:
+        return "has no value. Give one, or leave the key out."
     if problem["type"] == "bool_type":
-        return f"{problem['input']!r} will not do. It should be true, false or a token."
-    return f"{problem['input']!r} will not do. {problem['msg'].replace('Input should', 'It should')}."
+        quoting = " Put quotes around a token with brackets." if isinstance(given, list | dict) else ""
+        return f"{_shown(given)} will not do. It should be true, false or a token.{quoting}"
+    if problem["type"] == "string_type":
+        seen = f"{given}".lower() if isinstance(given, bool) else f"a {type(given).__name__}"
+        return f"YAML reads this as {seen}, not as text. Give one value, with quotes around it."
+    if problem["type"] == "string_pattern_mismatch":
+        return f"{_shown(given)} will not do. It should have only letters, digits, _ and -."
+    return f"{_shown(given)} will not do. {problem['msg'].replace('Input should', 'It should')}."
+
+
+def _shown(value: object) -> str:
+    if _CREDENTIALS.search(repr(value)):
+        return "'a URL with credentials'"
+    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
