@@ -33,10 +33,15 @@ class Run:
     status: int
     text: str
 
+    def __post_init__(self):
+        """`log` is Snakemake's own account: the file that `shardsmith run` names, or else the output."""
+        named = re.findall(r"^Snakemake's log: (.*?)\r?$", self.text, re.MULTILINE)
+        self.log = "".join(Path(file).read_text(errors="replace") for file in named) or self.text
+
     @property
     def jobs(self):
         """How many jobs of each rule did work. `all` and `listing` do none."""
-        finished = re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.text)
+        finished = re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.log)
         return Counter(rule for rule in finished if rule not in ("all", "listing"))
 
     @property

@@ -29,7 +29,7 @@ def default_config(workflow: Path, folder: Path = Path()) -> str:
 
 
 class Session:
-    def __init__(self, config: Mapping[str, Any], files: Sequence[str | Path]) -> None:
+    def __init__(self, config: Mapping[str, Any], files: Sequence[str | Path], workflow: Any = None) -> None:
         self._origin = ", ".join(dict.fromkeys(map(os.path.abspath, files))) or "the config"
         with without_traceback():
             self.plan = Plan(validate(config, self._origin))

@@ -1,0 +1,93 @@
+"""Which files of a folder are data, of which kind, and how a config can name just those."""
+
+import os
+import re
+from collections import defaultdict
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from glob import escape
+
+from shardsmith.errors import ShardsmithError
+from shardsmith.sources import streams
+from shardsmith.sources.base import Span
+from shardsmith.sources.detect import kind_of
+from shardsmith.sources.discover import Found
+from shardsmith.survey import sample
+from shardsmith.survey.charsets import wide_encoding
+from shardsmith.tokenizers.locate import MODEL_FILES, SIDE_FILES
+
+_NOT_DATA = re.compile(
+    "|".join(map(re.escape, [*MODEL_FILES, *SIDE_FILES, "vocab.json", "vocab.txt", "merges.txt", "config.json"]))
+    + r"|.*\.(?:model|vocab)|config\.ya?ml"
+)
+_SUFFIX = re.compile(r"(?:\.[A-Za-z]\w{0,9})?(?:\.(?:gz|gzip|zst|zstd|bz2|xz))?$")
+_MOST_SUFFIXES = 100
+
+
+def by_kind(files: list[Found]) -> dict[str, list[Found]]:
+    """The kind with the most bytes comes first. Files of one suffix are taken to be alike."""
+    by_suffix: dict[str, list[Found]] = defaultdict(list)
+    for file in [file for file in files if not _NOT_DATA.fullmatch(_base(file))] or files:
+        by_suffix[_suffix(file)].append(file)
+    kinds: dict[str, list[Found]] = defaultdict(list)
+    refusals = []
+    for own in sorted(by_suffix.values(), key=size_of, reverse=True)[:_MOST_SUFFIXES]:
+        try:
+            if seen := [_kind(file) for file in sample.spread(own, 3)]:
+                kinds[max(seen, key=seen.count)] += own
+        except ShardsmithError as error:
+            refusals.append((size_of(own), error))
+    # What is left beside a corpus that cannot be read, such as its download script, is not the data.
+    if refusals and (not kinds or refusals[0][0] > 10 * max(map(size_of, kinds.values()))):
+        raise refusals[0][1]
+    return {kind: sorted(kinds[kind]) for kind in sorted(kinds, key=lambda kind: -size_of(kinds[kind]))}
+
+
+def size_of(files: list[Found]) -> int:
+    return sum(file.size for file in files)
+
+
+def _kind(file: Found) -> str:
+    peeked = streams.peek(Span(file.path), sample.AS_RECORDS)
+    try:
+        return kind_of(peeked, sample.AS_RECORDS)
+    except ShardsmithError:
+        if not (encoding := wide_encoding(peeked.head)):
+            raise
+    reading = replace(sample.AS_RECORDS, encoding=encoding)
+    return kind_of(streams.peek(Span(file.path), reading), reading)
+
+
+def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[dict[str, str]]:
+    """As few as will do, since each source numbers its classes anew. `unwanted` has paths within the folder."""
+    if not unwanted:
+        return [{"path": folder}]
+    others = {part for name in unwanted for part in name.split("/")}
+    bases, suffixes = {_base(file) for file in wanted}, sorted({_suffix(file) for file in wanted})
+    endings = [[escape(suffix)] for suffix in suffixes[:1]]
+    if all(suffixes):
+        endings.append([f".{_one_of({own[1] for own in suffixes})}*{_one_of({own[-1] for own in suffixes})}"])
+        endings.append([*map(escape, suffixes)])
+    for ending in [*endings, [""]]:
+        for start in "", escape(os.path.commonprefix(list(bases))), _one_of({base[0] for base in bases}):
+            patterns = [f"{start}*{end}" for end in ending]
+            if all(_matches(base, patterns) == 1 for base in bases) and not any(_matches(n, patterns) for n in others):
+                return [{"path": os.path.join("" if folder == "." else folder, "**", own)} for own in patterns]
+    return [{"path": file.path} | ({} if file.split == "train" else {"split": file.split}) for file in wanted]
+
+
+def _matches(name: str, patterns: list[str]) -> int:
+    return sum(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _one_of(characters: set[str]) -> str:
+    plain = "".join(sorted(character for character in characters if character.isalnum() or character == "_"))
+    return plain if len(plain) == 1 else f"[{plain}]"
+
+
+def _base(file: Found) -> str:
+    return file.name.rpartition("/")[2]
+
+
+def _suffix(file: Found) -> str:
+    return match[0] if (match := _SUFFIX.search(_base(file))) else ""

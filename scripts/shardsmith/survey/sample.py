@@ -1,0 +1,64 @@
+"""The starts of some files, from all over a source. It reads as a job does, so it takes every input that a job takes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from shardsmith import sources
+from shardsmith.sources import streams
+from shardsmith.sources.base import Reading, Rejected, Span, Tally
+from shardsmith.sources.discover import Found
+
+PIECE = 1 << 20
+AS_TEXT = Reading("text", "file", None, None, "skip", PIECE)
+AS_RECORDS = replace(AS_TEXT, text=None)
+_FEWEST_FILES, _MOST_FILES, _MOST_REMOTE_FILES = 4, 1000, 32
+_MOST_TEXTS = 200_000
+
+
+class Texts(NamedTuple):
+    texts: list[str]
+    rejected: list[Rejected]
+
+
+def spread(files: list[Found], count: int) -> list[Found]:
+    files = [file for file in files if file.size]
+    return files if len(files) <= count else [files[number * len(files) // count] for number in range(count)]
+
+
+def enough(files: list[Found], size: int) -> list[Found]:
+    """Files that hold about `size` bytes together, if the source does."""
+    wanted = size * len(files) // max(1, sum(file.size for file in files))
+    most = _MOST_REMOTE_FILES if "://" in files[0].path else _MOST_FILES
+    return spread(files, min(max(wanted, _FEWEST_FILES), most))
+
+
+def start_of(file: Found, reading: Reading) -> bytes:
+    """Decompressed, and as UTF-8 if the reading's encoding is right."""
+    return next(filter(None, streams.chunks(streams.peek(Span(file.path), reading))), b"")[:PIECE]
+
+
+def blocks_of(file: Found, reading: Reading, tally: Tally, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+    """A huge document comes in pieces, so that it is never held whole."""
+    return sources.read([Span(file.path)], replace(reading, shard_size=PIECE), tally, schema)
+
+
+def texts_of(files: list[Found], reading: Reading, size: int) -> Texts:
+    """Documents of about `size` bytes in all. What a file leaves of its share goes to those after it."""
+    chosen, found = enough(files, size), Texts([], [])
+    for number, file in enumerate(sorted(chosen, key=lambda file: file.size)):
+        tally, share = Tally(), size // (len(chosen) - number)
+        size -= share
+        for block in blocks_of(file, reading, tally):
+            for text in block["text"][: _MOST_TEXTS // len(chosen)].to_pylist():
+                if share <= 0:
+                    break
+                found.texts.append(text)
+                share -= len(text) + 16
+            if share <= 0 or block.num_rows > _MOST_TEXTS // len(chosen):
+                break
+        size += max(share, 0)
+        found.rejected.extend(tally.rejected[:1])
+    return found
