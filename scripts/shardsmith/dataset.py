@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
@@ -22,55 +22,72 @@ from shardsmith.reading.ranks import Remainder
 from shardsmith.reading.shards import Shards
 from shardsmith.reading.stream import Stream
 from shardsmith.reading.windows import Windows
+from shardsmith.remote.bucket import Bucket
+from shardsmith.remote.copies import Copies
+from shardsmith.remote.urls import is_s3
 from shardsmith.store import index, manifest, schemas
-from shardsmith.store.publish import require_stored
-from shardsmith.store.receipts import StoredFile
+from shardsmith.store.storage import Storage, at
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def open(
-    path: str | os.PathLike[str], split: str = "train", format: str | None = None, allow_pickle: bool = False
+    path: str | os.PathLike[str],
+    split: str = "train",
+    format: str | None = None,
+    allow_pickle: bool = False,
+    *,
+    cache_dir: str | os.PathLike[str] | None = None,
+    cache_size: str | int | None = None,
 ) -> Dataset:
-    """One split of the data set in the folder `path`. Without `format`, the first that it was written in."""
-    return Dataset(path, split, format, allow_pickle)
+    """One split of the data set in the folder `path`. Without `format`, the first that it was written in.
+
+    From s3://bucket/prefix, shards are downloaded as they are needed, to `cache_dir`, which is kept to `cache_size`.
+    """
+    return Dataset(path, split, format, allow_pickle, cache_dir=cache_dir, cache_size=cache_size)
 
 
 class Dataset:
     """A sequence of records, each a dict of columns. Safe to pickle, to fork with and to share among threads."""
 
     def __init__(
-        self, path: str | os.PathLike[str], split: str = "train", format: str | None = None, allow_pickle: bool = False
+        self,
+        path: str | os.PathLike[str],
+        split: str = "train",
+        format: str | None = None,
+        allow_pickle: bool = False,
+        *,
+        cache_dir: str | os.PathLike[str] | None = None,
+        cache_size: str | int | None = None,
     ) -> None:
-        self.path = Path(path).expanduser().resolve()
-        self.manifest = manifest.read(self.path)
+        self._cache = {
+            "cache_dir": cache_dir and os.path.abspath(os.path.expanduser(cache_dir)),
+            "cache_size": cache_size,
+        }
+        self._storage: Storage = (
+            Bucket(str(path), copies=Copies(cache_dir, cache_size)) if is_s3(path) else at(at(path).folder.resolve())
+        )
+        self.path = self._storage.location
+        """A `Path`, or a URL as a string."""
+        self.manifest = manifest.read(self._storage)
         self.split = self._one_of("split", split)
         self.format = self._one_of("format", format or next(iter(self.manifest["formats"])))
         self.schema = schemas.from_json(self.manifest["schema"])
         self._allow_pickle = allow_pickle
 
-        self._table = self._read_index()
+        self._table = index.read(self._storage, self.manifest["index"])
         self._rows = [row for row in self._table.to_pylist() if (row["split"], row["format"]) == (split, self.format)]
         if not self._rows:
             raise ShardsmithError(f"{self.path}: the split {split!r} has no records. {manifest.NAME} says why.")
-        self.shards = Shards(self.path, self._rows, self.schema, self.manifest["formats"][self.format], allow_pickle)
+        options = self.manifest["formats"][self.format]
+        self.shards = Shards(self._storage, self._rows, self.schema, options, allow_pickle)
         self._length = self.shards.firsts[-1]
 
     def _one_of(self, kind: str, name: str) -> str:
         if name not in (present := self.manifest[f"{kind}s"]):
             raise ShardsmithError(f"{self.path}: has no {kind} {name!r}. Choose from {', '.join(present)}.")
         return name
-
-    def _read_index(self) -> pa.Table:
-        stored: StoredFile = self.manifest["index"]
-        require_stored(self.path, stored)
-        content = (self.path / index.NAME).read_bytes()
-        if hashlib.sha256(content).hexdigest() != stored["sha256"]:
-            raise ShardsmithError(
-                f"{self.path / index.NAME}: does not match the manifest. Restore it, or write the data set again."
-            )
-        return index.decode(content)
 
     @cached_property
     def index(self) -> pd.DataFrame:
@@ -153,16 +170,28 @@ class Dataset:
             raise ShardsmithError(f"{self.path}: has no token ids to decode, only {types.describe(self.schema)}.")
         return decoder(self._record(number)[column])
 
-    @cached_property
-    def _decoder(self) -> Callable[[np.ndarray[Any, Any]], str]:
+    @contextmanager
+    def model_file(self) -> Iterator[Path]:
+        """The tokenizer's model on a local disk, to be read within the block."""
         if not (tokenizer := self.manifest.get("tokenizer")):
             raise ShardsmithError(f"{self.path}: was written without a tokenizer, so there is none to decode with.")
+        if not isinstance(self._storage, Bucket):
+            yield self._storage.folder / tokenizer["file"]
+            return
+        (file,) = (file for file in self.manifest["files"] if file["path"] == tokenizer["file"])
+        with self._storage.on_disk(file) as path:
+            yield path
+
+    @cached_property
+    def _decoder(self) -> Callable[[np.ndarray[Any, Any]], str]:
         from shardsmith.tokenizers import load_decoder
 
-        return load_decoder(self.path / tokenizer["file"], tokenizer.get("added"))
+        with self.model_file() as path:
+            return load_decoder(path, self.manifest["tokenizer"].get("added"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (str(self.path), self.split, self.format, self._allow_pickle, self.manifest["index"]["sha256"])
+        arguments = str(self.path), self.split, self.format, self._allow_pickle
+        return _reopen, (*arguments, self.manifest["index"]["sha256"], self._cache)
 
     def __repr__(self) -> str:
         return (
@@ -171,8 +200,10 @@ class Dataset:
         )
 
 
-def _reopen(path: str, split: str, format: str, allow_pickle: bool, index_sha256: str) -> Dataset:
-    data = Dataset(path, split, format, allow_pickle)
+def _reopen(
+    path: str, split: str, format: str, allow_pickle: bool, index_sha256: str, cache: dict[str, Any]
+) -> Dataset:
+    data = Dataset(path, split, format, allow_pickle, **cache)
     if data.manifest["index"]["sha256"] != index_sha256:
         raise ShardsmithError(f"{path}: has been written again since it was opened. Open it anew.")
     return data

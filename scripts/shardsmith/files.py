@@ -8,12 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from shardsmith.remote.urls import as_folder, is_s3, parse
+
 WORK = ".shardsmith"
 """The folder, within an output, that holds everything but the data set: cache, logs, lock."""
 
 
 def local_folder(destination: str) -> Path:
-    """The folder in which the data set is built, for the config's `output`."""
+    """The folder in which the data set is built, for the config's `output`. For S3 it is in the working directory."""
+    if is_s3(destination):
+        return Path(WORK, "s3", f"{parse(destination)[0]}-{fingerprint(as_folder(destination))[:12]}")
     return Path(destination).expanduser()
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
@@ -15,18 +16,21 @@ from shardsmith import __version__, formats
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import scratch_path
 from shardsmith.lock import exclusive
+from shardsmith.remote.bucket import Bucket
+from shardsmith.remote.urls import is_s3
 from shardsmith.sizes import parse_size
 from shardsmith.store import index, manifest, schemas, shards
 from shardsmith.store.blocks import to_blocks
 from shardsmith.store.packer import Packer
 from shardsmith.store.publish import publish, refuse_foreign
 from shardsmith.store.receipts import Counts, PackedPart, Shard
+from shardsmith.store.storage import Storage, at
 
 _SOURCE = "memory"
 
 
 class Writer:
-    """Writes one split of the data set in the folder `path`, replacing that split and keeping any others.
+    """Writes one split of the data set at `path`, a folder or s3://bucket/prefix, and keeps any other splits.
 
     `options` are the format's: `compress` for npz, `value` and `merge` for lmdb, `loader` for litdata.
     """
@@ -43,16 +47,20 @@ class Writer:
         formats.check_options(format, options)
         if not re.fullmatch(r"\w[\w-]*", split):
             raise ShardsmithError(f"{split!r} cannot name a split. Use letters, digits, _ and -.")
-        if "://" in os.fspath(path):
-            raise ShardsmithError(f"{path}: a Writer needs a folder. Write to one, and copy it afterwards.")
-        self.path, self.format, self.split = Path(path).expanduser().resolve(), format, split
+        self.format, self.split = format, split
         self._options, self._shard_size = options, parse_size(shard_size)
         self._packer: Packer | None = None
         self._state = "open"
-        refuse_foreign(self.path)
         with ExitStack() as resources:
-            self._alone = resources.enter_context(exclusive(self.path))
-            self._earlier = index.read_earlier(self.path)
+            if is_s3(path):
+                drafts = resources.enter_context(tempfile.TemporaryDirectory(prefix="shardsmith-"))
+                self._storage: Storage = Bucket(str(path), Path(drafts))
+            else:
+                self._storage = at(at(path).folder.resolve())
+            self.path = self._storage.location
+            refuse_foreign(self._storage)
+            self._alone = resources.enter_context(exclusive(self._storage.folder))
+            self._earlier = index.read_earlier(self._storage)
             if self._earlier and self._earlier.notes["by_workflow"]:
                 raise ShardsmithError(f"{self.path}: holds the output of a workflow run. Choose another folder.")
             self._resources = resources.pop_all()
@@ -88,7 +96,7 @@ class Writer:
         self._state = "aborted"
         try:
             if self._earlier and any(row["split"] == self.split for row in self._earlier.rows):
-                manifest.withdraw(self.path)
+                manifest.withdraw(self._storage)
         finally:
             self._release()
 
@@ -112,7 +120,7 @@ class Writer:
 
     def _start(self, schema: pa.Schema) -> Packer:
         size = None if self._options.get("merge") else self._shard_size
-        packer = Packer(schema, self.format, self._options, self.path, size)
+        packer = Packer(schema, self.format, self._options, self._storage.folder, size)
         if self._earlier and self._other_splits():
             same_format = self._earlier.notes["formats"] == {self.format: self._options}
             if not same_format or not schemas.from_json(self._earlier.notes["schema"]).equals(packer.schema):
@@ -131,14 +139,15 @@ class Writer:
         parts = [self._part(row["split"], index.shard_of(row)) for row in self._other_splits()]
         for number, draft in enumerate(self._packer.finish()):
             if self._options.get("merge"):
-                shard = shards.place_merged(draft, self.path, self.split)
+                shard = shards.place_merged(draft, self._storage, self.split)
             else:
-                shard = shards.place(draft, self.format, self.path, self.split, f"part-{number:05d}", _SOURCE, number)
+                stem = f"part-{number:05d}"
+                shard = shards.place(draft, self.format, self._storage, self.split, stem, _SOURCE, number)
             parts.append(self._part(self.split, shard))
         parts.sort(key=lambda part: part["split"])
         versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}
         about = {"config": None, "versions": versions, "tokenizer": None}
-        publish(self.path, parts, self._packer.schema, {self.format: self._options}, about)
+        publish(self._storage, parts, self._packer.schema, {self.format: self._options}, about)
 
     def _part(self, split: str, shard: Shard) -> PackedPart:
         counts = Counts(read=shard["records"], documents=shard["records"], dropped={}, other={})
@@ -150,4 +159,4 @@ class Writer:
                 self._packer.close()
             if self._alone and self._state == "closed":
                 # This also takes the drafts of a writer that was killed.
-                shutil.rmtree(scratch_path(self.path).parent, ignore_errors=True)
+                shutil.rmtree(scratch_path(self._storage.folder).parent, ignore_errors=True)

@@ -71,6 +71,10 @@ class ShardReader(ABC):
     def __getitem__(self, number: int, /) -> Record: ...
 
     @abstractmethod
+    def count(self) -> int:
+        """How many records the files themselves say that they hold."""
+
+    @abstractmethod
     def load(self, start: int, stop: int) -> list[Span]:
         """Read these records from disk, sequentially."""
 

@@ -53,6 +53,9 @@ class Reader(ShardReader):
     def __getitem__(self, number: int) -> Record:
         return self._decode(self._file.record(*self._tree.find(number)))
 
+    def count(self) -> int:
+        return self._tree.keys - 1
+
     def load(self, start: int, stop: int) -> list[Span]:
         starts, stops = self._tree.find_range(start, stop)
         # Small values lie in the leaves, which have just been read. The others lie in record order.

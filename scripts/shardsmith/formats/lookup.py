@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from shardsmith.formats.arrays import gather, running
 from shardsmith.formats.btree import MAGIC, MAX_KEY, NODE_HEADER, PAGE, PAGE_HEADER
 
-_META = struct.Struct("<16xI74xH16xQ8xQ")
-"""The magic number, and the main tree's depth, count of overflow pages and root."""
+_META = struct.Struct("<16xI74xH16xQQQ")
+"""The magic number, and the main tree's depth, counts of overflow pages and of keys, and root."""
 _NODE = struct.Struct("<IHH")
 """A value's size, whether it has pages of its own, and the key's size. In a branch, the first two are the child."""
 _END_OF_POINTERS = 12
@@ -26,9 +26,10 @@ Positions = NDArray[np.int64]
 class Tree:
     def __init__(self, content: NDArray[np.uint8]) -> None:
         self._content, self._bytes, self._words = content, content.data, content.view("<u2").data
-        magic, self._depth, overflow_pages, self._root = _META.unpack_from(self._bytes, PAGE)
+        magic, self._depth, overflow_pages, keys, self._root = _META.unpack_from(self._bytes, PAGE)
         if magic != MAGIC or not 0 < self._depth <= _MAX_DEPTH:
             raise ValueError("not an LMDB file")
+        self.keys: int = keys
         self.leaves_start: int = (2 + overflow_pages) * PAGE
 
     def find(self, number: int) -> tuple[int, int]:

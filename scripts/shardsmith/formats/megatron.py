@@ -71,6 +71,9 @@ class Reader(ShardReader):
         length, pointer = self._lengths.item(number), self._pointers.item(number)
         return {self._name: np.frombuffer(self._file.view, self._dtype, length, pointer)}
 
+    def count(self) -> int:
+        return len(self._lengths)
+
     def load(self, start: int, stop: int) -> list[Span]:
         starts = self._pointers[start:stop].copy()
         stops = starts + self._lengths[start:stop].astype(np.int64) * self._dtype.itemsize

@@ -115,6 +115,9 @@ class Reader(ShardReader):
             name: values[number] if values.ndim > 1 else values.item(number) for name, values in self._columns.items()
         }
 
+    def count(self) -> int:
+        return min(map(len, self._columns.values())) if self._offsets is None else len(self._offsets) - 1
+
     def load(self, start: int, stop: int) -> list[Span]:
         cells = {}
         for name, values in self._columns.items():

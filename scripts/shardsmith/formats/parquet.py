@@ -103,6 +103,9 @@ class Reader(ShardReader):
         group = bisect_right(self._firsts, number) - 1
         return self._group(group).record(number - self._firsts[group])
 
+    def count(self) -> int:
+        return int(self._firsts[-1])
+
     def load(self, start: int, stop: int) -> list[Span]:
         spans = []
         for group in range(bisect_right(self._firsts, start) - 1, bisect_left(self._firsts, stop)):

@@ -153,6 +153,9 @@ class Reader(ShardReader):
             raise ValueError(_MISFIT)
         return record
 
+    def count(self) -> int:
+        return int(struct.unpack_from("<I", self._file.view)[0])
+
     def load(self, start: int, stop: int) -> list[Span]:
         bounds = self._bounds(start, stop)
         self._file.fetch(bounds.item(0), bounds.item(-1))

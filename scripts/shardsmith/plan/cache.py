@@ -11,8 +11,10 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from shardsmith.files import WORK, local_folder
+from shardsmith.files import WORK
+from shardsmith.store.storage import at
 
 RECEIPTS = "receipts"
 """The folder of the jobs that write into the data set itself."""
@@ -21,13 +23,14 @@ RECEIPTS = "receipts"
 class Cache:
     def __init__(self, destination: str) -> None:
         self.destination = destination
-        self.output = local_folder(destination)
+        self.storage = at(destination)
+        self.output = self.storage.folder
         self.root = self.output / WORK / "cache"
 
     def refuse_foreign(self) -> None:
         from shardsmith.store.publish import refuse_foreign
 
-        refuse_foreign(self.output)
+        refuse_foreign(self.storage)
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
@@ -51,12 +54,13 @@ class Cache:
     def _stands(self, receipt: str) -> bool:
         try:
             stamps = json.loads(Path(receipt).read_bytes())["stamps"]
+            self.storage.survey()
             return bool(stamps == self.stamps(stamps))
-        except (OSError, ValueError):
+        except (OSError, ValueError, KeyError):
             return False
 
-    def stamps(self, paths: Iterable[str]) -> dict[str, list[int]]:
-        return {path: stamp_of(self.output / path) for path in paths}
+    def stamps(self, paths: Iterable[str]) -> dict[str, list[Any] | None]:
+        return {path: self.storage.stamp(path) for path in paths}
 
     def prune(self, live: Collection[str]) -> None:
         """Remove what belongs to no job of the finished run, and all drafts."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 class Purpose(IntEnum):
-    STRETCHES, ROTATION, PHASE, BUFFER, WINDOWS = range(5)
+    STRETCHES, ROTATION, PHASE, BUFFER, WINDOWS, GROUPS = range(6)
 
 
 def _bits(count: int, seed: int, key: tuple[int, ...]) -> NDArray[np.uint64]:

@@ -22,6 +22,12 @@ _STRETCHES_PER_BUFFER, _STRETCHES_PER_EPOCH = 32, 256
 """At least this many, so that small buffers and small data sets are mixed as well as large ones."""
 _SHARDS_PER_BUFFER = 512
 """At most about this many, since a buffer keeps its shards mapped."""
+_SHARDS_PER_GROUP = 32
+"""Shards that must be downloaded are used up a random group at a time, so that each is fetched once."""
+
+
+def is_grouped(shards: Shards) -> bool:
+    return shards.are_downloaded and len(shards.rows) > _SHARDS_PER_GROUP
 
 
 def quotas(shards: Shards, weights: Mapping[str, float] | None) -> dict[str | None, int]:
@@ -44,12 +50,12 @@ def quotas(shards: Shards, weights: Mapping[str, float] | None) -> dict[str | No
 def _check_weights(shards: Shards, weights: Mapping[str, float], sources: list[str | None]) -> None:
     if None in sources:
         raise ShardsmithError(
-            f"{shards.folder}: its shards mix the sources (by `shuffle` or a merged LMDB), so it takes no "
+            f"{shards.storage.location}: its shards mix the sources (by `shuffle` or a merged LMDB), so it takes no "
             "weights. Write it without them; the stream shuffles as it reads."
         )
     if not isinstance(weights, Mapping) or set(weights) != set(sources):
         raise ShardsmithError(
-            f"{shards.folder}: the weights {weights!r} do not match the sources of this split, {sources}. "
+            f"{shards.storage.location}: the weights {weights!r} do not match the sources of this split, {sources}. "
             "Give each of them a share, 0 to leave it out."
         )
     if not all(isinstance(share, Real) and 0 <= share < inf for share in weights.values()) or not any(weights.values()):
@@ -66,6 +72,9 @@ class _Ring:
         nth, step, longer = np.arange(len(of)) - running(counts)[of], (records // counts)[of], (records % counts)[of]
         firsts = np.array([shards.firsts[shard] for shard in own])[of] + nth * step + np.minimum(nth, longer)
         order = chance.permutation(len(of), seed, Purpose.STRETCHES, *key)
+        if is_grouped(shards):
+            groups = chance.permutation(len(own), seed, Purpose.GROUPS, *key) // _SHARDS_PER_GROUP
+            order = order[np.argsort(groups[of[order]], kind="stable")]
         self._firsts, self._bounds = firsts[order], running((step + (nth < longer))[order])
         self._length = self._bounds.item(-1)
         self._rotation = chance.below(self._length, 1, seed, Purpose.ROTATION, *key).item()

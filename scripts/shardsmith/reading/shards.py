@@ -4,9 +4,8 @@ import pickle
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,10 +14,13 @@ from shardsmith import formats
 from shardsmith.errors import ShardsmithError
 from shardsmith.formats import types
 from shardsmith.formats.base import Format, Options, Record, ShardReader, Span
+from shardsmith.remote.bucket import Bucket
 from shardsmith.store import index
-from shardsmith.store.publish import require_stored
+from shardsmith.store.storage import Damaged, Storage
 
 MAX_OPEN, MAX_OPEN_UNPACKED = 1024, 8
+_SHARE_OPEN = 8
+"""A process keeps open this fraction of the cache of downloads."""
 
 STRETCH_BYTES = 8_000_000
 """Read in one go: enough that even a spinning disk spends its time reading, not seeking."""
@@ -30,23 +32,26 @@ SIGNS_OF_DAMAGE = (ValueError, LookupError, OverflowError, EOFError, struct.erro
 
 class Shards:
     def __init__(
-        self, folder: Path, rows: list[index.Row], schema: pa.Schema, options: Options, allow_pickle: bool
+        self, storage: Storage, rows: list[index.Row], schema: pa.Schema, options: Options, allow_pickle: bool
     ) -> None:
-        self.folder, self.rows, self.schema = folder, rows, schema
+        self.storage, self.rows, self.schema = storage, rows, schema
         self.firsts: list[int] = [*(row["first_record"] for row in rows), sum(row["records"] for row in rows)]
         """The first record of each shard, and the number of all."""
         kind = formats.load(rows[0]["format"])
         self.unpacks = kind.unpacks(options)
         self._refuses_pickle = options.get("value") == "pickle" and not allow_pickle
+        most_open = MAX_OPEN_UNPACKED if self.unpacks else MAX_OPEN
+        self.are_downloaded = isinstance(storage, Bucket)
+        if isinstance(storage, Bucket):
+            # A copy that is open keeps its room on the disk even when the cache has dropped it.
+            most_open = min(most_open, 1 + storage.copies.size // (_SHARE_OPEN * max(row["bytes"] for row in rows)))
         # No reference back to `self`, so that shards close as soon as the data set is dropped.
-        self._open = lru_cache(MAX_OPEN_UNPACKED if self.unpacks else MAX_OPEN)(
-            partial(_open, folder, rows, kind, schema, options)
-        )
+        self._open = lru_cache(most_open)(partial(_open, storage, rows, kind, schema, options))
 
     def require_permission(self) -> None:
         if self._refuses_pickle:
             raise ShardsmithError(
-                f"{self.folder}: its values are pickled, and unpickling can run code. "
+                f"{self.storage.location}: its values are pickled, and unpickling can run code. "
                 "If you trust these files, open them with allow_pickle=True."
             )
 
@@ -85,17 +90,15 @@ class Shards:
         return ((start, min(start + step, records)) for start in range(0, records, step))
 
     def _damaged(self, shard: int, error: Exception) -> ShardsmithError:
-        path = self.folder / self.rows[shard]["path"]
-        return ShardsmithError(f"{path}: damaged ({error!r}). Restore it, or write the data set again.")
+        return Damaged(self.storage.name(self.rows[shard]["path"]), f"damaged ({error!r})")
 
 
 def _open(
-    folder: Path, rows: list[index.Row], kind: Format, schema: pa.Schema, options: Options, shard: int
+    storage: Storage, rows: list[index.Row], kind: Format, schema: pa.Schema, options: Options, shard: int
 ) -> ShardReader:
-    files = index.files_of(rows[shard])
-    for file in files:
-        require_stored(folder, file)
-    return kind.reader([folder / file["path"] for file in files], schema, options)
+    with ExitStack() as held:
+        paths = [held.enter_context(storage.on_disk(file)) for file in index.files_of(rows[shard])]
+        return kind.reader(paths, schema, options)
 
 
 def _check(span: Span, schema: pa.Schema) -> None:

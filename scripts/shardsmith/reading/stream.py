@@ -54,6 +54,7 @@ class Stream(Feed[Record | Batch]):
             "weights": None if weights is None else {source: float(share) for source, share in weights.items()},
             "remainder": remainder,
             "buffer_size": self._buffer_size,
+            "in_groups_for_s3": order.is_grouped(data.shards),
         }
         super().__init__(settings, self._share.steps)
 

@@ -48,8 +48,8 @@ class Tokens:
                 values = [reader[number][self._column] for number in range(first, end)]
                 if any(isinstance(value, list) for value in values):
                     raise ShardsmithError(
-                        f"{self._shards.folder / row['path']}: the column {self._column!r} has a null among its ids, "
-                        "which a window cannot hold. Fill in the nulls, or read it with `stream`."
+                        f"{self._shards.storage.name(row['path'])}: the column {self._column!r} has a null among its "
+                        "ids, which a window cannot hold. Fill in the nulls, or read it with `stream`."
                     )
                 ids = np.concatenate([value for value in values if value is not None])
                 start, stop = start - skipped, stop - skipped

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from shardsmith.remote.client import Missing, connected
 from shardsmith.remote.urls import SCHEME, parse
 
+_CHECKSUM = "shardsmith-sha256"
 _STEP = 1 << 20
 _RESUMPTIONS = 4
 """How often a download may break off without getting any further."""
@@ -31,24 +32,17 @@ def _etag(answer: dict[str, Any]) -> str:
     return str(answer["ETag"]).strip('"')
 
 
-def _head(url: str) -> dict[str, Any] | None:
-    with suppress(Missing), connected(url) as s3:
-        return dict(s3.head_object(**_place(url)))
-    return None
-
-
 def stat(url: str) -> Object | None:
-    answer = _head(url) if parse(url)[1] else None
-    return Object(url, answer["ContentLength"], _etag(answer)) if answer else None
+    return noted(url)[0] if parse(url)[1] else None
 
 
-def holding(url: str, size: int, sha256: str) -> Object | None:
-    """The object, if it was uploaded with this content."""
-    answer = _head(url)
-    if answer is None or answer["ContentLength"] != size:
-        return None
-    noted = {name.lower(): value for name, value in answer["Metadata"].items()}
-    return Object(url, size, _etag(answer)) if noted.get("sha256") == sha256 else None
+def noted(url: str) -> tuple[Object | None, str | None]:
+    """The object, and the checksum that `upload` noted on it."""
+    with suppress(Missing), connected(url) as s3:
+        answer = s3.head_object(**_place(url))
+        notes = {name.lower(): value for name, value in answer["Metadata"].items()}
+        return Object(url, answer["ContentLength"], _etag(answer)), notes.get(_CHECKSUM)
+    return None, None
 
 
 def listing(prefix: str) -> Iterator[Object]:
@@ -118,13 +112,13 @@ class Reader(io.RawIOBase):
 
 def upload(path: Path, url: str, sha256: str) -> Object:
     """The object appears whole or not at all."""
-    size, place, noted = path.stat().st_size, _place(url), {"Metadata": {"sha256": sha256}}
-    if url.endswith(".html"):
-        noted |= {"ContentType": "text/html; charset=utf-8"}  # type: ignore[dict-item]
+    size, place = path.stat().st_size, _place(url)
+    kind = {"ContentType": "text/html; charset=utf-8"} if url.endswith(".html") else {}
+    notes = {"Metadata": {_CHECKSUM: sha256}, **kind}
     with path.open("rb") as file, connected(url) as s3:
         if size <= ONE_REQUEST:
-            return Object(url, size, _etag(s3.put_object(**place, **noted, Body=file)))
-        place["UploadId"] = s3.create_multipart_upload(**place, **noted)["UploadId"]
+            return Object(url, size, _etag(s3.put_object(**place, **notes, Body=file)))
+        place["UploadId"] = s3.create_multipart_upload(**place, **notes)["UploadId"]
         try:
             parts: list[dict[str, Any]] = []
             while content := file.read(max(PART, size // 9_999)):
@@ -137,9 +131,9 @@ def upload(path: Path, url: str, sha256: str) -> Object:
             raise
 
 
-def write(url: str, content: bytes) -> None:
+def write(url: str, content: bytes) -> Object:
     with connected(url) as s3:
-        s3.put_object(**_place(url), Body=content)
+        return Object(url, len(content), _etag(s3.put_object(**_place(url), Body=content)))
 
 
 def delete(url: str) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,22 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith import __version__
-from shardsmith.files import scratch_path
+from shardsmith.errors import ShardsmithError
+from shardsmith.files import scratch_path, write_whole
 from shardsmith.steps import models
 from shardsmith.steps.context import Context
-from shardsmith.store import index, manifest, schemas
-from shardsmith.store.publish import publish
+from shardsmith.steps.report import make_page
+from shardsmith.store import index, manifest, origin, schemas
+from shardsmith.store.publish import PAGE, publish
 from shardsmith.store.receipts import PackedPart
+from shardsmith.store.storage import Storage
 
 REJECTED = "rejected.jsonl"
 
 
 def run(job: Context) -> None:
     spec, load = job.spec, cache(job.load)
-    config = spec["config"]
+    config, storage = spec["config"], job.cache.storage
     reports = [load(name)["reports"][place] for name, place in (part["report"] for part in spec["parts"])]
     parts = [
         PackedPart(
@@ -49,12 +52,29 @@ def run(job: Context) -> None:
     about = {"config": config, "versions": versions, "tokenizer": tokenizer}
     if spec["classes"]:
         about["classes"] = spec["classes"]
-    publish(job.output, parts, schema, spec["formats"], about, merged, extras)
-    published = index.read_earlier(job.output)
-    assert published is not None
+    receipts = [*(name for part in spec["parts"] for name in part["receipts"].values()), *spec["merged"].values()]
+    storage.survey()
+    manifest.withdraw(storage)
+    for name in receipts:
+        _require_as_packed(storage, load(name))
+    origin.write(storage, job.id)
+    content = publish(storage, parts, schema, spec["formats"], about, merged, extras, partial(make_page, job, reports))
+
+    written = [index.NAME, PAGE, *(file["path"] for file in content["files"])]
+    if storage.location != job.output:
+        # Snakemake watches this copy, so the receipt must watch the manifest itself.
+        write_whole(job.output / manifest.NAME, manifest.encode(content), job.output)
+        written.append(manifest.NAME)
     job.cache.prune(set(spec["live"]))
-    job.save({"stamps": job.cache.stamps([index.NAME, *published.notes["own_indexes"], *extras])})
-    job.conclude(_summary(job.output))
+    job.save({"stamps": job.cache.stamps(written)})
+
+
+def _require_as_packed(storage: Storage, receipt: dict[str, Any]) -> None:
+    for file in (file for shard in receipt["shards"] for file in shard["files"]):
+        if storage.stamp(file["path"]) != receipt["stamps"][file["path"]] and not storage.holds(file):
+            raise ShardsmithError(
+                f"{storage.name(file['path'])}: was changed or removed during the run. Run again to have it rebuilt."
+            )
 
 
 def _list_rejected(job: Context, reports: Iterable[dict[str, Any]]) -> Path:
@@ -67,14 +87,3 @@ def _list_rejected(job: Context, reports: Iterable[dict[str, Any]]) -> Path:
                 print(json.dumps({"file": name, "line": before + line, "reason": reason}), file=file)
             before += own["lines"]
     return path
-
-
-def _summary(output: Path) -> str:
-    lines = []
-    for split, totals in manifest.read(output)["splits"].items():
-        figures = [f"{totals[name]:,} {name}" for name in ("records", "tokens") if totals[name] or name == "records"]
-        if padding := totals["other"].get("padding"):
-            figures.append(f"of which {padding / totals['tokens']:.1%} padding" if totals["tokens"] else "")
-        figures += [f"{count:,} dropped as {reason}" for reason, count in totals["dropped"].items()]
-        lines.append(f"Wrote {output / split}: {', '.join(filter(None, figures))}")
-    return "\n".join(lines)

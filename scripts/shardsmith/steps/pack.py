@@ -6,13 +6,13 @@ from shardsmith.store import schemas, shards
 
 
 def run(job: Context) -> None:
-    spec = job.spec
+    spec, storage = job.spec, job.cache.storage
     feeds = [open_feed(job, feed) for feed in spec["feeds"]]
     blocks, schema = (block for feed in feeds for block in feed.blocks()), feeds[0].schema
     if spec["name"]:
-        packed = shards.pack(blocks, schema, spec["format"], spec["options"], job.output, spec["split"], *spec["name"])
+        packed = shards.pack(blocks, schema, spec["format"], spec["options"], storage, spec["split"], *spec["name"])
     else:
-        packed = shards.pack_merged(blocks, schema, spec["options"], job.output, spec["split"])
+        packed = shards.pack_merged(blocks, schema, spec["options"], storage, spec["split"])
     job.save(
         {
             "shards": packed,

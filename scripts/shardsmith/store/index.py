@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shardsmith.store.receipts import Shard, StoredFile
+from shardsmith.store.storage import Damaged, Storage, Where, at, described
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -52,23 +52,38 @@ def decode(content: bytes) -> pa.Table:
     return pq.ParquetFile(pa.BufferReader(content), pre_buffer=False).read(use_threads=False)
 
 
-def read_earlier(output: Path) -> Index | None:
+def read(storage: Storage, listed: StoredFile) -> pa.Table:
+    """`listed` is what the manifest says of it."""
+    try:
+        content = storage.read(NAME)
+    except FileNotFoundError:
+        raise Damaged(storage.name(NAME), "missing") from None
+    if described(NAME, content) != listed:
+        raise Damaged(storage.name(NAME), "truncated or changed, so that it does not match the manifest")
+    return decode(content)
+
+
+def notes_of(table: pa.Table) -> dict[str, Any]:
+    return dict(json.loads(table.schema.metadata[_MARK]))
+
+
+def read_earlier(output: Where) -> Index | None:
     """The index that was published here last, if there is one and it can be read."""
     import pyarrow as pa
 
-    if not is_ours(output / NAME):
+    if not is_ours(storage := at(output)):
         return None
     try:
-        table = decode((output / NAME).read_bytes())
-        return Index(table.to_pylist(), json.loads(table.schema.metadata[_MARK]))
+        table = decode(storage.read(NAME))
+        return Index(table.to_pylist(), notes_of(table))
     except (pa.ArrowException, OSError, ValueError):
         return None
 
 
-def is_ours(path: Path) -> bool:
+def is_ours(storage: Storage) -> bool:
     """Looks for our key in the Parquet footer, which needs no Parquet reader."""
     try:
-        with path.open("rb") as file:
+        with storage.open(NAME) as file:
             file.seek(-8, os.SEEK_END)
             footer_size = int.from_bytes(file.read(4), "little")
             if file.read(4) != b"PAR1":

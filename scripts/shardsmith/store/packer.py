@@ -1,5 +1,6 @@
 """Turn blocks into the drafts of shards."""
 
+import os
 import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -36,7 +37,7 @@ class Packer:
         self._name, self._format, self._options = format, formats.load(format), options
         self._token_column = types.token_column(self.schema)
         self._shard_size = shard_size or 2**62
-        self._folder = scratch_path(output)
+        self._folder = _draft_folder(format, output)
         self._writer: ShardWriter | None = None
         self._records = self._tokens = self._size = 0
         # A full shard is written out and hashed while the next one fills.
@@ -110,6 +111,12 @@ class Packer:
             self._shards[-1].result()
         self._shards.append(self._finisher.submit(_finish, self._writer, self._records, self._tokens))
         self._writer, self._records, self._tokens, self._size = None, 0, 0, 0
+
+
+def _draft_folder(format: str, output: Path) -> Path:
+    """LMDB goes back over its file, which a network file system is slow at. On a cluster it gets the node's disk."""
+    scratch = os.environ.get("SHARDSMITH_SCRATCH")
+    return Path(scratch, f"shardsmith-{os.urandom(12).hex()}") if scratch and format == "lmdb" else scratch_path(output)
 
 
 def _finish(writer: ShardWriter, records: int, tokens: int) -> DraftShard:

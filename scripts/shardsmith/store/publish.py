@@ -2,106 +2,111 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-import os
-import shutil
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shardsmith.errors import ShardsmithError
-from shardsmith.files import whole, write_whole
+from shardsmith.files import sha256_of
 from shardsmith.formats import load as load_format
 from shardsmith.store import accounts, claims, index, manifest
 from shardsmith.store.receipts import PackedPart, Shard, StoredFile
+from shardsmith.store.storage import Storage, Where, at, described
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def refuse_foreign(output: Path) -> None:
+PAGE = "report.html"
+
+
+def refuse_foreign(output: Where) -> None:
     """Refuse an output in which publishing would replace somebody else's files. Writes nothing."""
-    if (output / manifest.NAME).exists() and manifest.read_if_ours(output) is None:
+    storage = at(output)
+    storage.survey()
+    if storage.stamp(manifest.NAME) and manifest.read_if_ours(storage) is None:
         foreign = manifest.NAME
-    elif os.path.lexists(output / index.NAME) and not index.is_ours(output / index.NAME):
+    elif storage.is_taken(index.NAME) and not index.is_ours(storage):
         foreign = index.NAME
     else:
         return
     raise ShardsmithError(
-        f"{output / foreign}: not written by Shardsmith (or damaged), and would be replaced. "
+        f"{storage.name(foreign)}: not written by Shardsmith (or damaged), and would be replaced. "
         "Choose another output, or remove the file."
     )
 
 
 def publish(
-    output: Path,
+    output: Where,
     parts: list[PackedPart],
     schema: pa.Schema,
     formats: dict[str, dict[str, Any]],
     about: dict[str, Any],
     merged: dict[str, list[Shard]] | None = None,
     extras: dict[str, Path] | None = None,
-) -> None:
-    """`parts` is in record order. May be killed at any point and called again.
+    page: Callable[[list[index.Row], dict[str, Any]], bytes] | None = None,
+) -> dict[str, Any]:
+    """`parts` is in record order. May be killed at any point and called again. Returns the manifest.
 
-    `extras` are further files to copy into the data set, by their paths within it.
+    `extras` are further files to copy into the data set, by their paths within it. `page` makes the report from the
+    index and the manifest. That tells of times, so nothing holds its checksum.
     """
     from shardsmith.formats.types import plain_schema
     from shardsmith.store import schemas
 
-    refuse_foreign(output)
-    manifest.withdraw(output)
+    storage = at(output)
+    refuse_foreign(storage)
+    manifest.withdraw(storage)
     schema = plain_schema(schema)
     rows, totals = _account(parts, list(formats), merged or {})
     files = [file for row in rows for file in index.files_of(row)]
     for file in files:
-        require_stored(output, file)
+        storage.require(file)
 
-    ours = claims.owned(output)
+    ours = claims.owned(storage)
     own_indexes = _own_indexes(rows, schema, formats)
     extras = extras or {}
-    for path in [*own_indexes, *extras]:
-        claims.refuse_to_replace(output, path, ours)
-        claims.claim(output, path)
-    for path, text in own_indexes.items():
-        write_whole(output / path, text.encode(), output)
-    for path, original in extras.items():
-        with whole(output / path, output) as draft:
-            shutil.copyfile(original, draft)
+    unlisted = [*extras, *([PAGE] if page else [])]
+    for path in [*own_indexes, *unlisted]:
+        claims.refuse_to_replace(storage, path, ours)
+        storage.claim(path)
+    others = [_write(storage, path, text.encode()) for path, text in own_indexes.items()]
+    others += [_copy(storage, path, original) for path, original in extras.items()]
     # While the earlier index is still there to say that these are ours.
-    listed = {*own_indexes, *extras, *(file["path"] for file in files)}
-    _remove(output, ours - listed)
+    listed = {*own_indexes, *unlisted, *(file["path"] for file in files)}
+    storage.remove(ours - listed)
 
     layout = {"schema": schemas.to_json(schema), "formats": formats}
     by_workflow = about.get("config") is not None
-    notes = {**layout, "own_indexes": list(own_indexes), "extras": sorted(extras), "by_workflow": by_workflow}
-    encoded = index.encode(index.Index(rows, notes))
-    write_whole(output / index.NAME, encoded, output)
-    claims.keep_only(output, listed)
+    notes = {**layout, "own_indexes": list(own_indexes), "extras": sorted(unlisted), "by_workflow": by_workflow}
+    stored_index = _write(storage, index.NAME, index.encode(index.Index(rows, notes)))
+    storage.settle_claims(listed)
 
     content = {
         "format_version": manifest.FORMAT_VERSION,
         "generator": manifest.GENERATOR,
         **about,
         **layout,
-        "index": StoredFile(path=index.NAME, bytes=len(encoded), sha256=hashlib.sha256(encoded).hexdigest()),
+        "index": stored_index,
+        "files": others,
         "splits": totals,
     }
-    write_whole(output / manifest.NAME, (json.dumps(content, indent=2) + "\n").encode(), output)
+    if page:
+        storage.write(PAGE, page(rows, content))
+    storage.write(manifest.NAME, manifest.encode(content))
+    return content
 
 
-def require_stored(output: Path, file: StoredFile) -> None:
-    path = output / file["path"]
-    try:
-        size = path.stat().st_size
-    except (FileNotFoundError, NotADirectoryError):
-        raise ShardsmithError(f"{path}: missing. Restore it, or write the data set again.") from None
-    if size != file["bytes"]:
-        raise ShardsmithError(
-            f"{path}: truncated or changed; it has {size:,} bytes, not {file['bytes']:,}. "
-            "Restore it, or write the data set again."
-        )
+def _write(storage: Storage, path: str, content: bytes) -> StoredFile:
+    file = described(path, content)
+    return file if storage.holds(file) else storage.write(path, content)
+
+
+def _copy(storage: Storage, path: str, original: Path) -> StoredFile:
+    file = StoredFile(path=path, bytes=original.stat().st_size, sha256=sha256_of(original))
+    if not storage.holds(file):
+        storage.put(original, file)
+    return file
 
 
 def _account(
@@ -133,12 +138,3 @@ def _own_indexes(rows: list[index.Row], schema: pa.Schema, formats: dict[str, di
         for (split, format), listed in shards.items()
         if (own := load_format(format).own_index)
     }
-
-
-def _remove(output: Path, paths: set[str]) -> None:
-    for path in paths:
-        (output / path).unlink(missing_ok=True)
-    # In reverse order, a folder comes before its parent.
-    for folder in sorted({folder for path in paths for folder in Path(path).parents[:-1]}, reverse=True):
-        with suppress(OSError):
-            (output / folder).rmdir()

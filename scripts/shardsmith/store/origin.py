@@ -1,0 +1,32 @@
+"""Where a data set was made, which `verify --repair` needs. It is not in the manifest, which is the same anywhere."""
+
+import json
+import os
+from typing import NamedTuple
+
+from shardsmith.files import WORK, canonical
+from shardsmith.store.storage import Storage
+
+NAME = f"{WORK}/origin.json"
+
+
+class Origin(NamedTuple):
+    directory: str
+    """The working directory, at which the config's paths start."""
+    plan: str
+    """Stands for the inputs, the tokenizer, the config and the version of Shardsmith."""
+
+
+def plan_of(index_id: str) -> str:
+    return index_id.partition("-")[0]
+
+
+def write(storage: Storage, index_id: str) -> None:
+    storage.write(NAME, canonical(Origin(os.getcwd(), plan_of(index_id))._asdict()).encode())
+
+
+def read(storage: Storage) -> Origin | None:
+    try:
+        return Origin(**json.loads(storage.read(NAME)))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
