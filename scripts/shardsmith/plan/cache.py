@@ -4,6 +4,7 @@ An id is the fingerprint of all that the job depends on. A change thus asks for 
 job that makes it, whatever it remembers of earlier runs.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from shardsmith.errors import ShardsmithError
 from shardsmith.files import WORK
 from shardsmith.store.storage import at
 
@@ -61,6 +63,18 @@ class Cache:
 
     def stamps(self, paths: Iterable[str]) -> dict[str, list[Any] | None]:
         return {path: self.storage.stamp(path) for path in paths}
+
+    def seal(self, path: Path) -> str:
+        """A checksum for a file that may wait in the cache for months before a shard is made of it."""
+        import xxhash
+
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+
+    def require_sealed(self, path: Path, seal: str | None) -> None:
+        if seal and self.seal(path) != seal:
+            path.unlink(missing_ok=True)
+            raise ShardsmithError(f"{path}: was damaged in the cache, and is now removed. Run again to have it remade.")
 
     def prune(self, live: Collection[str]) -> None:
         """Remove what belongs to no job of the finished run, and all drafts."""
