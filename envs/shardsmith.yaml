@@ -5,11 +5,14 @@ dependencies:
   - python>=3.11
   - pip
   - pip:
+      - botocore>=1.36
       - huggingface_hub>=0.30
       - isal>=1.7
       - lmdb>=3
+      - markupsafe>=2
       - msgpack>=1
       - numpy>=2
+      - pillow>=10
       - protobuf>=5
       - pyarrow>=21
       - sentencepiece>=0.2.3

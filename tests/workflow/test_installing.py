@@ -60,5 +60,5 @@ def test_jobs_run_in_the_conda_environment(tmp_path, model):
     runs.require(shutil.which("conda"), "conda")
     write(tmp_path / "data.jsonl", jsonl(texts(100)))
     done = runs.run(tmp_path, {"input": "data.jsonl", "tokenizer": model}, "--sdm", "conda", "--printshellcmds")
-    assert "Activating conda environment" in done.text and f"{sys.executable} -P" not in done.text
+    assert "Activating conda environment" in done.log and f"{sys.executable} -P" not in done.log
     assert SLOWER not in done.text and ids(tmp_path / "results") == library_ids(model, texts(100))
