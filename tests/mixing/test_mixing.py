@@ -22,7 +22,7 @@ def shuffled(folder, parts, seed, buckets, block=7):
     paths = [folder / f"{number}.arrow" for number in range(len(parts))]
     for number, (path, values) in enumerate(zip(paths, parts, strict=True)):
         shuffle.scatter(blocks_of(values, block), pa.schema({"value": pa.int64()}), seed * 100 + number, path)
-    found = (own for bucket in range(buckets) for own in shuffle.gather(paths, bucket, buckets))
+    found = (own for bucket in range(buckets) for own, _ in shuffle.gather(paths, bucket, buckets))
     return [value for own in found for value in own["value"].to_pylist()]
 
 

@@ -51,10 +51,14 @@ def schema_of(path: Path) -> pa.Schema:
         return pa.ipc.open_file(file).schema.remove(0)
 
 
+def bounds(bucket: int, buckets: int) -> tuple[int, int]:
+    return KEYS * bucket // buckets, KEYS * (bucket + 1) // buckets
+
+
 def ranges(paths: list[Path], bucket: int, buckets: int) -> Iterator[tuple[int, int]]:
     """A bucket's keys in ranges that hold about a run each, given that the keys are spread evenly."""
     steps = sum(path.stat().st_size for path in paths) // (buckets * RUN_BYTES) + 1
-    low, high = KEYS * bucket // buckets, KEYS * (bucket + 1) // buckets
+    low, high = bounds(bucket, buckets)
     return pairwise(low + (high - low) * step // steps for step in range(steps + 1))
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from shardsmith.mixing import runs
 
@@ -15,6 +17,21 @@ def scatter(blocks: Iterable[pa.RecordBatch], schema: pa.Schema, seed: int, targ
     runs.write(map(runs.by_key, runs.in_runs(keyed)), schema, target)
 
 
-def gather(paths: list[Path], bucket: int, buckets: int) -> Iterator[pa.RecordBatch]:
+def gather(paths: list[Path], bucket: int, buckets: int) -> Iterator[tuple[pa.RecordBatch, NDArray[Any]]]:
+    """Blocks, and for each record the place in `paths` of the file that it is from."""
+    places = np.arange(len(paths), dtype=np.min_scalar_type(len(paths)))
     for low, high in runs.ranges(paths, bucket, buckets):
-        yield runs.by_key(pa.concat_batches([runs.read(path, low, high) for path in paths])).remove_column(0)
+        found = [runs.read(path, low, high) for path in paths]
+        origins, block = np.repeat(places, list(map(len, found))), pa.concat_batches(found)
+        del found
+        order = np.argsort(block[0].to_numpy(), kind="stable")
+        block = block.remove_column(0).take(order)
+        yield block, origins[order]
+
+
+def taken(seed: int, records: int, bucket: int, buckets: int) -> NDArray[np.intp]:
+    """Which of the records that were scattered with this seed a bucket gets, in the order that it gets them."""
+    keys = np.asarray(np.random.PCG64(seed).random_raw(records), np.uint64)
+    low, high = runs.bounds(bucket, buckets)
+    own = np.flatnonzero((keys >= np.uint64(low)) & (keys <= np.uint64(high - 1)))
+    return own[np.argsort(keys[own], kind="stable")]

@@ -6,6 +6,7 @@ import traceback
 from importlib import import_module
 
 from shardsmith.errors import ShardsmithError, describe
+from shardsmith.report import costs
 from shardsmith.steps.context import Context
 
 
@@ -25,5 +26,6 @@ def main() -> int:
     except Exception:
         job.fail(f"This is a fault in Shardsmith. Please report it.\n{traceback.format_exc()}")
     else:
+        costs.record(job.path(costs.FOLDER), job.id, job.step)
         return 0
     return 1

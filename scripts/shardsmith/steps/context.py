@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from shardsmith import notices
-from shardsmith.files import WORK, canonical, scratch_path, whole, write_whole
+from shardsmith.files import WORK, canonical, fingerprint, scratch_path, whole, write_whole
 from shardsmith.plan.cache import Cache
 from shardsmith.plan.jobs import STEPS, Spec
 
@@ -61,6 +61,12 @@ class Context:
 
     def save(self, value: Any, key: str = "main") -> None:
         write_whole(self._own(key), canonical(value).encode(), self.output)
+
+    def keep(self, folder: str, content: bytes, *key: Any) -> str:
+        """Write a file for the report, which lasts as long as the job's outputs. Returns its name in the cache."""
+        name = f"{folder}/{self.id}.{fingerprint(*key)[:12]}"
+        write_whole(self.path(name), content, self.output)
+        return name
 
     def say(self, text: str) -> None:
         self._tell("note", text)

@@ -11,9 +11,11 @@ import pyarrow as pa
 from shardsmith import tokenizers
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import scratch_path
+from shardsmith.report import vocabulary, warnings
 from shardsmith.steps.context import Context
 from shardsmith.steps.models import model_path
 from shardsmith.steps.parts import PartReader
+from shardsmith.steps.trails import trail_of
 from shardsmith.tokenizers import documents
 from shardsmith.tokenizers.base import Tokenizer, Unsupported
 from shardsmith.tokenizers.checked import Checked, Mismatch
@@ -28,21 +30,25 @@ def run(job: Context) -> None:
     reader = PartReader(job, spec["part"])
     schema = pa.schema({"tokens": pa.large_list(pa.from_numpy_dtype(id_type(tokenizer.vocab_size)))})
 
-    def write(engine: documents.Engine) -> None:
-        blocks = reader.blocks() if marks.newline is not None else _watching_line_ends(job, tokenizer, reader.blocks())
+    def write(engine: documents.Engine) -> _Watch:
+        watch = _Watch(job, tokenizer, marks)
+        blocks = watch.texts(reader.blocks())
         with job.draft() as draft, pa.OSFile(bytes(draft), "wb") as file, pa.ipc.new_file(file, schema) as writer:
             for ids in documents.encode(blocks, engine, marks, by_line=spec["engine"] == "spm_encode"):
                 writer.write_batch(pa.RecordBatch.from_arrays([ids.to_lists()], schema=schema))
+                watch.ids.add(ids.values)
+        return watch
 
     try:
-        write(_engine(job, tokenizer, path))
+        watch = write(_engine(job, tokenizer, path))
     except Mismatch:
         job.say(
             f"The compiled encoder differed from {tokenizer.library} on a sample, so that part was done again by the "
             "library. Please report this; `engine: reference` uses the library for all parts."
         )
-        write(partial(map, tokenizer.encode))
-    job.save({**reader.report(), "tokenizer": _facts(job, tokenizer, marks)}, "report")
+        watch = write(partial(map, tokenizer.encode))
+    facts, trail = _facts(job, tokenizer, marks), trail_of(job, spec["part"], reader)
+    job.save({**reader.report(), "tokenizer": facts, "encoding": watch.report(facts), "trail": trail}, "report")
 
 
 def _engine(job: Context, tokenizer: Tokenizer, path: Path) -> documents.Engine:
@@ -61,16 +67,35 @@ def _engine(job: Context, tokenizer: Tokenizer, path: Path) -> documents.Engine:
     return partial(map, tokenizer.encode)
 
 
-def _watching_line_ends(
-    job: Context, tokenizer: Tokenizer, blocks: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    probe = tokenizer.encode(Ragged.from_strings(["a\nb"]))
-    loses_them = job.spec["engine"] == "spm_encode" or "\n" not in tokenizer.decode(probe.values)
-    for block in blocks:
-        if loses_them and (Ragged.from_arrow(block["text"]).values == ord("\n")).any():
-            job.say("Line ends are lost with this tokenizer and engine. To keep them, set `newline` to a token.")
-            loses_them = False
-        yield block
+class _Watch:
+    """How well the tokenizer suits the part."""
+
+    def __init__(self, job: Context, tokenizer: Tokenizer, marks: documents.Marks) -> None:
+        self._job, self._bytes, self._loses_line_ends = job, 0, False
+        self.ids = vocabulary.Tally(tokenizer.vocab_size)
+        probe = tokenizer.encode(Ragged.from_strings(["a\nb"]))
+        self._keeps_line_ends = marks.newline is not None or (
+            job.spec["engine"] != "spm_encode" and "\n" in tokenizer.decode(probe.values)
+        )
+
+    def texts(self, blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for block in blocks:
+            text = Ragged.from_arrow(block["text"]).values
+            self._bytes += len(text)
+            if not (self._keeps_line_ends or self._loses_line_ends) and (text == ord("\n")).any():
+                self._job.say(warnings.LINE_ENDS)
+                self._loses_line_ends = True
+            yield block
+
+    def report(self, facts: dict[str, Any]) -> dict[str, Any]:
+        counts, unknown = self.ids.counts, vocabulary.unknown_id(facts)
+        return {
+            "bytes": self._bytes,
+            "tokens": int(counts.sum()),
+            "unknown": 0 if unknown is None else int(counts[unknown]),
+            "loses_line_ends": self._loses_line_ends,
+            "vocabulary": self._job.keep("vocabulary", self.ids.to_bytes()),
+        }
 
 
 def _facts(job: Context, tokenizer: Tokenizer, marks: documents.Marks) -> dict[str, Any]:

@@ -4,11 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from shardsmith.files import canonical
+from shardsmith.formats import arrays
 from shardsmith.plan.jobs import Spec
+from shardsmith.report import samples, trails
+from shardsmith.report.lengths import Lengths
 from shardsmith.steps.context import Context
 from shardsmith.steps.parts import PartReader
+from shardsmith.steps.trails import trail_of
 from shardsmith.store import schemas
 from shardsmith.store.receipts import Counts
 
@@ -28,6 +34,7 @@ def open_feed(job: Context, spec: Spec) -> Feed:
     feed: Feed = _Encoded(job, spec) if "encoded" in spec else _Records(job, spec)
     if "select" in spec:
         feed = _Selected(feed, job, spec["select"])
+    feed = _Measured(feed, job, spec)
     if spec.get("rows"):
         return _Rows(feed, spec, job.load(spec["report"])["tokenizer"])
     return _Renamed(feed, spec["columns"]) if spec.get("columns") else feed
@@ -36,11 +43,11 @@ def open_feed(job: Context, spec: Spec) -> Feed:
 class _Records(Feed):
     def __init__(self, job: Context, spec: Spec) -> None:
         self.schema = schemas.from_json(spec["schema"])
-        self._reader = PartReader(job, spec["part"], self.schema)
+        self._job, self._part, self._reader = job, spec["part"], PartReader(job, spec["part"], self.schema)
 
     def blocks(self) -> Iterator[pa.RecordBatch]:
         yield from self._reader.blocks()
-        self.report = self._reader.report()
+        self.report = {**self._reader.report(), "trail": trail_of(self._job, self._part, self._reader)}
 
 
 class _Encoded(Feed):
@@ -71,8 +78,33 @@ class _Selected(Feed):
         selection = Selection(job.path(select["traits"]), copies, select["share"], select["held_out"])
         yield from selection.apply(self._feed.blocks())
         self.report = {**self._feed.report, "counts": selection.counts(self._feed.report["counts"])}
-        if select["held_out"]:
+        self.report["trail"]["kept"] = job.keep("origins", trails.encode(bits=np.packbits(selection.kept)), select)
+        if select["held_out"]:  # what is of the whole part is told once
             del self.report["rejected"]
+            self.report.pop("encoding", None)
+
+
+class _Measured(Feed):
+    """Notes the lengths of the documents or records, and some samples, for the report."""
+
+    def __init__(self, feed: Feed, job: Context, spec: Spec) -> None:
+        self._feed, self._job, self._spec, self.schema = feed, job, spec, feed.schema
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        job, spec, are_tokens = self._job, self._spec, "encoded" in self._spec
+        lengths, each, kept = Lengths(), [np.empty(0, np.int64)], None
+        for block in self._feed.blocks():
+            own = np.diff(arrays.offsets(block[0])) if are_tokens else arrays.record_sizes(block)
+            lengths.add(own)
+            if spec.get("rows"):
+                each.append(own)
+            if not kept and len(block):
+                kept = job.keep("samples", canonical(samples.of_block(block, are_tokens)).encode(), spec)
+            yield block
+        self.report = {**self._feed.report, "lengths": lengths.to_json(), "samples": kept}
+        self.report["trail"]["records"] = lengths.count
+        if spec.get("rows"):
+            self.report["trail"]["lengths"] = job.keep("origins", trails.encode(lengths=np.concatenate(each)), spec)
 
 
 class _Rows(Feed):
@@ -91,8 +123,12 @@ class _Rows(Feed):
         from shardsmith import rows
 
         figures: Counter[str] = Counter(padding=0)
-        yield from rows.rows(self._feed.blocks(), self._layout, self._id_type, figures)
+        count = 0
+        for block in rows.rows(self._feed.blocks(), self._layout, self._id_type, figures):
+            count += len(block)
+            yield block
         self.report = self._feed.report
+        self.report["trail"]["records"] = count
         self.report["counts"]["other"].update(figures)
         self.report["tokenizer"]["added"]["pad"] = self._layout.pad_id
 
@@ -115,10 +151,15 @@ class _Shuffled(Feed):
         from shardsmith.mixing import runs
 
         self._paths, self._bucket = list(map(job.path, job.load(spec["shuffled"]))), spec["bucket"]
-        self.schema = runs.schema_of(self._paths[0])
-        self.report = {"counts": Counts(read=0, documents=0, dropped={}, other={})}
+        self._job, self.schema = job, runs.schema_of(self._paths[0])
 
     def blocks(self) -> Iterator[pa.RecordBatch]:
         from shardsmith.mixing import shuffle
 
-        return shuffle.gather(self._paths, *self._bucket)
+        feeds = [np.empty(0, np.uint8)]
+        for block, origins in shuffle.gather(self._paths, *self._bucket):
+            feeds.append(origins)
+            yield block
+        mixed = self._job.keep("origins", trails.encode(feeds=np.concatenate(feeds)), self._bucket)
+        trail = {"mixed": mixed, "bucket": self._bucket, "records": sum(map(len, feeds))}
+        self.report = {"counts": Counts(read=0, documents=0, dropped={}, other={}), "trail": trail}

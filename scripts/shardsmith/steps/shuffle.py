@@ -9,4 +9,5 @@ def run(job: Context) -> None:
     feed = open_feed(job, job.spec["feed"])
     with job.draft() as draft:
         shuffle.scatter(feed.blocks(), feed.schema, int(job.spec["seed"], 16), draft)
+    feed.report["trail"]["seed"] = job.spec["seed"]
     job.save({"reports": [feed.report]}, "report")

@@ -1,0 +1,56 @@
+"""The time and peak memory of each job: a small file per job in the cache. Every job imports this."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+FOLDER = "costs"
+
+_START = time.perf_counter() - time.process_time()  # until now, the process has done little but compute
+
+
+def seconds_so_far() -> float:
+    return time.perf_counter() - _START
+
+
+def peak_memory() -> int:
+    """On Linux, `getrusage` would give the peak of the process that started this one, if that is higher."""
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_bytes().split(b"VmHWM:")[1].split()[0]) * 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def record(folder: Path, id: str, step: str) -> None:
+    """The job's work is done, and does not fail over this."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{id}.{step}").write_text(json.dumps([round(seconds_so_far(), 3), peak_memory()]))
+
+
+@dataclass
+class Stage:
+    jobs: int = 0
+    seconds: float = 0
+    longest: float = 0
+    memory: int = 0
+
+    def add(self, seconds: float, memory: int) -> None:
+        self.jobs += 1
+        self.seconds += seconds
+        self.longest, self.memory = max(self.longest, seconds), max(self.memory, memory)
+
+
+def by_step(folder: Path, ids: Collection[str]) -> dict[str, Stage]:
+    stages: dict[str, Stage] = {}
+    for file in folder.glob("*.*"):
+        id, _, step = file.name.partition(".")
+        if id in ids:
+            with suppress(OSError, ValueError):
+                seconds, memory = json.loads(file.read_bytes())
+                stages.setdefault(step, Stage()).add(seconds, memory)
+    return stages

@@ -1,0 +1,52 @@
+"""What each token stands for, so that a text can be shown with its boundaries."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from shardsmith import tokenizers
+from shardsmith.report.vocabulary import unknown_id
+from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
+from shardsmith.tokenizers.ragged import Ragged
+
+
+class Piece(NamedTuple):
+    id: int
+    text: str
+    kind: Literal["text", "bytes", "special", "unknown"]
+    """Bytes are a part of a character, spelt like <0xE6>. Special and unknown tokens go by their names."""
+
+
+class Speller:
+    """`facts` is the manifest's `tokenizer`."""
+
+    def __init__(self, model: Path, facts: Mapping[str, Any]) -> None:
+        self._tokenizer = tokenizers.load(model)
+        self._unknown, self._added = unknown_id(facts), set(facts["added"].values())
+        # Decoders drop the space that starts a text, so a token is decoded after another.
+        self._before = self._tokenizer.encode(Ragged.from_strings(["a"])).values.tolist()
+        self._prefix = self._tokenizer.decode(np.array(self._before, np.int64))
+        self.piece = cache(self._piece)
+
+    def pieces(self, ids: Iterable[int]) -> list[Piece]:
+        return list(map(self.piece, ids))
+
+    def _piece(self, id: int) -> Piece:
+        name = self._tokenizer.token_name(id)
+        if name is None or id == self._unknown:
+            return Piece(id, name or f"<no token {id}>", "unknown")
+        text = self._tokenizer.decode(np.array([*self._before, id])).removeprefix(self._prefix)
+        if id in self._added or not text:
+            return Piece(id, name, "special")
+        if "\ufffd" not in text or "\ufffd" in name:
+            return Piece(id, text, "text")
+        if name.startswith("<0x") or not set(name) <= set(ALPHABET):
+            return Piece(id, name, "bytes")
+        text = bytes(map(ALPHABET.index, name)).decode(errors="surrogateescape")
+        return Piece(id, text.translate(_STRAY_BYTES), "bytes")
+
+
+_STRAY_BYTES = {0xDC00 + byte: f"<0x{byte:02X}>" for byte in range(0x80, 0x100)}

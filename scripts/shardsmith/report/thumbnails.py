@@ -1,0 +1,37 @@
+"""Images for the page. Only what Pillow has drawn anew gets there, never a user's own bytes."""
+
+import base64
+import io
+import warnings
+from typing import NamedTuple
+
+from PIL import Image, ImageOps
+
+SIDE = 240
+_FORMATS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF"]
+
+
+class Thumbnail(NamedTuple):
+    url: str
+    original: str
+    """Its format and size."""
+
+
+def thumbnail(content: bytes) -> Thumbnail | None:
+    """None for an image that is damaged, or too large to be decoded for a glance."""
+    Image.init()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(content), formats=[name for name in _FORMATS if name in Image.OPEN])
+            original = f"{image.format}, {image.width} × {image.height}"
+            image.draft("RGB", (SIDE, SIDE))
+            if image.width * image.height > 30_000_000:
+                return None
+            small = ImageOps.exif_transpose(image).convert("RGBA")
+            small.thumbnail((SIDE, SIDE))
+    except Exception:  # Pillow's decoders raise errors of many kinds, and none of them is a reason to fail a run
+        return None
+    flat, file = Image.new("RGB", small.size, "white"), io.BytesIO()
+    flat.paste(small, mask=small)
+    flat.save(file, "JPEG", quality=80)
+    return Thumbnail(f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}", original)

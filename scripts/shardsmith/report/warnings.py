@@ -1,0 +1,51 @@
+"""What would spoil a training run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from shardsmith.report.wording import counted, inert, share
+
+if TYPE_CHECKING:
+    from shardsmith.report.summary import Summary
+
+LINE_ENDS = "Line ends are lost with this tokenizer and engine. To keep them, set `newline` to a token."
+
+UNKNOWN_SHARE, PADDING_SHARE, INVALID_SHARE = 0.01, 0.3, 0.05
+FEW_RECORDS, FEW_TOKENS = 100, 10_000
+
+
+def of(summary: Summary) -> list[str]:
+    return [inert(text) for text in (*_of_tokens(summary), *_of_splits(summary))]
+
+
+def _of_tokens(summary: Summary) -> Iterator[str]:
+    rates = {name: own.unknown / own.tokens for name, own in summary.sources.items() if own.unknown}
+    if many := sorted((name for name in rates if rates[name] >= UNKNOWN_SHARE), key=lambda name: -rates[name]):
+        named = [f"{share(rates[name], 1)} in {name}" for name in many[:3]]
+        named += [f"and {counted(len(many) - 3, 'more source')}"] * (len(many) > 3)
+        yield (
+            f"Many tokens are unknown: {', '.join(named)}. The text that they stand for is lost. "
+            "Choose a tokenizer that covers it, or train one."
+        )
+    if any(own.loses_line_ends for own in summary.sources.values()):
+        yield LINE_ENDS
+    if summary.tokenizer and summary.tokenizer["added"]["eos"] is None:
+        yield "No EOS ends the documents, so a model cannot learn where to stop. To add one, set `eos`."
+
+
+def _of_splits(summary: Summary) -> Iterator[str]:
+    for split, totals in summary.manifest["splits"].items():
+        records, tokens, padding = totals["records"], totals["tokens"], totals["other"].get("padding", 0)
+        if tokens - padding < FEW_TOKENS if tokens else records < FEW_RECORDS:
+            held = counted(records, "record") + f", {counted(tokens - padding, 'token')}" * bool(tokens)
+            cure = "Raise `validation`" if split == "validation" and summary.config["validation"] else "Check `input`"
+            yield f"The split {split} is tiny: {held}. {cure} if you expected more."
+        elif padding > PADDING_SHARE * tokens:
+            yield (
+                f"Padding fills {share(padding, tokens)} of the split {split}. "
+                "`packing: best-fit` or a lower `sequence_length` wastes less."
+            )
+        if (invalid := totals["dropped"].get("invalid", 0)) > INVALID_SHARE * totals["read"]:
+            yield f"{share(invalid, totals['read'])} of the split {split} was invalid. rejected.jsonl says why."

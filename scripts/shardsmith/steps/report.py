@@ -1,0 +1,30 @@
+"""The index job's last work before the manifest: the map of origins, the warnings, and report.html."""
+
+import os
+from typing import Any
+
+from shardsmith.files import write_whole
+from shardsmith.plan.jobs import STEPS
+from shardsmith.report import costs, page, tracing, warnings
+from shardsmith.report.summary import Summary
+from shardsmith.steps.context import Context
+from shardsmith.steps.models import model_path
+from shardsmith.store.index import Row
+
+
+def make_page(job: Context, reports: list[dict[str, Any]], rows: list[Row], manifest: dict[str, Any]) -> bytes:
+    trails = tracing.gather(job.spec["parts"], reports)
+    write_whole(job.output / tracing.MAP, tracing.encode_map(trails, manifest), job.output)
+    summary = Summary(manifest, rows, reports, trails)
+    for warning in warnings.of(summary):
+        job.say(warning)
+    model = model_path(job, job.spec["model"]) if job.spec["model"] else None
+    name = os.path.basename(os.path.abspath(job.destination))
+    return page.render(name, summary, _stages(job), job.cache.root, model).encode()
+
+
+def _stages(job: Context) -> dict[str, costs.Stage]:
+    """In the order of the workflow, with this job as far as it has come."""
+    stages = costs.by_step(job.path(costs.FOLDER), set(job.spec["live"]) - {job.id})
+    stages.setdefault(job.step, costs.Stage()).add(costs.seconds_so_far(), costs.peak_memory())
+    return {step: stages[step] for step in STEPS if step in stages}
