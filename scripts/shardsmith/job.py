@@ -5,7 +5,15 @@ The package is loaded from beside this file, so that the Python of a conda envir
 
 import importlib.util
 import os
+import shlex
 import sys
+
+REFUSED = 65
+"""The exit status of a job that would fail in the same way again, such as on bad input."""
+
+
+def shell_command(python: str, message: str) -> str:
+    return f"{shlex.join([python, '-P', __file__])} <<< {shlex.quote(message)}"
 
 
 class WithoutPandas:

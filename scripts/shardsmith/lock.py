@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shardsmith.errors import ShardsmithError
@@ -29,13 +29,31 @@ def exclusive(output: Path) -> Iterator[bool]:
 
 def _take(descriptor: int, output: Path) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with where_supported():
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
     except BlockingIOError:
         raise ShardsmithError(
             f"{output}: another run is writing here. Wait for it to end, or choose another output."
         ) from None
+    return False
+
+
+@contextmanager
+def where_supported() -> Iterator[None]:
+    """Skips the rest of the block on a file system without locks."""
+    try:
+        yield
     except OSError as error:
         if error.errno not in _NO_LOCKS_HERE:
             raise
-        return False
-    return True
+
+
+def of_snakemake(output: Path) -> list[Path]:
+    """Snakemake's own locks on `output`, which outlive a killed run."""
+    marker, found = b"\n" + os.fsencode(output / WORK) + b"/", []
+    for file in Path(".snakemake/locks").glob("*.lock"):
+        with suppress(FileNotFoundError):  # a run on another output has just ended
+            if marker in b"\n" + file.read_bytes():
+                found.append(file)
+    return found

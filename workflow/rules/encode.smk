@@ -3,12 +3,18 @@ rule encode:
     input:
         inputs_of(),
     output:
-        PLAN.file("encode"),
-        PLAN.file("encode", "report"),
+        NAMES.file("encode"),
+        NAMES.file("encode", "report"),
     log:
-        PLAN.log("encode"),
+        NAMES.log("encode"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:

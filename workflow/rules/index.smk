@@ -1,16 +1,20 @@
 rule index:
     """Gather the index, and publish the manifest."""
     input:
-        inputs_of(PLAN.index_id),
+        inputs_of(NAMES.index_id),
     output:
-        receipt=PLAN.file("index", id=PLAN.index_id),
-        manifest=str(PLAN.output / "manifest.json"),
+        receipt=NAMES.file("index", id=NAMES.index_id),
+        manifest=f"{NAMES.output}/manifest.json",
     log:
-        PLAN.log("index", id=PLAN.index_id),
+        NAMES.log("index", id=NAMES.index_id),
     localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(NAMES.index_id),
+        runtime=minutes_of(NAMES.index_id),
     params:
-        command=command_of(PLAN.index_id),
+        command=command_of(NAMES.index_id),
     shell:
         "{params.command}"

@@ -3,12 +3,18 @@ rule hash:
     input:
         inputs_of(),
     output:
-        PLAN.file("hash"),
-        PLAN.file("hash", "traits"),
+        NAMES.file("hash"),
+        NAMES.file("hash", "traits"),
     log:
-        PLAN.log("hash"),
+        NAMES.log("hash"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:
@@ -20,11 +26,17 @@ rule dedup:
     input:
         inputs_of(),
     output:
-        PLAN.file("dedup"),
+        NAMES.file("dedup"),
     log:
-        PLAN.log("dedup"),
+        NAMES.log("dedup"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:
@@ -36,12 +48,18 @@ rule shuffle:
     input:
         inputs_of(),
     output:
-        PLAN.file("shuffle"),
-        PLAN.file("shuffle", "report"),
+        NAMES.file("shuffle"),
+        NAMES.file("shuffle", "report"),
     log:
-        PLAN.log("shuffle"),
+        NAMES.log("shuffle"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:

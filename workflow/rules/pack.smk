@@ -3,12 +3,18 @@ rule pack:
     input:
         inputs_of(),
     output:
-        PLAN.file("pack"),
+        NAMES.file("pack"),
     log:
-        PLAN.log("pack"),
+        NAMES.log("pack"),
     priority: 1
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:

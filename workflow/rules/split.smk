@@ -1,11 +1,17 @@
 rule split:
     """Unpack a big archive once. Other files are read in place, by range."""
     output:
-        (temp if PLAN.config.tokenizes else str)(PLAN.file("split")),
+        (str if NAMES.keeps_copies else temp)(NAMES.file("split")),
     log:
-        PLAN.log("split"),
+        NAMES.log("split"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:
@@ -15,14 +21,18 @@ rule split:
 checkpoint sizes:
     """An archive's parts are known once it is unpacked."""
     input:
-        PLAN.unmeasured,
+        NAMES.unmeasured,
     output:
-        PLAN.file("sizes", id=PLAN.sizes_id),
+        NAMES.file("sizes", id=NAMES.sizes_id),
     log:
-        PLAN.log("sizes", id=PLAN.sizes_id),
+        NAMES.log("sizes", id=NAMES.sizes_id),
     localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(NAMES.sizes_id),
+        runtime=minutes_of(NAMES.sizes_id),
     shell:
         "touch -- {output:q}"
 
@@ -32,13 +42,17 @@ rule listing:
     input:
         inputs_of(),
     output:
-        PLAN.file("listing"),
+        NAMES.file("listing"),
     log:
-        PLAN.log("listing"),
+        NAMES.log("listing"),
     localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
-        content=lambda wildcards, output: PLAN.jobs.items(wildcards.id),
+        content=lambda wildcards, output: ROLE.items(wildcards.id),
     shell:
         "cat <<< {params.content:q} > {output:q}.draft && mv -- {output:q}.draft {output:q}"

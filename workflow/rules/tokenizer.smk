@@ -1,12 +1,16 @@
 rule download:
     """Fetch a model from the hub."""
     output:
-        directory(PLAN.file("download")),
+        directory(NAMES.file("download")),
     log:
-        PLAN.log("download"),
+        NAMES.log("download"),
     localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:
@@ -18,11 +22,17 @@ rule count:
     input:
         inputs_of(),
     output:
-        PLAN.file("count"),
+        NAMES.file("count"),
     log:
-        PLAN.log("count"),
+        NAMES.log("count"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:
@@ -34,11 +44,17 @@ rule merge:
     input:
         inputs_of(),
     output:
-        PLAN.file("merge"),
+        NAMES.file("merge"),
     log:
-        PLAN.log("merge"),
+        NAMES.log("merge"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:
@@ -50,11 +66,17 @@ rule train:
     input:
         inputs_of(),
     output:
-        directory(PLAN.file("train")),
+        directory(NAMES.file("train")),
     log:
-        PLAN.log("train"),
+        NAMES.log("train"),
+    group:
+        submission_of
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(),
+        runtime=minutes_of(),
     params:
         command=command_of(),
     shell:
@@ -64,15 +86,19 @@ rule train:
 rule tokenizer:
     """As a target: make only <output>/tokenizer/."""
     input:
-        inputs_of(PLAN.tokenizer_id),
+        inputs_of(NAMES.tokenizer_id),
     output:
-        PLAN.file("tokenizer", id=PLAN.tokenizer_id),
+        NAMES.file("tokenizer", id=NAMES.tokenizer_id),
     log:
-        PLAN.log("tokenizer", id=PLAN.tokenizer_id),
+        NAMES.log("tokenizer", id=NAMES.tokenizer_id),
     localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=memory_of(NAMES.tokenizer_id),
+        runtime=minutes_of(NAMES.tokenizer_id),
     params:
-        command=command_of(PLAN.tokenizer_id),
+        command=command_of(NAMES.tokenizer_id),
     shell:
         "{params.command}"

@@ -39,7 +39,7 @@ def part_feeds(jobs: Jobs, config: Config, parts: list[Part], model: Need | None
     selections = _selections(jobs, config, parts, originals)
     feeds = []
     for part, need, selection in zip(parts, originals, selections, strict=True):
-        need = _encoded(jobs, config, need, model, getattr(part, "weight", 0)) if model else need
+        need = _encoded(jobs, config, need, model, part.weight) if model else need
         share = config.validation if part.origin.split == "train" else 0
         for held_out in (False, True) if share else (False,):
             own = need
@@ -47,7 +47,7 @@ def part_feeds(jobs: Jobs, config: Config, parts: list[Part], model: Need | None
                 select = {**selection.spec, "share": share, "held_out": held_out}
                 own = Need({**need.spec, "select": select}, need.inputs + selection.inputs)
             split = "validation" if held_out else part.origin.split
-            weight = round(getattr(part, "weight", 0) * (share if held_out else 1 - share))
+            weight = round(part.weight * (share if held_out else 1 - share))
             names = split, part.origin.source, part.stem, part.identity
             feeds.append(Feed(*names, own, weight, share if held_out else 1))
     return feeds
@@ -72,7 +72,7 @@ def _encoded(jobs: Jobs, config: Config, original: Need, model: Need, weight: in
 
 def _selections(jobs: Jobs, config: Config, parts: list[Part], originals: list[Need]) -> list[Need | None]:
     hashes = [
-        jobs.add("hash", need.spec, need.inputs, weight=getattr(part, "weight", 0))
+        jobs.add("hash", need.spec, need.inputs, weight=part.weight)
         if config.dedup or (config.validation and part.origin.split == "train")
         else None
         for part, need in zip(parts, originals, strict=True)

@@ -20,6 +20,10 @@ def _step(name: str, version: int, **suffixes: str) -> tuple[str, Step]:
     return name, Step(version, {key: f"{name}/{{id}}{suffix}" for key, suffix in suffixes.items()})
 
 
+def _receipt(name: str, version: int) -> tuple[str, Step]:
+    return name, Step(version, {"main": f"{RECEIPTS}/{{id}}.{name}.json"})
+
+
 STEPS = dict(
     [
         _step("listing", 1, main=".json"),
@@ -29,11 +33,13 @@ STEPS = dict(
         _step("count", 1, main=".counts"),
         _step("merge", 1, main=".counts"),
         _step("train", 1, main=""),
-        _step("encode", 1, main=".arrow", report=".json"),
+        _step("encode", 2, main=".arrow", report=".json"),
         _step("hash", 1, main=".arrow", traits=".npy"),
         _step("dedup", 1, main=".arrow"),
-        _step("shuffle", 1, main=".arrow", report=".json"),
-        *((name, Step(1, {"main": f"{RECEIPTS}/{{id}}.{name}.json"})) for name in ("pack", "tokenizer", "index")),
+        _step("shuffle", 2, main=".arrow", report=".json"),
+        _receipt("pack", 2),
+        _receipt("tokenizer", 1),
+        _receipt("index", 1),
     ]
 )
 READING_VERSION = 1

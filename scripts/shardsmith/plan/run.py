@@ -10,6 +10,7 @@ from shardsmith.plan import feeds
 from shardsmith.plan.cache import Cache
 from shardsmith.plan.inputs import file_sets
 from shardsmith.plan.jobs import READING_VERSION, STEPS, Job, Jobs
+from shardsmith.plan.names import Names
 from shardsmith.plan.packing import packing
 from shardsmith.plan.parts import Archive, Part, divide
 from shardsmith.plan.reading import Need, unpacking
@@ -79,12 +80,14 @@ class Plan:
     def _size_file(self, split: Job) -> Path:
         return Path(self.cache.path(split.file("size")))
 
-    def file(self, step: str, key: str = "main", id: str = "{id}") -> str:
-        """The path of a step's output, as a pattern for Snakemake."""
-        return f"{self.cache.root}/{STEPS[step].outputs[key].replace('{id}', id)}"
+    @property
+    def names(self) -> Names:
+        folders = str(self.output), str(self.cache.root), str(self.output / WORK / "logs")
+        ids = self.index_id, self.tokenizer_id, self.sizes_id
+        return Names(*folders, *ids, self.unmeasured, not self.config.tokenizes)
 
-    def log(self, step: str, id: str = "{id}") -> str:
-        return f"{self.output / WORK}/logs/{id}.{step}.log"
+    def log(self, step: str) -> str:
+        return self.names.log(step)
 
     def inputs(self, id: str) -> list[str]:
         return [self.cache.path(name) for name in self.jobs.by_id[id].inputs]

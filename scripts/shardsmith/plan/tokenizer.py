@@ -63,11 +63,9 @@ class ModelPlan:
                 spec = {**key, "part": need.spec}
                 id = jobs.id_of("count", spec)
                 counts.append(
-                    jobs.add(
-                        "count", {**spec, "recipe": asdict(recipe)}, need.inputs, id, getattr(part, "weight", 0)
-                    ).file()
+                    jobs.add("count", {**spec, "recipe": asdict(recipe)}, need.inputs, id, part.weight).file()
                 )
-                weight += getattr(part, "weight", 0)
+                weight += part.weight
         spec = {"counts": counts, "recipe": asdict(recipe)}
         merged = jobs.add("merge", spec, counts, jobs.id_of("merge", counts), weight).file()
         spec = {"counts": merged, "recipe": asdict(recipe), "with": [self.libraries, self.identity]}
