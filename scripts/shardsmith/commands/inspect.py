@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import shardsmith
@@ -36,7 +35,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        manifest = manifests.read(local_folder(given.dataset))
+        manifest = manifests.read(given.dataset)
         for line in _Records(given, manifest).lines() if given.records else _totals(given, manifest):
             print(inert(line, keep="\t"))
         sys.stdout.flush()
@@ -110,5 +109,5 @@ class _Records:
     @cached_property
     def _tokenizer(self) -> tuple[Speller, Any]:
         facts = self._data.manifest["tokenizer"]
-        model = Path(self._data.path, facts["file"])
-        return Speller(model, facts), tokenizers.load_decoder(model, facts["added"])
+        with self._data.model_file() as model:
+            return Speller(model, facts), tokenizers.load_decoder(model, facts["added"])

@@ -6,6 +6,7 @@ import traceback
 from importlib import import_module
 
 from shardsmith.errors import ShardsmithError, describe
+from shardsmith.job import REFUSED
 from shardsmith.report import costs
 from shardsmith.steps.context import Context
 
@@ -17,6 +18,7 @@ def main() -> int:
         import_module(f"{__name__}.{job.step}").run(job)
     except ShardsmithError as error:
         job.fail(str(error))
+        return REFUSED
     except OSError as error:
         job.fail(describe(error, job.output))
     except MemoryError:

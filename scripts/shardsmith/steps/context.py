@@ -40,16 +40,16 @@ class Context:
     def load(self, name: str) -> Any:
         return json.loads(self.path(name).read_bytes())
 
-    def _own(self, key: str) -> Path:
+    def own(self, key: str) -> Path:
         return self.path(STEPS[self.step].outputs[key].format(id=self.id))
 
     def draft(self, key: str = "main") -> AbstractContextManager[Path]:
         """A path to write one of the job's outputs to."""
-        return whole(self._own(key), self.output)
+        return whole(self.own(key), self.output)
 
     @contextmanager
     def draft_folder(self) -> Iterator[Path]:
-        folder, target = scratch_path(self.output), self._own("main")
+        folder, target = scratch_path(self.output), self.own("main")
         folder.mkdir()
         try:
             yield folder
@@ -60,7 +60,7 @@ class Context:
             shutil.rmtree(folder, ignore_errors=True)
 
     def save(self, value: Any, key: str = "main") -> None:
-        write_whole(self._own(key), canonical(value).encode(), self.output)
+        write_whole(self.own(key), canonical(value).encode(), self.output)
 
     def keep(self, folder: str, content: bytes, *key: Any) -> str:
         """Write a file for the report, which lasts as long as the job's outputs. Returns its name in the cache."""

@@ -48,7 +48,8 @@ def run(job: Context) -> None:
         )
         watch = write(partial(map, tokenizer.encode))
     facts, trail = _facts(job, tokenizer, marks), trail_of(job, spec["part"], reader)
-    job.save({**reader.report(), "tokenizer": facts, "encoding": watch.report(facts), "trail": trail}, "report")
+    report = {**reader.report(), "tokenizer": facts, "encoding": watch.report(facts), "trail": trail}
+    job.save({**report, "seal": job.cache.seal(job.own("main"))}, "report")
 
 
 def _engine(job: Context, tokenizer: Tokenizer, path: Path) -> documents.Engine:

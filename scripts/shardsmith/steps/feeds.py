@@ -53,6 +53,7 @@ class _Records(Feed):
 class _Encoded(Feed):
     def __init__(self, job: Context, spec: Spec) -> None:
         self._path, self.report = bytes(job.path(spec["encoded"])), job.load(spec["report"])
+        job.cache.require_sealed(job.path(spec["encoded"]), self.report.pop("seal", None))
         with pa.memory_map(self._path) as file:
             self.schema = pa.ipc.open_file(file).schema
 
