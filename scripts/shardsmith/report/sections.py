@@ -44,13 +44,14 @@ def _unlisted(summary: Summary) -> str:
 
 
 def tiles(summary: Summary) -> Markup:
-    documents, tokens, read = map(summary.total, ("documents", "tokens", "read"))
+    documents, read = summary.total("documents"), summary.total("read")
+    tokens = sum(map(summary.tokens, summary.manifest["splits"]))
     stored, padding = summary.stored, summary.total_of("other", "padding")
     figures = [(short(documents), "documents" if summary.tokenizer else "records")]
-    figures += [(short(tokens - padding), "tokens")] * bool(tokens)
+    figures += [(short(tokens), "tokens")] * bool(tokens)
     if length := summary.config["sequence_length"]:
         figures.append((short(summary.total("records")), f"rows of {length:,}"))
-        figures.append((share(padding, tokens), "padding"))
+        figures.append((share(padding, tokens + padding), "padding"))
     figures.append((share(read - documents, read), "dropped"))
     shards, bytes = map(sum, zip(*stored.values(), strict=True))
     figures.append((size(bytes), f"in {counted(shards, 'shard')}"))
@@ -118,7 +119,9 @@ def lengths(summary: Summary) -> Markup:
         series[counted(len(summary.sources) - len(series), "other source")] = rest
     title, unit = ("Document lengths", "tokens") if summary.tokenizer else ("Record sizes", "bytes")
     median = " to ".join(f"{bound:,}" for bound in dict.fromkeys(everything.median()))
-    lead = f"In {unit}: mean {everything.total / everything.count:,.0f}, median {median}, longest {everything.longest:,}."
+    lead = (
+        f"In {unit}: mean {everything.total / everything.count:,.0f}, median {median}, longest {everything.longest:,}."
+    )
     legend = tag("p.legend", *(_label(name, number) for number, name in enumerate(series)))
     return section("lengths", title, tag("p.lead", lead), charts.histogram(series, unit), legend)
 

@@ -53,6 +53,13 @@ class Summary:
             source.loses_line_ends |= encoding["loses_line_ends"]
             self.vocabularies.append(encoding["vocabulary"])
 
+    def tokens(self, split: str) -> int:
+        """Without padding. The manifest counts none where `columns` has given the ids another name."""
+        totals = self.manifest["splits"][split]
+        return (
+            sum(self.lengths[split, name].total for name in totals["sources"]) if self.tokenizer else totals["tokens"]
+        )
+
     def total(self, name: str) -> int:
         return sum(totals[name] for totals in self.manifest["splits"].values())
 

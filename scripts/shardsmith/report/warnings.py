@@ -37,14 +37,14 @@ def _of_tokens(summary: Summary) -> Iterator[str]:
 
 def _of_splits(summary: Summary) -> Iterator[str]:
     for split, totals in summary.manifest["splits"].items():
-        records, tokens, padding = totals["records"], totals["tokens"], totals["other"].get("padding", 0)
-        if tokens - padding < FEW_TOKENS if tokens else records < FEW_RECORDS:
-            held = counted(records, "record") + f", {counted(tokens - padding, 'token')}" * bool(tokens)
+        records, tokens, padding = totals["records"], summary.tokens(split), totals["other"].get("padding", 0)
+        if tokens < FEW_TOKENS if tokens else records < FEW_RECORDS:
+            held = counted(records, "record") + f", {counted(tokens, 'token')}" * bool(tokens)
             cure = "Raise `validation`" if split == "validation" and summary.config["validation"] else "Check `input`"
             yield f"The split {split} is tiny: {held}. {cure} if you expected more."
-        elif padding > PADDING_SHARE * tokens:
+        elif padding > PADDING_SHARE * (tokens + padding):
             yield (
-                f"Padding fills {share(padding, tokens)} of the split {split}. "
+                f"Padding fills {share(padding, tokens + padding)} of the split {split}. "
                 "`packing: best-fit` or a lower `sequence_length` wastes less."
             )
         if (invalid := totals["dropped"].get("invalid", 0)) > INVALID_SHARE * totals["read"]:

@@ -1,0 +1,51 @@
+"""On PYTHONPATH, this samples the stack of each job, and appends its seconds to the file that REPORT_PROBE names."""
+
+import atexit
+import json
+import os
+import signal
+import sys
+import time
+from types import FrameType
+
+PAGE = "shardsmith/steps/report.py"
+FILES = "shardsmith/report/", "shardsmith/steps/trails.py", "shardsmith/sources/origins.py"
+HELPERS = "shardsmith/formats/arrays.py", "shardsmith/tokenizers/ragged.py", "shardsmith/files.py"
+FUNCTIONS = "_Watch.", "_Measured.", "Context.keep"
+
+
+def purpose(frame: FrameType | None) -> str:
+    """The generators that gather figures also call those that do the real work, so they count only when innermost."""
+    codes = []
+    while frame:
+        codes.append(frame.f_code)
+        frame = frame.f_back
+    if any(PAGE in code.co_filename for code in codes):
+        return "page"
+    own = [code for code in codes if "shardsmith/" in code.co_filename and not code.co_filename.endswith(HELPERS)]
+    is_innermost = own and own[0].co_qualname.startswith(FUNCTIONS)
+    return "figures" if is_innermost or any(file in code.co_filename for code in own for file in FILES) else "work"
+
+
+def start() -> None:
+    seconds, last = dict.fromkeys(("page", "figures", "work"), 0.0), time.perf_counter()
+
+    def sample(_: int, frame: FrameType | None) -> None:
+        nonlocal last
+        elapsed = time.perf_counter() - last  # a signal waits for compiled code to return
+        seconds[purpose(frame)] += elapsed
+        last = time.perf_counter()
+        signal.setitimer(signal.ITIMER_REAL, 0.001)
+
+    @atexit.register
+    def stop() -> None:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        with open(os.environ["REPORT_PROBE"], "a") as file:
+            print(json.dumps(seconds), file=file)
+
+    signal.signal(signal.SIGALRM, sample)
+    signal.setitimer(signal.ITIMER_REAL, 0.001)
+
+
+if sys.orig_argv[-1].endswith("job.py"):
+    start()

@@ -1,0 +1,106 @@
+import json
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from shardsmith import rows
+from shardsmith.mixing import runs as sorted_runs
+from shardsmith.mixing import shuffle
+from shardsmith.report import samples, tracing, trails, vocabulary
+from shardsmith.report.lengths import Lengths, lower_edge
+from shardsmith.report.spelling import Speller
+from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
+from shardsmith.tokenizers.ragged import Ragged
+
+
+def test_each_length_falls_between_the_edges_of_its_bin():
+    for length in [*range(600), 2**20 - 1, 2**20, 3 * 2**30]:
+        lengths = Lengths()
+        lengths.add(np.array([length]))
+        (bin,) = lengths.bins
+        assert lower_edge(bin) <= length < lower_edge(bin + 1)
+        assert lengths.median() == (lower_edge(bin), length)
+
+
+def test_ids_in_use_are_exact_where_frequencies_are_sampled(tmp_path):
+    paths = [tmp_path / str(part) for part in range(3 * vocabulary.COUNTED_PARTS)]
+    for part, path in enumerate(paths):
+        tally = vocabulary.Tally(1001)
+        tally.add(np.array([1000, 1000, part], np.uint16))
+        path.write_bytes(tally.to_bytes())
+    use = vocabulary.combined(paths, 1001)
+    assert use.used == len(paths) + 1 and use.is_sample and use.counts[1000] == 2 * vocabulary.COUNTED_PARTS
+    assert vocabulary.combined(paths[:5], 1001).counts[:6].tolist() == [1, 1, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("values", [[], [0, 255], [256], [-128, 128], [-1, 2**40]])
+def test_trails_keep_their_numbers(values, tmp_path):
+    (tmp_path / "trail").write_bytes(trails.encode(values=np.array(values, np.int64)))
+    assert trails.read(tmp_path / "trail")["values"].tolist() == values
+
+
+@pytest.mark.parametrize("packing", rows.PACKINGS)
+def test_rows_are_traced_across_the_windows_of_a_packing(packing, monkeypatch):
+    monkeypatch.setattr(rows.best_fit, "WINDOW", 700_000)
+    lengths = np.random.default_rng(0).integers(0, 3000, 1600) * (np.arange(1600) % 9 > 0)
+    documents = Ragged(np.repeat(np.arange(1600, dtype=np.uint16), lengths), np.append(0, np.cumsum(lengths)))
+    blocks = (pa.record_batch({"tokens": documents.rows(n, n + 100).to_lists()}) for n in range(0, 1600, 100))
+    made = rows.rows(blocks, rows.Layout(1024, packing, None, 9999, []), pa.uint16(), {"padding": 0})
+    table = np.concatenate([block[0].flatten().to_numpy() for block in made]).reshape(-1, 1024)
+    for row in np.linspace(0, len(table) - 1, 12).astype(int):
+        traced = tracing._documents_in_row(lengths, 1024, packing, row)
+        assert traced.tolist() == table[row][table[row] != 9999].tolist()
+
+
+def test_shuffle_is_undone_across_runs_and_ranges(tmp_path, monkeypatch):
+    monkeypatch.setattr(sorted_runs, "RUN_BYTES", 1000)
+    paths = [tmp_path / str(feed) for feed in range(3)]
+    for feed, path in enumerate(paths):
+        blocks = [pa.record_batch({"n": np.arange(start, start + 50)}) for start in range(0, 400, 50)]
+        shuffle.scatter(blocks, blocks[0].schema, feed, path)
+    for bucket in range(2):
+        blocks, feeds = zip(*shuffle.gather(paths, bucket, 2), strict=True)
+        values, feeds = pa.concat_batches(blocks)[0].to_numpy(), np.concatenate(feeds)
+        assert len(blocks) > 1
+        for feed in range(3):
+            assert values[feeds == feed].tolist() == shuffle.taken(feed, 400, bucket, 2).tolist()
+
+
+def test_samples_of_records_are_small_whatever_they_hold():
+    record = {
+        "text": "é" * 100_000,
+        "numbers": list(range(100_000)),
+        "nested": [{"deep": [["x" * 1000] * 50] * 50}] * 50,
+        "blob": b"\0" * 100_000,
+        "nothing": None,
+    }
+    block = pa.RecordBatch.from_pylist([record]).append_column("when", pa.array([2**62], pa.timestamp("s")))
+    block = block.append_column("map", pa.array([[("k", 1)]], pa.map_(pa.string(), pa.int8())))
+    (sample,) = samples.of_block(block, are_tokens=False)
+    fields = dict(sample["fields"])
+    assert len(json.dumps(sample, ensure_ascii=False)) < 1500
+    assert fields["text"] == "é" * samples.CHARACTERS + "…" and fields["numbers"].endswith("11, … 100,000 in all]")
+    assert (fields["blob"], fields["nothing"], fields["map"]) == ("100,000 bytes", "null", "[{key: k, value: 1}]")
+
+
+def test_byte_level_tokens_are_spelt_as_their_text(tmp_path):
+    vocab = {token: id for id, token in enumerate([*ALPHABET, "Ġa", "Ġæ"])}
+    level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    spec = {
+        "version": "1.0",
+        "added_tokens": [{"id": 258, "content": "<|endoftext|>", "special": True, **flags}],
+        "pre_tokenizer": level,
+        "decoder": level,
+        "model": {"type": "BPE", "vocab": vocab, "merges": [["Ġ", "a"], ["Ġ", "æ"]]},
+    }
+    (tmp_path / "tokenizer.json").write_text(json.dumps(spec))
+    speller = Speller(tmp_path / "tokenizer.json", {"unk_id": 258, "eos_id": 258, "added": {"bos": None, "eos": 258}})
+    assert [piece[1:] for piece in speller.pieces([256, 10, 257, 258, 999])] == [
+        (" a", "text"),
+        ("\n", "text"),
+        (" <0xE6>", "bytes"),
+        ("<|endoftext|>", "special"),
+        ("<no token 999>", "unknown"),
+    ]
