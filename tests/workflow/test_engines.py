@@ -62,10 +62,7 @@ def test_newline_ends_every_line(tmp_path, config, lossy_model):
 def test_another_kind_of_model_gets_the_library_and_a_line_saying_so(tmp_path, config):
     model = runs.train(tmp_path / "char.model", model_type="char")
     done = run(tmp_path, {**config, "tokenizer": model})
-    assert (
-        done.jobs["encode"] == 2
-        and done.text.split("Elapsed")[0].count(f"{SLOWER}, which is slower: it is a char") == 1
-    )
+    assert done.jobs["encode"] == 2 and done.text.count(f"{SLOWER}, which is slower: it is a char") == 1
     assert ids(tmp_path / "results") == library_ids(model, DOCUMENTS)
 
 

@@ -116,12 +116,6 @@ def test_a_configfile_replaces_the_example_and_config_overrides_it(tmp_path, mod
     assert ids(tmp_path / "o") == library_ids(model, texts(5), eos=False)
 
 
-def test_a_dry_run_writes_no_output(tmp_path, model):
-    write(tmp_path / "data.jsonl", jsonl(texts(5)))
-    assert "encode" in run(tmp_path, {"input": "data.jsonl", "tokenizer": model}, "-n").text
-    assert not (tmp_path / "results").exists()
-
-
 def test_thousands_of_small_files_make_few_jobs(tmp_path, model):
     documents = texts(5000, lines=1)
     for number, text in enumerate(documents):

@@ -78,12 +78,11 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, uninterrupted, pattern
     assert not run(tmp_path).jobs
 
 
-def test_plain_snakemake_resumes_after_one_unlock(tmp_path, uninterrupted):
+def test_plain_snakemake_resumes_without_unlocking(tmp_path, uninterrupted):
     prepare(tmp_path)
     arguments = [*runs.SNAKEMAKE, "-j", "2", "--configfile", "mine.yaml"]
     with frozen_at(tmp_path, "train/npz/*", arguments=arguments):
         pass
-    runs.command(tmp_path, [*arguments, "--unlock"])
     runs.command(tmp_path, arguments)
     assert runs.digests(tmp_path / "results") == uninterrupted[1]
 

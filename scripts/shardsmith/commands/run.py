@@ -1,18 +1,36 @@
 """`shardsmith run`: Snakemake on our workflow, from any folder."""
 
 import argparse
+import io
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from shardsmith import config
+from shardsmith.errors import ShardsmithError
 from shardsmith.files import WORK, local_folder
 from shardsmith.lock import exclusive
-from shardsmith.session import default_config
+from shardsmith.session import Session, default_config, say
+from shardsmith.terminal.failure import STOPPED
 
 _RUN = """\
-Run the workflow on CONFIG. Without one: on ./config.yaml, or else on the example that comes with Shardsmith.
-All other arguments are Snakemake's, such as -j N (default: all cores), -n (dry run) and --config key=value.
-The target `tokenizer` makes the tokenizer alone."""
+Make the data set that CONFIG describes. Without one, that is ./config.yaml, or
+else the example that comes with Shardsmith. Only what has changed is redone."""
+_OPTIONS = """\
+All else goes to Snakemake (see `snakemake --help`). The usual ones:
+  -j N                jobs at once (default: one per core)
+  -n                  dry run: what will be read and written, and the disk it takes
+  --config KEY=VALUE  override a key of the config
+  --profile slurm     run on a SLURM cluster
+  --keep-going        let other jobs finish when one has failed
+  -p, --verbose       Snakemake's own output in place of the progress
+  tokenizer           as a target: make the tokenizer alone"""
+_ASKS_FOR_SNAKEMAKE = "verbose printshellcmds logger show_failed_logs debug debug_dag report no_hooks touch".split()
+"""Options that want its output of a run. Those that run nothing, such as --dag, get it in any case."""
 
 
 def workflow_folder() -> Path:
@@ -23,6 +41,7 @@ def workflow_folder() -> Path:
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.usage, parser.description = "%(prog)s [CONFIG] [Snakemake's options]", _RUN
+    parser.epilog, parser.formatter_class = _OPTIONS, argparse.RawDescriptionHelpFormatter
     return run(parser.parse_known_args(arguments)[1])
 
 
@@ -30,11 +49,13 @@ def run(arguments: list[str]) -> bool:
     from snakemake import cli
     from snakemake.exceptions import print_exception
 
+    arguments = _with_own_profile(arguments)
     # Snakemake takes its targets in one place only, which a leading CONFIG must not use up.
     configs = [arguments.pop(0)] if arguments and _is_config(arguments[0]) else []
     try:
         own = ["--snakefile", str(workflow_folder() / "Snakefile"), "--rerun-incomplete"]
-        parser, args = cli.parse_args(own + arguments)
+        with _without_profile_line():
+            parser, args = cli.parse_args(own + arguments)
         overrides = cli.parse_config(args.config)
     except Exception as error:
         print_exception(error)
@@ -51,12 +72,46 @@ def run(arguments: list[str]) -> bool:
         given |= config.read(Path(file))
     output = (given | overrides).get("output", config.Config.model_fields["output"].default)
     if not args.dryrun:
-        _drop_dead_locks(folder, local_folder(str(output)))
+        _refuse_if_busy(folder / local_folder(str(output)))
+    return _execute(args, parser)
+
+
+def _execute(args: Any, parser: Any) -> bool:
+    from snakemake import cli
+    from snakemake.exceptions import format_exception_to_string
+
+    from shardsmith.terminal import plugin
+
+    Session.latest = Session.watch = None
+    if not (args.quiet or any(getattr(args, name) for name in _ASKS_FOR_SNAKEMAKE)):
+        Session.watch, args.logger = plugin.install(colour=not args.nocolor), [plugin.NAME]
+        if args.dryrun:  # when quiet, Snakemake spares itself the walk through every job
+            args.quiet = cli.parse_quietness([])
+    ok, causes = False, []
     try:
-        return bool(cli.args_to_api(args, parser))
+        ok = bool(cli.args_to_api(args, parser))
+        causes = Session.watch.causes() if Session.watch and not ok else []
+    except KeyboardInterrupt:
+        causes = [STOPPED]
     except Exception as error:
-        print_exception(error)
-        return False
+        causes = [format_exception_to_string(error)]
+    finally:
+        if Session.latest:
+            Session.latest.close()
+    if causes:
+        say(["", *causes])
+    return ok
+
+
+@contextmanager
+def _without_profile_line() -> Iterator[None]:
+    """Snakemake names its profiles before any logger is set up."""
+    try:
+        with redirect_stderr(io.StringIO()) as said:
+            yield
+    finally:
+        lines = said.getvalue().splitlines(keepends=True)
+        sys.stderr.writelines(line for line in lines if not line.endswith("default command line arguments.\n"))
 
 
 def _is_config(argument: str) -> bool:
@@ -64,15 +119,19 @@ def _is_config(argument: str) -> bool:
     return argument.lower().endswith((".yaml", ".yml", ".json")) and not is_output
 
 
-def _drop_dead_locks(folder: Path, output: Path) -> None:
-    """Snakemake's locks outlive a killed run. Ours does not, so whoever gets it may remove those on this output."""
-    if not (folder / output / WORK / "lock").exists():
-        return
-    with exclusive(folder / output) as is_held:
-        marker = b"\n" + os.fsencode(output / WORK) + b"/"
-        for lock in list(folder.glob(".snakemake/locks/*.lock")) if is_held else ():
-            try:
-                if marker in b"\n" + lock.read_bytes():
-                    lock.unlink()
-            except FileNotFoundError:  # a run on another output has just ended
-                continue
+def _with_own_profile(arguments: list[str]) -> list[str]:
+    """`--profile slurm` is the one that comes with the workflow."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--profile=") else [word])]
+    for place in range(1, len(words)):
+        if words[place - 1 : place + 1] == ["--profile", "slurm"]:
+            if not find_spec("snakemake_executor_plugin_slurm"):
+                raise ShardsmithError("The profile `slurm` needs a plugin. Run `pip install 'shardsmith[slurm]'`.")
+            words[place] = str(workflow_folder() / "workflow/profiles/slurm")
+    return words
+
+
+def _refuse_if_busy(output: Path) -> None:
+    """Or Snakemake would meet its own locks first, and advise to remove them."""
+    if (output / WORK / "lock").exists():
+        with exclusive(output):
+            pass

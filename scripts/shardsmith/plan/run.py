@@ -86,9 +86,6 @@ class Plan:
         ids = self.index_id, self.tokenizer_id, self.sizes_id
         return Names(*folders, *ids, self.unmeasured, not self.config.tokenizes)
 
-    def log(self, step: str) -> str:
-        return self.names.log(step)
-
     def inputs(self, id: str) -> list[str]:
         return [self.cache.path(name) for name in self.jobs.by_id[id].inputs]
 

@@ -12,7 +12,7 @@ from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 from shardsmith.terminal.watch import Watch
 
 NAME = "shardsmith"
-_CHATTER = ("Assuming unrestricted shared filesystem",)
+_CHATTER = ("Assuming unrestricted shared filesystem", "Config file ")
 _log_group_error = GroupJob.log_error
 
 

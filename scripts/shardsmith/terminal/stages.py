@@ -25,7 +25,7 @@ class Task(NamedTuple):
 
 def tasks_of(dag: Any, plan: Plan) -> Iterator[Task]:
     """A job's log tells its id and step, whatever name a workflow that includes ours has given to the rule."""
-    folder = plan.log("step").rpartition("/")[0]
+    folder = plan.names.logs
     for job in list(dag.jobs):
         log = str(job.log[0]) if job.log else ""
         parent, _, name = log.rpartition("/")

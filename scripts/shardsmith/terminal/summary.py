@@ -40,7 +40,7 @@ def reuse(stages: Iterable[Stage]) -> str:
 
 def next_steps(output: Path, place: str) -> list[str]:
     """`place` is the output as the user would name it."""
-    lines = [f"Report: {os.path.join(place, 'report.html')}"] if (output / "report.html").exists() else []
+    lines = [f"Report: {os.path.join(place, 'report.html')}"]
     splits = [split for split, own in manifest.read(output)["splits"].items() if own["records"]]
     if splits:
         split = "" if "train" in splits else f", split={_literal(splits[0])}"
