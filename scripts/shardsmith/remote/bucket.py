@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -32,6 +33,11 @@ class Bucket(Storage):
     def copies(self) -> Copies:
         self._copies = self._copies or Copies()
         return self._copies
+
+    def through(self, copies: Copies) -> "Bucket":
+        other = copy(self)
+        other._copies = copies
+        return other
 
     def name(self, path: str) -> str:
         return self._prefix + path

@@ -1,9 +1,11 @@
 """manifest.json, the mark of a complete data set. Cheap to import."""
 
+import hashlib
 import json
 from typing import Any
 
 from shardsmith.errors import ShardsmithError
+from shardsmith.files import canonical
 from shardsmith.store.storage import Storage, Where, at
 
 NAME = "manifest.json"
@@ -11,8 +13,16 @@ GENERATOR = "shardsmith"
 FORMAT_VERSION = 1
 
 
+def _checksum(manifest: dict[str, Any]) -> str:
+    return hashlib.sha256(canonical({key: manifest[key] for key in manifest if key != "checksum"}).encode()).hexdigest()
+
+
 def encode(manifest: dict[str, Any]) -> bytes:
-    return (json.dumps(manifest, indent=2) + "\n").encode()
+    return (json.dumps({**manifest, "checksum": _checksum(manifest)}, indent=2) + "\n").encode()
+
+
+def is_intact(manifest: dict[str, Any]) -> bool:
+    return manifest.get("checksum") == _checksum(manifest)
 
 
 def withdraw(storage: Storage) -> None:
@@ -25,7 +35,8 @@ def read_if_ours(storage: Storage) -> dict[str, Any] | None:
         manifest = json.loads(storage.read(NAME))
     except (ValueError, IsADirectoryError):
         return None
-    return manifest if isinstance(manifest, dict) and manifest.get("generator") == GENERATOR else None
+    is_ours = isinstance(manifest, dict) and manifest.get("generator") == GENERATOR
+    return manifest if is_ours and isinstance(manifest.get("format_version"), int) else None
 
 
 def read(output: Where) -> dict[str, Any]:
@@ -38,7 +49,10 @@ def read(output: Where) -> dict[str, Any]:
             "Name the output folder itself, and let the run that writes it finish."
         ) from None
     if manifest is None:
-        raise ShardsmithError(f"{storage.name(NAME)}: damaged, or not written by Shardsmith. Name a Shardsmith output.")
+        raise ShardsmithError(
+            f"{storage.name(NAME)}: damaged, or not written by Shardsmith. "
+            "Name a Shardsmith output; if this is one, remove the file and run the workflow again."
+        )
     if manifest["format_version"] > FORMAT_VERSION:
         raise ShardsmithError(
             f"{storage.location}: has format_version {manifest['format_version']}, and this Shardsmith reads up to "

@@ -1,0 +1,102 @@
+"""Has the workflow rebuild the damaged files of a data set, if it would make the same data set again."""
+
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from shardsmith.commands.run import run
+from shardsmith.config import validate
+from shardsmith.errors import ShardsmithError
+from shardsmith.files import WORK, write_whole
+from shardsmith.plan.run import Plan
+from shardsmith.remote.urls import is_s3
+from shardsmith.store import checks, index, manifest, origin
+from shardsmith.store.storage import Storage, at
+
+_ANEW = "Nothing was changed. Restore the files from a copy, or use `shardsmith run` to write the data set anew"
+
+
+def repair(where: str, found: checks.Findings, options: list[str]) -> None:
+    """`where` is an absolute path or a URL, and `options` are Snakemake's."""
+    made = _origin(at(where), found)
+    damaged = {fault.path for fault in found.faults}
+    is_below = not is_s3(where) and Path(where).is_relative_to(made.directory)
+    output = str(Path(where).relative_to(made.directory)) if is_below else where
+    config = {**found.manifest["config"], "output": output}
+    with chdir(made.directory):
+        storage = at(output)
+        with _set_aside(storage, damaged & {index.NAME, manifest.NAME}):
+            _require_same_plan(where, config, made)
+        for path in damaged:
+            storage.distrust(path)
+        file = storage.folder / WORK / "repair.yaml"
+        write_whole(file, yaml.safe_dump(config, sort_keys=False).encode(), storage.folder)
+        try:
+            if not run([*options, "--configfile", str(file)]):
+                raise ShardsmithError(
+                    f"{where}: not repaired. Once the fault above is cured, `shardsmith run` goes on."
+                )
+        finally:
+            file.unlink(missing_ok=True)
+        _require_as_before(at(output), found, damaged)
+
+
+def _origin(storage: Storage, found: checks.Findings) -> origin.Origin:
+    if not all(fault.is_decay for fault in found.faults):
+        why = "its checksums are right, so it was wrong when it was written"
+    elif not found.manifest.get("config"):
+        raise ShardsmithError(
+            f"{storage.location}: cannot be repaired, as a Writer made it from data in memory. "
+            "Nothing was changed. Restore the files from a copy, or write them again."
+        )
+    elif (made := origin.read(storage)) is None:
+        why = f"it lacks {origin.NAME}, which says where it was made"
+    elif not Path(made.directory).is_dir():
+        why = f"it was made in {made.directory!r}, which is not on this machine"
+    else:
+        return made
+    raise ShardsmithError(f"{storage.location}: cannot be repaired, as {why}. {_ANEW}.")
+
+
+@contextmanager
+def _set_aside(storage: Storage, paths: set[str]) -> Iterator[None]:
+    """A run takes a damaged index for somebody else's. They come back if the block fails."""
+    contents = {}
+    for path in paths:
+        with suppress(FileNotFoundError):
+            contents[path] = storage.read(path)
+    storage.remove(paths)
+    try:
+        yield
+    except BaseException:
+        for path, content in contents.items():
+            storage.write(path, content)
+        raise
+
+
+def _require_same_plan(where: str, config: dict[str, Any], made: origin.Origin) -> None:
+    try:
+        plan = Plan(validate(config, manifest.NAME))
+    except ShardsmithError as error:
+        raise ShardsmithError(f"{where}: cannot be repaired, and nothing was changed. {error}") from None
+    if origin.plan_of(plan.index_id) != made.plan:
+        raise ShardsmithError(
+            f"{where}: cannot be repaired, as its inputs, its tokenizer or Shardsmith have changed since. {_ANEW}."
+        )
+
+
+def _require_as_before(storage: Storage, before: checks.Findings, damaged: set[str]) -> None:
+    after = checks.check(storage, only=damaged)
+    if after.faults:
+        raise ShardsmithError(f"{storage.name(after.faults[0].path)}: still damaged; the run did not rebuild it.")
+    same_libraries = after.manifest["versions"] == before.manifest["versions"]
+    if same_libraries and after.manifest["index"] != before.manifest["index"] and manifest.NAME not in damaged:
+        manifest.withdraw(storage)
+        raise ShardsmithError(
+            f"{storage.location}: what was rebuilt is not what was there before, so the manifest is withdrawn. "
+            f"The cache or an input is damaged too. Check the inputs, remove {storage.folder.resolve() / WORK}/cache, "
+            "and use `shardsmith run`."
+        )
