@@ -28,7 +28,7 @@ class FileSet:
 
 def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
     for source, name in zip(config.input, _names(config.input), strict=True):
-        files = find_files(_pattern(source.path), output)
+        files = find_files(_pattern(source.path), output, config.output)
         reading = _reading(config, source, files)
         by_split: dict[str, list[Found]] = {}
         for file in files:
@@ -65,6 +65,7 @@ def _names(sources: list[Source]) -> Iterator[str]:
             yield source.name
             continue
         fixed = source.path if os.path.exists(source.path) else re.split(r"[^/]*[*?[]", source.path)[0]
+        fixed = re.sub(r"^(hf://datasets/[^@]+)@[^/]*/?$", r"\1", fixed)  # a revision is no part of the name
         name = base = Path(fixed).name.split(".")[0].rstrip(":") or "input"
         number = 1
         while name in taken:

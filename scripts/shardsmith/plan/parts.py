@@ -2,15 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 from shardsmith import sources
 from shardsmith.files import fingerprint
 from shardsmith.plan.bundles import bundles
 from shardsmith.plan.inputs import FileSet
+from shardsmith.sources.base import Reading, Remote, Stamp
 from shardsmith.sources.discover import Found
+
+MOST_LOOKS = 256
+"""If more remote files than this call for a look to be weighed, all are weighed by their names and sizes."""
+_THREADS = 8
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -28,8 +35,8 @@ class Part:
     """The bytes that it holds once decompressed, or a fair estimate."""
 
     @cached_property
-    def stamps(self) -> list[tuple[str, int, int]]:
-        return [(file.path, file.size, file.mtime_ns) for file in self.files]
+    def stamps(self) -> list[Stamp]:
+        return [(file.path, file.size, file.version) for file in self.files]
 
     @property
     def stem(self) -> str:
@@ -46,19 +53,46 @@ class Part:
 class Archive(Part):
     """A big file that cannot be sought. Its parts are known once a job has unpacked it."""
 
-    def parts(self, unpacked: str, size: int) -> list[Part]:
-        spans = sources.byte_ranges(size, self.origin.reading.shard_size)
-        return [Part(self.origin, self.files, n, span, unpacked, span[1] - span[0]) for n, span in enumerate(spans)]
+    def parts(self, unpacked: str, measured: int | dict[str, Any]) -> list[Part]:
+        """`measured` is the size of the copy; for a table, its `size` and `ranges`."""
+        if isinstance(measured, dict):
+            spans = [(start, stop) for start, stop in measured["ranges"]]
+            weights = [measured["size"] // len(spans)] * len(spans)
+        else:
+            spans = sources.byte_ranges(measured, self.origin.reading.shard_size)
+            weights = [stop - start for start, stop in spans]
+        return [Part(self.origin, self.files, n, span, unpacked, weights[n]) for n, span in enumerate(spans)]
 
 
 def divide(origin: FileSet) -> Iterator[Part]:
     files, reading = origin.files, origin.reading
-    weights = [sources.weigh(file.path, file.size, reading) for file in files]
+    weights = _weights(files, reading)
+    large = [file for file, weight in zip(files, weights, strict=True) if weight > reading.shard_size]
+    cuts = _looks(lambda file: sources.cut(file.path, reading), large)
     for run in bundles([os.fsencode(file.name) for file in files], weights, reading.shard_size):
         first, weight = files[run.start], sum(weights[run.start : run.stop])
         if weights[run.start] <= reading.shard_size:
             yield Part(origin, files[run.start : run.stop], weight=weight)
-        elif (spans := sources.cut(first.path, reading)) is None:
+        elif (spans := cuts[first.path]) is None:
             yield Archive(origin, [first], weight=weight)
         else:
             yield from (Part(origin, [first], n, span, weight=weight // len(spans)) for n, span in enumerate(spans))
+
+
+def _weights(files: list[Found], reading: Reading) -> list[int]:
+    guesses = [sources.guess(file.path, file.size, reading) for file in files]
+    doubtful = [file for file, (_, in_doubt) in zip(files, guesses, strict=True) if in_doubt]
+    if len(doubtful) > MOST_LOOKS and isinstance(doubtful[0].path, Remote):
+        doubtful = []
+    known = _looks(lambda file: sources.weigh(file.path, file.size, reading), doubtful)
+    return [known.get(file.path, weight) for file, (weight, _) in zip(files, guesses, strict=True)]
+
+
+def _looks(look: Callable[[Found], _Value], files: list[Found]) -> dict[str, _Value]:
+    """By path. A look at a remote file is mostly waiting, so those are taken several at a time."""
+    if not files or not isinstance(files[0].path, Remote):
+        return {file.path: look(file) for file in files}
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return dict(zip((file.path for file in files), pool.map(look, files), strict=True))

@@ -3,6 +3,8 @@
 Each has `schema(file, reading)` and `read(files, reading, tally, schema)`. A kind in `TABLES` also has
 `weights(file)`, the size of each unit that it can be cut into. A kind in `CONVERTED` has `converted(file, reading)`,
 its text in a form that can be cut by bytes. The others are cut by bytes as they are, or not at all.
+
+Wherever a path is taken, a `Remote` will do.
 """
 
 from __future__ import annotations
@@ -14,14 +16,14 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from shardsmith.sources import names, streams
-from shardsmith.sources.base import FILE_STEP, RECORD_BLOCK, TEXT_BLOCK, Reading, Span, Tally
+from shardsmith.sources.base import FILE_STEP, RECORD_BLOCK, TEXT_BLOCK, Reading, Remote, Span, Tally
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.ranges import byte_ranges, unit_ranges
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["Reading", "Span", "Tally", "byte_ranges", "cut", "read", "schema", "unpack", "weigh"]
+__all__ = ["Reading", "Span", "Tally", "byte_ranges", "cut", "guess", "read", "schema", "unpack", "weigh"]
 
 KINDS = {
     "text": "shardsmith.sources.text",
@@ -39,14 +41,21 @@ _FILE_COST = 1024
 """What a file counts for in a bundle besides its content, so that a bundle of empty files ends too."""
 
 
+def guess(path: str, size: int, reading: Reading) -> tuple[int, bool]:
+    """A file's weight by its name and size, and whether a look at its content is called for."""
+    named = names.kind_by_name(path)
+    if named != "image" and (names.is_compressed(path) or named == "parquet"):
+        return size * streams.USUAL_RATIO, size >= min(64 << 10, reading.shard_size // 64)
+    if named == "image" or (isinstance(path, Remote) and named not in (None, "arrow")):
+        return size, False
+    return size, size >= min(1 << 20, reading.shard_size // 64)
+
+
 def weigh(path: str, size: int, reading: Reading) -> int:
     """The bytes that a file holds once decompressed, or a fair estimate."""
-    named = names.kind_by_name(path)
-    packed = names.is_compressed(path) or named == "parquet"
-    if named == "image":
-        return size
-    if size < min(64 << 10 if packed else 1 << 20, reading.shard_size // 64):
-        return size * streams.USUAL_RATIO if packed else size
+    weight, in_doubt = guess(path, size, reading)
+    if not in_doubt:
+        return weight
     file = streams.peek(Span(path), reading)
     if file.compression:
         return streams.unpacked_size(file)
@@ -56,20 +65,31 @@ def weigh(path: str, size: int, reading: Reading) -> int:
 
 def cut(path: str, reading: Reading) -> list[tuple[int, int]] | None:
     """Ranges of about equal weight, to be read as spans. None if the file has to be unpacked first."""
+    if isinstance(path, Remote) and names.is_compressed(path):
+        return None
     file = streams.peek(Span(path), reading)
     kind = kind_of(file, reading)
     if kind in TABLES:
-        return unit_ranges(_module(kind).weights(file), reading.shard_size)
+        weights = _module(kind).weights(file)
+        return None if weights is None else unit_ranges(weights, reading.shard_size)
     if kind == "image":
         return [(0, file.size)]
     return byte_ranges(file.size, reading.shard_size) if kind not in CONVERTED and streams.is_seekable(file) else None
 
 
-def unpack(path: str, target: Path, reading: Reading) -> None:
-    """Write a copy that can be cut by bytes. What cannot be decoded stays invalid, for `read` to report."""
+def unpack(path: str, target: Path, reading: Reading) -> list[tuple[int, int]] | None:
+    """Write a copy that can be cut: by bytes, or a table into the ranges that are returned.
+
+    What cannot be decoded stays invalid, for `read` to report.
+    """
     file = streams.peek(Span(path), reading)
     kind = kind_of(file, reading)
+    if kind in TABLES:
+        streams.write(streams.plain_chunks(file, 0, file.size), target)
+        copy = streams.peek(Span(str(target), origin=path), reading)
+        return unit_ranges(_module(kind).weights(copy), reading.shard_size)
     streams.write(_module(kind).converted(file, reading) if kind in CONVERTED else streams.chunks(file), target)
+    return None
 
 
 def schema(path: str, reading: Reading) -> pa.Schema:
@@ -95,11 +115,19 @@ def _module(kind: str) -> ModuleType:
     return import_module(KINDS[kind])
 
 
+def _ahead(spans: list[Span]) -> Iterable[Span]:
+    if not all(isinstance(span.path, Remote) and span.stop is None for span in spans):
+        return spans
+    from shardsmith.sources.fetching import ahead
+
+    return ahead(spans)
+
+
 def _bundles(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, list[streams.File]]]:
     """Runs of small files of one kind, which a reader may parse in one go. Any other file stands alone."""
     bundle: list[streams.File] = []
     bundle_kind, size = "", 0
-    for span in spans:
+    for span in _ahead(list(spans)):
         file = streams.peek(span, reading, len(tally.files) * FILE_STEP)
         kind = kind_of(file, reading)
         tally.files.append(file.name)

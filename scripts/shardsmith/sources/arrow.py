@@ -1,4 +1,7 @@
-"""Arrow IPC, as a stream (which is what `datasets` saves) or a file: mapped into memory, and cut by record batches."""
+"""Arrow IPC, as a stream (which is what `datasets` saves) or a file: mapped into memory, and cut by record batches.
+
+A remote file is read a batch at a time. A remote stream has no index, so a large one is copied and then cut.
+"""
 
 import os
 from collections.abc import Iterator
@@ -9,8 +12,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from shardsmith.sources import tables
-from shardsmith.sources.base import Reading, Tally
+from shardsmith.sources import streams, tables
+from shardsmith.sources.base import Reading, Remote, Tally
 from shardsmith.sources.faults import Faults
 from shardsmith.sources.streams import File
 
@@ -19,15 +22,23 @@ _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 def weigh(file: File) -> int:
     """The size of the file, unless its first batch shows that the buffers are compressed."""
+    if not _has_index(file):
+        return file.size
     with _opened(file) as reader:
-        if not isinstance(reader, pa.ipc.RecordBatchFileReader) or not reader.num_record_batches:
+        if not reader.num_record_batches:
             return file.size
         first, count = int(reader.get_batch(0).nbytes), int(reader.num_record_batches)
         return first * count if first * max(1, count - 1) > file.size else file.size
 
 
-def weights(file: File) -> list[int]:
+def weights(file: File) -> list[int] | None:
+    """None if the file has to be copied first. The batches of a remote one are taken to be alike."""
+    is_remote = isinstance(file.span.path, Remote)
+    if is_remote and not _has_index(file):
+        return None
     with _opened(file) as reader:
+        if is_remote and (count := reader.num_record_batches):
+            return [max(reader.get_batch(0).nbytes, file.size // count)] * count
         return [batch.nbytes for batch in _batches(reader, 0, None)]
 
 
@@ -48,16 +59,33 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
 
 @contextmanager
 def _opened(file: File) -> Iterator[Any]:
-    """Batches keep the mapping alive after the file is closed."""
-    with tables.decoding(file.name, "Arrow"), pa.memory_map(os.fsencode(file.span.path)) as raw:
-        content = raw.read_buffer()
+    with tables.decoding(file.name, "Arrow"), _content(file) as content:
         options = pa.ipc.IpcReadOptions(use_threads=False)
-        if file.head.startswith(b"ARROW1"):
+        if _has_index(file):
             yield pa.ipc.open_file(content, options=options)
-        elif content[-len(_END_OF_STREAM) :].to_pybytes() == _END_OF_STREAM:
+        elif _ends_stream(file):
             yield pa.ipc.open_stream(content, options=options)
         else:  # Arrow itself takes a stream that is cut between two batches for a whole one
             raise pa.ArrowInvalid("it lacks the mark that ends a stream")
+
+
+@contextmanager
+def _content(file: File) -> Iterator[Any]:
+    """Batches keep the mapping alive after the file is closed."""
+    if isinstance(file.span.path, Remote):
+        with streams.opened(file.span.path, [] if _has_index(file) else [(0, file.size)]) as remote:
+            yield remote
+    else:
+        with pa.memory_map(os.fsencode(file.span.path)) as raw:
+            yield raw.read_buffer()
+
+
+def _has_index(file: File) -> bool:
+    return file.head.startswith(b"ARROW1")
+
+
+def _ends_stream(file: File) -> bool:
+    return b"".join(streams.plain_chunks(file, max(0, file.size - len(_END_OF_STREAM)), file.size)) == _END_OF_STREAM
 
 
 def _batches(reader: Any, start: int, stop: int | None) -> Iterator[pa.RecordBatch]:

@@ -28,6 +28,29 @@ class Reading:
     """For folders of images: the names of the class folders. A label is a position in this list."""
 
 
+class Remote(str):
+    """A URL that stands where a path does, pinned to the content that was listed. Other content is an error."""
+
+    size: int
+    version: str
+    start: bytes
+    """Its first bytes, if they have been fetched."""
+
+    def __new__(cls, url: str, size: int = 0, version: str = "", start: bytes = b"") -> Remote:
+        self = super().__new__(cls, url)
+        self.size, self.version, self.start = size, version, start
+        return self
+
+
+Stamp = tuple[str, int, int | str]
+"""A file's path, size and version: the time of a local file, and the hash of a remote one."""
+
+
+def pinned(stamp: Stamp) -> str:
+    path, size, version = stamp
+    return Remote(path, size, version) if isinstance(version, str) else path
+
+
 class Span(NamedTuple):
     """A file, or a range of it as `cut` gave it."""
 

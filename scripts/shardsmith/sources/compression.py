@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
@@ -56,39 +56,50 @@ def _gzip(raw: BinaryIO, size: int) -> Iterator[bytes]:
 def _zstd(raw: BinaryIO, size: int) -> Iterator[bytes]:
     import zstandard
 
-    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
+    decompressor, source = zstandard.ZstdDecompressor(max_window_size=1 << 31), cast(BinaryIO, _WholeFrames(raw))
     try:
-        with decompressor.stream_reader(raw, read_size=_INPUT, read_across_frames=True, closefd=False) as reader:
+        with decompressor.stream_reader(source, read_size=_INPUT, read_across_frames=True, closefd=False) as reader:
             yield from iter(partial(reader.read, size), b"")
     except zstandard.ZstdError as error:
         raise DamagedError(error) from error
-    _check_zstd_frames(raw)
 
 
-def _check_zstd_frames(raw: BinaryIO) -> None:
-    """The library ends quietly within a frame, so hop along the headers (RFC 8878) to see that the last is whole."""
-    end = raw.seek(0, os.SEEK_END)
+class _WholeFrames:
+    """The library ends quietly within a frame, so the headers (RFC 8878) are followed as the bytes pass."""
 
-    def number(position: int, width: int) -> int:
-        if position + width > end:
+    def __init__(self, raw: BinaryIO) -> None:
+        self._raw, self._fields = raw, _zstd_fields()
+        self._ahead, self._width, self._is_first = next(self._fields)
+        self._held = b""
+
+    def read(self, size: int) -> bytes:
+        data = self._raw.read(size)
+        if not data and (self._ahead or self._held or not self._is_first):
             raise DamagedError("it ends within a frame")
-        raw.seek(position)
-        return int.from_bytes(raw.read(width), "little")
+        text, position = self._held + data, self._ahead
+        while (end := position + self._width) <= len(text):
+            gap, self._width, self._is_first = self._fields.send(int.from_bytes(text[position:end], "little"))
+            position = end + gap
+        self._held, self._ahead = text[position:], max(0, position - len(text))
+        return data
 
-    position = 0
-    while position != end:
-        if number(position, 4) >> 4 == 0x184D2A5:  # a skippable frame
-            position += 8 + number(position + 4, 4)
+
+def _zstd_fields() -> Generator[tuple[int, int, bool], int, None]:
+    """Yields the bytes before the next field, its width, and whether it starts a frame; and is sent its value."""
+    gap = 0
+    while True:
+        magic = yield gap, 4, True
+        if magic >> 4 == 0x184D2A5:  # a skippable frame
+            gap = yield 0, 4, False
             continue
-        flags = number(position + 4, 1)
+        flags = yield 0, 1, False
         single_segment = flags >> 5 & 1
-        position += 6 - single_segment + (0, 1, 2, 4)[flags & 3] + (single_segment, 2, 4, 8)[flags >> 6]
-        block = 0
+        gap, block = 1 - single_segment + (0, 1, 2, 4)[flags & 3] + (single_segment, 2, 4, 8)[flags >> 6], 0
         while not block & 1:
-            block = number(position, 3)
+            block = yield gap, 3, False
             is_run = block >> 1 & 3 == 1
-            position += 3 + (1 if is_run else block >> 3)
-        position += 4 if flags & 4 else 0  # the checksum
+            gap = 1 if is_run else block >> 3
+        gap += 4 if flags & 4 else 0  # the checksum
 
 
 def _bz2(raw: BinaryIO, size: int) -> Iterator[bytes]:

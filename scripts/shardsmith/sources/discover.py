@@ -1,6 +1,5 @@
 """Lists the files of a source. It runs while the workflow is parsed, so it writes nothing and opens no file."""
 
-import fnmatch
 import os
 import re
 import stat
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from shardsmith.errors import InputError, ShardsmithError
 from shardsmith.files import WORK
+from shardsmith.sources.globs import WILDCARD, Glob, States
 from shardsmith.sources.names import kind_by_name
 
 _SPLITS = {
@@ -21,11 +21,6 @@ _SPLITS = {
 _SPLIT_WORD = re.compile(rf"(?:^|[-._ 0-9])({'|'.join(_SPLITS)})(?:$|[-._ 0-9])")
 _SPLIT_FOLDER = re.compile(rf"({'|'.join(_SPLITS)})(?:[-._ ]?(?:set|images|data|[0-9]+))?", re.IGNORECASE | re.ASCII)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
-_WILDCARD = re.compile(r"[*?[]")
-_JUNK = re.compile(
-    r"\.|_(?:started|committed)_[0-9]"
-    r"|(?:_SUCCESS|_temporary|_metadata|_common_metadata|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini)$"
-)
 _COMPANION = re.compile(
     r"(?:(?i:readme|licen[cs]e)|LICEN[CS]E-[\w-]+|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|CONTRIBUTING|DATASHEET"
     r"|MD5SUMS|SHA[0-9]+SUMS)(?i:\.md|\.txt|\.rst|\.cff)?"
@@ -35,18 +30,38 @@ _COMPANION = re.compile(
 
 class Found(NamedTuple):
     path: str
-    """Can be opened from the working directory."""
+    """Can be opened from the working directory, or is a `Remote`."""
     name: str
     """The path within the source."""
     size: int
-    mtime_ns: int
+    version: int | str
+    """As in a `Stamp`."""
     split: str
 
 
-def find_files(pattern: str, exclude: Path) -> list[Found]:
-    """The data files of a file, folder or glob, sorted by name. `exclude` is the output folder."""
-    if _URL.match(pattern):
-        raise ShardsmithError(f"{pattern}: URLs are not supported as input. Download the data and give its path.")
+def find_files(pattern: str, exclude: Path, destination: str = "") -> list[Found]:
+    """The data files of a file, folder or glob, sorted by name.
+
+    `exclude` is the output folder, and `destination` the config's `output`, which may be a URL.
+    """
+    is_url = _URL.match(pattern)
+    if not (files := _remote_files(pattern, destination) if is_url else _local_files(pattern, exclude)):
+        raise ShardsmithError(
+            f"No data file matches the input {pattern}{'' if is_url else f' (from {os.getcwd()})'}. Give `input` a "
+            "file, a folder or a glob; hidden files and the outputs of Shardsmith do not count."
+        )
+    return sorted(files, key=lambda file: os.fsencode(file.name))
+
+
+def _remote_files(pattern: str, destination: str) -> list[Found]:
+    from shardsmith.sources.objects import find_objects
+
+    objects, is_single = find_objects(pattern, destination)
+    files = [Found(file, name, file.size, file.version, split_of(name)) for name, file in objects]
+    return files if is_single else _without_companions(files)
+
+
+def _local_files(pattern: str, exclude: Path) -> list[Found]:
     root, parts = _fixed_prefix(pattern if os.path.lexists(pattern) else os.path.expanduser(pattern))
     real, output = os.path.realpath(root), os.path.realpath(exclude)
     if _is_within(real, output):
@@ -55,17 +70,11 @@ def find_files(pattern: str, exclude: Path) -> list[Found]:
         )
     try:
         if os.path.isdir(root or "."):
-            files = _without_companions(list(_Walk(parts or ["**"], output, real).files(root, "", (real,), {0})))
-        else:
-            files = [_single(root)] if os.path.lexists(root) and not parts else []
+            glob = Glob(parts)
+            return _without_companions(list(_Walk(glob, output, real).files(root, "", (real,), glob.start)))
+        return [_single(root)] if os.path.lexists(root) and not parts else []
     except OSError as error:
         raise _unreachable(error) from error
-    if not files:
-        raise ShardsmithError(
-            f"No data file matches the input {pattern} (from {os.getcwd()}). Give `input` a file, a folder or a glob; "
-            "hidden files and the outputs of Shardsmith do not count."
-        )
-    return sorted(files, key=lambda file: os.fsencode(file.name))
 
 
 def class_names(files: list[Found]) -> list[str] | None:
@@ -103,7 +112,7 @@ def _is_split_folder(folder: tuple[str, ...]) -> bool:
 def _fixed_prefix(pattern: str) -> tuple[str, list[str]]:
     """The leading path that is meant literally, and the parts of the glob below it."""
     root, parts = "/" if pattern.startswith("/") else "", [part for part in pattern.split("/") if part]
-    while parts and (not _WILDCARD.search(parts[0]) or os.path.lexists(os.path.join(root, parts[0]))):
+    while parts and (not WILDCARD.search(parts[0]) or os.path.lexists(os.path.join(root, parts[0]))):
         root = os.path.join(root, parts.pop(0))
     return root, [part for part in parts if part != "."] if pattern else [""]
 
@@ -135,27 +144,19 @@ def _is_within(path: str, folder: str) -> bool:
 
 
 class _Walk:
-    """Matches a glob while it walks, so that it enters only folders that can hold a match.
-
-    A state is the number of the glob's parts that a path has matched. A folder that matches them all is taken whole.
-    """
-
-    def __init__(self, parts: list[str], output: str, root: str) -> None:
-        self.parts = parts if parts[-1] == "**" else [*parts, "**"]
-        self.patterns = [re.compile(fnmatch.translate(part)) for part in self.parts]
-        self.output, self.root = output, root
+    def __init__(self, glob: Glob, output: str, root: str) -> None:
+        self.glob, self.output, self.root = glob, output, root
         self.real_folder = lru_cache(maxsize=None)(os.path.realpath)
         self.in_output = lru_cache(maxsize=None)(self._in_output)
 
-    def files(self, folder: str, prefix: str, trail: tuple[str, ...], states: set[int]) -> Iterator[Found]:
+    def files(self, folder: str, prefix: str, trail: tuple[str, ...], states: States) -> Iterator[Found]:
         """`trail` has the real paths of the folders entered so far, this one last."""
         with os.scandir(folder or ".") as listing:
             entries = list(listing)
         if any(entry.name == WORK and entry.is_dir() for entry in entries):
             return
-        states, end = self._past_stars(states), len(self.parts) - 1
         for entry in entries:
-            if not (reached := self._advance(states, entry.name)):
+            if not (reached := self.glob.advance(states, entry.name)):
                 continue
             path, name = entry.path if folder else entry.name, prefix + entry.name
             target = self._target(trail[-1], entry.name) if entry.is_symlink() else None
@@ -165,38 +166,11 @@ class _Walk:
                 real = target or os.path.join(trail[-1], entry.name)
                 if real != self.output and not (target and any(_is_within(seen, real) for seen in trail)):
                     yield from self.files(path, name + "/", (*trail, real), reached)
-            elif end in reached or end in self._past_stars(reached):
+            elif self.glob.is_matched(reached):
                 if stat.S_ISREG((status := entry.stat()).st_mode):
                     yield Found(path, name, status.st_size, status.st_mtime_ns, split_of(name))
-            elif target:
-                self._check_link(entry, states)
-
-    def _check_link(self, entry: os.DirEntry[str], states: set[int]) -> None:
-        """A dangling link where the glob asks for a folder would otherwise be missing data that nobody hears of."""
-        if any(self.parts[state] != "**" and self.patterns[state].match(entry.name) for state in states):
-            entry.stat()
-
-    def _past_stars(self, states: set[int]) -> set[int]:
-        """`**` may match no folder at all."""
-        states = set(states)
-        for state, part in enumerate(self.parts[:-1]):
-            if part == "**" and state in states:
-                states.add(state + 1)
-        return states
-
-    def _advance(self, states: set[int], name: str) -> set[int]:
-        """Junk is matched only by a part that spells it out, or that starts with the same dot or underscore."""
-        is_junk = _JUNK.match(name)
-        reached = set()
-        for state in states:
-            part = self.parts[state]
-            if is_junk and part[:1] != name[0]:
-                continue
-            if part == "**":
-                reached.add(state)
-            elif part == name or self.patterns[state].match(name):
-                reached.add(state + 1)
-        return reached
+            elif target and self.glob.asks_for(states, entry.name):
+                entry.stat()  # a dangling link in place of a folder would be missing data that nobody hears of
 
     def _target(self, folder: str, name: str) -> str:
         """The real path of a link. Links come by the thousand, and mostly lead into the same few folders."""

@@ -1,15 +1,15 @@
 """Parquet, cut by row groups and streamed a few megabytes at a time, however large a group is."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shardsmith.sources import tables
-from shardsmith.sources.base import Reading, Tally
+from shardsmith.sources import streams, tables
+from shardsmith.sources.base import Reading, Remote, Tally
 from shardsmith.sources.faults import Faults
 from shardsmith.sources.streams import File
 
@@ -36,19 +36,37 @@ def schema(file: File, reading: Reading) -> pa.Schema:
 
 def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
     for file in files:
-        with _opened(file) as reader:
+        with _opened(file) as reader, ExitStack() as stack:
             picks = tables.picks_of(reader.schema_arrow, schema, file.name, reading)
             groups = range(file.span.start, reader.num_row_groups if file.span.stop is None else file.span.stop)
-            batches = _batches(reader, groups, sorted({pick.keys[0] for pick in picks}), tables.block_size(reading))
+            names, source = sorted({pick.keys[0] for pick in picks}), reader
+            if isinstance(file.span.path, Remote):
+                source = stack.enter_context(_opened(file, reader.metadata, _column_chunks(reader.metadata, groups)))
+            batches = _batches(source, groups, names, tables.block_size(reading))
             faults = Faults(file.name, reading, tally, "row", partial(_rows_before, reader, groups.start), file.place)
             yield from tables.read(batches, picks, schema, faults)
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[pq.ParquetFile]:
-    with tables.decoding(file.name, "Parquet"), pa.OSFile(os.fsencode(file.span.path)) as raw:
+def _opened(
+    file: File, footer: pq.FileMetaData | None = None, runs: Iterable[tuple[int, int]] = ()
+) -> Iterator[pq.ParquetFile]:
+    path = file.span.path
+    with (
+        tables.decoding(file.name, "Parquet"),
+        streams.opened(path, runs) if isinstance(path, Remote) else pa.OSFile(os.fsencode(path)) as raw,
+    ):
         # With pre_buffer, or without a buffer size, a column of a row group is loaded whole.
-        yield pq.ParquetFile(raw, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
+        yield pq.ParquetFile(
+            raw, metadata=footer, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True
+        )
+
+
+def _column_chunks(footer: pq.FileMetaData, groups: range) -> Iterator[tuple[int, int]]:
+    for group in map(footer.row_group, groups):
+        for chunk in map(group.column, range(group.num_columns)):
+            start = min(filter(None, [chunk.dictionary_page_offset, chunk.data_page_offset]), default=0)
+            yield start, start + chunk.total_compressed_size
 
 
 def _weight(group: pq.RowGroupMetaData, widths: list[int]) -> int:

@@ -5,18 +5,25 @@ position never moves to an earlier place. The places are the gaps between docume
 document that is larger than a shard.
 """
 
+from __future__ import annotations
+
 import mmap
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from shardsmith.errors import InputError
 from shardsmith.sources import charsets
-from shardsmith.sources.base import Reading
+from shardsmith.sources.base import Reading, Remote
 from shardsmith.sources.spaces import WHITE_SPACE, is_white, spaces_pattern
 from shardsmith.sources.streams import File, is_seekable, unreadable
 
+if TYPE_CHECKING:
+    from shardsmith.sources.fetching import Pages
+
+_Data: TypeAlias = "mmap.mmap | Pages"
 STEP = 64 << 10
 _CRLF = 2
 """The most bytes that the line end beside a separator can take."""
@@ -48,7 +55,7 @@ def document_seams(file: File, reading: Reading) -> tuple[Seam, Seam] | None:
     return _seams(file, lambda data: layout(data, file, reading).seam)
 
 
-def _seams(file: File, finder: Callable[[mmap.mmap], Callable[[int], Seam]]) -> tuple[Seam, Seam] | None:
+def _seams(file: File, finder: Callable[[_Data], Callable[[int], Seam]]) -> tuple[Seam, Seam] | None:
     start, stop = file.span.start, file.size if file.span.stop is None else file.span.stop
     if stop > file.size:
         raise InputError(file.name, "became shorter after the run was planned", "Run again once it is complete")
@@ -56,20 +63,31 @@ def _seams(file: File, finder: Callable[[mmap.mmap], Callable[[int], Seam]]) -> 
         return Seam(0), Seam(file.size)
     if not is_seekable(file):
         raise ValueError(f"{file.name} has to be unpacked before a range of it is read")
-    try:
-        with open(file.span.path, "rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            find = finder(data)
-            first, last = (find(end) if end > file.begin else Seam(file.begin) for end in (start, stop))
-    except OSError as error:
-        raise unreadable(file.name, error) from error
+    with _mapped(file) as data:
+        find = finder(data)
+        first, last = (find(end) if end > file.begin else Seam(file.begin) for end in (start, stop))
     return (first, last) if first.position < last.position else None
 
 
-def _next_line(data: mmap.mmap, position: int) -> Seam:
+@contextmanager
+def _mapped(file: File) -> Iterator[_Data]:
+    if isinstance(file.span.path, Remote):
+        from shardsmith.sources.fetching import Pages
+
+        yield Pages(file.span.path)
+        return
+    try:
+        with open(file.span.path, "rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            yield data
+    except OSError as error:
+        raise unreadable(file.name, error) from error
+
+
+def _next_line(data: _Data, position: int) -> Seam:
     return Seam(data.find(b"\n", position - 1) + 1 or len(data))
 
 
-def _next_mark(data: mmap.mmap, mark: bytes, position: int) -> Seam:
+def _next_mark(data: _Data, mark: bytes, position: int) -> Seam:
     found = data.find(mark, position)
     return Seam(len(data) if found < 0 else found)
 
@@ -77,7 +95,7 @@ def _next_mark(data: mmap.mmap, mark: bytes, position: int) -> Seam:
 class _Text:
     """A file that is one document. Subclasses say where the gaps between documents are."""
 
-    def __init__(self, data: mmap.mmap, file: File, reading: Reading) -> None:
+    def __init__(self, data: _Data, file: File, reading: Reading) -> None:
         self.data, self.begin, self.end = data, file.begin, len(data)
         self.encoding, self.shard_size = file.encoding, reading.shard_size
 
@@ -142,24 +160,30 @@ class _Text:
 
     def _character_start(self, position: int, direction: int) -> int:
         if self.encoding == charsets.UTF8:
-            while self.begin < position < self.end and self.data[position] & 0xC0 == 0x80:
+            while self.begin < position < self.end and self.data[position : position + 1][0] & 0xC0 == 0x80:
                 position += direction
         return position
 
     def _matches(self, pattern: re.Pattern[bytes], low: int, high: int) -> Iterator[tuple[int, int]]:
-        while match := pattern.search(self.data, low, high):
-            yield match.span()
-            low = match.start() + 1
+        text, base = self._window(max(low - 1, 0), high)  # a pattern may look one byte back
+        while match := pattern.search(text, low - base, high - base):
+            yield base + match.start(), base + match.end()
+            low = base + match.start() + 1
+
+    def _window(self, low: int, high: int) -> tuple[mmap.mmap | bytes, int]:
+        """A buffer that covers a stretch, and its position in the file."""
+        return (self.data, 0) if isinstance(self.data, mmap.mmap) else (self.data[low:high], low)
 
 
 class _Paragraphs(_Text):
     """A gap is a blank line with the line end before it. Reading starts after it."""
 
-    def __init__(self, data: mmap.mmap, file: File, reading: Reading) -> None:
+    def __init__(self, data: _Data, file: File, reading: Reading) -> None:
         super().__init__(data, file, reading)
         blank = spaces_pattern(WHITE_SPACE.replace("\n", ""), file.encoding) + rb"(?:\n|\Z)"
         self.pattern = re.compile(rb"\n" + blank)
-        self.opening = [match.span()] if (match := re.compile(blank).match(data, self.begin)) else []
+        text, _ = self._window(0, data.find(b"\n", self.begin) + 1 or self.end)
+        self.opening = [match.span()] if (match := re.compile(blank).match(text, self.begin)) else []
 
     def gaps(self, low: int, high: int) -> Iterator[tuple[int, int]]:
         yield from (gap for gap in self.opening if gap[1] > low)
@@ -177,7 +201,7 @@ class _Paragraphs(_Text):
 class _Separated(_Text):
     """A gap is the separator. Reading starts at one that no earlier one overlaps, since any reader agrees on those."""
 
-    def __init__(self, data: mmap.mmap, file: File, reading: Reading) -> None:
+    def __init__(self, data: _Data, file: File, reading: Reading) -> None:
         super().__init__(data, file, reading)
         assert reading.separator
         try:

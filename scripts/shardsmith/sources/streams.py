@@ -4,11 +4,11 @@ import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 from shardsmith.errors import InputError
 from shardsmith.sources import charsets
-from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Span
+from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Remote, Span
 from shardsmith.sources.compression import DamagedError, compression_of, declared_size, decompress
 from shardsmith.sources.faults import TooLongError
 
@@ -47,13 +47,20 @@ class File(NamedTuple):
 
 
 def peek(span: Span, reading: Reading, place: int = 0) -> File:
-    name = span.origin or span.path
-    try:
-        with open(span.path, "rb", buffering=0) as raw:
-            size = os.fstat(raw.fileno()).st_size
-            head = raw.readall() if size <= SMALL else raw.read(HEAD)
-    except OSError as error:
-        raise unreadable(name, error) from error
+    name = str(span.origin or span.path)
+    if isinstance(span.path, Remote):
+        from shardsmith.sources.fetching import with_start
+
+        remote = with_start(span.path, SMALL)
+        span, size = span._replace(path=remote), remote.size
+        head = remote.start if size <= SMALL else remote.start[:HEAD]
+    else:
+        try:
+            with open(span.path, "rb", buffering=0) as raw:
+                size = os.fstat(raw.fileno()).st_size
+                head = raw.readall() if size <= SMALL else raw.read(HEAD)
+        except OSError as error:
+            raise unreadable(name, error) from error
     complete = size <= SMALL
     compression = None if span.origin else compression_of(head)
     if compression:
@@ -63,6 +70,15 @@ def peek(span: Span, reading: Reading, place: int = 0) -> File:
     opening = charsets.as_utf8(head[begin:HEAD], encoding) if b"\r" in head[:HEAD] and not span.origin else b""
     with_cr = b"\n" not in opening and b"\r" in (opening if len(head) < HEAD else opening[:-4])
     return File(span, name, size, compression, encoding, begin, head, whole, with_cr, place)
+
+
+def opened(path: str, runs: Iterable[tuple[int, int]] = (), sparing: bool = False) -> BinaryIO:
+    """`runs` and `sparing` save requests for a remote file: see its `Reader`."""
+    if not isinstance(path, Remote):
+        return open(path, "rb")
+    from shardsmith.sources.fetching import Reader
+
+    return cast(BinaryIO, Reader(path, runs, sparing))
 
 
 def unreadable(name: str, error: OSError) -> InputError:
@@ -79,7 +95,7 @@ def unpacked_size(file: File) -> int:
     assert file.compression
     if file.whole:
         return len(file.head)
-    with open(file.span.path, "rb") as raw:
+    with opened(file.span.path) as raw:
         declared = declared_size(file.compression, raw)
     may_have_wrapped = file.compression == "gzip" and file.size >= 1 << 29
     usual = file.size * USUAL_RATIO
@@ -90,7 +106,7 @@ def chunks(file: File, start: int = 0, stop: int | None = None) -> Iterator[byte
     """The text between two positions of a seekable file, or all the text of any file."""
     start = max(start, file.begin)
     if file.compression:
-        raw = _after(_unpacked(file.span.path, file.compression, CHUNK), start)
+        raw = _after(_unpacked(file.span.path, file.compression, CHUNK, file.size), start)
     else:
         raw = plain_chunks(file, start, file.size if stop is None else stop)
     text = charsets.to_utf8(raw, file.encoding)
@@ -111,7 +127,7 @@ def plain_chunks(file: File, start: int, stop: int) -> Iterator[bytes]:
         yield file.head[start:stop]
         return
     try:
-        with open(file.span.path, "rb") as raw:
+        with opened(file.span.path, [(start, stop)]) as raw:
             raw.seek(start)
             while start < stop:
                 if not (chunk := raw.read(min(CHUNK, stop - start))):
@@ -154,13 +170,14 @@ def write(chunks: Iterable[bytes], target: Path) -> None:
         writing.result()
 
 
-def _unpacked(path: str, compression: str, size: int) -> Generator[bytes, None, None]:
+def _unpacked(path: str, compression: str, size: int, stop: int = 0) -> Generator[bytes, None, None]:
+    """`stop` is how far the archive is sure to be read."""
     try:
-        with open(path, "rb") as raw:
+        with opened(path, [(0, stop)], sparing=not stop) as raw:
             yield from decompress(compression, raw, size)
     except DamagedError as error:
         problem = f"the {compression} archive is damaged or cut short ({error})"
-        raise InputError(path, problem, "Download or compress it again") from error
+        raise InputError(str(path), problem, "Download or compress it again") from error
     except OSError as error:
         raise unreadable(path, error) from error
 

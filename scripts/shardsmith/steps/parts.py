@@ -11,6 +11,8 @@ from shardsmith.errors import InputError
 from shardsmith.files import fingerprint, write_whole
 from shardsmith.plan.cache import stamp_of
 from shardsmith.plan.jobs import Spec
+from shardsmith.sources.base import Stamp, pinned
+from shardsmith.sources.stores import changed
 from shardsmith.steps.context import Context
 from shardsmith.store.receipts import Counts
 
@@ -20,15 +22,15 @@ if TYPE_CHECKING:
     from shardsmith.sources.origins import Origins
 
 
-def require_unchanged(files: Iterable[tuple[str, int, int]]) -> None:
-    """A job's id stands for the files as they were when the run was planned."""
+def require_unchanged(files: Iterable[Stamp]) -> None:
+    """A job's id stands for the files as they were when the run was planned. Each request checks a remote one."""
     for path, *stamp in files:
         try:
-            if stamp_of(path) == stamp:
+            if isinstance(stamp[1], str) or stamp_of(path) == stamp:
                 continue
         except FileNotFoundError:
             pass
-        raise InputError(path, "was changed or removed during the run", "Run again once it is complete")
+        raise changed(path)
 
 
 class PartReader:
@@ -39,8 +41,8 @@ class PartReader:
 
     def _spans(self) -> list[sources.Span]:
         if not (span := self._part["span"]):
-            return [sources.Span(path) for path, *_ in self._files]
-        path = self._files[0][0]
+            return [sources.Span(pinned(file)) for file in self._files]
+        path = pinned(self._files[0])
         if unpacked := self._part["unpacked"]:
             return [sources.Span(str(self._job.path(unpacked)), span[0], span[1], path)]
         return [sources.Span(path, *span)]

@@ -1,0 +1,26 @@
+"""Where remote inputs lie. A store is a module named in `STORES`, imported when first needed.
+
+Each has `normal(url)`, the URL's one spelling as (root, path below it); `stat(url)`, the file or None;
+`listing(folder, start)`, at least the files below a folder whose names start so; and `chunks(file, start, stop)`.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+from shardsmith.errors import InputError, ShardsmithError
+
+STORES = {"s3": "shardsmith.sources.s3", "hf": "shardsmith.sources.hub"}
+
+
+def store_of(url: str) -> ModuleType:
+    scheme = url.partition("://")[0].lower()
+    if scheme not in STORES:
+        raise ShardsmithError(
+            f"{scheme}:// URLs are not supported as input, only s3:// and hf://datasets/. "
+            "Download the data and give its path."
+        )
+    return import_module(STORES[scheme])
+
+
+def changed(path: str) -> InputError:
+    return InputError(str(path), "was changed or removed during the run", "Run again once it is complete")
