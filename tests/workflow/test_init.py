@@ -172,3 +172,12 @@ def test_any_text_stays_text_in_the_config(text):
     draft.set("input", [text, {"path": text}])
     draft.set("columns", {text: text}, text)
     assert yaml.safe_load(draft.text()) == {"input": [text, {"path": text}], "columns": {text: text}}
+
+
+def test_data_on_s3(tmp_path, s3):
+    url = s3.url()
+    s3.put(f"{url}/a.jsonl.gz", gzip.compress(records({"body": text} for text in DOCUMENTS)))
+    s3.put(f"{url}/val.jsonl.gz", gzip.compress(records({"body": text} for text in LINES)))
+    s3.put(f"{url}/cover.pdf", b"%PDF-1.4")
+    assert config_for(tmp_path, {}, url)["input"].startswith(url)
+    assert documents_of(tmp_path) == {"train": DOCUMENTS, "validation": LINES}

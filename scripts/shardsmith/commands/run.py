@@ -23,13 +23,23 @@ else the example that comes with Shardsmith. Only what has changed is redone."""
 _OPTIONS = """\
 All else goes to Snakemake (see `snakemake --help`). The usual ones:
   -j N                jobs at once (default: one per core)
-  -n                  dry run: what will be read and written, and the disk it takes
+  -n                  dry run: what it will read and write, and how much
   --config KEY=VALUE  override a key of the config
   --profile slurm     run on a SLURM cluster
   --keep-going        let other jobs finish when one has failed
   -p, --verbose       Snakemake's own output in place of the progress
   tokenizer           as a target: make the tokenizer alone"""
-_ASKS_FOR_SNAKEMAKE = "verbose printshellcmds logger show_failed_logs debug debug_dag report no_hooks touch".split()
+_ASKS_FOR_SNAKEMAKE = (
+    "verbose",
+    "printshellcmds",
+    "logger",
+    "show_failed_logs",
+    "debug",
+    "debug_dag",
+    "report",
+    "no_hooks",
+    "touch",
+)
 """Options that want its output of a run. Those that run nothing, such as --dag, get it in any case."""
 
 

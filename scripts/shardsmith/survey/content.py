@@ -69,10 +69,10 @@ def _choose_fields(content: Content) -> None:
     reading = content.reading
     chosen = sample.spread([file for file in content.files if file.split == "train"], _LOOKED_AT)
     chosen = chosen or sample.spread(content.files, _LOOKED_AT)
-    if content.kind in ("image", *sources.TABLES):
-        if columns := fields.image_columns(sources.schema(chosen[0].path, reading)):
-            content.holds, content.columns = "images", columns
-            return
+    has_schema = content.kind in ("image", *sources.TABLES)
+    if has_schema and (columns := fields.image_columns(sources.schema(chosen[0].path, reading))):
+        content.holds, content.columns = "images", columns
+        return
     records = [record for file in chosen for record in fields.records_of(file, content.kind, reading)]
     if names := fields.id_columns(records):
         content.holds, content.columns = "ids", {name: name for name in names}

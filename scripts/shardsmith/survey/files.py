@@ -68,8 +68,9 @@ def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[d
     if all(suffixes):
         endings.append([f".{_one_of({own[1] for own in suffixes})}*{_one_of({own[-1] for own in suffixes})}"])
         endings.append([*map(escape, suffixes)])
+    common = os.path.commonprefix(list(bases))  # noqa: RUF071, for these are names and not paths
     for ending in [*endings, [""]]:
-        for start in "", escape(os.path.commonprefix(list(bases))), _one_of({base[0] for base in bases}):
+        for start in "", escape(common), _one_of({base[0] for base in bases}):
             patterns = [f"{start}*{end}" for end in ending]
             if all(_matches(base, patterns) == 1 for base in bases) and not any(_matches(n, patterns) for n in others):
                 return [{"path": os.path.join("" if folder == "." else folder, "**", own)} for own in patterns]

@@ -1,4 +1,4 @@
-"""The starts of some files, from all over a source. It reads as a job does, so it takes every input that a job takes."""
+"""The starts of some files, from all over a source. It reads as a job does, and so takes the same inputs."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -16,7 +16,7 @@ _CHATTER = ("Assuming unrestricted shared filesystem", "Config file ")
 _log_group_error = GroupJob.log_error
 
 
-class LogHandler(LogHandlerBase):
+class LogHandler(LogHandlerBase):  # type: ignore[misc]
     """Until a workflow starts, it prints as Snakemake would: --list-rules, --lint and their like never start one."""
 
     watch: Watch

@@ -69,7 +69,7 @@ class Stage:
         if self.started is None:
             return "waiting"
         if self.is_over:
-            return f"took {words.duration(self._seconds())}"
+            return f"took {words.span(self._seconds())}"
         if self.share and (left := self.started + self._seconds() / self.share - now) >= 0.5:
             return f"{words.duration(left)} left"
         return f"running for {words.duration(now - self.started)}"

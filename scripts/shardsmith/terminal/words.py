@@ -27,6 +27,11 @@ def speed(bytes_per_second: float) -> str:
     return f"{megabytes:,.{2 if megabytes < 1 else 1 if megabytes < 100 else 0}f} MB/s"
 
 
+def span(seconds: float) -> str:
+    """A time that was measured, and so bears a decimal."""
+    return f"{seconds:.1f} s" if seconds < 59 else duration(seconds)
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if not minutes:
