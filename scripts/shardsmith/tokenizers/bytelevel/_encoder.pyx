@@ -10,6 +10,7 @@ from libc.stdlib cimport calloc
 
 include "../kernel/memory.pxi"
 include "../kernel/cache.pxi"
+include "../kernel/heap.pxi"
 include "splitter.pxi"
 include "added.pxi"
 include "merges.pxi"

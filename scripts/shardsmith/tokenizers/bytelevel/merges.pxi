@@ -21,26 +21,6 @@ cdef inline uint64_t extend_hash(uint64_t hash, uint8_t byte) noexcept:
     return scramble(hash + byte + 1)
 
 
-cdef inline void heap_push(uint64_t* heap, size_t size, uint64_t item) noexcept:
-    while size and heap[(size - 1) // 2] > item:
-        heap[size] = heap[(size - 1) // 2]
-        size = (size - 1) // 2
-    heap[size] = item
-
-
-cdef inline uint64_t heap_pop(uint64_t* heap, size_t size) noexcept:
-    cdef uint64_t least = heap[0], item = heap[size - 1]
-    cdef size_t hole = 0, child = 1
-    while child < size - 1:
-        child += heap[child + 1] < heap[child]
-        if heap[child] >= item:
-            break
-        heap[hole] = heap[child]
-        hole, child = child, 2 * child + 1
-    heap[hole] = item
-    return least
-
-
 @cython.final
 cdef class Merges:
     # A hash table whose slots hold the left id, the right id and the rank, all inverted so that a free one is 0.

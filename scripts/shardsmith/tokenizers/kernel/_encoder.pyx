@@ -8,6 +8,7 @@ include "normaliser.pxi"
 include "cutter.pxi"
 include "cache.pxi"
 include "unknown.pxi"
+include "heap.pxi"
 include "bpe.pxi"
 include "unigram.pxi"
 

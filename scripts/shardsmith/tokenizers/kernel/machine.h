@@ -1,5 +1,6 @@
 /* The little that Cython cannot say. Nothing here depends on the processor's model. */
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -17,6 +18,14 @@ static inline uint16_t load16(const uint8_t *bytes) {
     return value;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* The sanitizer sees no stray access within spare room, or beside mapped memory. */
+static inline size_t spare_room(size_t size) { return size == 0; }
+static inline void *map_table(size_t size) { return calloc(size, 1); }
+static inline void unmap_table(void *table, size_t size) { free(table); }
+#else
+static inline size_t spare_room(size_t size) { return size / 2 + 64; }
+
 /* Zeroed memory for a hash table. Huge pages spare a TLB miss on nearly every look-up. */
 static inline void *map_table(size_t size) {
     void *table = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
@@ -30,3 +39,4 @@ static inline void *map_table(size_t size) {
 static inline void unmap_table(void *table, size_t size) {
     if (table) munmap(table, size);
 }
+#endif

@@ -10,6 +10,7 @@ cdef extern from "machine.h" nogil:
     void prefetch(const void* address)
     uint64_t load64(const uint8_t* bytes)
     uint16_t load16(const uint8_t* bytes)
+    size_t spare_room(size_t size)
     void* map_table(size_t size)
     void unmap_table(void* table, size_t size)
 
@@ -28,7 +29,7 @@ cdef class Buffer:
 
     cdef inline uint8_t* reserve(self, size_t size) except NULL:
         if size >= self.capacity:
-            self.grow(size + size // 2 + 64)
+            self.grow(size + spare_room(size))
         return self.data
 
     cdef int grow(self, size_t capacity) except -1:
