@@ -38,5 +38,5 @@ class Tokenizer(Encoder, Protocol):
     def decode(self, ids: NDArray[Any]) -> str:
         """The text, without BOS, EOS and padding."""
 
-    def kernel(self) -> Encoder:
+    def kernel(self, cache_bits: int = 20) -> Encoder:
         """The compiled encoder for this model. Raises Unsupported."""

@@ -1,6 +1,7 @@
 """A tokenizer.json, encoded by the `tokenizers` library."""
 
 import json
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from shardsmith.tokenizers.locate import SIDE_FILES
 from shardsmith.tokenizers.ragged import Ragged, id_type
 
 USUAL_SPELLINGS = {"bos": (), "eos": ("<|endoftext|>", "</s>"), "pad": ("[PAD]", "<pad>"), "unk": ("[UNK]", "<unk>")}
+MOST_IDS = 1 << 24
+"""The library takes memory for every number up to the largest id, so one damaged id could ask for 50 GB."""
 
 
 class HuggingFace:
@@ -28,6 +31,7 @@ class HuggingFace:
         content = _read(path)
         try:
             self._spec, self._compiled = _load(content)
+            self._unknown = getattr(self._spec.model, "unk_token", None)  # the library checks it only now
         except ValueError as error:
             problem = f"the tokenizers library cannot load it ({str(error).rstrip('.')})"
             raise InputError(str(path), problem, "Give a whole tokenizer.json, as a model's page offers it") from None
@@ -79,7 +83,7 @@ class HuggingFace:
     @cached_property
     def _own_ids(self) -> dict[str, int | None]:
         before, after = self._template()
-        padding, unknown = self._spec.padding, getattr(self._spec.model, "unk_token", None)
+        padding, unknown = self._spec.padding, self._unknown
         stored: dict[str, list[int | None]] = {
             "bos": [*before[:1]],
             "eos": [*after[:1]],
@@ -91,7 +95,7 @@ class HuggingFace:
         for role, spellings in USUAL_SPELLINGS.items():
             named = [self._named_id(names.get(f"{role}_token")) for names in self._names]
             candidates = [*named, *stored[role], *map(special.get, spellings)]
-            own[role] = next((id for id in candidates if id is not None), None)
+            own[role] = next((id for id in candidates if id is not None and id < self.vocab_size), None)
         if own["bos"] is None and own["eos"] == special.get("<|endoftext|>"):
             own["bos"] = own["eos"]  # GPT-2 starts a text with it too
         return own
@@ -121,6 +125,8 @@ class HuggingFace:
 
 def _load(content: str) -> tuple[tokenizers.Tokenizer, tokenizers.CompiledTokenizer]:
     spec = tokenizers.Tokenizer.from_str(content)
+    if re.search(r'"\s*:\s*\d{8}', content):
+        _check_ids(json.loads(content)["model"].get("vocab"))
     try:
         return spec, spec.compile()
     except ValueError:  # the library refuses dropout, and has no switch for it
@@ -128,6 +134,12 @@ def _load(content: str) -> tuple[tokenizers.Tokenizer, tokenizers.CompiledTokeni
         if not fields["model"].pop("dropout", None):
             raise
         return _load(json.dumps(fields))
+
+
+def _check_ids(vocab: object) -> None:
+    for token, id in vocab.items() if isinstance(vocab, dict) else ():
+        if isinstance(id, int) and id >= MOST_IDS:
+            raise ValueError(f"the token {token!r} has the id {id}, and ids must be below {MOST_IDS:,}")
 
 
 def _read(path: Path) -> str:

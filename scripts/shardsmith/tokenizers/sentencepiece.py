@@ -34,19 +34,23 @@ class SentencePiece:
 
     def token_id(self, token: str) -> int | None:
         id: int = self._model.piece_to_id(token)
-        return id if self._model.id_to_piece(id) == token else None
+        return id if self.token_name(id) == token else None
 
     def token_name(self, id: int) -> str | None:
-        return str(self._model.id_to_piece(id)) if 0 <= id < self.vocab_size else None
+        try:
+            return str(self._model.id_to_piece(id)) if 0 <= id < self.vocab_size else None
+        except UnicodeDecodeError as error:  # the library loads a model whose pieces are not UTF-8
+            return error.object.decode(errors="replace")
 
     def encode(self, texts: Ragged) -> Ragged:
         rows = self._model.encode_as_numpy(texts.to_strings(), num_threads=1) if len(texts) else []
         return Ragged.from_rows(rows, id_type(self.vocab_size))
 
     def decode(self, ids: NDArray[Any]) -> str:
-        return str(self._model.decode(ids.tolist())) if len(ids) else ""
+        text: bytes = self._model.decode(ids.tolist(), out_type=bytes) if len(ids) else b""
+        return text.decode(errors="replace")
 
-    def kernel(self) -> Encoder:
+    def kernel(self, cache_bits: int = 20) -> Encoder:
         from shardsmith.tokenizers.kernel import Kernel
 
-        return Kernel(self._serialized)
+        return Kernel(self._serialized, cache_bits)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Recipe", "Trained", "check", "count", "counting_key", "merge", "train"]
 
-COUNTS_VERSION = 1
+COUNTS_VERSION = 2
 """Raised whenever the same text would give another counts file."""
 _FAMILIES = {"bpe": "spm", "unigram": "spm", "byte-bpe": "bytelevel"}
 

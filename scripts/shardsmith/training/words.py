@@ -8,6 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64
+
+from shardsmith.errors import InputError
 
 WORD_BYTES = 16
 """Against a limit, a word counts once for each of these that it starts."""
@@ -27,15 +30,22 @@ class Words:
         return len(self.counts)
 
     def write(self, path: Path) -> None:
+        """The threshold and the number of words, the three arrays, and a checksum."""
+        checksum = xxh3_64()
         with path.open("wb") as file:
-            for array in np.array(self.threshold, np.int64), self.counts, self.offsets, self.values:
-                np.save(file, array)
+            for array in np.array([self.threshold, len(self)], np.int64), self.counts, self.offsets, self.values:
+                checksum.update(array.data)
+                file.write(array.data)
+            file.write(checksum.digest())
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        with path.open("rb") as file:
-            threshold, counts, offsets, values = (np.load(file) for _ in range(4))
-        return cls(values, offsets, counts, int(threshold))
+        content = np.fromfile(path, np.uint8)
+        if len(content) < 32 or xxh3_64(content[:-8].data).digest() != content[-8:].tobytes():
+            raise InputError(str(path), "these word counts are damaged", "Delete the file and run again")
+        threshold, words = content[:16].view(np.int64).tolist()
+        counts, offsets, values = np.split(content[16:-8], [8 * words, 16 * words + 8])
+        return cls(values, offsets.view(np.int64), counts.view(np.int64), threshold)
 
     @classmethod
     def from_buffers(cls, values: Any, offsets: Any, counts: Any) -> Self:

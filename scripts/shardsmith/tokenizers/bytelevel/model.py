@@ -56,6 +56,8 @@ class Model:
             raise Unsupported("the model is BPE on characters, not on bytes")
         if unknown := sorted(bpe.keys() - MODEL_KEYS):
             raise Unsupported(f"the model has the setting {unknown[0]}")
+        if not all(isinstance(bpe.get(flag), bool | None) for flag in ("byte_level", "ignore_merges", "byte_fallback")):
+            raise Unsupported("a setting of the model is neither true nor false")
         if bpe.get("continuing_subword_prefix") or bpe.get("end_of_word_suffix"):
             raise Unsupported("the model marks the start or the end of words")
         self.vocab: dict[str, int] = bpe["vocab"]
