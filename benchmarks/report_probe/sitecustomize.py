@@ -28,6 +28,8 @@ def purpose(frame: FrameType | None) -> str:
 
 
 def start() -> None:
+    for name in "dataclasses", "pathlib":  # every job needs them, and the report would be the first to ask
+        __import__(name)
     seconds, last = dict.fromkeys(("page", "figures", "work"), 0.0), time.perf_counter()
 
     def sample(_: int, frame: FrameType | None) -> None:

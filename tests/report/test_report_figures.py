@@ -9,7 +9,7 @@ from shardsmith.mixing import runs as sorted_runs
 from shardsmith.mixing import shuffle
 from shardsmith.report import samples, tracing, trails, vocabulary
 from shardsmith.report.lengths import Lengths, lower_edge
-from shardsmith.report.spelling import Speller
+from shardsmith.report.spelling import Speller, joined
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 from shardsmith.tokenizers.ragged import Ragged
 
@@ -104,3 +104,4 @@ def test_byte_level_tokens_are_spelt_as_their_text(tmp_path):
         ("<|endoftext|>", "special"),
         ("<no token 999>", "unknown"),
     ]
+    assert joined(speller.pieces([257, 0xB8, 0xA1])) == " 渡" and joined(speller.pieces([257, 0xB8])) is None

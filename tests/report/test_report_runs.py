@@ -108,8 +108,8 @@ def test_warnings_are_on_the_page_and_once_on_the_terminal(rows, lossy, tmp_path
     assert page["sources"][1][-1] == unknown and not [text for text in page["warnings"] if "Padding" in text]
     totals = runs.manifest(rows.output)["splits"]["train"]
     padding = totals["other"]["padding"] / (64 * totals["records"])
-    assert number(page["splits"][1][-2]) == totals["records"]
-    assert float(page["splits"][1][-1][:-1]) == pytest.approx(100 * padding, abs=0.06)
+    *_, records, percent = next(row for row in page["splits"] if row[0] == "train")
+    assert number(records) == totals["records"] and float(percent[:-1]) == pytest.approx(100 * padding, abs=0.06)
 
 
 def test_each_stretch_of_a_row_is_traced_to_its_document(rows, lossy):
@@ -174,6 +174,26 @@ def test_origins_move_with_the_data_set_or_are_said_to_be_unknown(rows, mixed, t
     assert re.search("Origin unknown: .* is of another run", cases.inspect(tmp_path, "copy", 3))
     shutil.rmtree(copy / ".shardsmith")
     assert re.search(r"Origin unknown: .*\.shardsmith.*\nText:", cases.inspect(tmp_path, "copy", 3))
+
+
+def test_page_is_made_again_even_from_a_damaged_cache(rows, tmp_path):
+    folder = shutil.copytree(rows.folder, tmp_path / "copy")
+    (folder / "results/report.html").unlink()
+    for file in (folder / "results/.shardsmith/cache").glob("[csv]*/*"):  # costs, samples, vocabulary
+        file.write_bytes(file.read_bytes()[:9])
+    assert runs.run(folder).jobs == {"index": 1}
+    assert "Many tokens are unknown" in (folder / "results/report.html").read_text()
+    assert runs.digests(folder / "results") == runs.digests(rows.output)
+
+
+def test_output_on_s3(s3, lossless, tmp_path):
+    documents, url = runs.texts(5), s3.url()
+    runs.write(tmp_path / "a.jsonl", runs.jsonl(documents))
+    runs.run(tmp_path, {"input": "a.jsonl", "tokenizer": lossless, "output": url})
+    assert "a.jsonl, line " in s3.get(f"{url}/report.html").decode()
+    assert f"From a.jsonl, line 4 (source a)\nText:\n  {documents[3]}\n" in cases.inspect(tmp_path, url, 3)
+    (tmp_path / "elsewhere").mkdir()
+    assert re.search("Origin unknown: .*\nText:", cases.inspect(tmp_path / "elsewhere", url, 3))
 
 
 def test_data_set_of_a_writer(tmp_path):

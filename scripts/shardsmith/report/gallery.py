@@ -4,14 +4,15 @@ import base64
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from shardsmith.report import tracing
+from shardsmith.report import tracing, trails
 from shardsmith.report.markup import join, section, tag
-from shardsmith.report.spelling import Piece, Speller
+from shardsmith.report.spelling import Piece, Speller, joined
 from shardsmith.report.summary import Source, Summary
 from shardsmith.report.wording import counted, inert, nearby
 
@@ -24,7 +25,7 @@ def samples(summary: Summary, cache: Path, speller: Speller | None) -> Markup:
     sources = sorted((own for own in summary.sources.values() if own.samples), key=lambda own: -own.lengths.total)
     sources, cards, has_images = sources[:SOURCES], list[tuple[int, Markup]](), False
     for source in sources:
-        with suppress(FileNotFoundError):  # a cache that has been thinned out costs the samples only
+        with suppress(*trails.DAMAGE):  # no reason to withhold the data set
             found = list(_load(source, cache, -(-(SAMPLES if speller else IMAGES) // len(sources))))
             has_images |= any("image" in sample for sample in found)
             chosen = _spread(found, -(-(IMAGES if has_images else SAMPLES) // len(sources)))
@@ -49,12 +50,24 @@ def _card(sample: dict[str, Any], cache: Path, speller: Speller | None) -> Marku
     if speller:
         rest = sample["length"] - len(sample["ids"])
         more = tag("span.more", f" … {rest:,} more") if rest else ""
-        body = tag("p.tokens", *map(token, speller.pieces(sample["ids"])), more)
+        body = tag("p.tokens", *_text(speller.pieces(sample["ids"])), more)
         about.append(counted(sample["length"], "token"))
     else:
         fields = (join([tag("dt", name), tag("dd", value)]) for name, value in sample["fields"])
         body = join([_image(sample["image"]) if "image" in sample else "", tag("dl", *fields)])
     return tag("figure", tag("figcaption", tag("b", origin.source), inert(" · ".join(about))), body)
+
+
+def _text(pieces: list[Piece]) -> Iterator[Markup]:
+    """Tokens that make a character only together are shown as one."""
+    for kind, run in groupby(pieces, lambda piece: piece.kind):
+        held: list[Piece] = []
+        for piece in run:
+            held.append(piece)
+            if kind == "bytes" and (text := joined(held)):
+                yield tag("span.bytes", text, title=f"ids {', '.join(str(piece.id) for piece in held)}")
+                held = []
+        yield from map(token, held)
 
 
 def token(piece: Piece, remark: str = "") -> Markup:

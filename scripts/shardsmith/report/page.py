@@ -7,7 +7,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from shardsmith.report import gallery, sections, vocabulary, warnings
+from shardsmith.report import gallery, sections, trails, vocabulary, warnings
 from shardsmith.report.costs import Stage
 from shardsmith.report.markup import join, tag
 from shardsmith.report.spelling import Speller
@@ -25,9 +25,11 @@ def render(name: str, summary: Summary, stages: Mapping[str, Stage], cache: Path
     speller = Speller(model, summary.tokenizer) if model else None
     charts = [sections.lengths(summary)]
     if speller:
-        with suppress(FileNotFoundError):
+        with suppress(*trails.DAMAGE):
             use = vocabulary.combined([cache / own for own in summary.vocabularies], summary.tokenizer["vocab_size"])
             charts.append(sections.vocabulary(use, speller))
+    else:
+        charts.append(sections.stages(stages))
     found = warnings.of(summary)
     settings = {key: summary.manifest[key] for key in ("config", "tokenizer", "versions")}
     body = tag(
@@ -39,7 +41,7 @@ def render(name: str, summary: Summary, stages: Mapping[str, Stage], cache: Path
         tag("div.charts", *charts),
         sections.sources(summary) if speller else "",
         gallery.samples(summary, cache, speller),
-        sections.stages(stages),
+        sections.stages(stages) if speller else "",
         tag("details", tag("summary", "Config and versions"), tag("pre", json.dumps(settings, indent=2))),
     )
     style = Markup(Path(__file__).with_name("page.css").read_text("utf-8"))

@@ -9,14 +9,15 @@ import pyarrow as pa
 from shardsmith.formats import types
 
 RECORDS, TOKENS, CHARACTERS, ITEMS = 6, 120, 400, 12
-IMAGE_BYTES, LARGEST_IMAGE = 500_000, 16_000_000
+IMAGE_BYTES, LARGEST_IMAGE = 500_000, 8_000_000
 """No further record is taken once a block's samples hold the first; an image beyond the second is not shown."""
 
-_IMAGE_STARTS = b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"BM", b"II*\0", b"MM\0*"
+_IMAGE_STARTS = b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*"
 
 
 def is_image(start: bytes) -> bool:
-    return start.startswith(_IMAGE_STARTS) or start[8:12] in (b"WEBP", b"avif")
+    is_bitmap = start.startswith(b"BM") and start[6:10] == bytes(4)
+    return is_bitmap or start.startswith(_IMAGE_STARTS) or start[8:12] in (b"WEBP", b"avif")
 
 
 def of_block(block: pa.RecordBatch, are_tokens: bool) -> list[dict[str, Any]]:

@@ -105,7 +105,8 @@ def sources(summary: Summary) -> Markup:
             ]
         )
     heads = ["Source", "Text", "Mean length", "Longest", "Bytes per token", "Unknown tokens"]
-    note = _unlisted(summary) + "Text and the two rates include the copies that were dropped." * summary.config["dedup"]
+    has_copies = summary.total_of("dropped", "duplicate") > 0
+    note = _unlisted(summary) + "Text and the two rates include the copies that were dropped." * has_copies
     return section("sources", "How the tokenizer fits", table(heads, rows), note=note)
 
 
@@ -155,6 +156,6 @@ def stages(by_step: Mapping[str, Stage]) -> Markup:
         ]
         for step, own in by_step.items()
     )
-    heads = ["Stage", "Jobs", "Longest job", "All jobs", "Peak memory of a job"]
-    note = "Jobs of earlier runs count too, where their work was reused."
+    heads = ["Stage", "Jobs", "Longest job", "All jobs", "Peak memory"]
+    note = "Memory is that of the largest job. Jobs of earlier runs count too, where their work was reused."
     return section("stages", "Time and memory", table(heads, rows), note=note)

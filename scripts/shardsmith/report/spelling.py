@@ -1,5 +1,6 @@
 """What each token stands for, so that a text can be shown with its boundaries."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -47,6 +48,15 @@ class Speller:
             return Piece(id, name, "bytes")
         text = bytes(map(ALPHABET.index, name)).decode(errors="surrogateescape")
         return Piece(id, text.translate(_STRAY_BYTES), "bytes")
+
+
+def joined(pieces: Iterable[Piece]) -> str | None:
+    """The text of pieces of bytes, if they make whole characters."""
+    spelt = "".join(piece.text for piece in pieces).encode()
+    try:
+        return re.sub(rb"<0x([0-9A-F]{2})>", lambda byte: bytes([int(byte[1], 16)]), spelt).decode()
+    except UnicodeDecodeError:
+        return None
 
 
 _STRAY_BYTES = {0xDC00 + byte: f"<0x{byte:02X}>" for byte in range(0x80, 0x100)}

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith.errors import ShardsmithError
@@ -80,7 +79,7 @@ def trace(folder: Path, manifest: dict[str, Any], split: str, record: int) -> li
         return _trace(folder / WORK / "cache", own, manifest["config"], record)
     except FileNotFoundError as error:
         raise Untraceable(f"origins are kept in the run's {WORK} folder, and {error.filename} is missing") from None
-    except (OSError, ValueError, LookupError, StopIteration, pa.ArrowException) as error:
+    except trails.DAMAGE as error:
         raise Untraceable(f"the notes in {folder / WORK} cannot be read ({error!r})") from None
 
 

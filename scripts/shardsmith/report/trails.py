@@ -20,10 +20,13 @@ from shardsmith.sources.origins import Origins
 
 Trail = dict[str, Any]
 
+DAMAGE = OSError, ValueError, LookupError, pa.ArrowException
+"""What reading raises when one of the report's files in the cache is missing or damaged."""
+
 
 def encode(**arrays: NDArray[Any]) -> bytes:
     """Arrays of whole numbers, each in the smallest type that holds it, compressed."""
-    columns = {name: pa.LargeListArray.from_arrays([0, len(array)], _narrow(array)) for name, array in arrays.items()}
+    columns = {name: pa.LargeListArray.from_arrays([0, len(array)], narrow(array)) for name, array in arrays.items()}
     table, sink = pa.table(columns), pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
@@ -31,13 +34,14 @@ def encode(**arrays: NDArray[Any]) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _narrow(array: NDArray[Any]) -> NDArray[Any]:
+def narrow(array: NDArray[Any]) -> NDArray[Any]:
     low, high = int(array.min(initial=0)), int(array.max(initial=0))
     return array.astype(np.min_scalar_type(min(low, -high - 1) if low < 0 else high), copy=False)
 
 
 def read(path: Path) -> dict[str, NDArray[Any]]:
-    batch = pa.ipc.open_stream(path.read_bytes()).read_next_batch()
+    (batch,) = pa.ipc.open_stream(path.read_bytes())
+    batch.validate(full=True)
     return {name: batch[name].values.to_numpy() for name in batch.schema.names}
 
 

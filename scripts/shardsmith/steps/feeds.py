@@ -93,12 +93,12 @@ class _Measured(Feed):
 
     def blocks(self) -> Iterator[pa.RecordBatch]:
         job, spec, are_tokens = self._job, self._spec, "encoded" in self._spec
-        lengths, each, kept = Lengths(), [np.empty(0, np.int64)], None
+        lengths, each, kept = Lengths(), [np.empty(0, np.uint8)], None
         for block in self._feed.blocks():
             own = np.diff(arrays.offsets(block[0])) if are_tokens else arrays.record_sizes(block)
             lengths.add(own)
             if spec.get("rows"):
-                each.append(own)
+                each.append(trails.narrow(own))
             if not kept and len(block):
                 kept = job.keep("samples", canonical(samples.of_block(block, are_tokens)).encode(), spec)
             yield block
