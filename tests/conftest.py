@@ -24,4 +24,15 @@ def s3(s3_server, monkeypatch, tmp_path_factory):
     for name, value in s3_server.environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("SHARDSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+    if not s3_server.is_running:
+        s3_server.start()
     return s3_server
+
+
+@pytest.fixture
+def relay(s3, monkeypatch):
+    """Shardsmith reaches the server through this."""
+    with servers.Relay(s3.port) as relay:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", relay.endpoint)
+        yield relay
+        relay.shutdown()

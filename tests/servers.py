@@ -2,8 +2,13 @@
 
 import os
 import random
+import re
+import select
+import shutil
 import socket
+import socketserver
 import subprocess
+import threading
 import time
 from contextlib import suppress
 
@@ -32,7 +37,8 @@ class S3Server:
         self.folder = folder
         self._ports = dict(zip(_PORTS, free_ports(len(_PORTS)), strict=True))
         self._process = None
-        self.endpoint = f"http://127.0.0.1:{self._ports['s3.port']}"
+        self.port = self._ports["s3.port"]
+        self.endpoint = f"http://127.0.0.1:{self.port}"
         self.environment = {
             "AWS_ENDPOINT_URL": self.endpoint,
             "AWS_ACCESS_KEY_ID": ACCESS_KEY,
@@ -52,12 +58,16 @@ class S3Server:
             secret_key=SECRET_KEY,
             region="us-east-1",
             endpoint_override=self.endpoint,
+            request_timeout=60,
+            connect_timeout=60,
             allow_bucket_creation=True,
             allow_delayed_open=True,
             retry_strategy=pyarrow.fs.AwsStandardS3RetryStrategy(1),
         )
 
     def start(self):
+        # A master that remembers its volumes waits 15 s for them. One that does not is told of them at once.
+        shutil.rmtree(self.folder / f"m{self._ports['master.port']}", ignore_errors=True)
         options = {
             **self._ports,
             "dir": ".",
@@ -67,7 +77,6 @@ class S3Server:
             "master.volumeSizeLimitMB": 1024,
             "master.electionTimeout": "100ms",
             "master.peers": "none",
-            "master.resumeState": "false",
             "volume.max": 100,
             "volume.minFreeSpace": "0",
             "volume.preStopSeconds": 0,
@@ -79,7 +88,8 @@ class S3Server:
             self._process = subprocess.Popen(
                 ["weed", "server", "-s3", *(f"-{name}={value}" for name, value in options.items())],
                 cwd=self.folder,
-                env=os.environ | self.environment,
+                # A master that adds several volumes at a time first waits until it is 15 s old.
+                env=os.environ | self.environment | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"},
                 stdout=log,
                 stderr=log,
             )
@@ -102,6 +112,13 @@ class S3Server:
         """At once, as in a power cut."""
         self._process.kill()
         self._process.wait()
+        for name, port in self._ports.items():
+            with suppress(FileNotFoundError):
+                os.unlink(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock")
+
+    @property
+    def is_running(self):
+        return self._process.poll() is None
 
     def url(self):
         """Of a prefix that nobody has used."""
@@ -123,3 +140,39 @@ class S3Server:
         root = url.removeprefix("s3://")
         found = self.files.get_file_info(pyarrow.fs.FileSelector(root, allow_not_found=True, recursive=True))
         return {path[len(root) + 1 :]: self.get(path) for path in sorted(info.path for info in found if info.is_file)}
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """Passes bytes between clients and a server on loopback, and notes the requests.
+
+    `watch(request, is_answer, passed)` is called before bytes are passed on, and may return True to hang up.
+    """
+
+    daemon_threads = True
+
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", 0), None)
+        self.endpoint, self._port = f"http://127.0.0.1:{self.server_address[1]}", port
+        self.requests, self.watch = [], lambda request, is_answer, passed: False
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def finish_request(self, client, address):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self._port)) as server:
+            request, passed = None, {}
+            for end in client, server:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while data := (sender := select.select([client, server], [], [])[0][0]).recv(1 << 13):
+                if sender is client and (line := re.match(rb"([A-Z]+ /\S*) HTTP/1.1\r\n", data)):
+                    request, passed = line[1].decode(), {client: 0, server: 0}
+                    self.requests.append(request)
+                if self.watch(request, sender is server, passed[sender]):
+                    client.shutdown(socket.SHUT_RDWR)
+                    return
+                passed[sender] += len(data)
+                (server if sender is client else client).sendall(data)
+
+    def take(self, method, url):
+        """The paths below `url` of such requests, in order, but for Shardsmith's own notes. Forgets all requests."""
+        start, (requests, self.requests) = f"{method} /{url.removeprefix('s3://')}/", (self.requests, [])
+        paths = [request.removeprefix(start) for request in requests if request.startswith(start)]
+        return [path for path in paths if not path.startswith(".shardsmith/")]

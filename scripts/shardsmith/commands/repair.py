@@ -37,7 +37,8 @@ def repair(where: str, found: checks.Findings, options: list[str]) -> None:
         try:
             if not run([*options, "--configfile", str(file)]):
                 raise ShardsmithError(
-                    f"{where}: not repaired. Once the fault above is cured, `shardsmith run` goes on."
+                    f"{where}: not repaired. Cure the fault above, and repair again; "
+                    "if the manifest is gone by now, `shardsmith run` does the rest."
                 )
         finally:
             file.unlink(missing_ok=True)
@@ -92,8 +93,9 @@ def _require_as_before(storage: Storage, before: checks.Findings, damaged: set[s
     after = checks.check(storage, only=damaged)
     if after.faults:
         raise ShardsmithError(f"{storage.name(after.faults[0].path)}: still damaged; the run did not rebuild it.")
-    same_libraries = after.manifest["versions"] == before.manifest["versions"]
-    if same_libraries and after.manifest["index"] != before.manifest["index"] and manifest.NAME not in damaged:
+    if manifest.NAME in damaged or after.manifest["versions"] != before.manifest["versions"]:
+        return  # there is nothing to compare with, or Arrow may rightly have written other bytes
+    if after.manifest["index"] != before.manifest["index"]:
         manifest.withdraw(storage)
         raise ShardsmithError(
             f"{storage.location}: what was rebuilt is not what was there before, so the manifest is withdrawn. "

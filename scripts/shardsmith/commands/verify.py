@@ -5,7 +5,7 @@ import argparse
 from shardsmith.commands.repair import repair
 from shardsmith.errors import ShardsmithError
 from shardsmith.remote.urls import is_s3
-from shardsmith.store import checks, index
+from shardsmith.store import checks, index, manifest
 from shardsmith.store.storage import at
 
 
@@ -20,7 +20,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     where = given.where if is_s3(given.where) else str(at(given.where).folder.resolve())
 
     found = _checked(where, given.allow_pickle)
-    if given.repair and [fault.path for fault in found.faults] == [index.NAME]:
+    if given.repair and any(fault.path in (manifest.NAME, index.NAME) for fault in found.faults):
         repair(where, found, options)  # only then can the shards be checked
         found = _checked(where, given.allow_pickle)
     if not found.faults:

@@ -69,7 +69,7 @@ class Cache:
         import xxhash
 
         with path.open("rb") as file:
-            return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 
     def require_sealed(self, path: Path, seal: str | None) -> None:
         if seal and self.seal(path) != seal:

@@ -47,6 +47,8 @@ def _client(process: int, settings: tuple[tuple[str, str], ...]) -> Any:
     from botocore.config import Config
 
     session = botocore.session.get_session()
+    if (found := session.get_credentials()) and not f"{found.access_key}{found.token}".isprintable():
+        raise ValueError  # such as a line end that was pasted with it, which would pass for a fault of the network
     config = Config(
         retries={"mode": "standard", "total_max_attempts": session.get_config_variable("max_attempts") or ATTEMPTS},
         connect_timeout=10,
@@ -54,7 +56,7 @@ def _client(process: int, settings: tuple[tuple[str, str], ...]) -> Any:
         s3={"payload_signing_enabled": True},
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
-        signature_version=None if session.get_credentials() else botocore.UNSIGNED,
+        signature_version=None if found else botocore.UNSIGNED,
     )
     return session.create_client("s3", region_name=os.environ.get("AWS_REGION"), config=config)
 

@@ -22,7 +22,8 @@ def encode(manifest: dict[str, Any]) -> bytes:
 
 
 def is_intact(manifest: dict[str, Any]) -> bool:
-    return manifest.get("checksum") == _checksum(manifest)
+    """One that has neither of these keys was written before there were any."""
+    return manifest.get("checksum") == _checksum(manifest) or {"checksum", "files"}.isdisjoint(manifest)
 
 
 def withdraw(storage: Storage) -> None:
