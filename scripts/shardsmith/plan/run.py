@@ -1,5 +1,6 @@
 """A whole run, as the Snakefile sees it."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -75,7 +76,7 @@ class Plan:
         if not isinstance(part, Archive):
             return [part]
         job = unpacking(self.jobs, part)
-        return part.parts(job.file(), int(self._size_file(job).read_text()))
+        return part.parts(job.file(), json.loads(self._size_file(job).read_text()))
 
     def _size_file(self, split: Job) -> Path:
         return Path(self.cache.path(split.file("size")))

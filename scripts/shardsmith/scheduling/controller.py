@@ -89,6 +89,7 @@ class Controller(Role):
         tuning.for_many_jobs(workflow)
         if workflow.dryrun:
             return
+        tuning.for_slurm(workflow)
         if self._is_module:  # Snakemake calls the hooks of the main Snakefile alone
             self._add_hook("onstart", self.start)
             self._add_hook("onsuccess", partial(self.end, True))

@@ -1,5 +1,6 @@
-"""Snakemake's work per job grows with the number of jobs in several places. These settings keep it flat."""
+"""Settings of Snakemake's that depend on the run, and so cannot stand in a profile."""
 
+import subprocess
 import sys
 from typing import Any
 
@@ -8,7 +9,7 @@ _LEAST_SAMPLE = 32
 
 
 def for_many_jobs(workflow: Any) -> None:
-    """What the user has set is left alone."""
+    """Keeps the work per job from growing with the number of jobs. What the user has set is left alone."""
     settings = workflow.scheduling_settings
     # Under a rate limit each finished job starts a chain of timers, and each tick is a round of scheduling.
     rate = settings.max_jobs_per_timespan
@@ -21,6 +22,15 @@ def for_many_jobs(workflow: Any) -> None:
     # Two checks for cycles walk all ancestors of each grouped job. Our own groups have none: see `sizing._chains`.
     if workflow.non_local_exec and all(_is_ours(rule.group) for rule in workflow.rules if rule.group):
         workflow.dag.validate_group = workflow.dag._check_groups = lambda *_: None
+
+
+def for_slurm(workflow: Any) -> None:
+    """The plugin asks `sacct` wherever that is installed. On a cluster without accounting it would wait for ever."""
+    settings = workflow.executor_settings
+    if workflow.non_local_exec and getattr(settings, "status_command", None) == "sacct":
+        asked = subprocess.run(["sacct", "--allocations", "--starttime=now"], capture_output=True, check=False)
+        if asked.returncode:
+            settings.status_command = "squeue"
 
 
 def _is_ours(group: Any) -> bool:
