@@ -37,6 +37,7 @@ KINDS = {
 TABLES = {"parquet", "arrow"}
 CONVERTED = {"json_array", "csv"}
 _UNITS = {"json_array": "record", "parquet": "row", "arrow": "row", "image": ""}
+_SMALL_ARCHIVE = 64 << 10
 _FILE_COST = 1024
 """What a file counts for in a bundle besides its content, so that a bundle of empty files ends too."""
 
@@ -45,7 +46,7 @@ def guess(path: str, size: int, reading: Reading) -> tuple[int, bool]:
     """A file's weight by its name and size, and whether a look at its content is called for."""
     named = names.kind_by_name(path)
     if named != "image" and (names.is_compressed(path) or named == "parquet"):
-        return size * streams.USUAL_RATIO, size >= min(64 << 10, reading.shard_size // 64)
+        return size * streams.USUAL_RATIO, size >= min(_SMALL_ARCHIVE, reading.shard_size // 64)
     if named == "image" or (isinstance(path, Remote) and named not in (None, "arrow")):
         return size, False
     return size, size >= min(1 << 20, reading.shard_size // 64)
@@ -56,9 +57,11 @@ def weigh(path: str, size: int, reading: Reading) -> int:
     weight, in_doubt = guess(path, size, reading)
     if not in_doubt:
         return weight
+    if names.is_compressed(path) and size >= _SMALL_ARCHIVE and (declared := streams.unpacked_size(path, size)):
+        return declared
     file = streams.peek(Span(path), reading)
     if file.compression:
-        return streams.unpacked_size(file)
+        return len(file.head) if file.whole else streams.unpacked_size(path, size) or size * streams.USUAL_RATIO
     kind = kind_of(file, reading)
     return int(_module(kind).weigh(file)) if kind in TABLES else size
 

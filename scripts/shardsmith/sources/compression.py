@@ -27,7 +27,7 @@ def decompress(compression: str, raw: BinaryIO, size: int) -> Iterator[bytes]:
     return {"gzip": _gzip, "zstd": _zstd, "bz2": _bz2, "xz": _xz}[compression](raw, size)
 
 
-def declared_size(compression: str, raw: BinaryIO) -> int:
+def declared_size(compression: str, head: bytes, raw: BinaryIO) -> int:
     """What the last gzip member (modulo 4 GiB) or the first zstd frame says that it holds; else 0."""
     if compression == "gzip":
         raw.seek(max(0, raw.seek(0, os.SEEK_END) - 4))
@@ -36,7 +36,7 @@ def declared_size(compression: str, raw: BinaryIO) -> int:
         import zstandard
 
         try:
-            return max(0, zstandard.frame_content_size(raw.read(18)))
+            return max(0, zstandard.frame_content_size(head))
         except zstandard.ZstdError:
             return 0
     return 0

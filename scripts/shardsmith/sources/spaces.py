@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -20,8 +19,6 @@ WHITE_SPACE = (
 """What `str.isspace` accepts."""
 LINE_END = ord("\n")
 _FEW = 32
-_FAR = 2048
-"""Between positions that lie this far apart on average, line ends are faster counted than listed."""
 
 
 def spaces_pattern(characters: str, encoding: str) -> bytes:
@@ -74,14 +71,17 @@ def count_line_ends(data: Bytes) -> int:
 
 
 def line_ends_before(data: Bytes, positions: Positions) -> Positions:
-    """For each of some ascending positions."""
+    """For each of some ascending positions. Line ends are counted 64 bytes at a time, as the bits of a word."""
     if not len(positions):
         return positions
-    is_end = np.frombuffer(data, np.uint8)[: positions[-1]] == LINE_END
-    if len(positions) * _FAR > len(is_end):
-        return np.searchsorted(np.flatnonzero(is_end), positions)
-    counts = [np.count_nonzero(is_end[low:high]) for low, high in pairwise([0, *positions.tolist()])]
-    return np.cumsum(counts, dtype=np.int64)
+    words = np.zeros(positions[-1] // 64 + 1, "<u8")
+    bits = np.packbits(np.frombuffer(data, np.uint8)[: positions[-1]] == LINE_END, bitorder="little")
+    words.view(np.uint8)[: len(bits)] = bits
+    through = np.bitwise_count(words).cumsum(dtype=np.int64)
+    counts: Positions = through[positions >> 6] - np.bitwise_count(
+        words[positions >> 6] >> (positions & 63).astype("u8")
+    )
+    return counts
 
 
 def is_utf8(data: Bytes) -> bool:

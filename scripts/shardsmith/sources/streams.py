@@ -16,6 +16,7 @@ CHUNK = TEXT_BLOCK
 SMALL = 256 << 10
 """A file of at most this size is read in one go."""
 HEAD = 4 << 10
+_FRAME_HEADER = 18
 USUAL_RATIO = 4
 """How much larger text is taken to be than its archive, where the archive does not say."""
 
@@ -91,15 +92,16 @@ def is_seekable(file: File) -> bool:
     return not file.compression and not file.ends_lines_with_cr and charsets.is_seekable(file.encoding)
 
 
-def unpacked_size(file: File) -> int:
-    assert file.compression
-    if file.whole:
-        return len(file.head)
-    with opened(file.span.path) as raw:
-        declared = declared_size(file.compression, raw)
-    may_have_wrapped = file.compression == "gzip" and file.size >= 1 << 29
-    usual = file.size * USUAL_RATIO
-    return max(declared, usual) if may_have_wrapped or declared < file.size else declared
+def unpacked_size(path: str, size: int) -> int | None:
+    """What an archive says that it holds, without decompressing it. None if that is not to be believed."""
+    try:
+        with opened(path) as raw:
+            compression = compression_of(head := raw.read(_FRAME_HEADER))
+            declared = declared_size(compression, head, raw) if compression else 0
+    except OSError as error:
+        raise unreadable(str(path), error) from error
+    may_have_wrapped = compression == "gzip" and size >= 1 << 29
+    return None if declared < (size * USUAL_RATIO if may_have_wrapped else size) else declared
 
 
 def chunks(file: File, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
