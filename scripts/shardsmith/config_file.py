@@ -157,6 +157,13 @@ class _Loader(yaml.SafeLoader):
         elif str(number) != typed:
             raise self._fault(node, f"YAML reads {typed} as the number {number}", _QUOTE)
 
+    def fetch_double(self) -> None:
+        try:
+            super().fetch_double()
+        except (ValueError, OverflowError):
+            cure, place = "Use single quotes, or write the backslash twice", f"line {self.line + 1}"
+            raise InputError(self._name, "a backslash starts an escape for no character", cure, place) from None
+
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
             return super().construct_object(node, deep)

@@ -87,6 +87,7 @@ def test_a_usual_split_has_one_spelling(tmp_path, typed, split):
         ("text:", "`text`: has no value"),
         ("eos: [SEP]", "Put quotes around a token"),
         ('output: "a\\0"', "cannot hold a NUL"),
+        (r'text: "\U99999999"', "line 3: a backslash starts an escape"),
         ("output: gs://bucket", "neither a folder nor s3://"),
     ],
 )
