@@ -246,6 +246,23 @@ def test_passing_faults_are_retried(hub, tmp_path, monkeypatch, fault):
     assert [row["text"] for row in rows(results(url, reading(), tmp_path).values())] == [*texts, "small"]
 
 
+def test_ranges_in_s3_go_on_when_connections_break(s3, relay, tmp_path):
+    texts = [text * 500 for text in TEXTS]
+    content = runs.jsonl(texts)
+    table = table_as("parquet", pa.table({"text": texts}), 200, compression="none")
+    url, broken = upload(s3, {"a.jsonl": content, "b.parquet": table, "c.jsonl.gz": gzip.compress(content, 0)}), []
+
+    def hang_up(request, is_answer, passed):
+        if is_answer and passed > 5_000_000:
+            broken.append(request.rpartition("/")[2])
+            return True
+
+    relay.watch = hang_up
+    made = results(url, reading(shard_size=15_000_000), tmp_path)
+    assert [row["text"] for row in rows(made.values())] == texts * 3
+    assert set(broken) == {"a.jsonl", "b.parquet", "c.jsonl.gz"}
+
+
 def test_an_expired_address_is_asked_for_again(hub):
     (file,) = found(upload(hub, {"a.txt": b"text\n" * 1000}))
     assert fetching.fetched(file.path, 0, 4) == b"text"

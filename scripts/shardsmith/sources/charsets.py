@@ -1,6 +1,7 @@
 """Turns text of any encoding into UTF-8. What cannot be decoded becomes invalid UTF-8, which the readers report."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -15,14 +16,26 @@ _MARKS = {  # UTF-32 first: its little-endian mark begins with that of UTF-16
     codecs.BOM_UTF8: UTF8,
 }
 _ANY_MARK = tuple(_MARKS)
+_NO_ACCIDENT = re.compile(r"[\xa0-\xff\u2010-\u2026]|(?:[^\0-\x7f][\0-\x7f]*+){4}")
+"""A few stray bytes can be valid UTF-8 by chance, but hardly a Western accent, a quote or four characters."""
 _SPOIL = "shardsmith.spoil"
 
 
 def encoding_of(head: bytes, declared: str | None) -> tuple[str, int]:
-    """The encoding and the length of its byte order mark. A mark wins over the config."""
+    """The encoding and the length of its byte order mark. A mark wins over the config, and so does plain UTF-8."""
     if head.startswith(_ANY_MARK):
         return next((name, len(mark)) for mark, name in _MARKS.items() if head.startswith(mark))
-    return (_prepare(declared) if declared else UTF8), 0
+    encoding = _prepare(declared) if declared else UTF8
+    return (UTF8 if encoding != UTF8 and is_seekable(encoding) and _shows_utf8(head) else encoding), 0
+
+
+def _shows_utf8(head: bytes) -> bool:
+    """One stray file makes people name an encoding for a whole folder, and a single-byte one decodes anything."""
+    try:
+        text = codecs.getincrementaldecoder(UTF8)().decode(head)
+    except UnicodeDecodeError:
+        return False
+    return not text.isascii() and _NO_ACCIDENT.search(text) is not None
 
 
 @cache

@@ -37,7 +37,8 @@ def schema(file: File, reading: Reading) -> pa.Schema:
         raise InputError(file.name, "has no record to take the columns from", "Leave it out of `input`")
     rows = header.grammar.open_row.findall(sample)[header.row + 1 : None if complete else -1]
     width = len(header.names)
-    table = [cells for cells in map(header.grammar.cells, rows) if len(cells) >= width and cells != header.cells]
+    split = (header.grammar.cells(row) for row in rows if not header.comes_again(row))
+    table = [cells for cells in split if len(cells) >= width]
     with tables.blaming(file.name):
         paths = reading.columns or {name: name for name in header.names}
         picked = {name: header.column(path, reading) for name, path in paths.items()}
@@ -160,7 +161,7 @@ class _Parser:
         for number, row in enumerate(rows):
             cells = self.header.grammar.cells(row, strict=True)
             filled = filled_width(cells)
-            if not filled or (self.width > 1 and cells == self.header.cells):
+            if not filled or (self.width > 1 and self.header.comes_again(row)):
                 continue
             if not filled <= self.width <= len(cells):
                 raise RecordError(

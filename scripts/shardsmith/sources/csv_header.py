@@ -1,5 +1,7 @@
 """Finds the delimiter and the header of a CSV file, below whatever title a spreadsheet has put above it."""
 
+import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -38,6 +40,10 @@ class Header(NamedTuple):
         exact = [index for index, own in enumerate(names) if own == name]
         return exact or [index for index, own in enumerate(names) if own.casefold() == name.casefold()]
 
+    def comes_again(self, row: bytes) -> bool:
+        """As in files that were joined, each perhaps with its byte order mark."""
+        return self.cells[-1].partition(b'"')[0] in row and self.grammar.cells(row.removeprefix(BOM_UTF8)) == self.cells
+
     def column(self, name: str, reading: Reading) -> int:
         if not (found := self.matches(name)):
             raise no_such_field(name, self.names, reading)
@@ -69,6 +75,9 @@ def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> H
         error = undecodable(reading)
         line = sum(row[0].count(b"\n") for row in islice(header.grammar.open_row.finditer(sample), header.row)) + 1
         raise InputError(name, error.problem, error.cure, f"line {line}")
+    if not wanted and (number := _number_in(header)):
+        problem = f"seems to have no header: its first row holds the number {number}"
+        raise InputError(name, problem, "Start it with a row that names the columns; if it has one, list `columns`")
     with blaming(name):  # before a large file is copied by a header that is only a guess
         for column in wanted:
             header.column(column, reading)
@@ -85,6 +94,14 @@ def _table(grammar: Grammar, sample: bytes, complete: bool) -> list[Header]:
         Header(grammar, row, cells, widths[index + 1 :].count(len(cells)), len(rows) - index - 1)
         for index, (row, cells) in enumerate(rows[:_HEADER_ROWS])
     ]
+
+
+def _number_in(header: Header) -> str | None:
+    """pandas numbers the columns that have no name."""
+    names = [cell.decode().strip() for cell in header.cells if cell.strip()]
+    if names == list(map(str, range(len(names)))):
+        return None
+    return next((name for name in names if re.fullmatch(r"-?\d+(?:[.,]\d+)?", name)), None)
 
 
 def _is_spaced(header: Header) -> bool:

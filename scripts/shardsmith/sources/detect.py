@@ -14,6 +14,7 @@ _JSON_LINE = re.compile(rb'\s*\{[ \t]*"[^"\n]*"[ \t]*:')
 _JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
 _JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{(?:[^\n]*[,\[{])?[ \t]*\n)")
 _JSON_OBJECTS = re.compile(rb"\s*(?:\[\s*\{|[\[{][ \t]*\n)")
+_PAGE = re.compile(rb"\s*<(?:!doctype html|html|\?xml[^>]*>\s*<error)", re.IGNORECASE)
 _NOT_CONTROLS = b"\t\n\v\f\r\x1b" + bytes(range(32, 256))
 _LEAVE_OUT = "Leave it out of `input`, for example with a glob such as data/**/*.txt"
 
@@ -35,6 +36,8 @@ def kind_of(file: File, reading: Reading) -> str:
         return kind
     if not file.compression and file.size < 10 and names.is_compressed(file.span.path):
         raise InputError(file.name, "the archive is cut short", "Download or compress it again")
+    if not file.compression and names.is_compressed(file.name) and _PAGE.match(file.head) and ".htm" not in file.name:
+        raise InputError(file.name, "is a web page, not an archive: the download has failed", "Download it again")
     return _text_kind(file, named)
 
 

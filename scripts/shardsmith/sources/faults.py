@@ -72,9 +72,10 @@ class Faults:
 
 
 def undecodable(reading: Reading) -> RecordError:
-    return RecordError(
-        f"not valid {reading.encoding or 'UTF-8'}", "Name the file's encoding, for example `encoding: cp1252`"
-    )
+    cure = "Name the file's encoding, for example `encoding: cp1252`"
+    if reading.encoding:
+        cure += " (a file that starts as UTF-8 is read as UTF-8 throughout)"
+    return RecordError(f"not valid {reading.encoding or 'UTF-8'}", cure)
 
 
 def no_such_field(path: str, present: Iterable[str], reading: Reading) -> RecordError:
