@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import runs
 from shardsmith import config, config_file
 from shardsmith.errors import ShardsmithError
 
@@ -134,3 +135,9 @@ def test_credentials_are_refused_and_not_shown(key, url):
     with pytest.raises(ShardsmithError, match="credentials") as caught:
         config.validate({"input": "data", "tokenizer": "none", key: url})
     assert "hush" not in str(caught.value)
+
+
+def test_plain_snakemake_checks_the_file_too(tmp_path):
+    (tmp_path / "mine.yaml").write_text(LEAST + "separator: ###\n")
+    run = runs.command(tmp_path, [*runs.SNAKEMAKE, "--configfile", "mine.yaml", "-n"], ok=False)
+    assert "mine.yaml, line 3: the value starts with #" in run.last_line
