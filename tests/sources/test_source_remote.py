@@ -36,6 +36,7 @@ def hub(monkeypatch, tmp_path):
     server = Hub()
     for name, value in {"HF_ENDPOINT": server.endpoint, "HF_TOKEN": TOKEN, "no_proxy": "127.0.0.1"}.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     monkeypatch.setattr(hub_requests, "FIRST_PAUSE", 0)
     monkeypatch.setattr("shardsmith.sources.hub._locations", {})
     yield server
@@ -300,6 +301,8 @@ def test_refusals_say_why_and_hold_no_secret(hub, tmp_path, monkeypatch):
     for token in "a-wrong-secret", "secret\nin two lines", "secret€":
         monkeypatch.setenv("HF_TOKEN", token)
         assert "HF_TOKEN" in refusal()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert "HF_HUB_OFFLINE" in refusal()
 
 
 def test_the_hubs_own_client_takes_the_server_for_the_hub(hub):

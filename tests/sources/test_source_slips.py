@@ -1,6 +1,9 @@
 """Files that come of a slip: joined with cat, saved without a header, or never really downloaded."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather
 from source_reading import failure, read, read_cut, write
 
 
@@ -28,3 +31,11 @@ def test_a_first_record_is_not_taken_for_the_header(tmp_path):
 def test_an_error_page_in_place_of_an_archive_is_not_data(tmp_path, page):
     assert "web page" in failure(write(tmp_path, "a.txt.gz", page)).problem
     assert read(write(tmp_path, "a.html.gz", page)).documents == [page]
+
+
+@pytest.mark.parametrize("save", [pq.write_table, feather.write_feather])
+def test_a_table_with_a_damaged_column_name_is_refused(tmp_path, save):
+    path = tmp_path / "table"
+    save(pa.table({"other": [1], "text": ["a"]}), path)
+    path.write_bytes(path.read_bytes().replace(b"other", b"\x80ther"))
+    assert "damaged" in failure(path, text=None).problem

@@ -124,6 +124,8 @@ def check(name: str, answer: requests.Response) -> None:
 
 def page(name: str, address: str, form: dict[str, str] | None = None) -> tuple[list[dict[str, Any]], str | None]:
     """The entries of an answer of the API, and the address of the next page."""
+    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
+        raise InputError(name, "is on the hub, and HF_HUB_OFFLINE is set", "Unset it, or give the path of a copy")
     attempts = Attempts(name)
     while True:
         with attempts.next():

@@ -91,7 +91,7 @@ def decoding(name: str, kind: str) -> Iterator[None]:
         yield
     except MemoryError:
         raise
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:  # the last for names
         problem = f"is damaged, cut short or not {kind} ({str(error).strip().rstrip('.')})"
         raise InputError(name, problem, "Download or write it again") from error
 
