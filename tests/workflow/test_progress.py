@@ -17,6 +17,7 @@ import pyte
 import pytest
 
 import runs
+import slurm
 from runs import jsonl, run, texts, write
 from shardsmith.terminal.lines import Lines
 from shardsmith.terminal.stages import Progress, Task
@@ -160,6 +161,20 @@ def test_ctrl_c_says_how_to_go_on(small):
 def test_an_error_of_snakemake_comes_last(small):
     done = run(small, None, "tokeniser", ok=False)
     assert "No rule to produce tokeniser" in done.last_line and done.text.count("No rule") == 1
+
+
+def test_a_job_that_crashes_is_quoted(small):
+    write(small / "broken/sentencepiece.py", b"raise SystemExit('libfoo.so is missing')")
+    done = run(small, ok=False, env=os.environ | {"PYTHONPATH": str(small / "broken")})
+    assert done.text.count("libfoo.so is missing") == 1 and "encode ended with status 1" in done.last_line
+
+
+def test_a_refused_group_of_jobs_gives_the_reason_of_sbatch(small):
+    options = "--profile=slurm", "--retries", "0", "--slurm-no-account", "--slurm-status-command", "squeue"
+    options += "--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"
+    with slurm.cluster():
+        done = run(small, None, *options, "--default-resources", "slurm_partition=nope", ok=False)
+    assert "Error in group" in done.log and "invalid partition specified: nope" in done.last_line
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,11 @@ class Estimator:
         return len(self._model.encode(some).values) / len(some.values)
 
 
+def word_counts(text_bytes: float) -> float:
+    """The size of a file of word counts. New words grow rarer as a text goes on, and a file keeps a bounded number."""
+    return float(min(text_bytes, 40 * min(text_bytes, 1e9) ** 0.7))
+
+
 def _line_length(files: FileSet) -> float:
     """In JSON Lines, the mean size of a record with all its other fields. Elsewhere 0."""
     first = sample.spread(files.files, 1)[0]

@@ -13,7 +13,8 @@ _AGAIN = "Run again; finished work is kept."
 _ENDING = re.compile(r"' (?:returned non-zero exit status (\d+)|died with <Signals\.\w+: (\d+)>)\.$", re.MULTILINE)
 _EMPTY_WORDS = ("At least one job did not complete", "Exiting because a job execution failed")
 _CLUSTER_VERDICT = re.compile(r"\*\*\* (?:JOB|STEP) .* CANCELLED .*\*\*\*|Detected \d+ oom.kill.*")
-_TAIL = 5
+_BOILERPLATE = re.compile("sbatch call:|Detailed failure reason unavailable|For further error details")
+_TAIL, _MOST_CAUSES = 5, 20
 
 
 class Fall(NamedTuple):
@@ -26,6 +27,10 @@ class Fall(NamedTuple):
     message: str | None
     """The executor's."""
     cluster_logs: list[str]
+
+    @property
+    def signal(self) -> int | None:
+        return self.status - 128 if self.status and self.status - 128 in signal.valid_signals() else None
 
 
 class Failure:
@@ -52,37 +57,45 @@ class Failure:
         """Each once. `told` has the errors that jobs left, among them those that a retry has got over."""
         if self.is_interrupted:
             return [STOPPED]
-        logs = {fall.log: _tail(fall.log) for fall in self.falls.values()} if told else {}
-        own = [error for error in told if any(error in log for log in logs.values())]
-        own = own or told or [line for line in self.heard if line.startswith("Error: ")]
-        # A job that has said why it failed ends with status 1, and takes the others of its group with it.
-        silent = [fall for fall in self.falls.values() if not own or fall.status not in (None, 1)]
-        firsts = {(fall.status, bool(fall.cluster_logs)): fall for fall in reversed(silent)}
-        causes = [*map(self._explain, firsts.values()), *own]
-        return list(dict.fromkeys(causes or [f"Error: {error.removeprefix('Error: ')}" for error in self._errors]))
+        # Unless a signal ended it, a job has usually said why it failed. It takes the others of its group with it.
+        spoke = [fall for fall in self.falls.values() if not fall.signal]
+        own = self._own_words(spoke, told) if spoke else []
+        silent = [fall for fall in self.falls.values() if fall.signal or not own]
+        firsts = {fall.status: fall for fall in reversed(silent) if fall.status or fall.message}
+        causes = [*map(self._explain, firsts.values()), *own[:_MOST_CAUSES]]
+        if len(own) > _MOST_CAUSES:
+            causes.insert(0, f"{len(own) - _MOST_CAUSES:,} more errors are in {os.path.dirname(spoke[0].log)}.")
+        causes = causes or [f"Error: {error.removeprefix('Error: ')}" for error in self._errors]
+        return causes or ["Error: the run failed. Run it with --verbose to see why."]
+
+    def _own_words(self, falls: list[Fall], told: list[str]) -> list[str]:
+        """On a full disk, a job can leave neither a log nor a notice."""
+        logged = {line for fall in falls for line in _tail(fall.log).split("\n")}
+        own = [error for error in told if error.partition("\n")[0] in logged]
+        return own or told or list(dict.fromkeys(line for line in self.heard if line.startswith("Error: ")))
 
     def _explain(self, fall: Fall) -> str:
         who = f"Error: a job of the step {fall.step}"
         if fall.status is None:
-            return f"{who} {_on_cluster(fall)}"
-        if fall.status == 128 + signal.SIGKILL:
+            return f"Error: a job on the cluster failed. {_on_cluster(fall)}"
+        if fall.signal == signal.SIGKILL:
             return (
                 f"{who} was killed (SIGKILL), perhaps for lack of memory. "
                 f"If so, lower `shard_size` or run fewer jobs at once (-j). {_AGAIN}"
             )
-        if fall.status - 128 in signal.valid_signals():
-            how = f"was ended by signal {fall.status - 128} ({signal.strsignal(fall.status - 128)})"
+        if fall.signal:
+            how = f"was ended by signal {fall.signal} ({signal.strsignal(fall.signal)})"
         else:
             how = f"ended with status {fall.status}"
-        return "\n".join([*(f"  {line[:500]}" for line in list(self.heard)[-_TAIL:]), f"{who} {how}. {_AGAIN}"])
+        heard = [line[:500] for line in self.heard if " <<< " not in line]  # the shell repeats a killed job's command
+        return "\n".join([*(f"  {line}" for line in heard[-_TAIL:]), f"{who} {how}. {_AGAIN}"])
 
 
 def _on_cluster(fall: Fall) -> str:
-    # A refused submission goes on with its whole command.
-    message = " ".join((fall.message or "").partition("sbatch call:")[0].split()).rstrip(".")
+    message = " ".join(_BOILERPLATE.split(fall.message or "")[0].split()).rstrip(".")
     verdicts = [match[0].strip("* ") for log in fall.cluster_logs if (match := _CLUSTER_VERDICT.search(_tail(log)))]
     logs = [f"Its log is {log}" for log in fall.cluster_logs if os.path.exists(log)]
-    return f"failed. {'. '.join(filter(None, [message, *verdicts, *logs, _AGAIN]))}"
+    return ". ".join(filter(None, [message, *verdicts, *logs, _AGAIN]))
 
 
 def _tail(path: str) -> str:

@@ -5,10 +5,11 @@ import shutil
 from collections import Counter
 from math import ceil
 
+from shardsmith.config import Training
 from shardsmith.errors import ShardsmithError
 from shardsmith.plan.parts import Archive, Part
 from shardsmith.plan.run import Plan
-from shardsmith.survey.estimate import Estimate, Estimator
+from shardsmith.survey.estimate import Estimate, Estimator, word_counts
 from shardsmith.terminal import summary, words
 from shardsmith.terminal.stages import Stage
 
@@ -56,7 +57,7 @@ def _shards(plan: Plan) -> str:
 
 
 def _ranges(part: Part) -> int:
-    return ceil(part.weight / part.origin.reading.shard_size) if isinstance(part, Archive) else 1
+    return max(1, ceil(part.weight / part.origin.reading.shard_size)) if isinstance(part, Archive) else 1
 
 
 def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
@@ -71,6 +72,10 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     total = Estimate(*(scale * sum(figures) for figures in zip(*sampled, strict=True)))
     unpacked = sum(part.weight for part in plan.parts if isinstance(part, Archive))
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
+    if isinstance(config.tokenizer, Training):
+        counted = [part for part in plan.parts if part.origin.split == "train"]
+        cache += sum(_ranges(part) * word_counts(part.weight / _ranges(part)) for part in counted)
+        cache += word_counts(sum(part.weight for part in counted))
     passing, cache = (unpacked, cache) if config.tokenizes else (0, cache + unpacked)
 
     tokens = f" ({float(f'{total.tokens:.2g}'):,.0f} tokens)" * config.tokenizes

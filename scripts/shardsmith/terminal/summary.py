@@ -28,7 +28,8 @@ def _figures(split: dict[str, Any]) -> str:
 
 def effort(stages: list[Stage], seconds: float, retried: int = 0) -> str:
     if not (jobs := sum(stage.jobs for stage in stages)):
-        return f"Up to date: reused all {words.count(sum(stage.reused for stage in stages), 'job')} ({words.span(seconds)})."
+        reused = sum(stage.reused for stage in stages)
+        return f"Up to date: reused all {words.count(reused, 'job')} ({words.span(seconds)})."
     again = f", {retried:,} of them more than once" * bool(retried)
     return (
         f"Done in {words.span(seconds)}: ran {words.count(jobs, 'job')}{again}, and reused {reuse(stages) or 'none'}."

@@ -39,7 +39,7 @@ class Watch:
         self._said: set[str] = set()
         self._lock = threading.RLock()
         self._ticker: threading.Thread | None = None
-        self._is_over = self._is_stale = False
+        self._has_heard = self._is_over = self._is_stale = False
 
     def start(self, tasks: Callable[[], Iterable[Task]], output: Path) -> None:
         """Comes before the first job."""
@@ -68,14 +68,15 @@ class Watch:
         return len(self._retried)
 
     def causes(self) -> list[str]:
-        """Of a run that has failed."""
-        return self._failure.causes(self._notices("error"))
+        """Of a run that has failed. Before a workflow starts, Snakemake prints its errors itself."""
+        return self._failure.causes(self._notices("error")) if self._has_heard else []
 
     def _notices(self, kind: str) -> list[str]:
         return notices.read(self._output, kind) if self._output else []
 
     def take(self, record: LogRecord) -> None:
         fields, text, now = record.__dict__, record.getMessage(), time.monotonic()
+        self._has_heard = True
         with self._lock:
             match fields.get("event"):
                 case "job_info":
