@@ -3,6 +3,7 @@
 The package is loaded from beside this file, so that the Python of a conda environment needs only the libraries.
 """
 
+import gc
 import importlib.util
 import os
 import shlex
@@ -35,7 +36,10 @@ if __name__ == "__main__":
     sys.meta_path.insert(0, WithoutPandas())
     # A job has one core, and does no linear algebra.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(100_000)  # nearly all objects come from imports, and stay
     load_package()
     from shardsmith.steps import main
 
-    sys.exit(main())
+    status = main()
+    gc.freeze()
+    sys.exit(status)

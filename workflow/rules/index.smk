@@ -5,6 +5,9 @@ rule index:
     output:
         receipt=NAMES.file("index", id=NAMES.index_id),
         manifest=f"{NAMES.output}/manifest.json",
+        page=report(
+            NAMES.file("index", "page", id=NAMES.index_id), category="Data set", labels={"output": NAMES.output}
+        ),
     log:
         NAMES.log("index", id=NAMES.index_id),
     localrule: True

@@ -20,8 +20,8 @@ def _step(name: str, version: int, **suffixes: str) -> tuple[str, Step]:
     return name, Step(version, {key: f"{name}/{{id}}{suffix}" for key, suffix in suffixes.items()})
 
 
-def _receipt(name: str, version: int) -> tuple[str, Step]:
-    return name, Step(version, {"main": f"{RECEIPTS}/{{id}}.{name}.json"})
+def _receipt(name: str, version: int, **others: str) -> tuple[str, Step]:
+    return name, Step(version, {"main": f"{RECEIPTS}/{{id}}.{name}.json", **others})
 
 
 STEPS = dict(
@@ -39,7 +39,7 @@ STEPS = dict(
         _step("shuffle", 2, main=".arrow", report=".json"),
         _receipt("pack", 2),
         _receipt("tokenizer", 1),
-        _receipt("index", 1),
+        _receipt("index", 1, page="page/{id}.html"),
     ]
 )
 READING_VERSION = 1

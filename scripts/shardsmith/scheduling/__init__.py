@@ -10,6 +10,7 @@ from typing import Any
 
 from shardsmith.errors import without_traceback
 from shardsmith.files import fingerprint
+from shardsmith.scheduling import tuning
 from shardsmith.scheduling.role import Role
 
 
@@ -27,6 +28,7 @@ def role_in(workflow: Any, config: Any, checkpoints: Any) -> Role:
     variable = _variable(workflow)
     known: dict[str, Role] = vars(workflow).setdefault("shardsmith_roles", {})
     if variable not in known:
+        tuning.collect_seldom()
         with without_traceback():
             if is_worker(workflow):
                 from shardsmith.scheduling.worker import Worker

@@ -1,11 +1,34 @@
-"""Settings of Snakemake's that depend on the run, and so cannot stand in a profile."""
+"""What makes Snakemake quick for our runs, and cannot stand in a profile."""
 
+import atexit
+import gc
 import subprocess
 import sys
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 _DEFAULT_RATE = 100, 1
 _LEAST_SAMPLE = 32
+
+
+def collect_seldom() -> None:
+    """Modules and jobs live to the end. Searching them for garbage takes a third of the time of planning."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def put_off_pandas() -> None:
+    """Call before Snakemake is imported. It loads every plugin, and SLURM's loads pandas for a report on request."""
+    name = "snakemake_executor_plugin_slurm.efficiency_report"
+
+    def create(*arguments: Any, **options: Any) -> Any:
+        del sys.modules[name]
+        return import_module(name).create_efficiency_report(*arguments, **options)
+
+    stand_in = ModuleType(name)
+    vars(stand_in)["create_efficiency_report"] = create
+    sys.modules.setdefault(name, stand_in)
 
 
 def for_many_jobs(workflow: Any) -> None:

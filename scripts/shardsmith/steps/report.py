@@ -20,7 +20,10 @@ def make_page(job: Context, reports: list[dict[str, Any]], rows: list[Row], mani
         job.say(warning)
     model = model_path(job, job.spec["model"]) if job.spec["model"] else None
     name = os.path.basename(os.path.abspath(job.destination))
-    return page.render(name, summary, _stages(job), job.cache.root, model).encode()
+    content = page.render(name, summary, _stages(job), job.cache.root, model).encode()
+    with job.draft("page") as copy:  # for `snakemake --report`, wherever the data set is
+        copy.write_bytes(content)
+    return content
 
 
 def _stages(job: Context) -> dict[str, costs.Stage]:

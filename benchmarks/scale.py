@@ -1,0 +1,105 @@
+"""A terabyte's worth of jobs. The parts are tiny, since the scheduler's work does not depend on their size.
+
+dry-run     plan and dry run of 8,000 parts in two formats, against 800; by `shardsmith run` and by plain Snakemake
+barriers    the same with a tokenizer to train, dedup and shuffle, where every job waits for all of an earlier step
+scheduling  the time per job of a real run of 400 parts, against 50
+per-job     what the jobs of one part of the default size cost, and the estimate of docs/cluster.md for 10 TB
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import corpora
+from harness import HERE, MB, Bench, Run, main, report, run, same, workflow
+from shardsmith.config import validate
+from shardsmith.files import WORK
+from shardsmith.plan.run import Plan
+from shardsmith.report import costs
+
+PARTS = 8000
+FORMATS = ["npz", "lmdb"]
+PART_SIZE = 128 * MB
+ESTIMATED = 10_000_000 * MB
+_BIN = Path(sys.executable).parent
+_COMMANDS: dict[str, list[str | Path]] = {
+    "shardsmith run": [_BIN / "shardsmith", "run"],
+    "snakemake": [_BIN / "snakemake", "--snakefile", HERE.parent / "Snakefile"],
+}
+
+
+def _tiny_parts(bench: Bench, count: int, **more: Any) -> dict[str, Any]:
+    """A file per part."""
+    folder = bench.scratch / f"parts-{count}"
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        (folder / f"{number:05d}.jsonl").write_text(json.dumps({"text": f"Part {number}. " * 300})[:1900] + '"}\n')
+    config = {"input": str(folder), "tokenizer": str(bench.model("bpe")), "formats": FORMATS, "shard_size": "3KB"}
+    config |= more
+    same("the number of parts", len(Plan(validate({**config, "output": str(folder / "unused")})).parts), count)
+    return config
+
+
+def _dry_run(command: str, config: dict[str, Any], folder: Path) -> Run:
+    (folder / "config.yaml").write_text(json.dumps(config))
+    return run([*_COMMANDS[command], "--dry-run", "--cores", 2], cwd=folder)
+
+
+def _dry_runs(bench: Bench, command: str, **more: Any) -> tuple[int, Run, Run]:
+    count = bench.scaled(PARTS / 10)
+    few, many = _tiny_parts(bench, count, **more), _tiny_parts(bench, 10 * count, **more)
+    runs = bench.race(
+        {"few": lambda out: _dry_run(command, few, out), "many": lambda out: _dry_run(command, many, out)}
+    )
+    return 10 * count, runs["few"], runs["many"]
+
+
+def dry_run(bench: Bench) -> None:
+    for command in _COMMANDS:
+        count, few, many = _dry_runs(bench, command)
+        what = f"`{command} -n` of {count:,} parts in two formats"
+        report(what, many.seconds, None, "s", at_most=60)
+        report(f"{what}, peak memory", many.peak, None, "MB", at_most=2000)
+        report(f"{what}, against a tenth of them", many.seconds, few.seconds, "s", at_most=10)
+
+
+def barriers(bench: Bench) -> None:
+    more = {"tokenizer": {"train": "bpe", "vocab_size": 500}, "dedup": True, "shuffle": True}
+    count, few, many = _dry_runs(bench, "shardsmith run", **more)
+    what = f"dry run of {count:,} parts with training, dedup and shuffle"
+    report(f"{what}, against a tenth of them", many.seconds, few.seconds, "s")
+    report(f"{what}, peak memory", many.peak, None, "MB")
+
+
+def scheduling(bench: Bench) -> None:
+    count = bench.scaled(50)
+    few, many = (_tiny_parts(bench, parts, formats=["npz"]) for parts in (count, 8 * count))
+    runs = bench.race({"few": lambda out: workflow(few, out), "many": lambda out: workflow(many, out)})
+    each = [1000 * runs[name].seconds / (2 * parts + 1) for name, parts in (("many", 8 * count), ("few", count))]
+    report(f"time per job in a run of {8 * count:,} tiny parts, against {count:,}", each[0], each[1], "ms")
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def per_job(bench: Bench) -> None:
+    corpus, output = bench.corpus("txt", copies=5), bench.scratch / "run/results"
+    config = {"input": corpus, "separator": corpora.SEPARATOR, "tokenizer": bench.model("bpe"), "formats": FORMATS}
+    workflow(config, output.parent, cores=1)
+    cache, size = output / WORK / "cache", corpus.stat().st_size
+    ids = {path.name.split(".")[0] for path in cache.glob("*/*")}
+    stages = costs.by_step(cache / costs.FOLDER, ids)
+    for step in "encode", "pack":
+        what = f"{step}{' in two formats' * (step == 'pack')}"
+        report(f"{what}, per part of 128 MB", stages[step].seconds * PART_SIZE / size, None, "s")
+        report(f"{what}, peak memory", stages[step].memory / MB, None, "MB")
+    seconds = stages["encode"].seconds + stages["pack"].seconds
+    report("estimate for 10 TB: the jobs' own time", seconds * ESTIMATED / size / 3600, None, "core hours")
+    for what, folder in ("shards in two formats", output / "train"), ("cache", cache):
+        report(f"estimate for 10 TB: {what}", _size(folder) * ESTIMATED / size / 1e12, None, "TB")
+
+
+if __name__ == "__main__":
+    main(__doc__, [dry_run, barriers, scheduling, per_job])
