@@ -12,7 +12,6 @@ import json
 import os
 import shutil
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,20 +25,17 @@ from harness import HERE, MB, PEERS, Bench, Run, main, peers_python, report, run
 
 SIZE = 2000 * MB
 SHARD_BYTES = 128 * MB
-SETTLING = 15
-"""Seconds after its start in which the server adds no volume, so that a large upload would stall."""
 URL = "s3://bucket/data"
 
 
 @contextmanager
-def _server(folder: Path, bench: Bench) -> Iterator[Any]:
+def _server(folder: Path) -> Iterator[Any]:
     """Each side has an empty server of its own."""
     sys.path.append(str(HERE.parent / "tests"))
     (folder / "server").mkdir()
     server = importlib.import_module("servers").S3Server(folder / "server")
     server.start()
     try:
-        time.sleep(SETTLING * bench.scale)
         yield server
     finally:
         server.stop()
@@ -77,22 +73,22 @@ def mds(bench: Bench) -> None:
     def direct(out: Path) -> Run:
         (out / "config.yaml").write_text(json.dumps({**config, "output": URL}))
         command = [str(Path(sys.executable).with_name("shardsmith")), "run", "config.yaml", "-j", "2"]
-        with _server(out, bench) as server:
+        with _server(out) as server:
             return checked(run(command, cwd=out, env=server.environment), server)
 
     def local_then_copy(out: Path) -> Run:
-        with _server(out, bench) as server:
+        with _server(out) as server:
             local = workflow(config, out)
             settings = ["--config", os.devnull, "--s3-provider=SeaweedFS", "--s3-env-auth", "--s3-no-check-bucket"]
-            places = [out / "results", URL.replace("s3://", ":s3:"), "--exclude=.shardsmith/**"]
+            places = [str(out / "results"), URL.replace("s3://", ":s3:"), "--exclude=.shardsmith/**"]
             copy = run(["rclone", "copy", *places, *settings, "--s3-endpoint", server.endpoint], env=server.environment)
             return checked(replace(copy, seconds=local.seconds + copy.seconds, result=local.seconds), server)
 
     def mosaic(out: Path) -> Run:
-        command = [python, PEERS / "write_mds.py", bench.scratch / "rows.npz", f"{URL}/train/mds", str(SHARD_BYTES)]
-        with _server(out, bench) as server:
+        paths = python, PEERS / "write_mds.py", bench.scratch / "rows.npz"
+        with _server(out) as server:
             own = {"S3_ENDPOINT_URL": server.endpoint, "TMPDIR": str(out)}
-            return checked(run(command, env=server.environment | own), server)
+            return checked(run([*paths, f"{URL}/train/mds", SHARD_BYTES], env=server.environment | own), server)
 
     runs = bench.race({"ours": direct, "copy": local_then_copy, "mosaic": mosaic})
     ours, copy = runs["ours"].seconds, runs["copy"]

@@ -4,7 +4,6 @@ import os
 import random
 import re
 import select
-import shutil
 import socket
 import socketserver
 import subprocess
@@ -66,8 +65,6 @@ class S3Server:
         )
 
     def start(self):
-        # A master that remembers its volumes waits 15 s for them. One that does not is told of them at once.
-        shutil.rmtree(self.folder / f"m{self._ports['master.port']}", ignore_errors=True)
         options = {
             **self._ports,
             "dir": ".",
@@ -88,8 +85,7 @@ class S3Server:
             self._process = subprocess.Popen(
                 ["weed", "server", "-s3", *(f"-{name}={value}" for name, value in options.items())],
                 cwd=self.folder,
-                # A master that adds several volumes at a time first waits until it is 15 s old.
-                env=os.environ | self.environment | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"},
+                env=os.environ | self.environment,
                 stdout=log,
                 stderr=log,
             )
@@ -103,7 +99,8 @@ class S3Server:
     def _works(self):
         try:
             self.files.create_dir("bucket")
-            self.put("s3://bucket/ready", b"ready")
+            for _ in range(2):  # SeaweedFS 4.18 takes one write, and holds back the next until it is 15 s old
+                self.put("s3://bucket/ready", b"ready")
         except OSError:
             return False
         return True

@@ -38,6 +38,12 @@ def test_keys_are_taken_as_they_stand(s3):
     assert as_folder("S3://bucket") == as_folder("s3://bucket/") == "s3://bucket/"
 
 
+def test_a_listing_goes_on_beyond_its_first_page(s3):
+    url = s3.url()
+    written = [client.write(f"{url}/é&+{number:04}", b"") for number in range(1003)]
+    assert list(client.listing(f"{url}/")) == written
+
+
 def test_transfers_that_break_off_go_on(s3, relay, tmp_path):
     url, cuts = s3.url(), {"PUT": 1, "GET": 2}
 

@@ -58,19 +58,42 @@ def _client(process: int, settings: tuple[tuple[str, str], ...]) -> Any:
         response_checksum_validation="when_required",
         signature_version=None if found else botocore.UNSIGNED,
     )
-    return session.create_client("s3", region_name=os.environ.get("AWS_REGION"), config=config)
+    s3 = session.create_client("s3", region_name=os.environ.get("AWS_REGION"), config=config)
+    s3.meta.events.register("before-parse.s3.ListObjectsV2", _take_listing)
+    return s3
+
+
+def _take_listing(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:
+    """botocore's own parser takes four times as long over the objects, mostly for fields that we do not use."""
+    from xml.etree import ElementTree
+
+    if response_dict["status_code"] != 200:
+        return
+    try:
+        page = ElementTree.fromstring(response_dict["body"])
+    except ElementTree.ParseError:
+        return
+    space = page.tag[: page.tag.find("}") + 1]
+    key, size, etag, entry = (space + name for name in ("Key", "Size", "ETag", "Contents"))
+    customized_response_dict["Contents"] = [
+        {"Key": own.findtext(key), "Size": int(own.findtext(size, "0")), "ETag": own.findtext(etag)}
+        for own in page.findall(entry)
+    ]
+    page[:] = [child for child in page if child.tag != entry]
+    response_dict["body"] = ElementTree.tostring(page)
 
 
 @contextmanager
 def connected(url: str) -> Iterator[Any]:
     """Yield the client. Neither the library's words nor the server's are passed on, as they may quote a credential."""
     from botocore import exceptions
+    from botocore.parsers import ResponseParserError
 
     try:
         s3 = client()
     except exceptions.ProfileNotFound:
         raise S3Error(f"{url}: there is no such AWS profile. Check AWS_PROFILE.") from None
-    except (exceptions.BotoCoreError, ValueError) as error:
+    except (exceptions.BotoCoreError, exceptions.ClientError, ValueError) as error:
         raise S3Error(
             f"{url}: the AWS settings cannot be used ({type(error).__name__}). {_KEYS}, and that AWS_ENDPOINT_URL, "
             "if set, is like https://host:port."
@@ -85,6 +108,8 @@ def connected(url: str) -> Iterator[Any]:
         raise S3Error(f"{url}: no TLS connection to {_host(s3)}. Check AWS_ENDPOINT_URL and AWS_CA_BUNDLE.") from None
     except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError):
         raise S3Error(f"{url}: the server {_host(s3)} does not answer, or broke off. {_AGAIN}.") from None
+    except ResponseParserError:
+        raise S3Error(f"{url}: {_host(s3)} does not answer as an S3 server does. Check AWS_ENDPOINT_URL.") from None
     except exceptions.BotoCoreError as error:
         raise S3Error(f"{url}: the request cannot be made ({type(error).__name__}). {_KEYS}.") from None
 
