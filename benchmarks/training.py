@@ -63,7 +63,7 @@ def _rustbpe(corpus: Path, size: int) -> dict[str, Any]:
 
 
 def _tokenizers(corpus: Path, size: int) -> dict[str, Any]:
-    from tokenizers import ByteLevelBPETokenizer
+    from tokenizers import ByteLevelBPETokenizer  # type: ignore[attr-defined]
 
     start, tokenizer = time.perf_counter(), ByteLevelBPETokenizer()
     tokenizer.train_from_iterator(_documents(corpus), size, 0, show_progress=False, special_tokens=[corpora.SEPARATOR])

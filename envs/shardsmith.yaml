@@ -15,6 +15,7 @@ dependencies:
       - pillow>=10
       - protobuf>=5
       - pyarrow>=21
+      - requests>=2.31
       - sentencepiece>=0.2.3
       - tokenizers>=1
       - xxhash>=3
