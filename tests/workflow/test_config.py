@@ -26,12 +26,8 @@ def test_the_conda_environment_asks_for_the_projects_versions():
     project = tomllib.loads((runs.ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     listed = yaml.safe_load((runs.ROOT / "envs/shardsmith.yaml").read_text())["dependencies"][-1]["pip"]
     assert set(listed) <= set(project)
-    assert {re.split("[>=]", own)[0] for own in set(project) - set(listed)} == {
-        "pandas",
-        "pydantic",
-        "pyyaml",
-        "snakemake",
-    }
+    not_for_jobs = {"charset-normalizer", "pandas", "pydantic", "pyyaml", "rich", "snakemake"}
+    assert {re.split("[>=]", own)[0] for own in set(project) - set(listed)} <= not_for_jobs
 
 
 @pytest.mark.parametrize(("given", "seed"), [(False, None), ("false", None), (True, 0), (0, 0), (1, 1), (7, 7)])

@@ -14,6 +14,7 @@ from shardsmith import config
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import WORK, local_folder
 from shardsmith.lock import exclusive
+from shardsmith.scheduling import tuning
 from shardsmith.session import Session, default_config, say
 from shardsmith.terminal.failure import STOPPED
 
@@ -56,6 +57,8 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
 
 
 def run(arguments: list[str]) -> bool:
+    tuning.collect_seldom()
+    tuning.put_off_pandas()
     from snakemake import cli
     from snakemake.exceptions import print_exception
 

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections import defaultdict
+import shlex
+from collections import Counter, defaultdict
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from glob import escape
@@ -12,6 +13,7 @@ from shardsmith.sources import streams
 from shardsmith.sources.base import Span
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.discover import Found
+from shardsmith.sources.names import kind_by_name
 from shardsmith.survey import sample
 from shardsmith.survey.charsets import wide_encoding
 from shardsmith.tokenizers.locate import MODEL_FILES, SIDE_FILES
@@ -21,7 +23,7 @@ _NOT_DATA = re.compile(
     + r"|.*\.(?:model|vocab)|config\.ya?ml"
 )
 _SUFFIX = re.compile(r"(?:\.[A-Za-z]\w{0,9})?(?:\.(?:gz|gzip|zst|zstd|bz2|xz))?$")
-_MOST_SUFFIXES = 100
+_MOST_SUFFIXES, _MOST_LISTED = 100, 20
 
 
 def by_kind(files: list[Found]) -> dict[str, list[Found]]:
@@ -59,21 +61,29 @@ def _kind(file: Found) -> str:
 
 
 def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[dict[str, str]]:
-    """As few as will do, since each source numbers its classes anew. `unwanted` has paths within the folder."""
+    """Images get a single one if possible, since each numbers its classes anew. `unwanted` is within the folder."""
     if not unwanted:
         return [{"path": folder}]
     others = {part for name in unwanted for part in name.split("/")}
     bases, suffixes = {_base(file) for file in wanted}, sorted({_suffix(file) for file in wanted})
     endings = [[escape(suffix)] for suffix in suffixes[:1]]
     if all(suffixes):
-        endings.append([f".{_one_of({own[1] for own in suffixes})}*{_one_of({own[-1] for own in suffixes})}"])
-        endings.append([*map(escape, suffixes)])
+        each = [*map(escape, suffixes)]
+        one = [f".{_one_of({own[1] for own in suffixes})}*{_one_of({own[-1] for own in suffixes})}"]
+        endings += [one, each] if len(each) > 4 or kind_by_name(wanted[0].name) == "image" else [each, one]
     common = os.path.commonprefix(list(bases))  # noqa: RUF071, for these are names and not paths
     for ending in [*endings, [""]]:
         for start in "", escape(common), _one_of({base[0] for base in bases}):
             patterns = [f"{start}*{end}" for end in ending]
             if all(_matches(base, patterns) == 1 for base in bases) and not any(_matches(n, patterns) for n in others):
                 return [{"path": os.path.join("" if folder == "." else folder, "**", own)} for own in patterns]
+    if len(wanted) > _MOST_LISTED:
+        usual = Counter(map(_suffix, wanted)).most_common(1)[0][0] or ".txt"
+        glob = shlex.quote(os.path.join(folder, "**", f"*{usual}"))
+        raise ShardsmithError(
+            f"{folder}: no pattern tells the data from other files, such as {min(unwanted)}. "
+            f"Move those away, or name the data with a glob such as {glob}."
+        )
     return [{"path": file.path} | ({} if file.split == "train" else {"split": file.split}) for file in wanted]
 
 

@@ -55,9 +55,11 @@ class Watch:
         if self._ticker:
             self._is_over = True
             with self._lock:
-                self._refresh()
-                self._view.close()
-                self._overheard.restore()
+                try:
+                    self._refresh()
+                    self._view.close()
+                finally:
+                    self._overheard.restore()
             self._ticker.join()
             self._overheard.close()
             self._ticker = None
