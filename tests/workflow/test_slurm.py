@@ -4,6 +4,7 @@ import gzip
 import os
 import signal
 import subprocess
+import sys
 from collections import Counter
 from contextlib import contextmanager, suppress
 
@@ -14,10 +15,19 @@ import slurm
 from runs import jsonl, texts, write
 
 SITE = ["--default-resources", f"slurm_partition={slurm.PARTITION}", "slurm_account=corpora"]
-IMPATIENT = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
 PROFILE = ["--profile", str(runs.ROOT / "workflow/profiles/slurm")]
-SHARDSMITH = [*runs.SHARDSMITH, "mine.yaml", "--profile", "slurm", *SITE, *IMPATIENT]
-SNAKEMAKE = [*runs.SNAKEMAKE, "--configfile", "mine.yaml", *PROFILE, *SITE, *IMPATIENT]
+
+# Whatever its options say, the plugin waits ten seconds longer each time that it finds no job finished.
+IMPATIENTLY = """
+import asyncio, runpy, sys
+from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
+RemoteExecutor.sleep = lambda self: asyncio.sleep(0.5)
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+PYTHON = [sys.executable, "-P", "-c", IMPATIENTLY]
+SHARDSMITH = [*PYTHON, *runs.SHARDSMITH, "mine.yaml", "--profile", "slurm", *SITE]
+SNAKEMAKE = [*PYTHON, *runs.SNAKEMAKE, "--configfile", "mine.yaml", *PROFILE, *SITE]
 
 # Bash reads this before a job's command. It holds pack jobs back while the file `gate` exists, and traces all jobs.
 BEFORE_A_JOB = """
@@ -42,8 +52,8 @@ def cluster():
 def folder(tmp_path, cluster, monkeypatch):
     (tmp_path / "before-a-job").write_text(BEFORE_A_JOB)
     monkeypatch.setenv("BASH_ENV", str(tmp_path / "before-a-job"))
-    (tmp_path / "run").mkdir()
-    return tmp_path / "run"
+    (tmp_path / "my run").mkdir()
+    return tmp_path / "my run"
 
 
 def prepare(folder, model, parts=3):
@@ -175,3 +185,42 @@ def test_bad_input_is_read_once_and_named_last(folder, model):
     assert [job["state"] for job in submissions(folder)] == ["FAILED", "FAILED"]
     assert jobs_begun(folder) == 1
     assert not (folder / "results/manifest.json").exists()
+
+
+TWO_MODULES = """
+rule all:
+    input: "both"
+
+module plain:
+    snakefile: {snakefile!r}
+    config: {{**{config!r}, "output": "plain $data"}}
+
+use rule * from plain as plain_*
+
+module mixed:
+    snakefile: {snakefile!r}
+    config: {{**{config!r}, "output": "mixed", "shuffle": True}}
+
+use rule * from mixed as mixed_*
+
+rule both:
+    input: rules.plain_all.input, rules.mixed_all.input
+    output: "both"
+    shell: "echo $SLURM_JOB_PARTITION $SLURM_JOB_ID > both"
+"""
+
+
+def test_a_workflow_that_uses_ours_twice(folder, model):
+    prepare(folder, model)
+    config = {"input": "data", "tokenizer": model, "shard_size": "12KB"}
+    (folder / "Snakefile").write_text(
+        TWO_MODULES.format(snakefile=str(runs.ROOT / "workflow/Snakefile"), config=config)
+    )
+    with running(folder, [*PYTHON, runs.SNAKEMAKE[0], *PROFILE, "--cores", "2", *SITE]) as process:
+        finish(process, folder)
+    expected = runs.library_ids(model, [text for number in range(3) for text in texts(60, number)])
+    assert runs.ids(folder / "plain $data") == expected
+    assert sorted(runs.ids(folder / "mixed")) == sorted(expected)
+    *ours, theirs = submissions(folder)
+    assert [(job["state"], job["cores"]) for job in ours] == [("COMPLETED", "2")] * 3
+    assert (folder / "both").read_text().split() == [slurm.PARTITION, theirs["id"]]

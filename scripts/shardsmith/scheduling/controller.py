@@ -10,6 +10,7 @@ from typing import Any
 
 from shardsmith import lock, session
 from shardsmith.errors import ShardsmithError, without_traceback
+from shardsmith.files import fingerprint
 from shardsmith.job import shell_command
 from shardsmith.plan.jobs import Job
 from shardsmith.scheduling import handover, sizing, tuning
@@ -122,7 +123,7 @@ class Controller(Role):
         minutes = self._minutes * self._cores
         for jobs in sizing.submissions(fresh, plan.config.shard_size, minutes, self._is_done):
             if len(jobs) > 1:
-                name = self._keep_together(f"{jobs[0].step}-{jobs[0].id}")
+                name = self._keep_together(f"{jobs[0].step}-{fingerprint(self.names.output, jobs[0].id)}")
                 self._groups |= dict.fromkeys((job.id for job in jobs), name)
                 self._leaders.add(next((job for job in jobs if not self._is_done(job)), jobs[0]).id)
 
