@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 import zstandard
 
 import runs
@@ -137,3 +138,15 @@ def test_skipped_records_are_counted_and_listed(tmp_path, model):
     ]
     totals = runs.manifest(tmp_path / "results")["splits"]["train"]
     assert (totals["read"], totals["records"], totals["dropped"]) == (400, 394, {"invalid": 6})
+
+
+@pytest.mark.parametrize("more", [{}, {"sequence_length": 8, "shuffle": True}])
+def test_ids_are_counted_and_decoded_under_any_name(tmp_path, model, more):
+    write(tmp_path / "data.jsonl", jsonl(texts(20)))
+    columns = {"other": "position_ids" if more else "tokens", "ids": "input_ids"}
+    config = {"input": "data.jsonl", "tokenizer": model, "formats": ["mds", "parquet"], "columns": columns}
+    runs.run(tmp_path, config | more)
+    for format in config["formats"]:
+        data = shardsmith.open(tmp_path / "results", format=format)
+        assert data.manifest["splits"]["train"]["tokens"] == sum(len(record["ids"]) for record in data)
+        assert any("ferry" in data.decode(number) for number in range(len(data)))

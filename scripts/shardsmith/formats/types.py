@@ -15,6 +15,9 @@ class Numbers(NamedTuple):
     shape: tuple[int, ...] | None
     """None for a list whose length varies."""
 
+_ID_NAMES = ("tokens", "input_ids")
+_NOTE = b"shardsmith.ids"
+
 
 def is_list(type: pa.DataType) -> bool:
     return bool(pa.types.is_list(type) or pa.types.is_large_list(type) or pa.types.is_fixed_size_list(type))
@@ -60,13 +63,27 @@ def is_lone_token_column(schema: pa.Schema) -> bool:
 
 def token_column(schema: pa.Schema) -> str | None:
     """The column that token counts refer to."""
-    candidates = schema.names if len(schema) == 1 else ["tokens", "input_ids"]
+    candidates = schema.names if len(schema) == 1 else [_noted(schema), *_ID_NAMES]
     return next((name for name in candidates if name in schema.names and is_id_list(schema.field(name).type)), None)
+
+
+def noting_ids(schema: pa.Schema, columns: dict[str, str]) -> pa.Schema:
+    """Where the config's `columns` gives the ids a name that does not tell, the schema says which they are."""
+    names = [name for name, kind in columns.items() if kind in _ID_NAMES]
+    if not names or token_column(schema) in names:
+        return schema
+    return schema.with_metadata({_NOTE: names[0]})
+
+
+def _noted(schema: pa.Schema) -> str | None:
+    name = (schema.metadata or {}).get(_NOTE)
+    return None if name is None else name.decode(errors="replace")
 
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
     """The same values without what only describes their storage: dictionaries, views, metadata, not-null marks."""
-    return pa.schema([(column.name, _plain(column.type)) for column in schema])
+    note = {_NOTE: name} if (name := _noted(schema)) in schema.names else None
+    return pa.schema([(column.name, _plain(column.type)) for column in schema], note)
 
 
 def _plain(type: pa.DataType) -> pa.DataType:

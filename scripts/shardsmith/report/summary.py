@@ -54,7 +54,7 @@ class Summary:
             self.vocabularies.append(encoding["vocabulary"])
 
     def tokens(self, split: str) -> int:
-        """Without padding. The manifest counts none where `columns` has given the ids another name."""
+        """Without padding."""
         totals = self.manifest["splits"][split]
         return (
             sum(self.lengths[split, name].total for name in totals["sources"]) if self.tokenizer else totals["tokens"]

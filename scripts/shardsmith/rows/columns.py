@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from shardsmith.formats.types import noting_ids
 from shardsmith.rows.packed import Packed
 
 TYPES = {
@@ -34,7 +35,8 @@ class Layout:
 
 def schema(layout: Layout, id_type: pa.DataType) -> pa.Schema:
     types = {"tokens": id_type, **TYPES}
-    return pa.schema({name: pa.list_(types[column], layout.length) for name, column in layout.wanted.items()})
+    fields = {name: pa.list_(types[column], layout.length) for name, column in layout.wanted.items()}
+    return noting_ids(pa.schema(fields), layout.wanted)
 
 
 def render(packed: Packed, layout: Layout, fields: pa.Schema) -> pa.RecordBatch:

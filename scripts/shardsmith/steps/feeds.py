@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from shardsmith.files import canonical
 from shardsmith.formats import arrays
+from shardsmith.formats.types import noting_ids
 from shardsmith.plan.jobs import Spec
 from shardsmith.report import samples, trails
 from shardsmith.report.lengths import Lengths
@@ -137,7 +138,8 @@ class _Rows(Feed):
 class _Renamed(Feed):
     def __init__(self, feed: Feed, columns: dict[str, str]) -> None:
         types = {"tokens": feed.schema[0].type, "input_ids": pa.large_list(pa.int32())}
-        self._feed, self.schema = feed, pa.schema({name: types[kind] for name, kind in columns.items()})
+        self._feed = feed
+        self.schema = noting_ids(pa.schema({name: types[kind] for name, kind in columns.items()}), columns)
 
     def blocks(self) -> Iterator[pa.RecordBatch]:
         for block in self._feed.blocks():
