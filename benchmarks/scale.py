@@ -8,6 +8,7 @@ per-job     what the jobs of one part of the default size cost, and the estimate
 
 import json
 import sys
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ PARTS = 8000
 FORMATS = ["npz", "lmdb"]
 PART_SIZE = 128 * MB
 ESTIMATED = 10_000_000 * MB
+PARTS_PER_SUBMISSION, START_SECONDS, AT_ONCE = 30, 5, 200
 _BIN = Path(sys.executable).parent
 _COMMANDS: dict[str, list[str | Path]] = {
     "shardsmith run": [_BIN / "shardsmith", "run"],
@@ -96,6 +98,10 @@ def per_job(bench: Bench) -> None:
         report(f"{what}, per part of 128 MB", stages[step].seconds * PART_SIZE / size, None, "s")
         report(f"{what}, peak memory", stages[step].memory / MB, None, "MB")
     seconds = stages["encode"].seconds + stages["pack"].seconds
+    submission = (PARTS_PER_SUBMISSION * seconds * PART_SIZE / size + START_SECONDS) / 60
+    waves = ceil(ESTIMATED / PART_SIZE / PARTS_PER_SUBMISSION / AT_ONCE)
+    report(f"estimate: a submission of {PARTS_PER_SUBMISSION} parts", submission, None, "min")
+    report(f"estimate for 10 TB: wall time at -j {AT_ONCE}, without the queue", waves * (submission + 1), None, "min")
     report("estimate for 10 TB: the jobs' own time", seconds * ESTIMATED / size / 3600, None, "core hours")
     for what, folder in ("shards in two formats", output / "train"), ("cache", cache):
         report(f"estimate for 10 TB: {what}", _size(folder) * ESTIMATED / size / 1e12, None, "TB")
