@@ -187,6 +187,16 @@ def test_bad_input_is_read_once_and_named_last(folder, model):
     assert not (folder / "results/manifest.json").exists()
 
 
+def test_jobs_read_from_s3_and_write_there(folder, model, s3):
+    url, documents = s3.url(), texts(120)
+    s3.put(f"{url}/in/a.jsonl", jsonl(documents))
+    runs.configure(folder, {"input": f"{url}/in", "tokenizer": model, "shard_size": "12KB", "output": f"{url}/out"})
+    with running(folder, SHARDSMITH) as process:
+        finish(process, folder)
+    assert runs.ids(f"{url}/out") == runs.library_ids(model, documents)
+    assert [job["state"] for job in submissions(folder)] == ["COMPLETED"]
+
+
 TWO_MODULES = """
 rule all:
     input: "both"
