@@ -16,6 +16,7 @@ from shardsmith import notices
 from shardsmith.config import read, validate
 from shardsmith.errors import without_traceback
 from shardsmith.lock import exclusive
+from shardsmith.plan import slips
 from shardsmith.plan.run import Plan
 from shardsmith.store import manifest
 from shardsmith.terminal import summary, words
@@ -46,12 +47,15 @@ class Session:
     """Set where `shardsmith run` shows progress in place of Snakemake's output."""
 
     def __init__(self, config: Mapping[str, Any], files: Sequence[str | Path], workflow: Any) -> None:
-        self._origin = ", ".join(dict.fromkeys(map(os.path.abspath, files))) or "the config"
+        self._configs = list(dict.fromkeys(map(os.path.abspath, files)))
+        self._origin = ", ".join(self._configs) or "the config"
         with without_traceback():
             if workflow.modifier.is_main_snakefile():  # the config of a workflow that includes ours is its own
                 for file in workflow.overwrite_configfiles:
                     read(Path(file))
             self.plan = Plan(validate(config, self._origin))
+            if workflow.modifier.is_main_snakefile() and not workflow.overwrite_configfiles:
+                slips.refuse_example_over_data(self.plan)
         self._workflow, self._folder = workflow, Path.cwd()
         self._held = ExitStack()
         self._has_started = self._is_closed = False
@@ -62,6 +66,7 @@ class Session:
     def start(self) -> None:
         with without_traceback():
             self._held.enter_context(exclusive(self.plan.output))
+            slips.mark_output(self.plan)
         notices.clear(self.plan.output)
         self._has_started = True
         say(self._first_lines())
@@ -98,14 +103,17 @@ class Session:
 
     def _first_lines(self) -> list[str]:
         logs = self._workflow.logger_manager.get_logfile() if self.watch else ()
-        return [f"Running {self._origin}", self.plan.describe(), *(f"Snakemake's log: {log}" for log in logs)]
+        return [f"Running {self._origin}", *self._input_lines(), *(f"Snakemake's log: {log}" for log in logs)]
+
+    def _input_lines(self) -> list[str]:
+        return [self.plan.describe(), *slips.doubts(self.plan.sets, self._configs)]
 
     def _forecast(self, tasks: list[Task]) -> list[str]:
         from shardsmith.terminal.forecast import forecast
 
         stages = stages_of(tasks)
         lines = forecast(self.plan, list(stages.values()), makes_shards="index" in stages)
-        return [*[""] * (not self.watch), f"Dry run of {self._origin}", self.plan.describe(), *lines]
+        return [*[""] * (not self.watch), f"Dry run of {self._origin}", *self._input_lines(), *lines]
 
     def _last_lines(self, tasks: list[Task], place: str) -> list[str]:
         """Snakemake's account of the jobs is long, so without a watch their notes come again after it."""

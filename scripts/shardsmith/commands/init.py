@@ -31,6 +31,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     validate(yaml.safe_load(text), "the config for this data")
     with target.open("w" if given.force else "x", encoding="utf-8") as file:
         file.write(text)
-    run = "shardsmith run" + f" {shlex.quote(str(target))}" * (given.output != CONFIG)
+    option = "" if target.suffix.lower() in (".yaml", ".yml", ".json") else " --configfile"
+    run = "shardsmith run" + f"{option} {shlex.quote(str(target))}" * (given.output != CONFIG)
     print(text, printable(f"Wrote {target}. `{run} -n` says what it would do, and `{run}` does it."), sep="\n")
     return True

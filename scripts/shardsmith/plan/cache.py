@@ -32,7 +32,10 @@ class Cache:
     def refuse_foreign(self) -> None:
         from shardsmith.store.publish import refuse_foreign
 
-        refuse_foreign(self.storage)
+        for path in self.output / WORK, self.output, *self.output.parents:
+            if os.path.lexists(path) and not path.is_dir():
+                raise ShardsmithError(f"{path}: is not a folder, so the output cannot go there. Choose another output.")
+        refuse_foreign(self.storage, is_workflow=True)
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"

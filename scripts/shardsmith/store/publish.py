@@ -20,20 +20,34 @@ if TYPE_CHECKING:
 PAGE = "report.html"
 
 
-def refuse_foreign(output: Where) -> None:
+def refuse_foreign(output: Where, is_workflow: bool = False) -> None:
     """Refuse an output in which publishing would replace somebody else's files. Writes nothing."""
     storage = at(output)
     storage.survey()
-    if storage.stamp(manifest.NAME) and manifest.read_if_ours(storage) is None:
+    is_complete = bool(storage.stamp(manifest.NAME))
+    earlier = manifest.read_if_ours(storage) if is_complete else None
+    if is_complete and earlier is None:
         foreign = manifest.NAME
     elif storage.is_taken(index.NAME) and not index.is_ours(storage):
         foreign = index.NAME
+    elif is_workflow and _is_writers(storage, earlier):
+        raise ShardsmithError(
+            f"{storage.location}: holds a data set that a Writer made, which no run could make again. "
+            "Choose another output, or remove it."
+        )
     else:
         return
     raise ShardsmithError(
         f"{storage.name(foreign)}: not written by Shardsmith (or damaged), and would be replaced. "
         "Choose another output, or remove the file."
     )
+
+
+def _is_writers(storage: Storage, earlier: dict[str, Any] | None) -> bool:
+    if earlier:
+        return earlier.get("config") is None
+    listed = index.read_earlier(storage) if storage.is_taken(index.NAME) else None
+    return listed is not None and not listed.notes["by_workflow"]
 
 
 def publish(

@@ -14,6 +14,7 @@ _ENDING = re.compile(r"' (?:returned non-zero exit status (\d+)|died with <Signa
 _EMPTY_WORDS = ("At least one job did not complete", "Exiting because a job execution failed")
 _CLUSTER_VERDICT = re.compile(r"\*\*\* (?:JOB|STEP) .* CANCELLED .*\*\*\*|Detected \d+ oom.kill.*")
 _BOILERPLATE = re.compile("sbatch call:|Detailed failure reason unavailable|For further error details")
+_NO_TARGET = re.compile(r"No rule to produce (.*) \(if you use input functions")
 _TAIL, _MOST_CAUSES = 5, 20
 
 
@@ -45,6 +46,9 @@ class Failure:
         """Snakemake tells of a command's status just before it tells, in the same thread, whose it was."""
         if "CalledProcessError" in text and (match := _ENDING.search(text)):
             self._statuses[thread] = int(match[1] or 128 + int(match[2]))
+        elif match := _NO_TARGET.search(text):
+            cure = "For data, `shardsmith init` writes a config. One that does not end in .yaml needs --configfile"
+            self._errors[f"{match[1]}: is neither a config nor a target. {cure}."] = None
         elif not any(empty in text for empty in _EMPTY_WORDS):
             self._errors[text.strip()] = None
 
