@@ -15,6 +15,7 @@ class Numbers(NamedTuple):
     shape: tuple[int, ...] | None
     """None for a list whose length varies."""
 
+
 _ID_NAMES = ("tokens", "input_ids")
 _NOTE = b"shardsmith.ids"
 
