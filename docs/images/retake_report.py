@@ -15,7 +15,7 @@ from PIL import Image
 
 HERE = Path(__file__).resolve().parent
 SOURCES = {"en": "english", "mixed": "handbook", "ru": "russian"}
-DOCUMENTS, SIZE = 700, "1200,1400"
+DOCUMENTS, SIZE = 700, "1200,1118"  # down to the samples, whose text is not ours to publish
 CONFIG = {
     "input": [f"data/{name}.jsonl" for name in SOURCES.values()],
     "tokenizer": "bpe.model",
