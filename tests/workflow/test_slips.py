@@ -64,6 +64,17 @@ def test_files_that_are_read_twice_and_a_config_among_the_data_are_named(folder,
         assert not list(slips.doubts(plan_of(input=apart, tokenizer=model).sets, ["mine.yaml"]))
 
 
+def test_a_label_that_stands_for_two_classes_is_named(folder):
+    for name in "train/cat", "train/dog", "val/dog", "test/cat":
+        runs.write(folder / f"pictures/{name}/1.ppm", b"P6 1 1 255 abc")
+
+    def doubts(*names, **config):
+        return list(slips.doubts(plan_of(input=[f"pictures/{name}" for name in names], **config).sets, []))
+
+    assert "label 0 is cat in the source train, but dog in the source val" in doubts("train", "val")[0]
+    assert doubts("") == doubts("train", "test") == doubts("train", "val", columns=["image"]) == []
+
+
 def test_data_in_place_of_a_config_leads_to_init(folder):
     assert "`shardsmith init`" in runs.command(folder, [*runs.SHARDSMITH, "data", "-n"], ok=False).last_line
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from shardsmith.errors import ShardsmithError
@@ -44,7 +45,7 @@ def refuse_example_over_data(plan: Plan) -> None:
 
 
 def doubts(sets: list[FileSet], configs: Sequence[str | Path]) -> Iterator[str]:
-    """Either may be meant, so neither stops the run."""
+    """Each may be meant, so none stops the run."""
     for config in configs:
         name = os.path.basename(config)
         alike = (file.path for own in sets for file in own.files if file.path.endswith(name))
@@ -52,6 +53,21 @@ def doubts(sets: list[FileSet], configs: Sequence[str | Path]) -> Iterator[str]:
             yield f"The config {path} is itself read as data. To leave it out, narrow `input`."
     if len({own.source for own in sets}) > 1:
         yield from _overlaps(sets)
+        yield from islice(_clashing_labels(sets), 1)
+
+
+def _clashing_labels(sets: list[FileSet]) -> Iterator[str]:
+    meanings: dict[int, tuple[str, str]] = {}
+    for own in sets:
+        if own.reading.columns and "label" not in own.reading.columns.values():
+            continue
+        for label, name in enumerate(own.reading.classes or ()):
+            first, source = meanings.setdefault(label, (name, own.source))
+            if first != name:
+                yield (
+                    f"The label {label} is {first} in the source {source}, but {name} in the source {own.source}. "
+                    "To have the classes numbered alike, give the folder that holds them all as one source."
+                )
 
 
 def _overlaps(sets: list[FileSet]) -> Iterator[str]:

@@ -48,7 +48,7 @@ class Failure:
             self._statuses[thread] = int(match[1] or 128 + int(match[2]))
         elif match := _NO_TARGET.search(text):
             cure = "For data, `shardsmith init` writes a config. One that does not end in .yaml needs --configfile"
-            self._errors[f"{match[1]}: is neither a config nor a target. {cure}."] = None
+            self._errors[f"No rule to produce {match[1]}: it is neither a config nor a target. {cure}."] = None
         elif not any(empty in text for empty in _EMPTY_WORDS):
             self._errors[text.strip()] = None
 
