@@ -23,13 +23,14 @@ Linux only. The top of this file imports nothing heavy, so that it adds nothing 
 """
 
 import argparse
+import compileall
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -43,6 +44,8 @@ from table import Row
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
 MB = 1_000_000
+SETTLE_SECONDS = 6
+"""A virtual machine may hand free memory back to its host. Until then, whoever comes next writes files much faster."""
 
 _rows: list[Row] = []  # what the running case has reported
 
@@ -170,21 +173,21 @@ class Bench:
     ) -> dict[str, Run]:
         """Each rival's medians, over rounds in alternating order. A rival is given an empty folder for its output.
 
-        Outputs are deleted, and the disk is synced, outside the timing. `check` sees those of the first round.
+        Outputs stay until the round ends, and the disk is synced outside the timing.
+        `check` sees those of the first round.
         """
         runs: dict[str, list[Run]] = {name: [] for name in rivals}
         for turn in range(self.repeat):
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
                 outs = {name: Path(folder, str(place)) for place, name in enumerate(rivals)}
-                checked = check if turn == 0 else None
+                if turn and self.scale == 1:
+                    time.sleep(SETTLE_SECONDS)
                 for name in list(rivals)[:: -1 if turn % 2 else 1]:
                     outs[name].mkdir()
                     os.sync()
                     runs[name].append(rivals[name](outs[name]))
-                    if not checked:
-                        shutil.rmtree(outs[name])
-                if checked:
-                    checked(outs)
+                if check and not turn:
+                    check(outs)
         return {name: _median(its) for name, its in runs.items()}
 
 
@@ -247,6 +250,7 @@ def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> N
         parser.error("--record is for the full --scale")
     data = given.data.resolve()
     data.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(HERE.parent / "scripts", quiet=1)  # as pip does, but not for an editable install
     if given.scale < 1:
         print(f"At scale {given.scale:g}, the figures say nothing about the targets.", flush=True)
     for name in given.cases or by_name:

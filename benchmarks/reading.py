@@ -92,11 +92,18 @@ def stream_records(folder: Path, column: str) -> dict[str, float]:
     return {"seconds": time.perf_counter() - start, "count": count, "total": total}
 
 
+def _warm(folder: Path) -> None:
+    """The files that were written first may have left the page cache."""
+    for path in folder.glob("train/*/*"):
+        path.read_bytes()
+
+
 def _streaming(bench: Bench, column: str) -> None:
     python = peers_python()
     rivals: dict[str, Callable[[Path], Run]] = {}
 
     def ours(folder: Path, out: Path) -> Run:
+        _warm(folder)
         return call(stream_records, folder, column)
 
     def peer(folder: Path, out: Path) -> Run:
@@ -107,6 +114,7 @@ def _streaming(bench: Bench, column: str) -> None:
             column,
             ROW_LENGTH,
         ]
+        _warm(folder)
         private = {"HOME": str(out), "TMPDIR": str(out)}
         return run(command, env=private | {"AWS_EC2_METADATA_DISABLED": "true", "LITDATA_DISABLE_VERSION_CHECK": "1"})
 

@@ -159,7 +159,7 @@ def test_ctrl_c_says_how_to_go_on(small):
 
 
 def test_an_error_of_snakemake_comes_last(small):
-    done = run(small, None, "tokeniser", ok=False)
+    done = run(small, None, "--forcerun", "tokeniser", ok=False)
     assert "No rule to produce tokeniser" in done.last_line and done.text.count("No rule") == 1
 
 

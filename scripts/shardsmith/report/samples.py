@@ -56,6 +56,8 @@ def _glimpse(value: pa.Scalar, images: list[pa.Buffer], items: int = ITEMS) -> s
     elif pa.types.is_nested(type) and hasattr(value, "values"):
         shown = [_glimpse(item, images, max(1, items // 3)) for item in value.values[:items]]
         text = f"[{', '.join(shown)}{f', … {len(value.values):,} in all' if len(value.values) > items else ''}]"
+    elif pa.types.is_integer(type):  # a cast would import pyarrow.compute, which is a tenth of a short job
+        text = str(value.as_py())
     else:
         try:
             text = str(value.cast(pa.string()))

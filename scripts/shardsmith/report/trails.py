@@ -26,12 +26,19 @@ DAMAGE = OSError, ValueError, LookupError, pa.ArrowException
 
 def encode(**arrays: NDArray[Any]) -> bytes:
     """Arrays of whole numbers, each in the smallest type that holds it, compressed."""
-    columns = {name: pa.LargeListArray.from_arrays([0, len(array)], narrow(array)) for name, array in arrays.items()}
-    table, sink = pa.table(columns), pa.BufferOutputStream()
+    table = pa.Table.from_arrays([_one_list(narrow(array)) for array in arrays.values()], list(arrays))
+    sink = pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
         writer.write_table(table)
     return bytes(sink.getvalue())
+
+
+def _one_list(values: NDArray[Any]) -> pa.Array:
+    """From buffers, since a conversion would import numpy.ma."""
+    type, offsets = pa.from_numpy_dtype(values.dtype), pa.py_buffer(np.array([0, len(values)], np.int64))
+    items = pa.Array.from_buffers(type, len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
+    return pa.Array.from_buffers(pa.large_list(type), 1, [None, offsets], children=[items])
 
 
 def narrow(array: NDArray[Any]) -> NDArray[Any]:
