@@ -18,6 +18,8 @@ from shardsmith.formats.base import Draft, Options, ShardWriter
 
 _STEP_RECORDS, _STEP_BYTES = 1 << 16, 1 << 22
 """The most that a format encodes at a time, however large the block."""
+_FINISHING = 2
+"""Full shards that are written out and hashed while the next one fills."""
 
 
 class DraftShard(NamedTuple):
@@ -40,8 +42,7 @@ class Packer:
         self._folder = _draft_folder(format, output)
         self._writer: ShardWriter | None = None
         self._records = self._tokens = self._size = 0
-        # A full shard is written out and hashed while the next one fills.
-        self._finisher = ThreadPoolExecutor(1)
+        self._finisher = ThreadPoolExecutor(_FINISHING)
         self._shards: list[Future[DraftShard]] = []
 
     def add(self, block: pa.RecordBatch) -> None:
@@ -107,8 +108,8 @@ class Packer:
     def _end_shard(self) -> None:
         if self._writer is None:
             return
-        if self._shards:
-            self._shards[-1].result()
+        if len(self._shards) >= _FINISHING:
+            self._shards[-_FINISHING].result()
         self._shards.append(self._finisher.submit(_finish, self._writer, self._records, self._tokens))
         self._writer, self._records, self._tokens, self._size = None, 0, 0, 0
 
