@@ -12,7 +12,7 @@ BARS = {
     "formats litdata": ("Short strings to litdata", "litdata.optimize"),
     "formats mds-writer": ("Rows in memory to MDS", "MDSWriter"),
     "formats images": ("JPEG Parquet to LMDB", "pandas iterrows + pickle"),
-    "training sentencepiece": ("Training SentencePiece BPE", "spm_train"),
+    "training library": ("Training SentencePiece BPE", "the sentencepiece library"),
     "encoder bpe": ("Encoding BPE on one core", "the sentencepiece library"),
 }
 

@@ -100,11 +100,11 @@ def per_job(bench: Bench) -> None:
     seconds = stages["encode"].seconds + stages["pack"].seconds
     submission = (PARTS_PER_SUBMISSION * seconds * PART_SIZE / size + START_SECONDS) / 60
     waves = ceil(ESTIMATED / PART_SIZE / PARTS_PER_SUBMISSION / AT_ONCE)
-    report(f"estimate: a submission of {PARTS_PER_SUBMISSION} parts", submission, None, "min")
-    report(f"estimate for 10 TB: wall time at -j {AT_ONCE}, without the queue", waves * (submission + 1), None, "min")
-    report("estimate for 10 TB: the jobs' own time", seconds * ESTIMATED / size / 3600, None, "core hours")
-    for what, folder in ("shards in two formats", output / "train"), ("cache", cache):
-        report(f"estimate for 10 TB: {what}", _size(folder) * ESTIMATED / size / 1e12, None, "TB")
+    shards, cached = (_size(folder) * ESTIMATED / size / 1e12 for folder in (output / "train", cache))
+    print(
+        f"Estimate for 10 TB: {submission:.1f} min a submission, {seconds * ESTIMATED / size / 3600:.0f} core hours, "
+        f"{waves * (submission + 1):.0f} min at -j {AT_ONCE}, {shards:.1f} TB of shards, {cached:.1f} TB of cache"
+    )
 
 
 if __name__ == "__main__":

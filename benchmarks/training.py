@@ -3,6 +3,7 @@
 byte-bpe       10,000 tokens against gigatoken, rustbpe and tokenizers; then 14 times the corpus against the fastest
 small          `train_bpe` on 130 KB, first call in its process
 sentencepiece  BPE with 32,000 tokens against spm_train: time, memory, and tokens on held-out documents
+library        the same against the installed library's trainer, which is newer than Debian's spm_train
 
 tokenizers 1.0 has no trainer, so the older version among the peers runs, if SHARDSMITH_PEERS is set.
 """
@@ -12,7 +13,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -120,26 +121,43 @@ def small(bench: Bench) -> None:
     report("train_bpe on 130 KB, 500 tokens", ours.seconds, None, "s", at_most=0.1)
 
 
-def _spm_train(corpus: Path, size: int, out: Path) -> Run:
+def _peer_options(corpus: Path, size: int, out: Path) -> dict[str, Any]:
     from shardsmith.training.spm.options import DEFAULTS
 
-    options = DEFAULTS | {
-        "input": corpus,
-        "model_prefix": out / "peer",
+    return DEFAULTS | {
+        "input": str(corpus),
+        "model_prefix": str(out / "peer"),
         "model_type": "bpe",
         "vocab_size": size,
         "user_defined_symbols": corpora.SEPARATOR,
         "max_sentence_length": 30_000,  # longer words make its BPE trainer abort
         "num_threads": 2,
     }
-    return run(["spm_train", *(f"--{name}={value}" for name, value in options.items())])
+
+
+def _spm_train(corpus: Path, size: int, out: Path) -> Run:
+    return run(["spm_train", *(f"--{name}={value}" for name, value in _peer_options(corpus, size, out).items())])
+
+
+def _train_with_library(options: dict[str, Any]) -> None:
+    from sentencepiece import SentencePieceTrainer
+
+    SentencePieceTrainer.train(**options)
 
 
 def sentencepiece(bench: Bench) -> None:
-    from sentencepiece import SentencePieceProcessor
-
     if not shutil.which("spm_train"):
         sys.exit("This case needs spm_train. Install Debian's package `sentencepiece`.")
+    _race_pieces(bench, "spm_train", _spm_train)
+
+
+def library(bench: Bench) -> None:
+    _race_pieces(bench, "the library on the text", lambda *given: call(_train_with_library, _peer_options(*given)))
+
+
+def _race_pieces(bench: Bench, peer_name: str, train: Callable[[Path, int, Path], Run]) -> None:
+    from sentencepiece import SentencePieceProcessor
+
     documents = corpora.texts(bench.corpus("jsonl"))
     held_out = documents[::HELD_OUT_ONE_IN]
     del documents[::HELD_OUT_ONE_IN]
@@ -156,9 +174,9 @@ def sentencepiece(bench: Bench) -> None:
             for kind, texts in samples.items():
                 rates[name, kind] = sum(map(len, model.encode(texts))) / len("".join(texts).encode())
 
-    runs = bench.race({"ours": partial(_ours, corpus, "bpe", size), "peer": partial(_spm_train, corpus, size)}, measure)
+    runs = bench.race({"ours": partial(_ours, corpus, "bpe", size), "peer": partial(train, corpus, size)}, measure)
     ours, peer = runs["ours"], runs["peer"]
-    what = f"SentencePiece BPE on {corpus.stat().st_size / MB:,.0f} MB, against spm_train"
+    what = f"SentencePiece BPE on {corpus.stat().st_size / MB:,.0f} MB, against {peer_name}"
     report(what, ours.seconds, peer.seconds, "s", at_least=3, smaller_is_better=True)
     report("peak memory of any process", ours.peak, peer.peak, "MB", at_least=3, smaller_is_better=True)
     for kind in samples:
@@ -166,4 +184,4 @@ def sentencepiece(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [byte_bpe, small, sentencepiece])
+    main(__doc__, [byte_bpe, small, sentencepiece, library])

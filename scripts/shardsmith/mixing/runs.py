@@ -15,6 +15,7 @@ RUN_BYTES = 48_000_000
 """About the most that is sorted at a time."""
 KEYS = 1 << 64
 
+_PIECE_BYTES = 1_000_000
 _KEY = pa.field("key", pa.uint64())
 
 
@@ -36,7 +37,13 @@ def in_runs(blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def by_key(block: pa.RecordBatch) -> pa.RecordBatch:
-    return block.take(np.argsort(block[0].to_numpy(), kind="stable"))
+    return pa.concat_batches([block.take(piece) for piece in key_order(block)])
+
+
+def key_order(block: pa.RecordBatch) -> list[NDArray[np.intp]]:
+    """The rows by key, in pieces to take one at a time: Arrow needs an index of 8 bytes for each item of a list."""
+    order = np.argsort(block[0].to_numpy(), kind="stable")
+    return np.array_split(order, max(1, min(len(order), block.nbytes // _PIECE_BYTES)))
 
 
 def write(runs: Iterable[pa.RecordBatch], schema: pa.Schema, target: Path) -> None:

@@ -24,9 +24,9 @@ def gather(paths: list[Path], bucket: int, buckets: int) -> Iterator[tuple[pa.Re
         found = [runs.read(path, low, high) for path in paths]
         origins, block = np.repeat(places, list(map(len, found))), pa.concat_batches(found)
         del found
-        order = np.argsort(block[0].to_numpy(), kind="stable")
-        block = block.remove_column(0).take(order)
-        yield block, origins[order]
+        for piece in runs.key_order(block):
+            yield block.remove_column(0).take(piece), origins[piece]
+        del block
 
 
 def taken(seed: int, records: int, bucket: int, buckets: int) -> NDArray[np.intp]:

@@ -55,11 +55,11 @@ class _Encoded(Feed):
     def __init__(self, job: Context, spec: Spec) -> None:
         self._path, self.report = bytes(job.path(spec["encoded"])), job.load(spec["report"])
         job.cache.require_sealed(job.path(spec["encoded"]), self.report.pop("seal", None))
-        with pa.memory_map(self._path) as file:
+        with pa.OSFile(self._path) as file:
             self.schema = pa.ipc.open_file(file).schema
 
     def blocks(self) -> Iterator[pa.RecordBatch]:
-        with pa.memory_map(self._path) as file:
+        with pa.OSFile(self._path) as file:  # mapped, all that has been read would stay in the job's memory
             reader = pa.ipc.open_file(file)
             yield from map(reader.get_batch, range(reader.num_record_batches))
 
