@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from source_reading import CLEAN, failure, read, read_cut, write
 
+from shardsmith.errors import InputError
 from shardsmith.sources.base import SCHEMA_SAMPLE, TEXT_BLOCK
 
 
@@ -150,3 +151,14 @@ def test_a_field_that_starts_out_null_takes_its_type_from_further_on(tmp_path):
     early = [{"text": "a" * (SCHEMA_SAMPLE // 2), "note": None, "tags": []}] * 3
     late = {"text": "b", "note": "late", "tags": [1]}
     assert read(lines(tmp_path, *early, late), text=None).rows == [*early, late]
+
+
+@pytest.mark.parametrize("form", ["{}", "[{}]", '{{"a": {}}}'])
+def test_a_whole_number_is_not_rounded_to_a_float(tmp_path, form):
+    def file(number):
+        return write(tmp_path, "a.jsonl", "".join(f'{{"x": {form.format(value)}}}\n' for value in (0.5, number)))
+
+    for exact in 2**60, 123456789012345680000:
+        assert str(float(exact)) in str(read(file(exact), text=None).table["x"][1].as_py())
+    with pytest.raises(InputError, match=r"line 2.*9007199254740993 would be rounded"):
+        read(file(2**53 + 1), text=None)

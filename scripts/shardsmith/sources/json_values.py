@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -135,8 +136,15 @@ def fitted(value: Any, kind: pa.DataType, path: str) -> Any:
             raise misfit(path, f"{value} is out of the range of {kind}")
         return value
     if types.is_floating(kind) and (found is float or (found is int and value.bit_length() < 1024)):
+        if found is int and _loses_digits(value):
+            raise misfit(path, f"{value} would be rounded to {kind}, the type of its other values")
         return float(value)
     raise misfit(path, f"it is {value if found is float else _NAMES[found]} here, not {kind}")
+
+
+def _loses_digits(value: int) -> bool:
+    """JavaScript writes large floats as whole numbers, in their shortest digits. Those lose nothing."""
+    return float(value) != value and Decimal(repr(float(value))) != value
 
 
 def _missing(record: dict[str, Any], path: str, reading: Reading) -> RecordError:

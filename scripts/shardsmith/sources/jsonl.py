@@ -136,6 +136,8 @@ def _parse_chunk(
     wanted = [(path.split("."), kind) for path, kind in named] or [([f.name], f.type) for f in schema or ()]
     if (arrays := _parse_with_arrow(chunk, wanted, only=not named)) is None or len(arrays[0]) != len(lines):
         return None
+    if any(map(_may_be_rounded, arrays)):
+        return None
     for (path, _), array in zip(named, arrays, strict=False):
         nulls = lines[_null_rows(array)]  # Arrow gives null for a missing field too
         if not all(_is_null(chunk[starts[line] : stops[line]], path, reading) for line in nulls.tolist()):
@@ -208,6 +210,17 @@ def _leads_to(schema: pa.Schema, keys: list[str], kind: pa.DataType) -> bool:
 
 def _holds_struct(kind: pa.DataType) -> bool:
     return bool(pa.types.is_struct(kind)) or (columns.is_list(kind) and _holds_struct(kind.value_type))
+
+
+def _may_be_rounded(array: pa.Array) -> bool:
+    """Whether it holds a float so large that Arrow may have made it of a whole number with more digits."""
+    if pa.types.is_struct(array.type):
+        return any(map(_may_be_rounded, array.flatten()))
+    if columns.is_list(array.type):
+        return _may_be_rounded(array.values)
+    if array.type != pa.float64() or not len(array):
+        return False
+    return bool((np.abs(np.frombuffer(array.buffers()[1], np.float64, len(array), array.offset * 8)) >= 2**53).any())
 
 
 def _null_rows(array: pa.Array) -> Positions:
