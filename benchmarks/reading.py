@@ -148,6 +148,7 @@ def _disk_reads() -> int:
 
 def read_cold(folder: Path, shuffled: bool) -> dict[str, float]:
     data, files = shardsmith.open(folder), sorted(path for path in (folder / "train").rglob("*") if path.is_file())
+    _warm(folder)  # so that whoever comes first does not fill a virtual disk's own cache for the other
     for path in files:
         with path.open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
