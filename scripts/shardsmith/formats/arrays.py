@@ -62,6 +62,11 @@ def numbers(array: pa.Array) -> NDArray[Any]:
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
 
 
+def of_numbers(values: NDArray[Any]) -> pa.Array:
+    """Of one dimension, contiguous and in the machine's byte order. They are not copied."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
 def has_nulls(array: pa.Array) -> bool:
     """Looks into lists, but not into structs."""
     return bool(array.null_count) or (types.is_list(array.type) and has_nulls(items(array)))

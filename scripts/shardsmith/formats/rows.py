@@ -65,7 +65,7 @@ def concatenate(parts: Sequence[Rows]) -> Rows:
 
 
 def take(rows: Rows, order: NDArray[np.int64]) -> Rows:
-    return _compute("take", _to_arrow(rows), pa.Array.from_buffers(pa.int64(), len(order), [None, pa.py_buffer(order)]))
+    return _compute("take", _to_arrow(rows), arrays.of_numbers(order))
 
 
 def choose(condition: NDArray[np.bool_], if_true: Rows, if_false: Rows) -> Rows:

@@ -17,6 +17,7 @@ from shardsmith.plan.parts import Archive, Part, divide
 from shardsmith.plan.reading import Need, unpacking
 from shardsmith.plan.records import checked_schema
 from shardsmith.plan.tokenizer import ModelPlan
+from shardsmith.report.wording import counted
 
 
 class Plan:
@@ -97,6 +98,5 @@ class Plan:
             files[own.split] += len(own.files)
             sizes[own.split] += sum(file.size for file in own.files)
         return "\n".join(
-            f"Split {split}: {count:,} file{'s' * (count != 1)}, {sizes[split] / 1e6:,.1f} MB"
-            for split, count in files.items()
+            f"Split {split}: {counted(count, 'file')}, {sizes[split] / 1e6:,.1f} MB" for split, count in files.items()
         )

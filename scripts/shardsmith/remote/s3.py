@@ -1,12 +1,12 @@
 """Objects in S3, by their URLs. Every fault is an `S3Error`. The library is imported at the first request."""
 
-import io
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shardsmith.remote.client import Missing, connected
+from shardsmith.remote.seekable import Seekable
 from shardsmith.remote.urls import SCHEME, parse
 
 _CHECKSUM = "shardsmith-sha256"
@@ -82,21 +82,12 @@ def read(url: str) -> bytes | None:
     return b"".join(chunks(found)) if found else None
 
 
-class Reader(io.RawIOBase):
+class Reader(Seekable):
     """A file that can be sought. Each read is a request for just those bytes, so read much at a time."""
 
     def __init__(self, source: Object) -> None:
-        self._source, self._position = source, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._source.size)[whence])
-        return self._position
+        super().__init__(source.size)
+        self._source = source
 
     def readinto(self, buffer: Any) -> int:
         view, filled = memoryview(buffer).cast("B"), 0

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from shardsmith.formats.arrays import of_numbers
 from shardsmith.sources.origins import Origins
 
 Trail = dict[str, Any]
@@ -36,9 +37,8 @@ def encode(**arrays: NDArray[Any]) -> bytes:
 
 def _one_list(values: NDArray[Any]) -> pa.Array:
     """From buffers, since a conversion would import numpy.ma."""
-    type, offsets = pa.from_numpy_dtype(values.dtype), pa.py_buffer(np.array([0, len(values)], np.int64))
-    items = pa.Array.from_buffers(type, len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
-    return pa.Array.from_buffers(pa.large_list(type), 1, [None, offsets], children=[items])
+    items, offsets = of_numbers(np.ascontiguousarray(values)), pa.py_buffer(np.array([0, len(values)], np.int64))
+    return pa.Array.from_buffers(pa.large_list(items.type), 1, [None, offsets], children=[items])
 
 
 def narrow(array: NDArray[Any]) -> NDArray[Any]:

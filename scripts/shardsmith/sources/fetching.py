@@ -1,6 +1,5 @@
 """The bytes of remote files, by as few requests as the way of reading allows."""
 
-import io
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -8,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
+from shardsmith.remote.seekable import Seekable
 from shardsmith.sources.base import Remote, Span
 from shardsmith.sources.stores import store_of
 
@@ -59,27 +59,18 @@ def ahead(spans: Iterable[Span]) -> Iterator[Span]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-class Reader(io.RawIOBase):
+class Reader(Seekable):
     """A file that can be sought. A read asks for just its bytes, unless it lies in one of `runs`."""
 
     def __init__(self, file: Remote, runs: Iterable[tuple[int, int]] = (), sparing: bool = False) -> None:
+        super().__init__(file.size)
         self.runs = sorted(runs)
         """Stretches that will be read to their ends. Each is one request, and several may be open at a time."""
-        self._file, self._position = file, 0
+        self._file = file
         self._sparing = sparing
         """Whether a read may come back short rather than make a request."""
         self._open: dict[int, tuple[memoryview, Generator[bytes, None, None], int]] = {}
         """By the position that a request has reached: what it has brought beyond that, the rest, and its end."""
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._file.size)[whence])
-        return self._position
 
     def read(self, size: int = -1) -> bytes:
         stop = self._file.size if size < 0 else min(self._position + size, self._file.size)

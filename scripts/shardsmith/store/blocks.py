@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith.errors import ShardsmithError
+from shardsmith.formats.arrays import of_numbers
 
 
 def to_blocks(data: Any) -> list[pa.RecordBatch]:
@@ -54,7 +55,7 @@ def _from_numpy(values: NDArray[Any]) -> pa.Array:
     """Further dimensions become fixed-size lists. Contiguous numbers are not copied."""
     if values.dtype.kind in "iuf" and not hasattr(values, "mask"):
         flat = np.ascontiguousarray(values, values.dtype.newbyteorder("=")).reshape(-1)
-        array = pa.Array.from_buffers(pa.from_numpy_dtype(flat.dtype), len(flat), [None, pa.py_buffer(flat)])
+        array = of_numbers(flat)
     else:
         # Arrow would cut NumPy's fixed-width strings short at a NUL.
         array = pa.array(values.reshape(-1).tolist() if values.dtype.kind in "SU" else values.reshape(-1))

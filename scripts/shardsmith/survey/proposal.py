@@ -11,6 +11,7 @@ from shardsmith import formats, sources
 from shardsmith.config import validate
 from shardsmith.errors import ShardsmithError
 from shardsmith.plan.inputs import file_sets
+from shardsmith.report.wording import counted
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
 from shardsmith.survey import files as listing
@@ -96,7 +97,7 @@ def _weight(contents: list[Content]) -> float:
 def _describe(draft: Draft, contents: list[Content], files: list[Found], has_train: bool) -> None:
     for content in contents:
         splits = Counter(file.split if has_train else "train" for file in content.files)
-        shares = ", ".join(f"{words.count(number, 'file')} for {split}" for split, number in splits.items())
+        shares = ", ".join(f"{counted(number, 'file')} for {split}" for split, number in splits.items())
         kind = _KINDS.get(content.kind, content.kind.title())
         draft.note(f"Found {words.size(listing.size_of(content.files))} of {kind}: {shares}.")
     if left := _left_out(contents, files):

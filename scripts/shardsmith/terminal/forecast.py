@@ -9,6 +9,7 @@ from shardsmith.config import Training
 from shardsmith.errors import ShardsmithError
 from shardsmith.plan.parts import Archive, Part
 from shardsmith.plan.run import Plan
+from shardsmith.report.wording import counted
 from shardsmith.survey.estimate import Estimate, Estimator, word_counts
 from shardsmith.terminal import summary, words
 from shardsmith.terminal.stages import Stage
@@ -52,7 +53,7 @@ def _shards(plan: Plan) -> str:
         counts["validation"] += counts["train"] if config.seed is None else ceil(counts["train"] * config.validation)
     each = {name: len(counts) if name == "lmdb" and config.lmdb.merge else counts.total() for name in config.formats}
     about = "about " * any(isinstance(part, Archive) for part in plan.parts)
-    shards = ", ".join(words.count(number, f"{name} shard") for name, number in each.items())
+    shards = ", ".join(counted(number, f"{name} shard") for name, number in each.items())
     return f"Writes {about}{shards} to {config.output}"
 
 

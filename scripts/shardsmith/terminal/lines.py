@@ -2,6 +2,7 @@
 
 import sys
 
+from shardsmith.report.wording import counted
 from shardsmith.terminal import words
 from shardsmith.terminal.stages import Stage
 
@@ -24,7 +25,7 @@ class Lines:
                 self._ended.add((stage.name, stage.jobs))
             elif not is_due:
                 continue
-            figures = [f"{stage.done:,} of {words.count(stage.jobs, 'job')}", stage.speed(), stage.timing(now)]
+            figures = [f"{stage.done:,} of {counted(stage.jobs, 'job')}", stage.speed(), stage.timing(now)]
             self.say(f"[{words.duration(now - self._began)}] {stage.name}: {', '.join(filter(None, figures))}")
 
     def say(self, text: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from shardsmith.report.wording import counted
 from shardsmith.store import manifest
 from shardsmith.terminal import words
 from shardsmith.terminal.stages import Stage
@@ -16,12 +17,12 @@ def totals(output: Path) -> list[str]:
 
 
 def _figures(split: dict[str, Any]) -> str:
-    figures = [words.count(split["documents"], "document")]
+    figures = [counted(split["documents"], "document")]
     if split["records"] != split["documents"]:
-        figures[0] += f" in {words.count(split['records'], 'record')}"
+        figures[0] += f" in {counted(split['records'], 'record')}"
     if split["tokens"]:
         padding = split["other"].get("padding", 0) / split["tokens"]
-        figures.append(words.count(split["tokens"], "token") + f" ({padding:.1%} padding)" * bool(padding))
+        figures.append(counted(split["tokens"], "token") + f" ({padding:.1%} padding)" * bool(padding))
     dropped = [f"{count:,} {reason}" for reason, count in split["dropped"].items() if count]
     return f"{', '.join(figures)}; {'dropped ' + ', '.join(dropped) if dropped else 'none dropped'}"
 
@@ -29,11 +30,9 @@ def _figures(split: dict[str, Any]) -> str:
 def effort(stages: list[Stage], seconds: float, retried: int = 0) -> str:
     if not (jobs := sum(stage.jobs for stage in stages)):
         reused = sum(stage.reused for stage in stages)
-        return f"Up to date: reused all {words.count(reused, 'job')} ({words.span(seconds)})."
+        return f"Up to date: reused all {counted(reused, 'job')} ({words.span(seconds)})."
     again = f", {retried:,} of them more than once" * bool(retried)
-    return (
-        f"Done in {words.span(seconds)}: ran {words.count(jobs, 'job')}{again}, and reused {reuse(stages) or 'none'}."
-    )
+    return f"Done in {words.span(seconds)}: ran {counted(jobs, 'job')}{again}, and reused {reuse(stages) or 'none'}."
 
 
 def reuse(stages: Iterable[Stage]) -> str:

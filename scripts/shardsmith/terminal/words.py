@@ -10,10 +10,6 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def size(amount: float) -> str:
     for unit in "B", "kB", "MB", "GB":
         if amount < 999.5:
