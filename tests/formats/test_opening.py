@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -82,6 +83,28 @@ def test_threads_and_opening_twice(format, folder, monkeypatch):
     assert plain(records) == [EXPECTED[number] for number in numbers]
 
 
+@pytest.mark.parametrize("format", formats.NAMES)
+def test_threads_that_take_turns_at_every_collection(format, folder):
+    """The collector runs finalizers, and so other threads, in the middle of C code. `ast.parse` does not bear that."""
+
+    def give_way(phase, info):
+        time.sleep(0)
+
+    def read(depth):
+        return read(depth - 1) if depth else plain(shardsmith.open(folder, format=format)[::5])
+
+    thresholds = gc.get_threshold()
+    gc.callbacks.append(give_way)
+    gc.set_threshold(5, 10**9, 10**9)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(read, range(8)))
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(give_way)
+    assert found == [EXPECTED[::5]] * 8
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("format", formats.NAMES)
 def test_fork_after_reading(format, folder):
@@ -150,6 +173,16 @@ def test_what_cannot_be_opened_says_why(folder, tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
     with pytest.raises(ShardsmithError, match="Upgrade"):
         shardsmith.open(tmp_path)
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"<u2", b">u2"), (b"<u2", b"<f2"), (b"False", b"True "), (b"(", b"[")])
+def test_a_damaged_array_header_gives_no_other_numbers(old, new, tmp_path):
+    write(tmp_path, BLOCK, {"npz": {}}, parts=1)
+    (shard,) = tmp_path.glob("train/npz/*")
+    before, mark, after = shard.read_bytes().partition(b"'descr'")
+    shard.write_bytes(before + mark + after.replace(old, new, 1))
+    with pytest.raises(ShardsmithError, match=f"{shard.name}: damaged"):
+        shardsmith.open(tmp_path)[0]
 
 
 @pytest.mark.parametrize("format", formats.NAMES)

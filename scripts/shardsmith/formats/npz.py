@@ -1,6 +1,6 @@
 """NumPy archives: documents as one flat array with their offsets beside it, or one array per column."""
 
-import io
+import re
 import struct
 import zlib
 from itertools import chain
@@ -21,10 +21,15 @@ from shardsmith.formats.mapped import MappedFile
 
 _FLAT_NAME = "tokens"
 _DEFLATE_STEP = 1 << 20
+_LENGTH = re.compile(rb"'shape': \((\d+)")
 
 
 def _is_flat(schema: pa.Schema) -> bool:
     return types.is_lone_token_column(schema) and not pa.types.is_fixed_size_list(schema[0].type)
+
+
+def _member_name(column: pa.Field, flat: bool) -> str:
+    return f"{_FLAT_NAME if flat else column.name}.npy"
 
 
 def check(schema: pa.Schema, options: Options) -> None:
@@ -44,10 +49,16 @@ def _npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
     return b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text.encode()
 
 
-def _npy_array(content: memoryview) -> NDArray[Any]:
-    start = 10 + struct.unpack_from("<H", content, 8)[0]
-    shape, _, dtype = np.lib.format.read_array_header_1_0(io.BytesIO(content[8:start]))
-    return np.frombuffer(content[start:], dtype).reshape(shape)
+def _npy_array(content: memoryview, type: pa.DataType) -> NDArray[Any]:
+    """Not by NumPy's reader of headers: it calls `ast.parse`, which in Python 3.11 fails at random among threads."""
+    numbers = types.numbers_in(type)
+    assert numbers
+    length = _LENGTH.search(content[:128])
+    shape = (int(length[1]) if length else 0, *(numbers.shape or ()))
+    header = _npy_header(numbers.dtype, shape)
+    if content[: len(header)] != header:
+        raise ValueError(f"an array's header does not fit {type}")
+    return np.frombuffer(content[len(header) :], numbers.dtype).reshape(shape)
 
 
 class Writer:
@@ -85,7 +96,7 @@ class Writer:
         shape = (self._tokens,) if numbers.shape is None else (self._records, *numbers.shape)
         header, size = _npy_header(numbers.dtype, shape), self._spool.sizes[position]
         crc = isal_zlib.crc32_combine(zlib.crc32(header), self._crcs[position], size)
-        name = f"{_FLAT_NAME if self._flat else column.name}.npy"
+        name = _member_name(column, self._flat)
         if not self._compress:
             return zipfiles.Member(name, crc, len(header) + size, None, chain([header], self._spool.drain(position)))
         # Not isal, whose output depends on the processor; and in even steps, so that blocks leave no trace.
@@ -104,8 +115,8 @@ class Reader(ShardReader):
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
         self._file = MappedFile(paths[0])
         members, flat = zipfiles.read_members(self._file), _is_flat(schema)
-        self._columns = {name: _npy_array(members[f"{_FLAT_NAME if flat else name}.npy"]) for name in schema.names}
-        self._offsets = _npy_array(MappedFile(paths[1]).view) if flat else None
+        self._columns = {column.name: _npy_array(members[_member_name(column, flat)], column.type) for column in schema}
+        self._offsets = _npy_array(MappedFile(paths[1]).view, pa.int64()) if flat else None
 
     def __getitem__(self, number: int) -> Record:
         if self._offsets is not None:
