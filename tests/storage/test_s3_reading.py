@@ -84,7 +84,8 @@ def test_the_cache_keeps_its_size_and_what_is_not_its_own(s3, relay, tmp_path):
 def test_a_stream_fetches_a_shard_about_once_from_more_than_the_cache_holds(s3, relay, tmp_path):
     rows = np.arange(128 * 16 * 100, dtype=np.int32).reshape(-1, 100)
     url = write(s3.url(), "npz", rows, shard_size=16 * 400)
-    data = shardsmith.open(url, cache_dir=tmp_path, cache_size=50 * 6700)
+    two_groups = 64 * int(shardsmith.open(url).index.bytes.max())  # with less, the threads' timing decides what stays
+    data = shardsmith.open(url, cache_dir=tmp_path, cache_size=two_groups)
     relay.requests.clear()
     found = read(data.stream(buffer_size="25KB"))[:, 0]
     assert sorted(found) == list(rows[:, 0]) != list(found)
