@@ -28,7 +28,7 @@ CONFIGS = {
     },
     "records": {"tokenizer": "none", "formats": ["lmdb", "mds", "litdata"], "shard_size": "30KB"},
 }
-VERSIONS = "c36eb8486b02f9f71e5d"
+VERSIONS = "a1e3f8b0207984449a56"
 GOLDEN = {"tokens": "4b60746be1ffd89176c4", "rows": "89b3fcd377916f24bc8c", "records": "38336d9a297a41a51983"}
 
 

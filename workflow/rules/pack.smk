@@ -1,5 +1,5 @@
 rule pack:
-    """Write a shard in one format."""
+    """Write a shard in one format, or a few from one untokenized file."""
     input:
         inputs_of(),
     output:

@@ -81,12 +81,22 @@ class Cache:
 
     def prune(self, live: Collection[str]) -> None:
         """Remove what belongs to no job of the finished run, and all drafts."""
-        work = self.output / WORK
+        work, live = self.output / WORK, {*live, *map(without_attempt, live)}
         for folder in *(self.root / name for name in _names(self.root)), work / "logs", work / "tmp":
             for name in _names(folder):
                 if name.split(".")[0] not in live:
                     with suppress(FileNotFoundError):
                         shutil.rmtree(folder / name) if (folder / name).is_dir() else os.unlink(folder / name)
+
+
+def without_attempt(id: str) -> str:
+    return id.partition("-")[0]
+
+
+def attempt_before(id: str) -> str:
+    """For the first attempt, an id that no job has."""
+    job, _, attempt = id.partition("-")
+    return f"{job}-{int(attempt) - 1}"
 
 
 def stamp_of(path: str | Path) -> list[int]:

@@ -22,6 +22,8 @@ class Feed(NamedTuple):
     weight: int
     share: float = 1
     """Of a part's records."""
+    file: str | None = None
+    """The input file that it reads a range of, if it reads the input itself."""
 
 
 class Account(NamedTuple):
@@ -40,6 +42,7 @@ def part_feeds(jobs: Jobs, config: Config, parts: list[Part], model: Need | None
     feeds = []
     for part, need, selection in zip(parts, originals, selections, strict=True):
         need = _encoded(jobs, config, need, model, part.weight) if model else need
+        file = part.files[0].path if part.span and not model else None
         share = config.validation if part.origin.split == "train" else 0
         for held_out in (False, True) if share else (False,):
             own = need
@@ -49,7 +52,7 @@ def part_feeds(jobs: Jobs, config: Config, parts: list[Part], model: Need | None
             split = "validation" if held_out else part.origin.split
             weight = round(part.weight * (share if held_out else 1 - share))
             names = split, part.origin.source, part.stem, part.identity
-            feeds.append(Feed(*names, own, weight, share if held_out else 1))
+            feeds.append(Feed(*names, own, weight, share if held_out else 1, file))
     return feeds
 
 

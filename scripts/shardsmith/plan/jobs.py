@@ -37,7 +37,7 @@ STEPS = dict(
         _step("hash", 1, main=".arrow", traits=".npy"),
         _step("dedup", 1, main=".arrow"),
         _step("shuffle", 2, main=".arrow", report=".json"),
-        _receipt("pack", 2),
+        _receipt("pack", 3),
         _receipt("tokenizer", 1),
         _receipt("index", 1, page="page/{id}.html"),
     ]

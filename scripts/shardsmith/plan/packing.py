@@ -1,39 +1,58 @@
 """The pack jobs of the feeds, and what the index job is told of them."""
 
+from collections.abc import Iterator
+from itertools import groupby
+from math import ceil
+from operator import attrgetter
+
 from shardsmith.config import Config
 from shardsmith.plan.feeds import Account, Feed, by_split
 from shardsmith.plan.jobs import Jobs, Spec
 from shardsmith.plan.reading import Need
 
+_JOB_BYTES, _JOB_FEEDS = 600_000_000, 10
+"""The most that shares a job. Records are packed so fast that a job per part would spend half its time starting."""
+
 
 def packing(jobs: Jobs, config: Config, feeds: list[Feed], accounts: list[Account]) -> Need:
-    """Each of the index's `parts` names a file with its report, that report's place in it, and its receipts."""
+    """Each of the index's `parts` gives its report, and its receipt for each format, as a file and a place in it."""
     parts: list[Spec] = [
         {"split": split, "source": source, "report": [report, 0], "receipts": {}} for split, source, report in accounts
     ]
     merged = {}
     merges = "lmdb" in config.formats and config.lmdb.merge
+    apart = [format for format in config.formats if not (merges and format == "lmdb")]
     for split, own in by_split(feeds).items():
         if merges:
             merged[split] = _pack(jobs, config, "lmdb", own, None)
-        for number, feed in enumerate(own):
-            receipts = {
-                format: _pack(jobs, config, format, [feed], [feed.stem, feed.identity])
-                for format in config.formats
-                if not (merges and format == "lmdb")
-            }
-            report = [next(iter(receipts.values())), 0] if receipts else [merged[split], number]
+        places = []
+        for batch in _batches(own):
+            names = [[feed.stem, feed.identity] for feed in batch]
+            files = {format: _pack(jobs, config, format, batch, names) for format in apart}
+            places += [{format: [file, place] for format, file in files.items()} for place in range(len(batch))]
+        for number, (feed, receipts) in enumerate(zip(own, places, strict=True)):
+            report = receipts[apart[0]] if apart else [merged[split], number]
             parts.append({"split": split, "source": feed.source, "report": report, "receipts": receipts})
-    inputs = [name for part in parts for name in (part["report"][0], *part["receipts"].values())]
+    inputs = [name for part in parts for name, _ in (part["report"], *part["receipts"].values())]
     return Need({"parts": parts, "merged": merged}, [*inputs, *merged.values()])
 
 
-def _pack(jobs: Jobs, config: Config, format: str, feeds: list[Feed], name: list[str] | None) -> str:
+def _batches(feeds: list[Feed]) -> Iterator[list[Feed]]:
+    """Only ranges of one file share a job, since a change to it has them all redone anyway."""
+    for file, run in groupby(feeds, attrgetter("file")):
+        own = list(run)
+        count = len(own)
+        if file:
+            count = min(count, ceil(max(sum(feed.weight for feed in own) / _JOB_BYTES, count / _JOB_FEEDS)))
+        yield from (own[len(own) * n // count : len(own) * (n + 1) // count] for n in range(count))
+
+
+def _pack(jobs: Jobs, config: Config, format: str, feeds: list[Feed], names: list[list[str]] | None) -> str:
     spec = {
         "format": format,
         "options": config.options_of(format),
         "split": feeds[0].split,
-        "name": name,
+        "names": names,
         "feeds": [feed.need.spec for feed in feeds],
     }
     inputs = (name for feed in feeds for name in feed.need.inputs)

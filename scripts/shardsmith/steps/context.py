@@ -12,7 +12,7 @@ from typing import Any
 
 from shardsmith import notices
 from shardsmith.files import WORK, canonical, fingerprint, scratch_path, whole, write_whole
-from shardsmith.plan.cache import Cache
+from shardsmith.plan.cache import Cache, without_attempt
 from shardsmith.plan.jobs import STEPS, Spec
 
 
@@ -63,8 +63,8 @@ class Context:
         write_whole(self.own(key), canonical(value).encode(), self.output)
 
     def keep(self, folder: str, content: bytes, *key: Any) -> str:
-        """Write a file for the report, which lasts as long as the job's outputs. Returns its name in the cache."""
-        name = f"{folder}/{self.id}.{fingerprint(*key)[:12]}"
+        """Write a file for the report, which lasts through all attempts of the job. Returns its name in the cache."""
+        name = f"{folder}/{without_attempt(self.id)}.{fingerprint(*key)[:12]}"
         write_whole(self.path(name), content, self.output)
         return name
 

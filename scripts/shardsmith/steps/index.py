@@ -32,11 +32,11 @@ def run(job: Context) -> None:
             split=part["split"],
             source=part["source"],
             counts=report["counts"],
-            shards={format: load(name)["shards"] for format, name in part["receipts"].items()},
+            shards={format: load(name)["shards"][place] for format, (name, place) in part["receipts"].items()},
         )
         for part, report in zip(spec["parts"], reports, strict=True)
     ]
-    merged = {split: load(name)["shards"] for split, name in spec["merged"].items()}
+    merged = {split: load(name)["shards"][0] for split, name in spec["merged"].items()}
     schema = schemas.from_json(load(spec["parts"][-1]["report"][0])["schema"])
 
     versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}
@@ -52,10 +52,10 @@ def run(job: Context) -> None:
     about = {"config": config, "versions": versions, "tokenizer": tokenizer}
     if spec["classes"]:
         about["classes"] = spec["classes"]
-    receipts = [*(name for part in spec["parts"] for name in part["receipts"].values()), *spec["merged"].values()]
+    receipts = [name for part in spec["parts"] for name, _ in part["receipts"].values()]
     storage.survey()
     manifest.withdraw(storage)
-    for name in receipts:
+    for name in dict.fromkeys([*receipts, *spec["merged"].values()]):
         _require_as_packed(storage, load(name))
     origin.write(storage, job.id)
     content = publish(storage, parts, schema, spec["formats"], about, merged, extras, partial(make_page, job, reports))
@@ -70,7 +70,7 @@ def run(job: Context) -> None:
 
 
 def _require_as_packed(storage: Storage, receipt: dict[str, Any]) -> None:
-    for file in (file for shard in receipt["shards"] for file in shard["files"]):
+    for file in (file for shards in receipt["shards"] for shard in shards for file in shard["files"]):
         if storage.stamp(file["path"]) != receipt["stamps"][file["path"]] and not storage.holds(file):
             raise ShardsmithError(
                 f"{storage.name(file['path'])}: was changed or removed during the run. Run again to have it rebuilt."

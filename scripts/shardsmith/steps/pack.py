@@ -1,23 +1,66 @@
-"""Writes one feed as a shard, or all feeds of a split as one LMDB database."""
+"""Writes each of its feeds as a shard, or all feeds of a split as one LMDB database.
 
+The receipt has the `shards` and `reports` of the feeds, in their order, and the `stamps` of all files.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from shardsmith.files import canonical, write_whole
+from shardsmith.plan.cache import attempt_before
+from shardsmith.plan.jobs import STEPS
 from shardsmith.steps.context import Context
-from shardsmith.steps.feeds import open_feed
+from shardsmith.steps.feeds import Feed, open_feed
 from shardsmith.store import schemas, shards
+from shardsmith.store.receipts import Shard
+
+Receipt = dict[str, Any]
 
 
 def run(job: Context) -> None:
-    spec, storage = job.spec, job.cache.storage
-    feeds = [open_feed(job, feed) for feed in spec["feeds"]]
-    blocks, schema = (block for feed in feeds for block in feed.blocks()), feeds[0].schema
-    if spec["name"]:
-        packed = shards.pack(blocks, schema, spec["format"], spec["options"], storage, spec["split"], *spec["name"])
-    else:
-        packed = shards.pack_merged(blocks, schema, spec["options"], storage, spec["split"])
-    job.save(
-        {
-            "shards": packed,
-            "schema": schemas.to_json(schema),
-            "reports": [feed.report for feed in feeds],
-            "stamps": job.cache.stamps(file["path"] for shard in packed for file in shard["files"]),
-        }
-    )
+    feeds = [open_feed(job, feed) for feed in job.spec["feeds"]]
+    receipt = _pack_each(job, feeds) if job.spec["names"] else _pack_merged(job, feeds)
+    job.save({**receipt, "schema": schemas.to_json(feeds[0].schema)})
+
+
+def _pack_merged(job: Context, feeds: list[Feed]) -> Receipt:
+    blocks = (block for feed in feeds for block in feed.blocks())
+    packed = shards.pack_merged(blocks, feeds[0].schema, job.spec["options"], job.cache.storage, job.spec["split"])
+    return {"shards": [packed], "reports": [feed.report for feed in feeds], "stamps": _stamps(job, packed)}
+
+
+def _pack_each(job: Context, feeds: list[Feed]) -> Receipt:
+    """A feed is skipped if its shards are as an interrupted or earlier attempt left them."""
+    spec, so_far = job.spec, f"unfinished/{job.id}.json"
+    place = spec["format"], spec["options"], job.cache.storage, spec["split"]
+    earlier = list(_earlier_receipts(job, so_far)) if len(feeds) > 1 else []
+    receipt: Receipt = {"shards": [], "reports": [], "stamps": {}}
+    for number, (feed, name) in enumerate(zip(feeds, spec["names"], strict=True)):
+        if sound := next((old for old in earlier if _stands(job, old, number)), None):
+            packed, report = sound["shards"][number], sound["reports"][number]
+        else:
+            packed, report = shards.pack(feed.blocks(), feed.schema, *place, *name), feed.report
+        receipt["shards"].append(packed)
+        receipt["reports"].append(report)
+        receipt["stamps"] |= _stamps(job, packed)
+        if not sound and number + 1 < len(feeds):
+            write_whole(job.path(so_far), canonical(receipt).encode(), job.output)
+    job.path(so_far).unlink(missing_ok=True)
+    return receipt
+
+
+def _earlier_receipts(job: Context, so_far: str) -> Iterator[Receipt]:
+    for name in so_far, STEPS[job.step].outputs["main"].format(id=attempt_before(job.id)):
+        with suppress(FileNotFoundError, ValueError):
+            yield job.load(name)
+
+
+def _stands(job: Context, receipt: Receipt, number: int) -> bool:
+    if number >= len(receipt["shards"]):
+        return False
+    return all(stamp == receipt["stamps"][path] for path, stamp in _stamps(job, receipt["shards"][number]).items())
+
+
+def _stamps(job: Context, packed: list[Shard]) -> dict[str, list[Any] | None]:
+    return job.cache.stamps(file["path"] for shard in packed for file in shard["files"])

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from shardsmith import sources
 from shardsmith.errors import InputError
-from shardsmith.files import fingerprint, write_whole
 from shardsmith.plan.cache import stamp_of
 from shardsmith.plan.jobs import Spec
 from shardsmith.sources.base import Stamp, pinned
@@ -73,6 +72,4 @@ class PartReader:
     def _save_rejected(self) -> str | None:
         if not self._tally.rejected:
             return None
-        name = f"rejected/{self._job.id}.{fingerprint(self._part)}.json"
-        write_whole(self._job.path(name), json.dumps(self._tally.rejected).encode(), self._job.output)
-        return name
+        return self._job.keep("rejected", json.dumps(self._tally.rejected).encode(), self._part)
