@@ -61,6 +61,20 @@ def test_stray_quotes_are_text_in_tsv(tmp_path):
     assert read(write(tmp_path, "a.tsv", "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))).documents == texts
 
 
+@pytest.mark.parametrize("rows", ['2\t"Wait\n3\tfor me\n\n4\tplease"\n', '"2\tWait\n\tfor me\n4"\tplease\n'])
+@pytest.mark.parametrize("text", ["text", None])
+def test_stray_quotes_that_would_join_rows_of_tsv_are_refused(tmp_path, rows, text):
+    path = write(tmp_path, "a.tsv", f"id\ttext\n1\tfirst\n{rows}5\tlast\n")
+    with pytest.raises(InputError, match=r"a\.tsv, line 3: a cell starts with a quote.*CSV or JSON Lines"):
+        read(path, text=text)
+    assert read(path, on_error="skip").documents == ["first", "last"]
+
+
+def test_quoted_lines_are_one_cell_of_tsv(tmp_path):
+    texts = ["two\nlines", "def f():\n\treturn 1", "a\tb\nc\td", "ends\n", "one\ntwo\tthree\nfour"]
+    assert read(write(tmp_path, "a.tsv", "id\ttext\n" + "".join(f'1\t"{text}"\n' for text in texts))).documents == texts
+
+
 def test_nan_and_infinity_are_numbers(tmp_path):
     table = read(write(tmp_path, "a.csv", "x\n1\nNaN\n-inf\n"), text=None).table
     assert str(table["x"].to_pylist()) == "[1.0, nan, -inf]"

@@ -115,9 +115,12 @@ class _Parser:
     def blocks(self, rows: list[bytes]) -> Iterator[pa.RecordBatch]:
         """Bad rows are found by halving."""
         data, tally = b"".join(rows), self.faults.tally
+        lines = count_line_ends(data)
         try:
             if not is_utf8(data):
                 raise undecodable(self.faults.reading)
+            if lines > len(rows):
+                self.header.grammar.require_one_reading(rows, len(self.header.cells))
             offsets = blocks.offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
             if cells := self._with_arrow(data):
                 kept = np.flatnonzero(np.diff(offsets) > 1)
@@ -133,7 +136,7 @@ class _Parser:
         else:
             places = self.faults.next_place() + line_ends_before(data, offsets[kept])
             yield from tables.blocks_of(arrays, places, self.schema, self.faults.reading, tally)
-        tally.lines += count_line_ends(data)
+        tally.lines += lines
 
     def _with_arrow(self, data: bytes) -> list[pa.Array] | None:
         """None unless the cells are sure to be those of `_one_by_one`."""

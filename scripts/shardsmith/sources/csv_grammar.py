@@ -50,6 +50,19 @@ class Grammar:
             )
         return [quoted[1:-1].replace(b'""', b'"') if quoted else bare for quoted, bare in found]
 
+    def require_one_reading(self, rows: list[bytes], width: int) -> None:
+        """Between tabs, quotes around lines that are each a full row may be stray ones.
+
+        Not if all further lines start with a tab: that is indented text.
+        """
+        rest = rb"(?:\t[^\t\n]*+){%d}\n++" % (width - 1)
+        in_doubt = re.compile(rb"(?=(?s:.*?)\n[^\t\n])(?:[^\t\n]*+%b){2,}+" % rest)
+        if self.delimiter == b"\t" and width > 1 and any(map(in_doubt.fullmatch, rows)):
+            raise RecordError(
+                "a cell starts with a quote that closes on a later line, but each of these lines is also a full row",
+                "Save the table as CSV or JSON Lines, which leave no doubt",
+            )
+
     def is_regular(self, data: bytes, width: int, padding: int) -> bool:
         """Whether each line is blank, or a row that is not empty, of `width` sound cells and `padding` empty ones."""
         mark = re.escape(self.delimiter)
