@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
+import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -124,7 +125,10 @@ class Dataset:
     def _record(self, which: SupportsIndex) -> Record:
         if isinstance(which, bool):
             raise TypeError("Records are chosen by their numbers, not by a mask.")
-        number = operator.index(which)
+        try:
+            number = operator.index(which)
+        except TypeError:
+            raise TypeError(f"A record is chosen by its number, not by {reprlib.repr(which)}.") from None
         if not -self._length <= number < self._length:
             raise IndexError(f"There is no record {number:,} among {self._length:,}.")
         return self.shards.record(number % self._length)

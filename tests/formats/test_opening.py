@@ -154,6 +154,8 @@ def test_decode_uses_the_data_sets_own_tokenizer(tmp_path, folder):
     about = {"tokenizer": {"file": "tokenizer/tokenizer.model"}}
     write(tmp_path, pa.record_batch({"tokens": ids}).cast(BLOCK.schema), {"npz": {}}, about=about)
     assert shardsmith.open(tmp_path).decode(1) == "baa"
+    with pytest.raises(TypeError, match=r"by its number, not by \[1, 2\]"):
+        shardsmith.open(tmp_path).decode([1, 2])
     with pytest.raises(ShardsmithError, match="without a tokenizer"):
         shardsmith.open(folder).decode(0)
 
