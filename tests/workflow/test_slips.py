@@ -64,6 +64,13 @@ def test_files_that_are_read_twice_and_a_config_among_the_data_are_named(folder,
         assert not list(slips.doubts(plan_of(input=apart, tokenizer=model).sets, ["mine.yaml"]))
 
 
+@pytest.mark.parametrize("tokenizer", ["data/tokenizer.model", "data"])
+def test_the_tokenizer_among_the_data_is_not_read(folder, model, tokenizer):
+    before = [file.name for file in plan_of(input="data", tokenizer=model).sets[0].files]
+    shutil.copy(model, folder / "data/tokenizer.model")
+    assert [file.name for file in plan_of(input="data", tokenizer=tokenizer).sets[0].files] == before
+
+
 def test_a_label_that_stands_for_two_classes_is_named(folder):
     for name in "train/cat", "train/dog", "val/dog", "test/cat":
         runs.write(folder / f"pictures/{name}/1.ppm", b"P6 1 1 255 abc")

@@ -11,6 +11,7 @@ from pathlib import Path
 from shardsmith.config import Config, Source
 from shardsmith.sources.base import Reading
 from shardsmith.sources.discover import Found, class_names, find_files
+from shardsmith.tokenizers.locate import files_of, locate
 
 STDLIB = "stdlib://"
 """Stands for the folder of Python's standard library: text that every user has."""
@@ -28,13 +29,22 @@ class FileSet:
 
 def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
     for source, name in zip(config.input, _names(config.input), strict=True):
-        files = find_files(_pattern(source.path), output, config.output)
+        files = _without_model(find_files(_pattern(source.path), output, config.output), config)
         reading = _reading(config, source, files)
         by_split: dict[str, list[Found]] = {}
         for file in files:
             by_split.setdefault(source.split or file.split, []).append(file)
         for split, own in by_split.items():
             yield FileSet(name, split, reading, own)
+
+
+def _without_model(files: list[Found], config: Config) -> list[Found]:
+    if not config.tokenizes or not isinstance(config.tokenizer, str):
+        return files
+    model = locate(config.tokenizer)
+    own = files_of(model).values() if isinstance(model, Path) else []
+    names, real = tuple(path.name for path in own), set(map(os.path.realpath, own))
+    return [file for file in files if not (file.path.endswith(names) and os.path.realpath(file.path) in real)] or files
 
 
 def _pattern(path: str) -> str:
