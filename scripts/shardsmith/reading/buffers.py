@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby, pairwise, repeat
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from shardsmith.formats import arrays, types
 from shardsmith.formats.base import Cells, Record, Span
 from shardsmith.reading.shards import SIGNS_OF_DAMAGE, Shards
+
+if TYPE_CHECKING:
+    from shardsmith.reading._pieces import Pieces
 
 Batch = dict[str, Any]
 """By column: an array with a row per record for numbers and fixed-size arrays, otherwise a list."""
@@ -56,7 +59,7 @@ class Buffer:
             rows = places - self._firsts[spans]
             pairs = zip(spans.tolist(), rows.tolist(), strict=True)
             return [writable(self._spans[span].record(row)) for span, row in pairs]
-        columns = [column.take(spans.tolist(), places) for column in self._columns]
+        columns = [column.take(spans, places) for column in self._columns]
         columns = [values.tolist() if getattr(values, "ndim", 0) == 1 else values for values in columns]
         if len(columns) == 1:
             name = self._names[0]
@@ -70,7 +73,7 @@ class Buffer:
                 column.name: _stacked(column.type, [record[column.name] for record in records])
                 for column in self._shards.schema
             }
-        spans = self._span_of[places].tolist()
+        spans = self._span_of[places]
         return {name: column.take(spans, places) for name, column in zip(self._names, self._columns, strict=True)}
 
     def _naming_damage(self, decode: Callable[[Places], _Result], places: Places) -> _Result:
@@ -86,24 +89,39 @@ class _Column:
     def __init__(self, type: pa.DataType, parts: list[Cells]) -> None:
         self._numbers, self._is_text, self._stored_as = types.numbers_in(type), types.is_text(type), parts[0].stored_as
         self._data = [part.data for part in parts]
+        self._pieces = _compiled_pieces(self._data) if self._numbers else None
         self._starts = np.concatenate([part.starts for part in parts])
         self._stops = np.concatenate([part.stops for part in parts])
 
-    def take(self, spans: list[int], places: Places) -> Any:
+    def take(self, spans: Places, places: Places) -> Any:
         """The values as in a batch. They are copies: aligned, writable and independent of the files."""
-        data, starts, stops = self._data, self._starts[places], self._stops[places]
-        cells = [
-            data[span][start:stop] for span, start, stop in zip(spans, starts.tolist(), stops.tolist(), strict=True)
-        ]
+        starts, stops = self._starts[places], self._stops[places]
         if self._numbers is None:
+            cells = self._cells(spans, starts, stops)
             return list(map(str, cells, repeat("utf-8")) if self._is_text else map(memoryview.tobytes, cells))
         dtype, shape = self._numbers
-        values = np.frombuffer(bytearray().join(cells), self._stored_as or dtype).astype(dtype, copy=False)
+        if self._pieces:
+            joined = self._pieces.join(spans, starts, stops)
+        else:
+            joined = bytearray().join(self._cells(spans, starts, stops))
+        values = np.frombuffer(joined, self._stored_as or dtype).astype(dtype, copy=False)
         if shape is not None:
-            return values.reshape(len(cells), *shape)
+            return values.reshape(len(places), *shape)
         return [
             values[start:stop] for start, stop in pairwise((arrays.running(stops - starts) // dtype.itemsize).tolist())
         ]
+
+    def _cells(self, spans: Places, starts: Places, stops: Places) -> list[memoryview]:
+        data, ranges = self._data, zip(spans.tolist(), starts.tolist(), stops.tolist(), strict=True)
+        return [data[span][start:stop] for span, start, stop in ranges]
+
+
+def _compiled_pieces(data: list[memoryview]) -> "Pieces | None":
+    try:
+        from shardsmith.reading._pieces import Pieces
+    except ImportError:
+        return None
+    return Pieces(data)
 
 
 def in_order(shards: Shards) -> Iterator[Record]:

@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Pieces:
+    def __init__(self, buffers: list[memoryview]) -> None: ...
+    def join(self, which: NDArray[np.int64], starts: NDArray[np.int64], stops: NDArray[np.int64]) -> bytearray: ...
