@@ -29,7 +29,7 @@ def encode(**arrays: NDArray[Any]) -> bytes:
     """Arrays of whole numbers, each in the smallest type that holds it, compressed."""
     table = pa.Table.from_arrays([_one_list(narrow(array)) for array in arrays.values()], list(arrays))
     sink = pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
         writer.write_table(table)
     return bytes(sink.getvalue())

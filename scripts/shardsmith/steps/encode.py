@@ -6,7 +6,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from shardsmith import tokenizers
 from shardsmith.errors import ShardsmithError
@@ -20,6 +22,8 @@ from shardsmith.tokenizers import documents
 from shardsmith.tokenizers.base import Tokenizer, Unsupported
 from shardsmith.tokenizers.checked import Checked, Mismatch
 from shardsmith.tokenizers.ragged import Ragged, id_type
+
+_STEP = 1 << 16
 
 
 def run(job: Context) -> None:
@@ -83,7 +87,7 @@ class _Watch:
         for block in blocks:
             text = Ragged.from_arrow(block["text"]).values
             self._bytes += len(text)
-            if not (self._keeps_line_ends or self._loses_line_ends) and (text == ord("\n")).any():
+            if not (self._keeps_line_ends or self._loses_line_ends) and _has_line_end(text):
                 self._job.say(warnings.LINE_ENDS)
                 self._loses_line_ends = True
             yield block
@@ -97,6 +101,11 @@ class _Watch:
             "loses_line_ends": self._loses_line_ends,
             "vocabulary": self._job.keep("vocabulary", self.ids.to_bytes()),
         }
+
+
+def _has_line_end(text: NDArray[np.uint8]) -> bool:
+    """Copying a little at a time and searching the bytes is several times faster than comparing the array."""
+    return any(b"\n" in text[start : start + _STEP].tobytes() for start in range(0, len(text), _STEP))
 
 
 def _facts(job: Context, tokenizer: Tokenizer, marks: documents.Marks) -> dict[str, Any]:
