@@ -1,4 +1,6 @@
+import importlib
 import json
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +23,20 @@ def test_each_length_falls_between_the_edges_of_its_bin():
         (bin,) = lengths.bins
         assert lower_edge(bin) <= length < lower_edge(bin + 1)
         assert lengths.median() == (lower_edge(bin), length)
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.uint32])
+@pytest.mark.parametrize("compiled", [True, False])
+def test_ids_are_counted(dtype, compiled, monkeypatch):
+    importlib.import_module("shardsmith.report._counting")
+    if not compiled:
+        monkeypatch.setitem(sys.modules, "shardsmith.report._counting", None)
+    ids, tally = np.random.default_rng(0).integers(0, 1000, 5000, dtype), vocabulary.Tally(1000)
+    for block in ids[:0], ids[:7], np.frombuffer(ids[7:].tobytes(), dtype):
+        tally.add(block)
+    assert tally.counts.tolist() == np.bincount(ids, minlength=1000).tolist()
+    with pytest.raises(IndexError):
+        tally.add(np.array([1000], dtype))
 
 
 def test_ids_in_use_are_exact_where_frequencies_are_sampled(tmp_path):

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 COUNTED_PARTS = 64
 """Of more parts than this, only the bits are read."""
 
-_STEP = 1 << 15  # ids at a time, so that they are widened within the processor's cache
 _COUNT = np.dtype("<i8")
 
 
@@ -19,8 +18,12 @@ class Tally:
         self.counts = np.zeros(vocab_size, _COUNT)
 
     def add(self, ids: NDArray[Any]) -> None:
-        for start in range(0, len(ids), _STEP):
-            np.add.at(self.counts, ids[start : start + _STEP].astype(np.intp), 1)
+        try:
+            from shardsmith.report._counting import add
+        except ImportError:
+            np.add.at(self.counts, ids, 1)
+        else:
+            add(self.counts, ids)
 
     def to_bytes(self) -> bytes:
         used = self.counts > 0

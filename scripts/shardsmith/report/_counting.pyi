@@ -1,0 +1,4 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def add(counts: NDArray[np.int64], ids: NDArray[np.uint16] | NDArray[np.uint32]) -> None: ...
