@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,10 @@ from shardsmith.sizes import parse_size
 
 if TYPE_CHECKING:
     from shardsmith.dataset import Dataset
+
+_Loaded = tuple[range, Buffer, Places]
+_PAUSE, _BETWEEN_PAUSES = 1e-6, 3e-4
+"""Seconds. The system stretches a pause to about 50 µs."""
 
 
 class Stream(Feed[Record | Batch]):
@@ -62,25 +67,35 @@ class Stream(Feed[Record | Batch]):
         return chain.from_iterable(self._blocks(turn))
 
     def _blocks(self, turn: Turn) -> Iterator[list[Record | Batch]]:
-        share = self._share
-        for steps, buffer, places in self._buffers(turn.start):
-            own = np.flatnonzero(turn.takes(np.arange(steps.start, steps.stop)))
-            if self._batch_size is None:
-                yield from buffer.blocks(places[own])
-                continue
-            first = share.before(steps.start)
-            for step in (own + steps.start).tolist():
-                yield [buffer.batch(places[share.before(step) - first : share.before(step + 1) - first])]
+        """While the next buffer is read, this thread gives way now and then. Else each of the readers' many waits
+        for the GIL would last 5 ms, and the disk would stand still until this buffer is used up.
+        """
+        due = 0.0
+        for loaded, coming in self._buffers(turn.start):
+            for block in self._blocks_of(turn, *loaded):
+                yield block
+                if time.perf_counter() > due and not coming.done():
+                    time.sleep(_PAUSE)
+                    due = time.perf_counter() + _BETWEEN_PAUSES
 
-    def _buffers(self, start: int) -> Iterator[tuple[range, Buffer, Places]]:
-        """From the one that holds the step `start`. The next is read while one is in use."""
+    def _blocks_of(self, turn: Turn, steps: range, buffer: Buffer, places: Places) -> Iterator[list[Record | Batch]]:
+        share, own = self._share, np.flatnonzero(turn.takes(np.arange(steps.start, steps.stop)))
+        if self._batch_size is None:
+            yield from buffer.blocks(places[own])
+            return
+        first = share.before(steps.start)
+        for step in (own + steps.start).tolist():
+            yield [buffer.batch(places[share.before(step) - first : share.before(step + 1) - first])]
+
+    def _buffers(self, start: int) -> Iterator[tuple[_Loaded, Future[_Loaded]]]:
+        """From the one that holds the step `start`, each with the latest read: that of the next, if there is one."""
         share = self._share
         if start >= share.steps:
             return
         epoch = order.Order(self._data.shards, self._quotas, self._seed, self._epoch, self._buffer_size)
         count = min(share.steps, -(-share.records // epoch.records_per_buffer))
 
-        def read(number: int) -> tuple[range, Buffer, Places]:
+        def read(number: int) -> _Loaded:
             steps = range(number * share.steps // count, (number + 1) * share.steps // count)
             wanted = epoch.between(share.first + share.before(steps.start), share.first + share.before(steps.stop))
             numbers, repeats = np.unique(wanted, return_counts=True)
@@ -95,7 +110,7 @@ class Stream(Feed[Record | Batch]):
             coming = ahead.submit(read, first)
             for number in range(first + 1, count):
                 ready, coming = coming.result(), ahead.submit(read, number)
-                yield ready
-            yield coming.result()
+                yield ready, coming
+            yield coming.result(), coming
         finally:
             ahead.shutdown(wait=False, cancel_futures=True)
