@@ -100,7 +100,7 @@ def coalesce(blocks: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordB
         if not batch.num_rows:
             continue
         weight = batch.nbytes
-        alone = weight >= size // 4
+        alone = weight >= size // 8
         if held and (alone or total + weight > size):
             yield _joined(held)
             held, total = [], 0
