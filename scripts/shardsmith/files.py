@@ -45,6 +45,11 @@ def write_whole(target: Path, content: bytes, output: Path) -> None:
         draft.write_bytes(content)
 
 
+def stamp_of(path: str | Path) -> list[int]:
+    status = os.stat(path)
+    return [status.st_size, status.st_mtime_ns]
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

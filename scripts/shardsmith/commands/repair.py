@@ -11,6 +11,7 @@ from shardsmith.commands.run import run
 from shardsmith.config import validate
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import WORK, write_whole
+from shardsmith.plan.cache import without_attempt
 from shardsmith.plan.run import Plan
 from shardsmith.remote.urls import is_s3
 from shardsmith.store import checks, index, manifest, origin
@@ -83,7 +84,7 @@ def _require_same_plan(where: str, config: dict[str, Any], made: origin.Origin) 
         plan = Plan(validate(config, manifest.NAME))
     except ShardsmithError as error:
         raise ShardsmithError(f"{where}: cannot be repaired, and nothing was changed. {error}") from None
-    if origin.plan_of(plan.index_id) != made.plan:
+    if without_attempt(plan.index_id) != made.plan:
         raise ShardsmithError(
             f"{where}: cannot be repaired, as its inputs, its tokenizer or Shardsmith have changed since. {_ANEW}."
         )

@@ -99,11 +99,6 @@ def attempt_before(id: str) -> str:
     return f"{job}-{int(attempt) - 1}"
 
 
-def stamp_of(path: str | Path) -> list[int]:
-    status = os.stat(path)
-    return [status.st_size, status.st_mtime_ns]
-
-
 def _names(folder: Path) -> list[str]:
     try:
         return os.listdir(folder)

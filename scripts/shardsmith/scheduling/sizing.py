@@ -30,7 +30,8 @@ def size_of(job: Job, shard_size: int) -> Size:
     if job.step in ("merge", "train"):  # distinct words grow about as the root of the text
         memory = min(2000 + 30 * sqrt(weight), 64_000)
     else:
-        at_once = weight / len(job.spec.get("names") or [job])  # a pack job takes its shards in turn
+        names = job.spec.get("names")  # of a pack job's shards, which it takes in turn
+        at_once = weight / len(names) if names else weight
         memory = _BASE_MB + (0 if job.step == "split" else 6 * min(at_once, 4 * shard_size / MB))
     minutes = 30 + sqrt(weight) / 4 if job.step == "train" else weight / _SLOWEST.get(job.step, 1) / 60
     return Size(ceil(memory), max(1, ceil(minutes)))

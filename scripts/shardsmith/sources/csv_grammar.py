@@ -55,9 +55,11 @@ class Grammar:
 
         Not if all further lines start with a tab: that is indented text.
         """
+        if self.delimiter != b"\t" or width < 2:
+            return
         rest = rb"(?:\t[^\t\n]*+){%d}\n++" % (width - 1)
         in_doubt = re.compile(rb"(?=(?s:.*?)\n[^\t\n])(?:[^\t\n]*+%b){2,}+" % rest)
-        if self.delimiter == b"\t" and width > 1 and any(map(in_doubt.fullmatch, rows)):
+        if any(map(in_doubt.fullmatch, rows)):
             raise RecordError(
                 "a cell starts with a quote that closes on a later line, but each of these lines is also a full row",
                 "Save the table as CSV or JSON Lines, which leave no doubt",

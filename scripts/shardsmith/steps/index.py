@@ -12,6 +12,7 @@ import pyarrow as pa
 from shardsmith import __version__
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import scratch_path, write_whole
+from shardsmith.plan.cache import without_attempt
 from shardsmith.steps import models
 from shardsmith.steps.context import Context
 from shardsmith.steps.report import make_page
@@ -57,7 +58,7 @@ def run(job: Context) -> None:
     manifest.withdraw(storage)
     for name in dict.fromkeys([*receipts, *spec["merged"].values()]):
         _require_as_packed(storage, load(name))
-    origin.write(storage, job.id)
+    origin.write(storage, without_attempt(job.id))
     content = publish(storage, parts, schema, spec["formats"], about, merged, extras, partial(make_page, job, reports))
 
     written = [index.NAME, PAGE, *(file["path"] for file in content["files"])]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from shardsmith import sources
 from shardsmith.errors import InputError
-from shardsmith.plan.cache import stamp_of
+from shardsmith.files import stamp_of
 from shardsmith.plan.jobs import Spec
 from shardsmith.sources.base import Stamp, pinned
 from shardsmith.sources.stores import changed

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from shardsmith.files import WORK, sha256_of, whole, write_whole
+from shardsmith.files import WORK, sha256_of, stamp_of, whole, write_whole
 from shardsmith.store.receipts import StoredFile
 from shardsmith.store.storage import Storage
 
@@ -26,10 +26,9 @@ class Folder(Storage):
 
     def stamp(self, path: str) -> list[Any] | None:
         try:
-            status = os.stat(f"{self.folder}/{path}")
+            return stamp_of(f"{self.folder}/{path}")
         except (FileNotFoundError, NotADirectoryError):
             return None
-        return [status.st_size, status.st_mtime_ns]
 
     def distrust(self, path: str) -> None:
         if stamp := self.stamp(path):

@@ -17,12 +17,8 @@ class Origin(NamedTuple):
     """Stands for the inputs, the tokenizer, the config and the version of Shardsmith."""
 
 
-def plan_of(index_id: str) -> str:
-    return index_id.partition("-")[0]
-
-
-def write(storage: Storage, index_id: str) -> None:
-    storage.write(NAME, canonical(Origin(os.getcwd(), plan_of(index_id))._asdict()).encode())
+def write(storage: Storage, plan: str) -> None:
+    storage.write(NAME, canonical(Origin(os.getcwd(), plan)._asdict()).encode())
 
 
 def read(storage: Storage) -> Origin | None:
