@@ -1,0 +1,28 @@
+"""The same job gives the same bytes in every release, or else its step has a new version. Caches rely on it."""
+
+from golden_configs import CONFIGS
+from golden_results import digest, pinned
+
+from shardsmith.plan.jobs import READING_VERSION, STEPS
+
+# These two were true together. A step that is left out may change its version freely, as it writes no shard's bytes.
+VERSIONS = {
+    "reading": 1,
+    "split": 1,
+    "count": 1,
+    "merge": 1,
+    "train": 1,
+    "encode": 2,
+    "hash": 1,
+    "dedup": 1,
+    "shuffle": 2,
+    "pack": 3,
+}
+SHARDS = "4b2ce836e8e9d3843892"
+
+
+def test_pinned_bytes_change_only_with_the_version_of_a_step():
+    versions = {step: READING_VERSION if step == "reading" else STEPS[step].version for step in VERSIONS}
+    shards = digest(str(pinned(name)["shards"]) for name in CONFIGS)
+    assert versions == VERSIONS, f"Bring VERSIONS up to date, and set SHARDS to {shards}."
+    assert shards == SHARDS, f"Unless a run was added, raise the version of the step at fault. Set SHARDS to {shards}."
