@@ -8,8 +8,9 @@ from random import Random
 import cases
 import numpy as np
 from kernel_models import LLAMA, SPACED_SYMBOLS, SYMBOLS, train
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from targets import models
+
+from shardsmith.tokenizers.model_proto import ModelProto
 
 RULES = {
     "A": "a",

@@ -9,6 +9,7 @@ import pyarrow as pa
 from huggingface_hub import hf_hub_download
 from hypothesis import strategies as st
 
+from shardsmith.tokenizers import library
 from shardsmith.tokenizers.base import Encoder
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 from shardsmith.tokenizers.ragged import Ragged
@@ -84,6 +85,10 @@ def small_bpe(**changes: Any) -> dict[str, Any]:
     model |= {"unk_token": None, "end_of_word_suffix": None}
     model |= {key: changes.pop(key) for key in model if key in changes}
     return {"version": "1.0", "pre_tokenizer": byte_level(), "model": model} | changes
+
+
+def in_library(fields: dict[str, Any]) -> library.Library:
+    return library.load(json.dumps(fields))
 
 
 def encode(encoder: Encoder, texts: list[str]) -> list[list[int]]:

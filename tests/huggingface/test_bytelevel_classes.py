@@ -2,6 +2,7 @@
 
 import pytest
 
+from shardsmith.tokenizers import library
 from shardsmith.tokenizers.bytelevel import known_classes
 from shardsmith.tokenizers.bytelevel.classes import character_classes
 
@@ -9,7 +10,7 @@ from shardsmith.tokenizers.bytelevel.classes import character_classes
 @pytest.mark.parametrize("lone_digits", [False, True])
 def test_another_version_of_the_library_is_probed(monkeypatch, lone_digits):
     stored = character_classes(lone_digits)
-    monkeypatch.setattr(known_classes, "VERSION", "0")
+    monkeypatch.setattr(library, "VERSION", "99.0.0")
     monkeypatch.setattr(known_classes, "RUNS", "")
     assert character_classes.__wrapped__(lone_digits) == stored
     assert len(stored) == 0x110000

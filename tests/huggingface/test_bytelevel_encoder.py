@@ -7,7 +7,6 @@ import unicodedata
 
 import numpy as np
 import pytest
-import tokenizers
 from hf_cases import (
     BERT,
     CL100K,
@@ -20,6 +19,7 @@ from hf_cases import (
     download,
     encode,
     fields_of,
+    in_library,
     save,
     sequence,
     small_bpe,
@@ -35,6 +35,7 @@ from shardsmith.tokenizers.bytelevel.kernel import Kernel
 from shardsmith.tokenizers.bytelevel.model import Model
 from shardsmith.tokenizers.bytelevel.nfc import DOUBTFUL, combining_class
 from shardsmith.tokenizers.huggingface import HuggingFace
+from shardsmith.tokenizers.library import IS_LEGACY
 from shardsmith.tokenizers.ragged import Ragged
 
 NFC = {"type": "NFC"}
@@ -120,10 +121,23 @@ def random_model(rng: random.Random) -> dict:
     )
 
 
+def strips_into_another(fields: dict) -> bool:
+    return any(
+        first["rstrip"] and second["content"][0].isspace() and first["normalized"] == second["normalized"]
+        for first in fields["added_tokens"]
+        for second in fields["added_tokens"]
+    )
+
+
 def test_random_models(tmp_path):
     for seed in range(150):
         rng = random.Random(seed)
-        tokenizer = HuggingFace(save(tmp_path, random_model(rng)), parse_special_tokens=rng.random() < 0.5)
+        fields = random_model(rng)
+        tokenizer = HuggingFace(save(tmp_path, fields), parse_special_tokens=rng.random() < 0.5)
+        if IS_LEGACY and strips_into_another(fields):  # On such a model, the library itself may panic.
+            with pytest.raises(Unsupported, match="strips the white space"):
+                HuggingFace(save(tmp_path, fields), parse_special_tokens=True).kernel()
+            continue
         kinds = ["ab", "aab \xe9", "ab 1\n\xe9!\u4e2d", "<>a \u3000\n"]
         documents = ["".join(rng.choices(kind, k=rng.choice([2, 4, 12, 150]))) for kind in kinds * 30]
         assert_agree([tokenizer, tokenizer.kernel(cache_bits=rng.choice([1, 12]))], documents)
@@ -137,7 +151,7 @@ def test_only_texts_that_nfc_may_change_go_to_the_library(tmp_path):
         asked.append(text)
         return np.array(encode(library, [text])[0])
 
-    kernel = Kernel(Model(tokenizers.Tokenizer.from_file(path), {}, 257, False), reference, cache_bits=10)
+    kernel = Kernel(Model(in_library(small_bpe(normalizer=NFC)), {}, 257, False), reference, cache_bits=10)
     stable = ["plain", "caf\xe9 \ud55c \u4e2d \U0001f600", "x\u0334\u0316", "\u0e17\u0e35\u0e48"]
     doubtful = ["cafe\u0301", "x\u0316\u0334", "\u212b", "\u1112\u1161", "\ud558\u11ab", "\U000105d2\u0307", "\u0378"]
     assert_agree([library, kernel], stable + doubtful)

@@ -1,13 +1,11 @@
 """The compiled pre-tokeniser against the library's."""
 
 import itertools
-import json
 import random
 
 import numpy as np
 import pytest
-import tokenizers
-from hf_cases import FRAGMENTS, PRE_TOKENIZERS
+from hf_cases import FRAGMENTS, PRE_TOKENIZERS, in_library
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,9 +32,9 @@ def assert_splits_as_library(pattern: str, texts: list[str]) -> None:
         vocab.setdefault("".join(pair), len(vocab))
     model = {"type": "BPE", "vocab": vocab, "merges": merges, "ignore_merges": True}
     spec = {"version": "1.0", "pre_tokenizer": PRE_TOKENIZERS[pattern], "model": model}
-    encodings = tokenizers.Tokenizer.from_str(json.dumps(spec)).compile().encode_batch(texts)
+    encodings = in_library(spec).encode(texts)
     for text, ours, theirs in zip(texts, words, encodings, strict=True):
-        assert theirs.ids == [vocab[word] for word in ours], ascii(text[:200])
+        assert theirs.tolist() == [vocab[word] for word in ours], ascii(text[:200])
 
 
 @every_pattern
@@ -59,11 +57,11 @@ def test_every_code_point_has_the_librarys_class(pattern):
     points[:, :, 0], points[:, :, 1] = list(markers), np.r_[0:0xD800, 0xE000:0x110000][:, None]
     assert_splits_as_library(pattern, [block.tobytes().decode("utf-32-le") for block in points[:128]])
 
-    library = tokenizers.Tokenizer.from_str(json.dumps(spec)).compile()
+    library = in_library(spec)
     for block in np.array_split(points[128:], 64):
         text = block.tobytes().decode("utf-32-le")
         utf8 = text.encode()
-        ids = np.from_dlpack(library.encode(text).ids_dlpack)
+        (ids,) = library.encode([text])
         is_end = np.zeros(len(utf8) + 1, bool)
         is_end[np.frombuffer(_encoder.word_ends(pattern, utf8), np.uint32)] = True
         after_markers = np.flatnonzero(np.frombuffer(utf8, np.uint8) < 0x80) + 1

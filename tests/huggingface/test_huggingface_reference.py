@@ -10,6 +10,7 @@ from hf_cases import BERT, GPT2, SMOLLM2, added, download, encode, fields_of, sa
 
 from shardsmith.errors import InputError
 from shardsmith.tokenizers.huggingface import HuggingFace
+from shardsmith.tokenizers.library import IS_LEGACY
 from shardsmith.tokenizers.ragged import Ragged
 
 
@@ -30,7 +31,6 @@ def test_real_models(name, size, own, ids):
     framed = np.array([id for id in [own[0], *ids, own[1], own[2]] if id is not None], np.uint16)
     assert tokenizer.decode(framed) == ("hello world" if name == BERT else "Hello world")
     assert tokenizer.token_id("no such token") is None
-    assert tokenizers.get_max_threads() == 1
 
 
 @pytest.mark.parametrize(("name", "token"), [(GPT2, "<|endoftext|>"), (SMOLLM2, "<|im_start|>"), (BERT, "[SEP]")])
@@ -96,6 +96,15 @@ def test_who_names_the_end_token(tmp_path):
         assert eos() == expected
 
 
+def test_a_file_in_the_format_of_version_1_is_read_or_the_version_is_named(tmp_path):
+    path = save(tmp_path, {"version": "2.0", "model": small_bpe()["model"] | {"byte_level": True}})
+    if IS_LEGACY:
+        with pytest.raises(InputError, match="needs version 1 of the library"):
+            HuggingFace(path)
+    else:
+        assert encode(HuggingFace(path), ["ab"]) == [[256]]
+
+
 def test_a_template_with_only_a_start_token(tmp_path):
     fields = fields_of(BERT)
     fields["post_processor"]["single"].pop()
@@ -112,7 +121,7 @@ def test_a_template_with_only_a_start_token(tmp_path):
         (b'{"model_max_length": 1024}', "cannot load"),
         (json.dumps(small_bpe()).encode()[:-9], "cannot load"),
         (json.dumps(small_bpe(merges=[["a", "c"]])).encode(), "cannot load"),
-        (json.dumps(small_bpe(normalizer={"type": "Novel"})).encode(), "Novel"),
+        (json.dumps(small_bpe(normalizer={"type": "Novel"})).encode(), "Novel|Normalizer"),
         (json.dumps(small_bpe(vocab={}, merges=[])).encode(), "empty"),
         (b"\n\x0e\xff\xfe", "not JSON"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),

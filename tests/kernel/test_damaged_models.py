@@ -10,6 +10,7 @@ from shardsmith import tokenizers, training
 from shardsmith.errors import InputError
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
+from shardsmith.tokenizers.library import IS_LEGACY
 from shardsmith.tokenizers.ragged import Ragged
 
 VOCAB = {token: id for id, token in enumerate([*ALPHABET, "ab"])}
@@ -33,12 +34,13 @@ def test_an_id_that_would_take_all_memory_is_refused(tmp_path):
 
 
 def test_an_unknown_token_that_is_no_text_is_refused(tmp_path):
-    with pytest.raises(InputError, match="unk_token"):
+    with pytest.raises(InputError, match="cannot load"):
         load(tmp_path, unk_token=True)
 
 
 def test_a_flag_that_is_no_boolean_is_left_to_the_library(tmp_path):
-    with pytest.raises(Unsupported, match="neither true nor false"):
+    fault, reason = (InputError, "cannot load") if IS_LEGACY else (Unsupported, "neither true nor false")
+    with pytest.raises(fault, match=reason):
         load(tmp_path, ignore_merges="yes").kernel()
 
 

@@ -15,7 +15,9 @@ from sentencepiece import SentencePieceProcessor
 
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.kernel import Kernel
+from shardsmith.tokenizers.model_proto import ModelProto, TrainerSpec
 from shardsmith.tokenizers.ragged import Ragged
+from shardsmith.tokenizers.sentencepiece import VERSION
 
 CHUNK = 1 << 14  # the encoder normalises this many bytes at a time
 
@@ -33,12 +35,21 @@ fragments = st.sampled_from(AWKWARD) | st.sampled_from(SPACES) | st.text(max_siz
 texts = st.lists(fragments, max_size=14).map("".join)
 
 
+def kernel_for(name: str, bits: int) -> Kernel:
+    model = serialized(name)
+    if VERSION < (0, 2, 2) and ModelProto.FromString(model).trainer_spec.model_type == TrainerSpec.UNIGRAM:
+        with pytest.raises(Unsupported, match="ties"):
+            Kernel(model, bits)
+        pytest.skip("this version of sentencepiece encodes unigram models itself")
+    return Kernel(model, bits)
+
+
 class Pair:
     """The library, and encoders whose caches fill as the tests go."""
 
     def __init__(self, name: str) -> None:
         self.library = SentencePieceProcessor(model_proto=serialized(name))
-        self.kernels = {bits: Kernel(serialized(name), bits) for bits in (1, 16)}
+        self.kernels = {bits: kernel_for(name, bits) for bits in (1, 16)}
 
     def check(self, documents: Sequence[str]) -> None:
         expected = self.library.encode(list(documents), num_threads=1)
@@ -131,7 +142,7 @@ def test_every_character(name: str) -> None:
 @pytest.mark.parametrize("name", ["t5", "llama"])
 def test_cache_of_any_size_empty_and_full(name: str, bits: int) -> None:
     documents = lines()[:1500]
-    kernel, expected = Kernel(serialized(name), bits), pair_for(name).library.encode(documents, num_threads=1)
+    kernel, expected = kernel_for(name, bits), pair_for(name).library.encode(documents, num_threads=1)
     first, second = kernel.encode(ragged(documents)), kernel.encode(ragged(documents[::-1]))
     assert first.to_lists().to_pylist() == expected
     assert second.to_lists().to_pylist() == expected[::-1]

@@ -4,10 +4,10 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
-from tokenizers import Tokenizer
 from training_texts import as_dict, counted, prose, trained
 
 from shardsmith import ShardsmithError, training
+from shardsmith.tokenizers import library
 from shardsmith.training import Recipe, api
 from shardsmith.training.api import train_bpe
 from shardsmith.training.words import Words
@@ -95,7 +95,7 @@ def test_the_library_loads_the_model_and_agrees(tmp_path):
     vocab, merges = from_file(tmp_path, END.join(documents), 700, specials)
     assert (len(vocab), notes) == (700, [])
     ids = {token: id for id, token in vocab.items()}
-    tokenizer = Tokenizer.from_str(model.decode()).compile()
+    tokenizer = library.load(model.decode(), parse_special_tokens=True)
     for text in [*prose(3, 2), "\0\x7f\xad \U0001f600\r\n"]:
         expected = []
         for word in naive_words(text, []):
@@ -103,9 +103,9 @@ def test_the_library_loads_the_model_and_agrees(tmp_path):
             for pair in merges:
                 tokens = merged(tokens, pair)
             expected += map(ids.get, tokens)
-        assert list(tokenizer.encode(text).ids) == expected
+        assert tokenizer.encode([text])[0].tolist() == expected
         assert tokenizer.decode(expected) == text
-    assert list(tokenizer.encode("".join(specials)).ids) == [698, 699]
+    assert tokenizer.encode(["".join(specials)])[0].tolist() == [698, 699]
 
 
 def test_too_large_a_vocabulary_gets_the_largest_that_works(tmp_path):

@@ -6,10 +6,11 @@ from collections import Counter
 import numpy as np
 import pytest
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from training_texts import prose, trained
 
 from shardsmith import ShardsmithError, training
+from shardsmith.tokenizers.model_proto import ModelProto
+from shardsmith.tokenizers.sentencepiece import VERSION
 from shardsmith.training import Recipe
 from shardsmith.training.spm.options import DEFAULTS, RULES
 from shardsmith.training.spm.seeds import seed_lines
@@ -60,7 +61,10 @@ def test_a_model_is_lossless_and_quiet(train, tmp_path, capfd):
         {"treat_whitespace_as_suffix": True},
         {"normalization_rule_name": "nmt_nfkc_cf", "remove_extra_whitespaces": True, "byte_fallback": False},
         {"user_defined_symbols": ["ta", "(e"], "control_symbols": ["<c>"], "pad_id": 3},
-        {"pretokenization_delimiter": "-", "required_chars": "ß"},
+        pytest.param(
+            {"pretokenization_delimiter": "-", "required_chars": "ß"},
+            marks=pytest.mark.skipif(VERSION < (0, 2, 3), reason="older trainers treat these options otherwise"),
+        ),
     ],
     ids=str,
 )
@@ -183,6 +187,15 @@ def test_each_normalisation_that_is_offered_works(rule, tmp_path):
 def test_a_bad_option_is_refused_at_once(options, message):
     with pytest.raises(ShardsmithError, match=message):
         training.check(Recipe("bpe", 500, options=options))
+
+
+def test_a_required_character_that_the_corpus_lacks_does_not_abort_the_process(tmp_path):
+    recipe = Recipe("bpe", 400, options={"required_chars": "\u16a0"})
+    if VERSION >= (0, 2, 3):
+        assert "\u16a0" in pieces(load(prose(9, 5), recipe, tmp_path))
+    else:
+        with pytest.raises(ShardsmithError, match="which the corpus lacks"):
+            trained(prose(9, 5), recipe, tmp_path)
 
 
 def test_what_the_library_refuses_is_explained(tmp_path):

@@ -1,23 +1,20 @@
 """A tokenizer.json, encoded by the `tokenizers` library."""
 
 import json
-import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tokenizers
 from numpy.typing import NDArray
 
 from shardsmith.errors import InputError
+from shardsmith.tokenizers import library
 from shardsmith.tokenizers.base import Encoder
 from shardsmith.tokenizers.locate import SIDE_FILES
 from shardsmith.tokenizers.ragged import Ragged, id_type
 
 USUAL_SPELLINGS = {"bos": (), "eos": ("<|endoftext|>", "</s>"), "pad": ("[PAD]", "<pad>"), "unk": ("[UNK]", "<unk>")}
-MOST_IDS = 1 << 24
-"""The library takes memory for every number up to the largest id, so one damaged id could ask for 50 GB."""
 
 
 class HuggingFace:
@@ -26,20 +23,18 @@ class HuggingFace:
     library = "tokenizers"
 
     def __init__(self, path: Path, parse_special_tokens: bool = False) -> None:
-        tokenizers.set_max_threads(1)
         self._path, self._parse_special_tokens = path, parse_special_tokens
         content = _read(path)
         try:
-            self._spec, self._compiled = _load(content)
-            self._unknown = getattr(self._spec.model, "unk_token", None)  # the library checks it only now
+            self._library = library.load(content, parse_special_tokens)
         except ValueError as error:
             problem = f"the tokenizers library cannot load it ({str(error).rstrip('.')})"
             raise InputError(str(path), problem, "Give a whole tokenizer.json, as a model's page offers it") from None
         self._names = [_read_object(file) for file in map(path.with_name, SIDE_FILES) if file.exists()]
         if '"role_to_token"' in content:
             self._names.append(json.loads(content).get("role_to_token") or {})
-        self._added = self._compiled.added_tokens
-        ids = [*self._compiled.get_vocab(with_added_tokens=False).values(), *self._added]
+        self._added = self._library.added_tokens()
+        ids = [*self._library.vocabulary().values(), *self._added]
         if not ids:
             raise InputError(str(path), "the vocabulary is empty", "Give a tokenizer that has been trained")
         self.vocab_size = max(ids) + 1
@@ -51,43 +46,36 @@ class HuggingFace:
         return dict(self._own_ids)
 
     def token_id(self, token: str) -> int | None:
-        return self._compiled.token_to_id(token)
+        return self._library.token_id(token)
 
     def token_name(self, id: int) -> str | None:
-        return self._compiled.id_to_token(id) if 0 <= id < self.vocab_size else None
+        return self._library.token_name(id) if 0 <= id < self.vocab_size else None
 
     def decode(self, ids: NDArray[Any]) -> str:
-        return self._compiled.decode(ids[~np.isin(ids, self._framing)].tolist(), skip_special_tokens=False)
+        return self._library.decode(ids[~np.isin(ids, self._framing)].tolist())
 
     def kernel(self, cache_bits: int = 20) -> Encoder:
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
         from shardsmith.tokenizers.bytelevel.model import Model
 
-        model = Model(self._spec, self._added, self.vocab_size, self._parse_special_tokens)
+        model = Model(self._library, self._added, self.vocab_size, self._parse_special_tokens)
         return Kernel(model, lambda text: self._encode([text])[0], cache_bits)
 
     def _encode(self, texts: list[str]) -> list[NDArray[Any]]:
         try:
-            encodings = self._compiled.encode_batch(
-                texts,
-                add_special_tokens=False,
-                encode_special_tokens=not self._parse_special_tokens,
-                padding=None,
-                truncation=None,
-            )
+            return self._library.encode(texts)
         except ValueError as error:
             problem = f"the tokenizers library cannot encode a document with it ({str(error).rstrip('.')})"
             raise InputError(str(self._path), problem, "Mend the tokenizer, or choose another") from None
-        return [np.from_dlpack(encoding.ids_dlpack) for encoding in encodings]
 
     @cached_property
     def _own_ids(self) -> dict[str, int | None]:
-        before, after = self._template()
-        padding, unknown = self._spec.padding, self._unknown
+        before, after = self._library.template()
+        padding, unknown = self._library.pad_token, self._library.unknown_token
         stored: dict[str, list[int | None]] = {
             "bos": [*before[:1]],
             "eos": [*after[:1]],
-            "pad": [self.token_id(padding.pad_token)] if padding else [],
+            "pad": [self.token_id(padding)] if padding else [],
             "unk": [self.token_id(unknown)] if unknown else [],
         }
         special = {token.content: id for id, token in self._added.items() if token.special}
@@ -104,16 +92,6 @@ class HuggingFace:
         content = name.get("content") if isinstance(name, dict) else name
         return self.token_id(content) if isinstance(content, str) else None
 
-    def _template(self) -> tuple[list[int], list[int]]:
-        """The ids that the post-processor would put before and after a text."""
-        processor = self._spec.post_processor
-        sides: tuple[list[int], list[int]] = [], []
-        is_after = False
-        for step in json.loads(processor.__getstate__()).get("single", []) if processor else []:
-            is_after |= "seq" in step
-            sides[is_after].extend(step.get("ids", []))
-        return sides
-
     @cached_property
     def _framing(self) -> list[int]:
         """The ids that stand for no text. Unless texts can spell them, that is any special token but the unknown."""
@@ -121,25 +99,6 @@ class HuggingFace:
         special = [] if self._parse_special_tokens else [id for id, token in self._added.items() if token.special]
         framing = [own["bos"], own["eos"], own["pad"], *(id for id in special if id != own["unk"])]
         return [id for id in framing if id is not None]
-
-
-def _load(content: str) -> tuple[tokenizers.Tokenizer, tokenizers.CompiledTokenizer]:
-    spec = tokenizers.Tokenizer.from_str(content)
-    if re.search(r'"\s*:\s*\d{8}', content):
-        _check_ids(json.loads(content)["model"].get("vocab"))
-    try:
-        return spec, spec.compile()
-    except ValueError:  # the library refuses dropout, and has no switch for it
-        fields = json.loads(content)
-        if not fields["model"].pop("dropout", None):
-            raise
-        return _load(json.dumps(fields))
-
-
-def _check_ids(vocab: object) -> None:
-    for token, id in vocab.items() if isinstance(vocab, dict) else ():
-        if isinstance(id, int) and id >= MOST_IDS:
-            raise ValueError(f"the token {token!r} has the id {id}, and ids must be below {MOST_IDS:,}")
 
 
 def _read(path: Path) -> str:

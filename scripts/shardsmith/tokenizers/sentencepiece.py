@@ -1,14 +1,17 @@
 """A SentencePiece model in its own library."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
-from sentencepiece import SentencePieceProcessor
+from sentencepiece import SentencePieceProcessor, __version__
 
 from shardsmith.errors import InputError
 from shardsmith.tokenizers.base import Encoder
 from shardsmith.tokenizers.ragged import Ragged, id_type
+
+VERSION = tuple(map(int, re.findall(r"\d+", __version__)[:3]))
 
 
 class SentencePiece:
@@ -43,7 +46,8 @@ class SentencePiece:
             return error.object.decode(errors="replace")
 
     def encode(self, texts: Ragged) -> Ragged:
-        rows = self._model.encode_as_numpy(texts.to_strings(), num_threads=1) if len(texts) else []
+        encode = getattr(self._model, "encode_as_numpy", self._model.encode)  # The former came with version 0.2.2.
+        rows = encode(texts.to_strings(), num_threads=1) if len(texts) else []
         return Ragged.from_rows(rows, id_type(self.vocab_size))
 
     def decode(self, ids: NDArray[Any]) -> str:

@@ -3,7 +3,6 @@
 D is a number to the Digits pre-tokeniser alone. Written by `python -m shardsmith.tokenizers.bytelevel.probe`.
 """
 
-VERSION = "1.0.0"
 RUNS = """
 O9 S5 O18 S1 O15 N10 O7 L26 O6 L26 O10 S1 O26 S1 O9 L1 O7 N2 O1 L1 O3 N1 L1 O1 N3 O1 L23 O1 L31 O1 L458 O4 L12 O14 L5 O7
 L1 O1 L1 O129 L5 O1 L2 O2 L4 O1 L1 O6 L1 O1 L3 O1 L1 O1 L20 O1 L83 O1 L139 O8 L166 O1 L38 O2 L1 O6 L41 O71 L27 O4 L4 O45

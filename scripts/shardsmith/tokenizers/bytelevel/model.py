@@ -1,14 +1,12 @@
 """What the compiled encoder needs of a tokenizer, and whether it is known to match the library there."""
 
-import json
 from typing import Any, NamedTuple
-
-import tokenizers
 
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell
 from shardsmith.tokenizers.bytelevel.nfc import is_stable
 from shardsmith.tokenizers.bytelevel.patterns import pattern_name
+from shardsmith.tokenizers.library import IS_LEGACY, AddedToken, Library
 
 MOST_IDS = 1 << 20
 MOST_MERGES = (1 << 24) - 1
@@ -31,23 +29,23 @@ class Model:
 
     def __init__(
         self,
-        spec: tokenizers.Tokenizer,
-        added: dict[int, tokenizers.AddedToken],
+        library: Library,
+        added: dict[int, AddedToken],
         vocab_size: int,
         parse_special_tokens: bool,
     ) -> None:
-        if not isinstance(spec.model, tokenizers.models.BPE):
-            raise Unsupported(f"the model is {type(spec.model).__name__}, not byte-level BPE")
-        pattern = pattern_name(_fields(spec.pre_tokenizer))
+        if library.model_type != "BPE":
+            raise Unsupported(f"the model is {library.model_type}, not byte-level BPE")
+        normalizer, pre_tokenizer, piece_normalizer, model = library.pipeline()
+        pattern = pattern_name(pre_tokenizer)
         if pattern is None:
             raise Unsupported("the pre-tokeniser is not that of GPT-2, SmolLM2, Llama 3 or Qwen 2")
         self.pattern, self.vocab_size = pattern, vocab_size
-        self.is_nfc = _is_nfc(_fields(spec.normalizer))
-        piece_normalizer = _fields(spec.piece_normalizer)
+        self.is_nfc = _is_nfc(normalizer)
         if piece_normalizer not in (None, {"type": "PrefixSpace"}):
             raise Unsupported("the piece normaliser does more than add a space")
         self.prefix_space = piece_normalizer is not None
-        self._read_bpe(_fields(spec.model))
+        self._read_bpe(model)
         self.added = [self._added(added, normalized, parse_special_tokens) for normalized in (False, True)]
         """The tokens that are sought before normalising, and those that are sought after."""
 
@@ -73,8 +71,16 @@ class Model:
             raise Unsupported("a token is empty")
         if bpe.get("unk_token") is not None and -1 in self.byte_ids[:0xC0] + self.byte_ids[0xC2:0xF5]:
             raise Unsupported("some bytes become the unknown token")
-        if self.ignore_merges:
+        if self.ignore_merges and IS_LEGACY:
+            self._drop_unspellable()
+        elif self.ignore_merges:
             self._respell_vocab()
+
+    def _drop_unspellable(self) -> None:
+        """Before version 1, the library never finds a token that has a character outside the alphabet."""
+        alphabet = set(ALPHABET)
+        self.vocab = {token: id for token, id in self.vocab.items() if alphabet.issuperset(token)}
+        self.merges = [merge for merge in self.merges if merge[0] + merge[1] in self.vocab]
 
     def _respell_vocab(self) -> None:
         """The library takes a character outside the alphabet for its UTF-8, and so can find such a token whole."""
@@ -87,7 +93,7 @@ class Model:
                 raise Unsupported(f"the token {token!r} has two spellings")
             self.vocab[spelt] = self.vocab[token]
 
-    def _added(self, added: dict[int, tokenizers.AddedToken], normalized: bool, parse_special: bool) -> list[Added]:
+    def _added(self, added: dict[int, AddedToken], normalized: bool, parse_special: bool) -> list[Added]:
         """A special token that stays text still hides other tokens within its spelling."""
         tokens = []
         for id, token in added.items():
@@ -99,11 +105,13 @@ class Model:
             if normalized and self.is_nfc and not is_stable(token.content):
                 raise Unsupported(f"the added token {token.content!r} may change under NFC")
             tokens.append(Added(token.content.encode(), id, stays_text, token.lstrip, token.rstrip))
+        if IS_LEGACY and any(token.strips_after for token in tokens) and any(map(_starts_with_space, tokens)):
+            raise Unsupported("an added token strips the white space that another starts with")
         return [] if all(token.stays_text for token in tokens) else tokens
 
 
-def _fields(component: tokenizers.Component | None) -> Any:
-    return None if component is None else json.loads(component.__getstate__())
+def _starts_with_space(token: Added) -> bool:
+    return token.content.decode()[:1].isspace()
 
 
 def _is_nfc(normalizer: dict[str, Any] | None) -> bool:

@@ -6,46 +6,52 @@ stay in one word with a `!`, with an `a` or with a `1` before it?
 """
 
 import itertools
+import json
 import textwrap
 from pathlib import Path
 
 import numpy as np
-import tokenizers
-from numpy.typing import NDArray
-from tokenizers.pre_tokenizers import Digits, PreTokenizer, Split
+from numpy.typing import ArrayLike, NDArray
 
+from shardsmith.tokenizers import library
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
-from shardsmith.tokenizers.bytelevel.patterns import GPT2
 
 MARKERS = "!a1"  # one of each class, in the order of their numbers
 SPACE = len(MARKERS)
 POINTS = np.r_[0x80:0xD800, 0xE000:0x110000]
+BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
+DIGITS = {"type": "Sequence", "pretokenizers": [{"type": "Digits", "individual_digits": True}, BYTE_LEVEL]}
 
 
 def probe_classes(lone_digits: bool) -> bytes:
     """A byte per code point. Surrogates count as other."""
-    split = Split(tokenizers.Regex(GPT2))
-    joined = _joined(split)
+    joined = _joined(BYTE_LEVEL | {"use_regex": True}, POINTS)
     classes = np.zeros(0x110000, np.uint8)
     classes[POINTS] = np.where(joined.any(axis=1), joined.argmax(axis=1), SPACE)
     if lone_digits:
-        classes[POINTS[~_joined(Digits(individual_digits=True)).any(axis=1)]] = MARKERS.index("1")
+        classes[digits_among(POINTS)] = MARKERS.index("1")
     for number, is_member in enumerate([bytes.isalpha, bytes.isdigit, bytes.isspace], 1):
         classes[[point for point in range(0x80) if is_member(bytes([point]))]] = number
     return classes.tobytes()
 
 
-def _joined(pre_tokenizer: PreTokenizer) -> NDArray[np.bool_]:
-    """For each of POINTS and each marker, whether the two stay in one word. A merge shows it."""
+def digits_among(points: ArrayLike) -> NDArray[np.int64]:
+    """Those of the code points beyond ASCII that the Digits pre-tokeniser sets apart."""
+    candidates = np.asarray(points, np.int64)
+    return candidates[~_joined(DIGITS, candidates).any(axis=1)]
+
+
+def _joined(pre_tokenizer: library.Fields, candidates: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """For each candidate and each marker, whether the two stay in one word. A merge shows it."""
     merges = [(marker, lead) for marker in MARKERS for lead in ALPHABET[0xC2:0xF5]]
     vocab = {token: id for id, token in enumerate([*ALPHABET, *map("".join, merges)])}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(vocab, merges, byte_level=True))
-    tokenizer.pre_tokenizer = pre_tokenizer
-    compiled, joined = tokenizer.compile(), []
-    for points in np.array_split(POINTS, 64):
+    model = {"type": "BPE", "vocab": vocab, "merges": merges}
+    tokenizer = library.load(json.dumps({"version": "1.0", "pre_tokenizer": pre_tokenizer, "model": model}))
+    joined = []
+    for points in np.array_split(candidates, len(candidates) // 20_000 + 1):
         text = np.empty((len(points), len(MARKERS), 2), "<u4")
         text[:, :, 0], text[:, :, 1] = list(map(ord, MARKERS)), points[:, None]
-        ids = np.from_dlpack(compiled.encode(text.tobytes().decode("utf-32-le")).ids_dlpack)
+        (ids,) = tokenizer.encode([text.tobytes().decode("utf-32-le")])
         joined.append(ids[(ids < 0x80) | (ids > 0xFF)].reshape(-1, len(MARKERS)) > 0xFF)
     return np.concatenate(joined)
 
@@ -58,7 +64,7 @@ def main() -> None:
         '"""Runs of Other, Letter, Number and Space from U+0000 on, stored to spare each job the probe.\n\n'
         "D is a number to the Digits pre-tokeniser alone. "
         'Written by `python -m shardsmith.tokenizers.bytelevel.probe`.\n"""\n\n'
-        f'VERSION = "{tokenizers.__version__}"\nRUNS = """\n{textwrap.fill(runs, 120)}\n"""\n'
+        f'RUNS = """\n{textwrap.fill(runs, 120)}\n"""\n'
     )
 
 

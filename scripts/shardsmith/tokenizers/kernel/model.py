@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from shardsmith.tokenizers.base import Unsupported
+from shardsmith.tokenizers.model_proto import ModelProto, Piece, TrainerSpec
+from shardsmith.tokenizers.sentencepiece import VERSION
 
-Piece = ModelProto.SentencePiece
 UNKNOWN_PENALTY = np.float32(10)
 MOST_PIECES = 1 << 23  # ranks have 24 bits
 MOST_NESTED_SYMBOLS = 64  # the library looks no further among user-defined symbols that start alike
@@ -27,6 +27,8 @@ class Model:
         trainer, normaliser = proto.trainer_spec, proto.normalizer_spec
         if trainer.model_type not in (TrainerSpec.UNIGRAM, TrainerSpec.BPE):
             raise Unsupported(f"it is a {TrainerSpec.ModelType.Name(trainer.model_type).lower()} model")
+        if trainer.model_type == TrainerSpec.UNIGRAM and VERSION < (0, 2, 2):
+            raise Unsupported("before version 0.2.2, it breaks ties between unigram splits in another way; upgrade it")
         if not normaliser.escape_whitespaces:
             raise Unsupported("the model does not escape white space")
         if not 0 < len(proto.pieces) <= MOST_PIECES:

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from shardsmith.errors import ShardsmithError
+from shardsmith.tokenizers.model_proto import ModelProto
+from shardsmith.tokenizers.sentencepiece import VERSION
 from shardsmith.training.base import NO_TEXT, Trained, too_large
 from shardsmith.training.spm.counting import any_of
 from shardsmith.training.spm.normalising import QUIET, normaliser_spec
@@ -38,6 +39,7 @@ def learn(words: Words, options: Options) -> Trained:
     words = words.pruned(_most_words(options))
     if not len(words):
         raise ShardsmithError(NO_TEXT)
+    _check_required(words, options)
     texts = words.to_arrow().cast(pa.large_string())
     for character, stand_in in (STAND_INS | {" ": "\u2581"}).items():
         texts = pc.replace_substring(texts, character, stand_in)
@@ -62,6 +64,17 @@ def learn(words: Words, options: Options) -> Trained:
         if has_escape:
             notes.append("The corpus has the character U+2581, which every SentencePiece model decodes as a space.")
     return Trained(serialized, notes)
+
+
+def _check_required(words: Words, options: Options) -> None:
+    """Before version 0.2.3, the library's BPE trainer aborts the process if a required character never occurs."""
+    if options.recipe.train == "bpe" and VERSION < (0, 2, 3):
+        for character in options["required_chars"].replace("\u2581", " "):
+            if not _holding(words, character).any():
+                raise ShardsmithError(
+                    f"The trainer option `required_chars` has {character!r}, which the corpus lacks. "
+                    "Remove it, or upgrade sentencepiece to 0.2.3."
+                )
 
 
 def _most_words(options: Options) -> int:

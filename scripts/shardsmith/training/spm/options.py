@@ -51,7 +51,7 @@ ROLES = ("unk", "bos", "eos", "pad")
 
 
 def _library_defaults() -> dict[str, Any]:
-    from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec, TrainerSpec
+    from shardsmith.tokenizers.model_proto import NormalizerSpec, TrainerSpec
 
     fields = [*TrainerSpec.DESCRIPTOR.fields, *NormalizerSpec.DESCRIPTOR.fields]
     defaults = {field.name: field.default_value for field in fields}

@@ -1,0 +1,233 @@
+"""The `tokenizers` library behind one interface. No other module imports it.
+
+Version 1 changed the library's API and its file format, and transformers still needs the versions before it.
+"""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import tokenizers
+from numpy.typing import NDArray
+
+from shardsmith.tokenizers.bytelevel.patterns import GPT2
+
+VERSION: str = tokenizers.__version__
+IS_LEGACY = VERSION.startswith("0.")
+MOST_IDS = 1 << 24
+"""The library takes memory for every number up to the largest id, so one damaged id could ask for 50 GB."""
+
+Fields = dict[str, Any]
+
+
+class AddedToken(NamedTuple):
+    content: str
+    special: bool
+    normalized: bool
+    single_word: bool
+    lstrip: bool
+    rstrip: bool
+
+
+class Pipeline(NamedTuple):
+    """The steps from text to ids, as version 2.0 of the file format writes them."""
+
+    normalizer: Fields | None
+    pre_tokenizer: Fields | None
+    piece_normalizer: Fields | None
+    model: Fields
+
+
+class Library(ABC):
+    """A loaded tokenizer.json, with truncation, padding and dropout off. Every failure is a ValueError."""
+
+    _tokenizer: Any
+    model_type: str
+    unknown_token: str | None
+    pad_token: str | None
+
+    def vocabulary(self) -> dict[str, int]:
+        """The model's tokens, without the added ones."""
+        return self._tokenizer.get_vocab(with_added_tokens=False)  # type: ignore[no-any-return]
+
+    def token_id(self, token: str) -> int | None:
+        return self._tokenizer.token_to_id(token)  # type: ignore[no-any-return]
+
+    def token_name(self, id: int) -> str | None:
+        return self._tokenizer.id_to_token(id)  # type: ignore[no-any-return]
+
+    def decode(self, ids: list[int]) -> str:
+        with _failures():
+            return str(self._tokenizer.decode(ids, skip_special_tokens=False))
+
+    @abstractmethod
+    def added_tokens(self) -> dict[int, AddedToken]: ...
+
+    @abstractmethod
+    def encode(self, texts: list[str]) -> list[NDArray[Any]]:
+        """The ids of each text, without those of the post-processor. Uses one core."""
+
+    @abstractmethod
+    def template(self) -> tuple[list[int], list[int]]:
+        """The ids that the post-processor would put before and after a text."""
+
+    @abstractmethod
+    def pipeline(self) -> Pipeline: ...
+
+
+def load(content: str, parse_special_tokens: bool = False) -> Library:
+    """Load the text of a tokenizer.json. Raises ValueError."""
+    with _failures():
+        if re.search(r'"\s*:\s*\d{8}', content):
+            _check_ids(json.loads(content)["model"].get("vocab"))
+        return (_Legacy if IS_LEGACY else _Compiled)(content, parse_special_tokens)
+
+
+class _Compiled(Library):
+    """Version 1 and later."""
+
+    def __init__(self, content: str, parse_special_tokens: bool) -> None:
+        tokenizers.set_max_threads(1)
+        self._parse_special_tokens = parse_special_tokens
+        self._spec = spec = tokenizers.Tokenizer.from_str(content)
+        try:
+            self._tokenizer = spec.compile()
+        except ValueError:  # The library refuses dropout, and has no switch for it.
+            fields = json.loads(content)
+            if not fields["model"].pop("dropout", None):
+                raise
+            self._spec = spec = tokenizers.Tokenizer.from_str(json.dumps(fields))
+            self._tokenizer = spec.compile()
+        self.model_type = type(spec.model).__name__
+        self.unknown_token = getattr(spec.model, "unk_token", None)
+        self.pad_token = spec.padding.pad_token if spec.padding else None
+
+    def added_tokens(self) -> dict[int, AddedToken]:
+        return _added(self._tokenizer.added_tokens)
+
+    def encode(self, texts: list[str]) -> list[NDArray[Any]]:
+        encodings = self._tokenizer.encode_batch(
+            texts,
+            add_special_tokens=False,
+            encode_special_tokens=not self._parse_special_tokens,
+            padding=None,
+            truncation=None,
+        )
+        return [np.from_dlpack(encoding.ids_dlpack) for encoding in encodings]
+
+    def template(self) -> tuple[list[int], list[int]]:
+        sides: tuple[list[int], list[int]] = [], []
+        is_after = False
+        for step in (_fields(self._spec.post_processor) or {}).get("single", []):
+            is_after |= "seq" in step
+            sides[is_after].extend(step.get("ids", []))
+        return sides
+
+    def pipeline(self) -> Pipeline:
+        return Pipeline(*(_fields(getattr(self._spec, name)) for name in Pipeline._fields))
+
+
+class _Legacy(Library):
+    """The versions before 1."""
+
+    def __init__(self, content: str, parse_special_tokens: bool) -> None:
+        if re.search(r'"version"\s*:\s*"2\.', content[:200]):
+            raise ValueError(f"its format needs version 1 of the library, and {VERSION} is installed")
+        if '"role_to_token"' in content:  # The library refuses a key that it does not know.
+            content = json.dumps({key: value for key, value in json.loads(content).items() if key != "role_to_token"})
+        self._tokenizer = tokenizer = _untyped(tokenizers).Tokenizer.from_str(content)
+        self.model_type = type(tokenizer.model).__name__
+        self.unknown_token = getattr(tokenizer.model, "unk_token", None)
+        self.pad_token = tokenizer.padding["pad_token"] if tokenizer.padding else None
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = not parse_special_tokens
+        if self.model_type == "BPE":
+            tokenizer.model.dropout = None
+        self._splits, self._byte_level = _without_byte_level(_fields(tokenizer.pre_tokenizer))
+        if self._byte_level and tokenizer.decoder is None:  # Version 1 decodes bytes without being told to.
+            tokenizer.decoder = _untyped(tokenizers).decoders.ByteLevel()
+
+    def added_tokens(self) -> dict[int, AddedToken]:
+        return _added(self._tokenizer.get_added_tokens_decoder())
+
+    def encode(self, texts: list[str]) -> list[NDArray[Any]]:
+        encode = self._tokenizer.encode  # A batch would start threads, and then a later fork prints a warning.
+        with _failures():
+            return [np.array(encode(text, add_special_tokens=False).ids, np.int64) for text in texts]
+
+    def template(self) -> tuple[list[int], list[int]]:
+        sides: tuple[list[int], list[int]] = [], []
+        processor = _fields(self._tokenizer.post_processor) or {}
+        for step in processor.get("processors", [processor]):
+            if "cls" in step:
+                sides = [step["cls"][1], *sides[0]], [*sides[1], step["sep"][1]]
+            is_after = False
+            for item in step.get("single", []):
+                is_after |= "Sequence" in item
+                if "SpecialToken" in item:
+                    sides[is_after].extend(step["special_tokens"].get(item["SpecialToken"]["id"], {}).get("ids", []))
+        return sides
+
+    def pipeline(self) -> Pipeline:
+        steps, byte_level = list(map(_new_split, self._splits)), self._byte_level or {}
+        if byte_level.get("use_regex"):
+            steps.append({"type": "Split", "pattern": {"Regex": {"pattern": GPT2, "syntax": "oniguruma"}}})
+        prefix = None
+        if byte_level.get("add_prefix_space"):  # After other steps, the space goes before each of their pieces.
+            prefix = {"type": "PrefixSpaceOfPieces" if self._splits else "PrefixSpace"}
+        model = _fields(self._tokenizer.model) | {"byte_level": bool(byte_level)}
+        if self.model_type == "BPE":  # Of tokens that share an id, the library writes out only one.
+            model["vocab"] = self.vocabulary()
+        return Pipeline(
+            _fields(self._tokenizer.normalizer),
+            {"type": "Sequence", "pretokenizers": steps},
+            prefix,
+            model,
+        )
+
+
+def _without_byte_level(pre_tokenizer: Fields | None) -> tuple[list[Fields], Fields | None]:
+    """The steps of a pre-tokeniser, and apart from them a final ByteLevel."""
+    steps = pre_tokenizer.get("pretokenizers", [pre_tokenizer]) if pre_tokenizer else []
+    return (steps[:-1], steps[-1]) if steps and steps[-1]["type"] == "ByteLevel" else (steps, None)
+
+
+def _new_split(step: Fields) -> Fields:
+    if step["type"] != "Split" or "Regex" not in step["pattern"]:
+        return step
+    return step | {"pattern": {"Regex": {"pattern": step["pattern"]["Regex"], "syntax": "oniguruma"}}}
+
+
+def _added(tokens: dict[int, Any]) -> dict[int, AddedToken]:
+    return {id: AddedToken(*(getattr(tokens[id], name) for name in AddedToken._fields)) for id in sorted(tokens)}
+
+
+def _fields(component: Any) -> Any:
+    return None if component is None else json.loads(component.__getstate__())
+
+
+def _untyped(module: Any) -> Any:
+    """The type checker knows version 1 only."""
+    return module
+
+
+def _check_ids(vocab: object) -> None:
+    for token, id in vocab.items() if isinstance(vocab, dict) else ():
+        if isinstance(id, int) and id >= MOST_IDS:
+            raise ValueError(f"the token {token!r} has the id {id}, and ids must be below {MOST_IDS:,}")
+
+
+@contextmanager
+def _failures() -> Iterator[None]:
+    """Before version 1, the library raises a bare Exception, or a PanicException that is not even that."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException as error:
+        raise ValueError(str(error)) from None
