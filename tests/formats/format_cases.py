@@ -126,7 +126,8 @@ def packed(output, block, chosen, split="train", source="web", stem="part", drop
     shards = {name: pack([block], block.schema, name, chosen[name], output, split, stem, "id") for name in chosen}
     read = len(block) + sum((dropped or {}).values())
     counts = {"read": read, "documents": len(block), "dropped": dropped or {}, "other": other or {}}
-    return {"split": split, "source": source, "counts": counts, "shards": shards}
+    size = {"records": len(block), "tokens": 0}
+    return {"split": split, "source": source, "counts": counts, "shards": shards, "size": size}
 
 
 def write(output, block, chosen, parts=2, about=None):

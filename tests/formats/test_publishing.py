@@ -69,6 +69,7 @@ def test_every_record_is_accounted_for(tmp_path):
     assert manifest["splits"]["train"] == {
         "records": 30,
         "tokens": tokens(BLOCK[:30]),
+        "padding": 0,
         "read": 91,
         "documents": 30,
         "dropped": {"duplicate": 8, "empty": 52, "invalid": 1},

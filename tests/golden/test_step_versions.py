@@ -15,8 +15,8 @@ VERSIONS = {
     "encode": 2,
     "hash": 1,
     "dedup": 1,
-    "shuffle": 2,
-    "pack": 3,
+    "shuffle": 3,
+    "pack": 4,
 }
 SHARDS = "4b2ce836e8e9d3843892"
 

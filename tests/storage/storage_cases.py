@@ -11,6 +11,7 @@ def prepare(folder, **config):
     """Two parts, whose shards are of some 20 KB."""
     for seed, name in enumerate("ab"):
         runs.write(folder / f"data/{name}.jsonl", runs.jsonl(runs.texts(300, seed)))
+        os.utime(folder / f"data/{name}.jsonl", (10**9, 10**9))  # the data set records it
     runs.train(folder / "sp.model", model_type="bpe", vocab_size=250)
     runs.configure(folder, {**CONFIG, "tokenizer": "sp.model", **config})
 

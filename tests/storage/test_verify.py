@@ -29,7 +29,7 @@ def faults(folder, **options):
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_damage_to_any_file_is_found(copy, damage):
     files = contents(copy)
-    assert not faults(copy) and len(files) == 10
+    assert not faults(copy) and len(files) == 11
     for path in files.keys() - {"manifest.json"}:
         DAMAGES[damage](copy / path)
         assert [found for found, _ in faults(copy)] == [path]
@@ -67,7 +67,7 @@ def test_counts_and_ids_are_checked_in_every_format(tmp_path, format, options):
 
 
 def test_just_the_damaged_shards_are_rebuilt(copy, finished, tmp_path):
-    assert "is sound: 9 files" in verify(tmp_path, "results").last_line
+    assert "is sound: 10 files" in verify(tmp_path, "results").last_line
     shards = [*sorted(copy.glob("train/mds/*.mds")), *sorted(copy.glob("train/npz-offsets/*"))[:1]]
     for damage, path in zip(DAMAGES.values(), shards, strict=True):
         damage(path)

@@ -36,10 +36,10 @@ STEPS = dict(
         _step("encode", 2, main=".arrow", report=".json"),
         _step("hash", 1, main=".arrow", traits=".npy"),
         _step("dedup", 1, main=".arrow"),
-        _step("shuffle", 2, main=".arrow", report=".json"),
-        _receipt("pack", 3),
+        _step("shuffle", 3, main=".arrow", report=".json"),
+        _receipt("pack", 4),
         _receipt("tokenizer", 1),
-        _receipt("index", 1, page="page/{id}.html"),
+        _receipt("index", 2, page="page/{id}.html"),
     ]
 )
 READING_VERSION = 1

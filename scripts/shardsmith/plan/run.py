@@ -63,15 +63,19 @@ class Plan:
         if config.seed is not None:
             own, accounts = feeds.shuffled(jobs, own, config.seed)
         packed = packing(jobs, config, own, accounts)
+        inputs = jobs.listing(
+            [[own.source, own.split, [(file.path, file.size, file.version) for file in own.files]] for own in self.sets]
+        )
         spec = {
             **packed.spec,
+            "inputs": inputs,
             "config": self._settings,
             "formats": {name: config.options_of(name) for name in config.formats},
             "model": model and model.spec,
             "classes": {own.source: own.reading.classes for own in self.sets if own.reading.classes},
             "live": [*jobs.by_id, self.index_id, self.sizes_id],
         }
-        jobs.add("index", spec, packed.inputs + (model.inputs if model else []), self.index_id)
+        jobs.add("index", spec, [*packed.inputs, inputs, *(model.inputs if model else [])], self.index_id)
 
     def _ranges(self, part: Part) -> list[Part]:
         if not isinstance(part, Archive):

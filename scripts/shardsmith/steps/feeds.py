@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from shardsmith.files import canonical
 from shardsmith.formats import arrays
-from shardsmith.formats.types import noting_ids
+from shardsmith.formats.types import noting_ids, plain_schema, token_column
 from shardsmith.plan.jobs import Spec
 from shardsmith.report import samples, trails
 from shardsmith.report.lengths import Lengths
@@ -17,7 +17,7 @@ from shardsmith.steps.context import Context
 from shardsmith.steps.parts import PartReader
 from shardsmith.steps.trails import trail_of
 from shardsmith.store import schemas
-from shardsmith.store.receipts import Counts
+from shardsmith.store.receipts import Counts, Size
 
 
 class Feed:
@@ -30,6 +30,10 @@ class Feed:
 
 
 def open_feed(job: Context, spec: Spec) -> Feed:
+    return _Sized(_open_feed(job, spec))
+
+
+def _open_feed(job: Context, spec: Spec) -> Feed:
     if "shuffled" in spec:
         return _Shuffled(job, spec)
     feed: Feed = _Encoded(job, spec) if "encoded" in spec else _Records(job, spec)
@@ -39,6 +43,21 @@ def open_feed(job: Context, spec: Spec) -> Feed:
     if spec.get("rows"):
         return _Rows(feed, spec, job.load(spec["report"])["tokenizer"])
     return _Renamed(feed, spec["columns"]) if spec.get("columns") else feed
+
+
+class _Sized(Feed):
+    """Counts its records and tokens, which shuffled shards and a merged database cannot give by source."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed, self.schema = feed, feed.schema
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        size, column = Size(records=0, tokens=0), token_column(plain_schema(self.schema))
+        for block in self._feed.blocks():
+            size["records"] += len(block)
+            size["tokens"] += 0 if column is None else arrays.count_items(block.column(column))
+            yield block
+        self.report = {**self._feed.report, "size": size}
 
 
 class _Records(Feed):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from shardsmith.plan.cache import without_attempt
 from shardsmith.steps import models
 from shardsmith.steps.context import Context
 from shardsmith.steps.report import make_page
-from shardsmith.store import index, manifest, origin, schemas
+from shardsmith.store import index, manifest, origin, provenance, schemas
 from shardsmith.store.publish import PAGE, publish
 from shardsmith.store.receipts import PackedPart
 from shardsmith.store.storage import Storage
@@ -33,6 +34,7 @@ def run(job: Context) -> None:
             split=part["split"],
             source=part["source"],
             counts=report["counts"],
+            size=report["size"],
             shards={format: load(name)["shards"][place] for format, (name, place) in part["receipts"].items()},
         )
         for part, report in zip(spec["parts"], reports, strict=True)
@@ -50,7 +52,10 @@ def run(job: Context) -> None:
     if config["on_error"] == "skip":
         extras[REJECTED] = _list_rejected(job, reports)
 
-    about = {"config": config, "versions": versions, "tokenizer": tokenizer}
+    extras[provenance.NAME] = scratch_path(job.output)
+    inputs = provenance.write_inputs(starmap(provenance.InputFiles, job.load(spec["inputs"])), extras[provenance.NAME])
+
+    about = {"config": config, "versions": versions, "tokenizer": tokenizer, "inputs": inputs}
     if spec["classes"]:
         about["classes"] = spec["classes"]
     receipts = [name for part in spec["parts"] for name, _ in part["receipts"].values()]

@@ -1,12 +1,12 @@
 """From what packing reported to the rows of the index and the totals of the manifest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from shardsmith.errors import ShardsmithError
 from shardsmith.store.index import Row
-from shardsmith.store.receipts import Counts, PackedPart, Shard
+from shardsmith.store.receipts import Counts, PackedPart, Shard, Size
 
 
 def group(parts: list[PackedPart], key: Literal["split", "source"]) -> dict[Any, list[PackedPart]]:
@@ -61,21 +61,28 @@ def split_totals(parts: list[PackedPart], rows_by_format: dict[str, list[Row]]) 
         )
     by_source = group([part for part in parts if part["source"] is not None], "source")
     sources = {
-        source: {**(size if len(by_source) == 1 else _source_size(own)), **_sum(own)}
+        source: _totals(size if len(by_source) == 1 else _source_size(own), _sum(own))
         for source, own in by_source.items()
     }
-    return {**size, **_sum(parts), "sources": sources}
+    return {**_totals(size, _sum(parts)), "sources": sources}
 
 
-def _source_size(parts: list[PackedPart]) -> dict[str, Any]:
-    if any(part["counts"]["documents"] and not part["shards"] for part in parts):
-        # Neither a merged database nor a shuffled shard says which records came from where.
-        return {"records": None, "tokens": None}
-    return _size([shard for part in parts for shard in next(iter(part["shards"].values()), [])])
+def _totals(size: Size, counts: Counts) -> dict[str, Any]:
+    """The manifest counts tokens and padding apart. Rows without a column of ids have neither."""
+    padding = counts["other"].get("padding", 0) if size["tokens"] else 0
+    return {"records": size["records"], "tokens": size["tokens"] - padding, "padding": padding, **counts}
 
 
-def _size(shards: list[Row] | list[Shard]) -> dict[str, Any]:
-    return {"records": sum(shard["records"] for shard in shards), "tokens": sum(shard["tokens"] for shard in shards)}
+def _source_size(parts: list[PackedPart]) -> Size:
+    return _size([size for part in parts for size in next(iter(part["shards"].values()), None) or _stated_size(part)])
+
+
+def _stated_size(part: PackedPart) -> list[Size]:
+    return [part["size"]] if part["counts"]["documents"] else []
+
+
+def _size(pieces: Sequence[Row | Size]) -> Size:
+    return Size(records=sum(piece["records"] for piece in pieces), tokens=sum(piece["tokens"] for piece in pieces))
 
 
 def _sum(parts: list[PackedPart]) -> Counts:

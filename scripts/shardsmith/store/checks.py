@@ -91,8 +91,10 @@ def _disagreements(content: dict[str, Any], rows: list[index.Row], notes: dict[s
             continue
         # A split without records has no row to hold the count of what was read.
         for name in ("records", "tokens", "read", "documents") if own else ("records", "tokens"):
-            if (listed := sum(row[name] for row in own)) != totals[name]:
-                yield f"it gives the split {split!r} {name}={totals[name]}, but the index gives {listed} in {format}"
+            # The index counts padding among the tokens. So did manifests that have no `padding`.
+            stated = totals[name] + (totals.get("padding", 0) if name == "tokens" else 0)
+            if (listed := sum(row[name] for row in own)) != stated:
+                yield f"it gives the split {split!r} {name}={stated}, but the index gives {listed} in {format}"
         if [row["first_record"] for row in own] != np.cumsum([0, *(row["records"] for row in own)])[:-1].tolist():
             yield f"the index does not number the records of {split}/{format} in order"
     for split, totals in content["splits"].items():

@@ -1,6 +1,6 @@
 """What packing reports to the index. All of it is plain JSON, and cheap to import."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class StoredFile(TypedDict):
@@ -30,6 +30,12 @@ class Counts(TypedDict):
     """Further figures that add up over parts, such as `repaired` and `padding`."""
 
 
+class Size(TypedDict):
+    records: int
+    tokens: int
+    """Padding included."""
+
+
 class PackedPart(TypedDict):
     split: str
     source: str | None
@@ -37,3 +43,5 @@ class PackedPart(TypedDict):
     counts: Counts
     shards: dict[str, list[Shard]]
     """By format. A part without records has no shards."""
+    size: NotRequired[Size]
+    """Needed where its records went into shards that are not its own: shuffled ones, or a merged database."""

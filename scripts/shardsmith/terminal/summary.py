@@ -21,7 +21,7 @@ def _figures(split: dict[str, Any]) -> str:
     if split["records"] != split["documents"]:
         figures[0] += f" in {counted(split['records'], 'record')}"
     if split["tokens"]:
-        padding = split["other"].get("padding", 0) / split["tokens"]
+        padding = split["padding"] / (split["tokens"] + split["padding"])
         figures.append(counted(split["tokens"], "token") + f" ({padding:.1%} padding)" * bool(padding))
     dropped = [f"{count:,} {reason}" for reason, count in split["dropped"].items() if count]
     return f"{', '.join(figures)}; {'dropped ' + ', '.join(dropped) if dropped else 'none dropped'}"
