@@ -4,7 +4,6 @@ rule index:
         inputs_of(NAMES.index_id),
     output:
         receipt=NAMES.file("index", id=NAMES.index_id),
-        manifest=f"{NAMES.output}/manifest.json",
         page=report(
             NAMES.file("index", "page", id=NAMES.index_id), category="Data set", labels={"output": NAMES.output}
         ),

@@ -13,7 +13,7 @@ from shardsmith.errors import ShardsmithError, without_traceback
 from shardsmith.files import fingerprint
 from shardsmith.job import shell_command
 from shardsmith.plan.jobs import Job
-from shardsmith.scheduling import handover, sizing, tuning
+from shardsmith.scheduling import handover, published, sizing, tuning
 from shardsmith.scheduling.role import Role
 from shardsmith.scheduling.sizing import Size
 
@@ -31,6 +31,8 @@ class Controller(Role):
         self.names = self._plan.names
         if workflow.modifier.modify_path(self.names.output) != self.names.output:
             raise ShardsmithError("The module's `prefix` would move its outputs. Set `output` in its config instead.")
+        receipt = self.names.file("index", id=self.names.index_id)
+        published.alias(workflow, f"{self.names.output}/manifest.json", receipt)
         self._minutes = _group_minutes()
         self._is_prepared = False
         self._folder: Path | None = None
