@@ -39,6 +39,12 @@ def inspect(folder, *arguments, ok=True):
     return runs.command(folder, [runs.BIN / "shardsmith", "inspect", *map(str, arguments)], ok).text
 
 
+def totals_table(shown):
+    """The rows of the table that `inspect` prints, each by the heads of the columns."""
+    heads, *rows = (re.split(r"  +", line.strip()) for line in shown.split("\n\n")[1].splitlines())
+    return [dict(zip(heads, row, strict=True)) for row in rows]
+
+
 def _untidy_lines(name, documents, origins):
     """With blank lines, broken ones, empty documents and copies in between."""
     lines = []
@@ -119,7 +125,11 @@ onload = () => {
     requests: frame.performance.getEntriesByType("resource").map(entry => entry.name),
     overflows: page.documentElement.scrollWidth > frame.innerWidth,
     warnings: texts("#warnings li"), leads: texts(".lead"), bins: texts("#lengths title"),
-    splits: table("splits"), sources: table("sources"), stages: table("stages"),
+    splits: table("splits"), sources: table("sources"), stages: table("stages"), inputs: table("inputs"),
+    headings: texts("h2"), notes: texts(".note").map(text => text.trim()), tiles: texts(".tiles div"),
+    dropped: all("#dropped h3").map(heading => [
+      heading.textContent, all("figure", heading.nextElementSibling).map(figure => texts("figcaption, p", figure)),
+    ]),
     captions: texts("figcaption"), samples: texts("figure .tokens"), missing: texts(".missing"),
     colours: all("figure .tokens span").map(element => frame.getComputedStyle(element).backgroundColor),
     images: all("img").map(image => [image.naturalWidth, image.naturalHeight]),

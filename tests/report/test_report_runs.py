@@ -10,7 +10,7 @@ import sentencepiece
 
 import runs
 import shardsmith
-from shardsmith.report.wording import inert
+from shardsmith.core.wording import one_line
 
 ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 
@@ -53,7 +53,7 @@ def test_origins_outlast_drops_ranges_archives_bundles_dedup_validation_shuffle_
         assert not ACTIVE.search(shown)
         found = re.findall(r"^From (.+), line (\d+) \(source", shown, re.MULTILINE)
         traced |= {data.decode(n): (file, int(line)) for n, (file, line) in zip(range(len(data)), found, strict=True)}
-    assert traced == {text: (inert(file), line) for text, (file, line) in mixed.origins.items()}
+    assert traced == {text: (one_line(file), line) for text, (file, line) in mixed.origins.items()}
     stages = Counter(path.suffix for path in (mixed.output / ".shardsmith/cache/costs").iterdir())
     assert stages[".split"] == 1 and stages[".encode"] >= 5
 
@@ -64,7 +64,7 @@ def test_page_keeps_markup_as_text_and_has_the_right_figures(mixed, lossless, tm
     assert not [name for name in page["attributes"] if name.startswith("on")]
     assert not page["links"] and not page["requests"] and not page["overflows"]
     assert any(cases.MARKUP in sample for sample in page["samples"]) and len(set(page["colours"])) >= 5
-    assert any(caption.startswith(inert(f"{cases.SOURCE}web/{cases.FILE}, line ")) for caption in page["captions"])
+    assert any(caption.startswith(one_line(f"{cases.SOURCE}web/{cases.FILE}, line ")) for caption in page["captions"])
 
     heads, *table = page["splits"]
     by_source = Counter()
@@ -73,7 +73,7 @@ def test_page_keeps_markup_as_text_and_has_the_right_figures(mixed, lossless, tm
         assert own["Read"] == own["Documents"] + sum(own[head] for head in own if head.startswith("Dropped"))
         by_source[name] += own["Tokens"]
     ids = dict(zip(mixed.origins, runs.library_ids(lossless, list(mixed.origins)), strict=True))
-    for name, start in (inert(cases.SOURCE), "web"), ("archive", "big"), ("notes", "notes"):
+    for name, start in (one_line(cases.SOURCE), "web"), ("archive", "big"), ("notes", "notes"):
         assert by_source[name] == sum(len(ids[text]) for text in ids if mixed.origins[text][0].startswith(start))
     assert by_source["validation"] == runs.manifest(mixed.output)["splits"]["validation"]["tokens"]
 
@@ -106,10 +106,10 @@ def test_warnings_are_on_the_page_and_once_on_the_terminal(rows, lossy, tmp_path
         assert sum(text.startswith(start) for text in page["warnings"]) == 1
         assert rows.run.text.count(start) == 1
     assert page["sources"][1][-1] == unknown and not [text for text in page["warnings"] if "Padding" in text]
-    totals = runs.manifest(rows.output)["splits"]["train"]
-    padding = totals["other"]["padding"] / (64 * totals["records"])
-    *_, records, percent = next(row for row in page["splits"] if row[0] == "train")
-    assert number(records) == totals["records"] and float(percent[:-1]) == pytest.approx(100 * padding, abs=0.06)
+    masks = [record["mask"] for record in shardsmith.open(rows.output)]
+    padding = sum(int((mask == 0).sum()) for mask in masks)
+    row = next(row for row in page["splits"] if row[0] == "train")
+    assert row[-2:] == [str(len(masks)), f"{padding:,} ({padding / (64 * len(masks)):.1%})"]
 
 
 def test_each_stretch_of_a_row_is_traced_to_its_document(rows, lossy):
@@ -142,11 +142,10 @@ def test_record_is_shown_decoded_and_with_token_boundaries(mixed, lossless):
 
 def test_totals(mixed):
     shown, totals = mixed.inspect(), runs.manifest(mixed.output)["splits"]["train"]
-    heads, figures = (re.split(r"  +", line) for line in shown.splitlines()[3:5])
-    row = dict(zip(heads, figures, strict=True))
+    row = cases.totals_table(shown)[0]
     assert row["split"] == "train" and number(row["tokens"]) == totals["tokens"]
     assert {reason: number(row[f"dropped: {reason}"]) for reason in totals["dropped"]} == totals["dropped"]
-    assert inert(cases.SOURCE) in shown and not ACTIVE.search(shown)
+    assert one_line(cases.SOURCE) in shown and not ACTIVE.search(shown)
     assert "train" not in mixed.inspect("--split", "validation")
 
 

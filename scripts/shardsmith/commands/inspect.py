@@ -10,17 +10,17 @@ from typing import Any
 
 import shardsmith
 from shardsmith import tokenizers
+from shardsmith.core.wording import counted, one_line, printable, size
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import local_folder
 from shardsmith.formats import types
-from shardsmith.report import plain, tracing
+from shardsmith.report import plain, totals, tracing
 from shardsmith.report.spelling import Speller
-from shardsmith.report.wording import counted, inert, traits
 from shardsmith.store import manifest as manifests
 from shardsmith.store import schemas
 
 LIMIT = 10_000
-"""Of the tokens or characters that are shown of a value."""
+"""The most tokens or characters that are shown of a value without --full."""
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
@@ -37,10 +37,10 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     try:
         manifest = manifests.read(given.dataset)
         for line in _Records(given, manifest).lines() if given.records else _totals(given, manifest):
-            print(inert(line, keep="\t"))
+            print(printable(line, keep="\t"))
         sys.stdout.flush()
     except ShardsmithError as error:
-        raise ShardsmithError(inert(str(error))) from None
+        raise ShardsmithError(one_line(str(error))) from None
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return True
@@ -53,10 +53,14 @@ def _totals(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[str
             if name not in present:
                 raise ShardsmithError(f"{given.dataset}: has no {kind} {name!r}. Choose from {', '.join(present)}.")
             manifest = {**manifest, f"{kind}s": {name: present[name]}}
-    yield f"{given.dataset}: {'; '.join([', '.join(manifest['formats']), *traits(manifest)])}"
+    yield f"{given.dataset}: {'; '.join([', '.join(manifest['formats']), *plain.main_settings(manifest)])}"
     yield f"Columns: {types.describe(schemas.from_json(manifest['schema']))}"
+    if tokenizer := plain.tokenizer_origin(manifest):
+        yield f"Tokenizer: {tokenizer}"
+    if inputs := manifest.get("inputs"):
+        yield f"Inputs: {counted(inputs['files'], 'file')}, {size(inputs['bytes'])}, listed in {inputs['file']}"
     yield ""
-    yield from plain.totals(manifest)
+    yield from plain.totals_table(totals.by_split(manifest))
 
 
 class _Records:
@@ -100,7 +104,7 @@ class _Records:
 
     @cached_property
     def _token_column(self) -> str | None:
-        """That of the ids, if there is a tokenizer to spell them."""
+        """The column of token ids, or None if the data set has no tokenizer to decode them."""
         if not self._data.manifest.get("tokenizer"):
             return None
         columns = self._data.manifest["config"]["columns"] or {"tokens": "tokens"}

@@ -1,5 +1,6 @@
-"""Totals and records as lines for a terminal. The lines still hold users' control characters."""
+"""Describes a data set and its records in plain text. The caller escapes users' control characters."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -7,71 +8,113 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from shardsmith.core.wording import one_line, printable
 from shardsmith.report.spelling import Speller
+from shardsmith.report.totals import Totals
 from shardsmith.report.tracing import Origin
-from shardsmith.report.wording import inert, nearby
 
 BOUNDARY = "│"
-_RUN = 4  # of one special token, from which on it is written once
+_COLLAPSED_RUN = 4
+"""A special token that repeats this often is written once, with its count."""
 
 
-def totals(manifest: Mapping[str, Any]) -> Iterator[str]:
-    """A row for each split, and one for each of its sources if it has several."""
+def relative_to_cwd(path: str) -> str:
+    """Remove the working directory from the start of a path that lies within it."""
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def main_settings(manifest: Mapping[str, Any]) -> list[str]:
+    """Return a phrase each for the data set's tokenizer, packing, deduplication and shuffling, where it has them."""
+    phrases = []
+    if tokenizer := manifest.get("tokenizer"):
+        kind = f"{tokenizer['library']} with {tokenizer['vocab_size']:,} ids"
+        phrases.append(f"{tokenizer['name']} ({kind})" if tokenizer.get("name") else kind)
+    if config := manifest.get("config"):
+        if config["sequence_length"]:
+            phrases.append(f"rows of {config['sequence_length']:,}, packed by {config['packing']}")
+        if config["dedup"]:
+            phrases.append("deduplicated")
+        if config["shuffle"] is not False:
+            phrases.append("shuffled")
+    return phrases
+
+
+def tokenizer_origin(manifest: Mapping[str, Any]) -> str | None:
+    """Return the tokenizer's name, or its place on the hub. Older manifests have neither a name nor a revision."""
+    tokenizer = manifest.get("tokenizer") or {}
+    if hub := tokenizer.get("hub"):
+        revision = f", at revision {hub['revision']}" if hub.get("revision") else ""
+        return f"{hub['file']} of {hub['repository']} on the hub{revision}"
+    return tokenizer.get("name")
+
+
+def totals_table(splits: Mapping[str, Totals]) -> Iterator[str]:
+    """Yield a row for each split, and one for each of its sources if it has several. Columns of zeros are left out."""
     named = []
-    for split, own in manifest["splits"].items():
-        named.append((split, own))
-        named += [(f"  {name}", source) for name, source in own["sources"].items() if len(own["sources"]) > 1]
-    figures = [
-        {key: own[key] for key in ("records", "tokens", "documents", "read")}
-        | {f"dropped: {reason}": count for reason, count in own["dropped"].items()}
-        | own["other"]
-        for _, own in named
-    ]
+    for name, split in splits.items():
+        named.append((name, split))
+        if len(split.sources) > 1:
+            named += [(f"  {source}", totals) for source, totals in split.sources.items()]
+    figures = [_figures(totals) for _, totals in named]
     heads = list(dict.fromkeys(key for own in figures for key in own))
     heads = [head for head in heads if any(own.get(head) for own in figures)]
     rows = [["split", *heads]]
     for (name, _), own in zip(named, figures, strict=True):
-        rows.append([inert(name), *("-" if own.get(head, 0) is None else f"{own.get(head, 0):,}" for head in heads)])
+        counts = (own.get(head, 0) for head in heads)
+        rows.append([one_line(name), *("-" if count is None else f"{count:,}" for count in counts)])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for name, *cells in rows:
         yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
 
 
+def _figures(totals: Totals) -> dict[str, int | None]:
+    return {
+        "records": totals.records,
+        "tokens": totals.tokens,
+        "padding": totals.padding,
+        "documents": totals.documents,
+        "read": totals.read,
+        **{f"dropped: {reason}": count for reason, count in totals.dropped.items()},
+        **totals.other,
+    }
+
+
 def origins(found: Sequence[Origin]) -> Iterator[str]:
     for origin in found:
         places = f"Tokens {origin.tokens[0]}-{origin.tokens[-1]} from" if origin.tokens else "From"
-        yield f"{places} {origin._replace(file=nearby(origin.file))} (source {origin.source})"
+        yield f"{places} {relative_to_cwd(str(origin))} (source {origin.source})"
 
 
 def tokens(ids: NDArray[Any], speller: Speller, decode: Callable[[NDArray[Any]], str]) -> Iterator[str]:
     spelt = []
     for piece, run in groupby(speller.pieces(ids.tolist())):
         text, count = piece.text.replace(BOUNDARY, "\\u2502").replace("\n", "\\n\n"), len(list(run))
-        spelt += [f"{text} ×{count}"] if piece.kind == "special" and count >= _RUN else [inert(text, "\n")] * count
+        is_collapsed = piece.kind == "special" and count >= _COLLAPSED_RUN
+        spelt += [f"{text} ×{count}"] if is_collapsed else [printable(text, keep="\n")] * count
     yield from _indented("Text", decode(ids))
     yield from _indented("Tokens", BOUNDARY.join(spelt))
 
 
 def field(name: str, value: Any, limit: int | None) -> Iterator[str]:
-    text = value if isinstance(value, str) else _spelt(value, limit)
+    text = value if isinstance(value, str) else _format_value(value, limit)
     if limit and len(text) > limit:
         text = f"{text[:limit]}… ({len(text) - limit:,} more characters; --full shows all)"
     yield from _indented(name, text) if "\n" in text else [f"{name}: {text}"]
 
 
-def _spelt(value: Any, limit: int | None) -> str:
+def _format_value(value: Any, limit: int | None) -> str:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, bytes | memoryview):
         return f"<{len(value):,} bytes>" if limit and len(value) > 32 else repr(bytes(value))
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {_spelt(item, limit)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {_format_value(item, limit)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(_spelt(item, limit) for item in value)}]"
+        return f"[{', '.join(_format_value(item, limit) for item in value)}]"
     return repr(value) if isinstance(value, str) else str(value)
 
 
 def _indented(title: str, text: str) -> Iterator[str]:
-    """So that no line of a record can pass for one of ours."""
+    """Yield a title and indented text, so that no line of a record can pass for a line of ours."""
     yield f"{title}:"
     yield from (f"  {line}" for line in text.removesuffix("\n").split("\n"))

@@ -1,161 +1,201 @@
-"""The figures of the page."""
+"""Computes the figures of the report's sections, as view objects for the templates."""
 
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from markupsafe import Markup
 
-from shardsmith.report import charts, gallery, warnings
-from shardsmith.report.costs import Stage
+from shardsmith.core.wording import abbreviated, counted, percent, size
+from shardsmith.report import charts, gallery, totals, trails, vocabulary, warnings
 from shardsmith.report.lengths import Lengths
-from shardsmith.report.markup import bar, section, table, tag
 from shardsmith.report.spelling import Speller
 from shardsmith.report.summary import Summary
-from shardsmith.report.vocabulary import COUNTED_PARTS, Use
-from shardsmith.report.wording import counted, duration, share, short, size
+from shardsmith.report.totals import Totals
 
 LISTED_SOURCES, COLOURS, FREQUENT_TOKENS = 40, 6, 10
 
 
-def _largest(summary: Summary, count: int) -> list[str]:
-    """Sources, largest first."""
-    return sorted(summary.sources, key=lambda name: -summary.sources[name].lengths.total)[:count]
+def _source_colours(summary: Summary) -> dict[str, int]:
+    """Return the colours of the sources that are listed, largest source first. The smaller ones share the last."""
+    names = sorted(summary.sources, key=lambda name: -summary.sources[name].lengths.total)[:LISTED_SOURCES]
+    return {name: min(rank, COLOURS - 1) for rank, name in enumerate(names)}
 
 
-def _colours(summary: Summary) -> dict[str, int]:
-    """The last colour is for all the others, if there are too many."""
-    names = _largest(summary, COLOURS - (len(summary.sources) > COLOURS))
-    return {name: number for number, name in enumerate(names)}
+class Tile(NamedTuple):
+    figure: str
+    label: str
 
 
-def _labels(summary: Summary) -> dict[str, Markup]:
-    colours, listed = _colours(summary), _largest(summary, LISTED_SOURCES)
-    return {name: _label(name, colours.get(name, COLOURS - 1)) for name in listed}
-
-
-def _label(name: str, colour: int) -> Markup:
-    return tag("span.source", tag(f"i.c{colour}"), name)
-
-
-def _unlisted(summary: Summary) -> str:
-    count = len(summary.sources)
-    return f"The largest {LISTED_SOURCES} of {count:,} sources are listed. " * (count > LISTED_SOURCES)
-
-
-def tiles(summary: Summary) -> Markup:
-    documents, read = summary.total("documents"), summary.total("read")
-    tokens = sum(map(summary.tokens, summary.manifest["splits"]))
-    stored, padding = summary.stored, summary.total_of("other", "padding")
-    figures = [(short(documents), "documents" if summary.tokenizer else "records")]
-    figures += [(short(tokens), "tokens")] * bool(tokens)
+def tiles(summary: Summary) -> list[Tile]:
+    splits = totals.by_split(summary.manifest).values()
+    documents, read = sum(split.documents for split in splits), sum(split.read for split in splits)
+    tokens, padding = sum(split.tokens or 0 for split in splits), sum(split.padding for split in splits)
+    shown = [Tile(abbreviated(documents), "documents" if summary.tokenizer else "records")]
+    if tokens:
+        shown.append(Tile(abbreviated(tokens), "tokens"))
     if length := summary.config["sequence_length"]:
-        figures.append((short(summary.total("records")), f"rows of {length:,}"))
-        figures.append((share(padding, tokens + padding), "padding"))
-    figures.append((share(read - documents, read), "dropped"))
-    shards, bytes = map(sum, zip(*stored.values(), strict=True))
-    figures.append((size(bytes), f"in {counted(shards, 'shard')}"))
-    return tag("div.tiles", *(tag("div", tag("b", figure), tag("span", name)) for figure, name in figures))
+        shown.append(Tile(abbreviated(sum(split.records or 0 for split in splits)), f"rows of {length:,}"))
+        shown.append(Tile(percent(padding, tokens + padding), "padding"))
+    shards, bytes = map(sum, zip(*summary.stored.values(), strict=True))
+    return [
+        *shown,
+        Tile(percent(read - documents, read), "dropped"),
+        Tile(size(bytes), f"in {counted(shards, 'shard')}"),
+    ]
 
 
-def splits(summary: Summary) -> Markup:
-    """A row for each split, and below it one for each of its sources."""
-    labels, has_rows = _labels(summary), bool(summary.config["sequence_length"])
-    reasons = sorted({reason for totals in summary.manifest["splits"].values() for reason in totals["dropped"]})
-    heads = ["Split and source", "Read", *(f"Dropped: {reason}" for reason in reasons)]
-    heads += ["Documents", "Tokens"] if summary.tokenizer else ["Records", "Size"]
-    everything = sum(source.lengths.total for source in summary.sources.values())
-
-    def cells(totals: dict[str, Any], amount: int) -> list[object]:
-        counts = totals["read"], *(totals["dropped"].get(reason, 0) for reason in reasons), totals["documents"]
-        label = f"{amount:,}" if summary.tokenizer else size(amount)
-        own: list[object] = [*(f"{count:,}" for count in counts), bar(label, amount, everything)]
-        if has_rows:
-            padding = totals["other"].get("padding", 0)
-            own += f"{(amount + padding) // summary.config['sequence_length']:,}", share(padding, amount + padding)
-        return own
-
-    rows: list[list[object]] = []
-    for split, totals in summary.manifest["splits"].items():
-        amounts = {name: summary.lengths[split, name].total for name in totals["sources"]}
-        rows.append([tag("b", split), *cells(totals, sum(amounts.values()))])
-        rows += ([labels[name], *cells(totals["sources"][name], amounts[name])] for name in labels if name in amounts)
-    note = _unlisted(summary) + "Tokens are counted without padding. " * has_rows
-    if repaired := summary.total_of("other", "repaired"):
-        note += f"In {counted(repaired, 'document')}, a lone surrogate became U+FFFD."
-    return section("splits", "Splits", table(heads + ["Rows", "Padding"] * has_rows, rows), note=note)
+class SplitRow(NamedTuple):
+    name: str
+    colour: int | None
+    """The colour of a source. None in the row of a whole split."""
+    totals: Totals
+    amount: int
+    """Tokens, or bytes where records are kept as they are."""
 
 
-def sources(summary: Summary) -> Markup:
-    listed = {name: summary.sources[name] for name in _largest(summary, LISTED_SOURCES)}
-    tokenized = {name: source for name, source in listed.items() if source.tokens}
-    widest, labels = max((own.bytes / own.tokens for own in tokenized.values()), default=0), _labels(summary)
-    worst = max([0.05, *(own.unknown / own.tokens for own in tokenized.values())])
+class Splits(NamedTuple):
+    rows: list[SplitRow]
+    """A row for each split, followed by one for each of its sources."""
+    drop_reasons: list[str]
+    is_tokenized: bool
+    sequence_length: int | None
+    amount: int
+    repaired: int
+    sources: int
+    listed_sources: int
+
+
+def splits(summary: Summary) -> Splits:
+    by_split, colours = totals.by_split(summary.manifest), _source_colours(summary)
     rows = []
-    for name, own in tokenized.items():
-        lengths, density, unknown = own.lengths, own.bytes / own.tokens, own.unknown / own.tokens
-        rows.append(
-            [
-                labels[name],
-                size(own.bytes),
-                f"{lengths.total / max(1, lengths.count):,.0f}",
-                f"{lengths.longest:,}",
-                bar(f"{density:.2f}", density, widest),
-                bar(share(unknown, 1), unknown, worst, "bad" if unknown >= warnings.UNKNOWN_SHARE else "plain"),
-            ]
+    for name, split in by_split.items():
+        amounts = {source: summary.lengths[name, source].total for source in split.sources}
+        rows.append(SplitRow(name, None, split, sum(amounts.values())))
+        rows += (
+            SplitRow(source, colour, split.sources[source], amounts[source])
+            for source, colour in colours.items()
+            if source in amounts
         )
-    heads = ["Source", "Text", "Mean length", "Longest", "Bytes per token", "Unknown tokens"]
-    has_copies = summary.total_of("dropped", "duplicate") > 0
-    note = _unlisted(summary) + "Text and the two rates include the copies that were dropped." * has_copies
-    return section("sources", "How the tokenizer fits", table(heads, rows), note=note)
+    return Splits(
+        rows=rows,
+        drop_reasons=sorted({reason for split in by_split.values() for reason in split.dropped}),
+        is_tokenized=bool(summary.tokenizer),
+        sequence_length=summary.config["sequence_length"],
+        amount=sum(row.amount for row in rows if row.colour is None),
+        repaired=sum(split.other.get("repaired", 0) for split in by_split.values()),
+        sources=len(summary.sources),
+        listed_sources=len(colours),
+    )
 
 
-def lengths(summary: Summary) -> Markup:
-    series, everything = {name: summary.sources[name].lengths for name in _colours(summary)}, Lengths()
-    rest = Lengths()
+class SourceFit(NamedTuple):
+    name: str
+    colour: int
+    bytes: int
+    mean_length: float
+    longest: int
+    bytes_per_token: float
+    unknown_share: float
+
+    @property
+    def has_many_unknown(self) -> bool:
+        return self.unknown_share >= warnings.UNKNOWN_SHARE
+
+
+class TokenizerFit(NamedTuple):
+    rows: list[SourceFit]
+    includes_duplicates: bool
+
+
+def tokenizer_fit(summary: Summary) -> TokenizerFit:
+    rows = [
+        SourceFit(
+            name=name,
+            colour=colour,
+            bytes=source.bytes,
+            mean_length=source.lengths.total / max(1, source.lengths.count),
+            longest=source.lengths.longest,
+            bytes_per_token=source.bytes / source.tokens,
+            unknown_share=source.unknown / source.tokens,
+        )
+        for name, colour in _source_colours(summary).items()
+        if (source := summary.sources[name]).tokens
+    ]
+    return TokenizerFit(rows, includes_duplicates=summary.total_of("dropped", "duplicate") > 0)
+
+
+class LengthDistribution(NamedTuple):
+    title: str
+    unit: str
+    mean: float
+    median: list[int]
+    """The median, or the two bounds between which it lies."""
+    longest: int
+    legend: list[str]
+    """The names of the series, in the order of their colours."""
+    histogram: charts.Histogram
+
+
+def lengths(summary: Summary) -> LengthDistribution:
+    own_series = COLOURS if len(summary.sources) <= COLOURS else COLOURS - 1
+    series = {name: summary.sources[name].lengths for name in list(_source_colours(summary))[:own_series]}
+    overall, others = Lengths(), Lengths()
     for name, source in summary.sources.items():
-        for total in [everything] if name in series else [everything, rest]:
-            total.add_json(source.lengths.to_json())
-    if rest.count:
-        series[counted(len(summary.sources) - len(series), "other source")] = rest
+        overall.add_json(source.lengths.to_json())
+        if name not in series:
+            others.add_json(source.lengths.to_json())
+    if others.count:
+        series[counted(len(summary.sources) - len(series), "other source")] = others
     title, unit = ("Document lengths", "tokens") if summary.tokenizer else ("Record sizes", "bytes")
-    median = " to ".join(f"{bound:,}" for bound in dict.fromkeys(everything.median()))
-    lead = (
-        f"In {unit}: mean {everything.total / everything.count:,.0f}, median {median}, longest {everything.longest:,}."
+    mean, median = overall.total / overall.count, sorted(set(overall.median()))
+    return LengthDistribution(title, unit, mean, median, overall.longest, list(series), charts.histogram(series))
+
+
+class VocabularyUse(NamedTuple):
+    used: int
+    vocab_size: int
+    coverage: charts.Curve | None
+    frequent: list[gallery.Token]
+    sampled_parts: int | None
+    """The most parts that the frequencies come from, or None if they come from all."""
+
+
+def vocabulary_use(summary: Summary, cache: Path, speller: Speller) -> VocabularyUse | None:
+    """Return None if the counts in the cache are damaged, which is no reason to withhold the data set."""
+    try:
+        use = vocabulary.combined([cache / name for name in summary.vocabularies], summary.tokenizer["vocab_size"])
+    except trails.DAMAGE:
+        return None
+    counts, total = use.counts, int(use.counts.sum())
+    top = [id for id in np.argsort(-counts, kind="stable")[:FREQUENT_TOKENS].tolist() if counts[id]]
+    return VocabularyUse(
+        used=use.used,
+        vocab_size=len(counts),
+        coverage=charts.coverage(counts) if total else None,
+        frequent=[gallery.frequent_token(speller.piece(id), counts[id] / total) for id in top],
+        sampled_parts=vocabulary.COUNTED_PARTS if use.is_sample else None,
     )
-    legend = tag("p.legend", *(_label(name, number) for number, name in enumerate(series)))
-    return section("lengths", title, tag("p.lead", lead), charts.histogram(series, unit), legend)
 
 
-def vocabulary(use: Use, speller: Speller) -> Markup:
-    ids, total = len(use.counts), int(use.counts.sum())
-    lead = f"{use.used:,} of {ids:,} ids occur ({share(use.used, ids)})."
-    if not total:
-        return section("vocabulary", "Vocabulary use", tag("p.lead", lead))
-    frequent = [id for id in np.argsort(-use.counts, kind="stable")[:FREQUENT_TOKENS].tolist() if use.counts[id]]
-    chips = (gallery.token(speller.piece(id), share(use.counts[id], total)) for id in frequent)
-    return section(
-        "vocabulary",
-        "Vocabulary use",
-        tag("p.lead", f"{lead} The top n make up:"),
-        charts.coverage(use.counts),
-        tag("p.frequent", "Most frequent", tag("span.tokens", *chips)),
-        note=f"Frequencies are from {COUNTED_PARTS} parts at most, spread over the corpus." * use.is_sample,
-    )
+class InputFile(NamedTuple):
+    source: str
+    split: str
+    path: str
+    bytes: int
+    version: str | None
 
 
-def stages(by_step: Mapping[str, Stage]) -> Markup:
-    seconds, memory = (max(getattr(own, name) for own in by_step.values()) for name in ("seconds", "memory"))
-    rows = (
-        [
-            step,
-            f"{own.jobs:,}",
-            duration(own.longest),
-            bar(duration(own.seconds), own.seconds, seconds),
-            bar(size(own.memory), own.memory, memory),
-        ]
-        for step, own in by_step.items()
-    )
-    heads = ["Stage", "Jobs", "Longest job", "All jobs", "Peak memory"]
-    note = "Memory is that of the largest job. Jobs of earlier runs count too, where their work was reused."
-    return section("stages", "Time and memory", table(heads, rows), note=note)
+class Inputs(NamedTuple):
+    files: int
+    bytes: int
+    first: list[InputFile]
+    full_list: str
+    """The name of the data set's file that lists all inputs."""
+
+
+def inputs(manifest: Mapping[str, Any]) -> Inputs | None:
+    if not (stored := manifest.get("inputs")):
+        return None
+    first = [InputFile(*(file[key] for key in InputFile._fields)) for file in stored["first"]]
+    return Inputs(stored["files"], stored["bytes"], first, stored["file"])

@@ -1,4 +1,4 @@
-"""Images for the page. Only what Pillow has drawn anew gets there, never a user's own bytes."""
+"""Makes thumbnails for the report. Pillow encodes each anew, so that no user's own bytes reach the page."""
 
 import base64
 import io
@@ -14,11 +14,11 @@ _FORMATS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF"]
 class Thumbnail(NamedTuple):
     url: str
     original: str
-    """Its format and size."""
+    """The format and size of the original image."""
 
 
 def thumbnail(content: bytes) -> Thumbnail | None:
-    """None for an image that is damaged, or too large to be decoded for a glance."""
+    """Return a JPEG as a data URL, or None if the image is damaged or too large to decode quickly."""
     Image.init()
     try:
         with warnings.catch_warnings(action="ignore"):

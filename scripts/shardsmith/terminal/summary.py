@@ -4,35 +4,35 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from shardsmith.report.wording import counted
+from shardsmith.core.wording import counted, elapsed, percent
+from shardsmith.report.totals import Totals, by_split
 from shardsmith.store import manifest
-from shardsmith.terminal import words
 from shardsmith.terminal.stages import Stage
 
 
 def totals(output: Path) -> list[str]:
-    return [f"{split}: {_figures(own)}" for split, own in manifest.read(output)["splits"].items()]
+    return [f"{name}: {_figures(split)}" for name, split in by_split(manifest.read(output)).items()]
 
 
-def _figures(split: dict[str, Any]) -> str:
-    figures = [counted(split["documents"], "document")]
-    if split["records"] != split["documents"]:
-        figures[0] += f" in {counted(split['records'], 'record')}"
-    if split["tokens"]:
-        padding = split["padding"] / (split["tokens"] + split["padding"])
-        figures.append(counted(split["tokens"], "token") + f" ({padding:.1%} padding)" * bool(padding))
-    dropped = [f"{count:,} {reason}" for reason, count in split["dropped"].items() if count]
-    return f"{', '.join(figures)}; {'dropped ' + ', '.join(dropped) if dropped else 'none dropped'}"
+def _figures(split: Totals) -> str:
+    written = counted(split.documents, "document")
+    if split.records is not None and split.records != split.documents:
+        written += f" in {counted(split.records, 'record')}"
+    if split.tokens:
+        written += f", {counted(split.tokens, 'token')}"
+    if split.padding:
+        written += f" and {split.padding:,} of padding ({percent(split.padding, split.positions)})"
+    dropped = [f"{count:,} {reason}" for reason, count in split.dropped.items() if count]
+    return f"{written}; {'dropped ' + ', '.join(dropped) if dropped else 'none dropped'}"
 
 
 def effort(stages: list[Stage], seconds: float, retried: int = 0) -> str:
     if not (jobs := sum(stage.jobs for stage in stages)):
         reused = sum(stage.reused for stage in stages)
-        return f"Up to date: reused all {counted(reused, 'job')} ({words.span(seconds)})."
+        return f"Up to date: reused all {counted(reused, 'job')} ({elapsed(seconds)})."
     again = f", {retried:,} of them more than once" * bool(retried)
-    return f"Done in {words.span(seconds)}: ran {counted(jobs, 'job')}{again}, and reused {reuse(stages) or 'none'}."
+    return f"Done in {elapsed(seconds)}: ran {counted(jobs, 'job')}{again}, and reused {reuse(stages) or 'none'}."
 
 
 def reuse(stages: Iterable[Stage]) -> str:
@@ -40,7 +40,7 @@ def reuse(stages: Iterable[Stage]) -> str:
 
 
 def next_steps(output: Path, place: str) -> list[str]:
-    """`place` is the output as the user would name it."""
+    """Return the lines that say where the report is and how to open the data set, which the user calls `place`."""
     lines = [f"Report: {os.path.join(place, 'report.html')}"]
     splits = [split for split, own in manifest.read(output)["splits"].items() if own["records"]]
     if splits:

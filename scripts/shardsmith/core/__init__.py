@@ -1,0 +1,1 @@
+"""What every other layer needs: blocks and their buffers, counts, errors, files and wording."""
