@@ -1,5 +1,6 @@
 """report.html and `shardsmith inspect`, on real runs. They share the runs, so they share a file."""
 
+import json
 import re
 import shutil
 from collections import Counter
@@ -10,7 +11,7 @@ import sentencepiece
 
 import runs
 import shardsmith
-from shardsmith.core.wording import one_line
+from shardsmith.core.wording import abbreviated, one_line, size
 
 ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 
@@ -147,6 +148,63 @@ def test_totals(mixed):
     assert {reason: number(row[f"dropped: {reason}"]) for reason in totals["dropped"]} == totals["dropped"]
     assert one_line(cases.SOURCE) in shown and not ACTIVE.search(shown)
     assert "train" not in mixed.inspect("--split", "validation")
+
+
+def test_token_totals_agree_everywhere_with_rows_a_shuffle_and_two_sources(lossless, tmp_path):
+    documents = {"web": runs.texts(300), "books": runs.texts(80, seed=1)}
+    for source, texts in documents.items():
+        runs.write(tmp_path / f"{source}.jsonl", runs.jsonl(texts))
+    config = {
+        "input": ["web.jsonl", "books.jsonl"],
+        "tokenizer": lossless,
+        "sequence_length": 256,
+        "packing": "pad",
+        "shuffle": True,
+        "shard_size": "30kB",
+    }
+    run = runs.run(tmp_path, config)
+    expected = {}
+    for source, texts in documents.items():
+        tokens = sum(map(len, runs.library_ids(lossless, texts)))
+        expected[source] = tokens, 256 * len(texts) - tokens
+    tokens, padding = expected["train"] = tuple(map(sum, zip(*expected.values(), strict=True)))
+    assert sum(map(len, runs.ids(tmp_path / "results"))) == tokens + padding
+
+    assert f"train: 380 documents, {tokens:,} tokens and {padding:,} of padding" in run.text
+    train = runs.manifest(tmp_path / "results")["splits"]["train"]
+    stored = {"train": train, **train["sources"]}
+    assert {name: (own["tokens"], own["padding"]) for name, own in stored.items()} == expected
+    shown = cases.inspect(tmp_path, "results")
+    table = cases.totals_table(shown)
+    assert {row["split"]: (number(row["tokens"]), number(row["padding"])) for row in table} == expected
+    page = cases.in_chromium(tmp_path / "results/report.html", tmp_path)
+    assert page["splits"][0][-3:] == ["Tokens", "Rows", "Padding"]
+    assert {row[0]: (number(row[-3]), number(row[-1].split()[0])) for row in page["splits"][1:]} == expected
+    assert f"{abbreviated(tokens)}tokens" in page["tiles"]
+
+    sizes = {source: (tmp_path / f"{source}.jsonl").stat().st_size for source in documents}
+    assert sorted(row[:4] for row in page["inputs"][1:]) == [
+        [f"{source}.jsonl", source, "train", size(sizes[source])] for source in sorted(sizes)
+    ]
+    assert f"Inputs: 2 files, {size(sum(sizes.values()))}" in shown
+
+
+def test_totals_of_a_manifest_that_counts_padding_as_tokens(rows, tmp_path):
+    """The release wrote such manifests: without inputs, a tokenizer's name or revision, or shuffled sources' sizes."""
+    manifest = runs.manifest(rows.output)
+    train = manifest["splits"]["train"]
+    tokens, padding = train["tokens"], train.pop("padding")
+    train |= {"tokens": tokens + padding, "other": {"padding": padding}}
+    source = {**train, "records": None, "tokens": None, "sources": {}}
+    train["sources"] = {"a": source, "b": source}
+    del manifest["inputs"]
+    manifest["tokenizer"].pop("name", None)
+    manifest["tokenizer"]["hub"] = {"repository": "org/model", "file": "spiece.model"}
+    runs.write(tmp_path / "old/manifest.json", json.dumps(manifest).encode())
+    shown = cases.inspect(tmp_path, "old", "--split", "train")
+    figures = [(row["tokens"], number(row["padding"])) for row in cases.totals_table(shown)]
+    assert padding and figures == [(f"{tokens:,}", padding), ("-", padding), ("-", padding)]
+    assert "Tokenizer: spiece.model of org/model on the hub\n" in shown and "Inputs" not in shown
 
 
 def test_images_become_thumbnails(images, tmp_path):

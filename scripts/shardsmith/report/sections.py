@@ -70,7 +70,10 @@ def splits(summary: Summary) -> Splits:
     by_split, colours = totals.by_split(summary.manifest), _source_colours(summary)
     rows = []
     for name, split in by_split.items():
-        amounts = {source: summary.lengths[name, source].total for source in split.sources}
+        amounts = {
+            source: (own.tokens or 0) if summary.tokenizer else summary.lengths[name, source].total
+            for source, own in split.sources.items()
+        }
         rows.append(SplitRow(name, None, split, sum(amounts.values())))
         rows += (
             SplitRow(source, colour, split.sources[source], amounts[source])
