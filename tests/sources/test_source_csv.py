@@ -75,6 +75,20 @@ def test_quoted_lines_are_one_cell_of_tsv(tmp_path):
     assert read(write(tmp_path, "a.tsv", "id\ttext\n" + "".join(f'1\t"{text}"\n' for text in texts))).documents == texts
 
 
+def test_a_nul_does_not_hide_the_quote_after_it(tmp_path):
+    """Arrow 21 scans eight bytes at a time once it has seen enough long cells, and that scan stops at a NUL."""
+    texts = [f'some longer words {"x" * (number % 8)}\0" and more' for number in range(40_000)]
+    rows = "".join('1,"{}"\n'.format(text.replace('"', '""')) for text in texts)
+    assert read(write(tmp_path, "a.csv", "id,text\n1," + "word " * 300 + "\n" + rows)).documents[1:] == texts
+
+
+def test_irregular_rows_keep_their_order_and_lines(tmp_path):
+    path = write(tmp_path, "a.tsv", 'id\ttext\n1\t"a" b\n\t\n2\t"c\n\td"\t\t\n"id"\t"text"\n3\te\n4\tf\t\n')
+    result = read(path)
+    assert result.documents == ['"a" b', "c\n\td", "e", "f"]
+    assert [line for _, line in result.origins] == [2, 4, 7, 8]
+
+
 def test_nan_and_infinity_are_numbers(tmp_path):
     table = read(write(tmp_path, "a.csv", "x\n1\nNaN\n-inf\n"), text=None).table
     assert str(table["x"].to_pylist()) == "[1.0, nan, -inf]"

@@ -9,25 +9,26 @@ from typing import NamedTuple
 
 from shardsmith.errors import InputError
 from shardsmith.sources.base import Reading
-from shardsmith.sources.csv_grammar import Grammar, filled_width, grammar_of
+from shardsmith.sources.csv_dialect import Dialect, dialect_of, filled_width
 from shardsmith.sources.faults import RecordError, no_such_field, undecodable
 from shardsmith.sources.spaces import is_utf8
 from shardsmith.sources.tables import blaming
 
 DELIMITERS = (b",", b";", b"\t", b"|")
-_ROWS = 100
+_SAMPLE_ROWS = 100
 _HEADER_ROWS = 20
 """The header is among this many rows at the top, not counting empty ones."""
 
 
 class Header(NamedTuple):
-    grammar: Grammar
+    dialect: Dialect
     row: int
     """Its position among all rows, from 0."""
     cells: list[bytes]
     agreeing: int
     """How many of the sampled rows below it are as wide."""
     following: int
+    """How many rows were sampled below it."""
 
     @property
     def names(self) -> list[str]:
@@ -35,14 +36,27 @@ class Header(NamedTuple):
         return [cell.decode(errors="replace").strip() or f"column_{n}" for n, cell in enumerate(cells, 1)]
 
     def matches(self, name: str) -> list[int]:
-        """The columns of that name, or failing that of that name in another letter case."""
+        """Return the columns of that name, or else those whose name differs only in letter case."""
         names = self.names
         exact = [index for index, own in enumerate(names) if own == name]
         return exact or [index for index, own in enumerate(names) if own.casefold() == name.casefold()]
 
-    def comes_again(self, row: bytes) -> bool:
-        """As in files that were joined, each perhaps with its byte order mark."""
-        return self.cells[-1].partition(b'"')[0] in row and self.grammar.cells(row.removeprefix(BOM_UTF8)) == self.cells
+    def standard_rows(self, padding: int) -> re.Pattern[bytes]:
+        """Return a pattern for any number of empty lines and of records that Arrow can parse as they are.
+
+        Such a record has a cell for each name and then `padding` empty ones. It is not blank, has no stray quote, and
+        does not start like the header.
+        """
+        mark, cell = re.escape(self.dialect.delimiter), self.dialect.standard_cell
+        start = re.sub(b'"+', b'"*+', mark.join(b'"%b"' % re.escape(name) for name in self.cells[:2]))
+        other = rb'[ \t"%b]*+\n|(?:%b)?%b[%b\n]' % (mark, BOM_UTF8, start, mark)
+        record = rb"(?!%b)%b(?:%b%b){%d}%b\n" % (other, cell, mark, cell, filled_width(self.cells) - 1, mark * padding)
+        # The inner group bounds what the regex engine remembers for backtracking.
+        return re.compile(rb"\n*" if self.dialect.spaced else rb"(?>(?:\n|%b){1,256})*" % record)
+
+    def is_repeated_in(self, row: bytes) -> bool:
+        """Return whether a row repeats the header, as in concatenated files, perhaps after a byte order mark."""
+        return self.cells[-1].partition(b'"')[0] in row and self.dialect.cells(row.removeprefix(BOM_UTF8)) == self.cells
 
     def column(self, name: str, reading: Reading) -> int:
         if not (found := self.matches(name)):
@@ -53,19 +67,19 @@ class Header(NamedTuple):
 
 
 def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> Header | None:
-    """`sample` is the first lines of the file, or all if `complete`. None if it has only empty rows."""
+    """Find the header in a file's first lines, which are all of it if `complete`. None if it has only empty rows."""
     wanted = [reading.text] if reading.text else list((reading.columns or {}).values())
     delimiters = sorted(DELIMITERS, key=lambda mark: mark != b"\t") if ".tsv" in name.lower() else DELIMITERS
-    tables = [_table(grammar_of(mark), sample, complete) for mark in delimiters]
+    tables = [_candidates(dialect_of(mark, False), sample, complete) for mark in delimiters]
     if complete and not all(tables):
         return None
-    spaced = {(header.grammar.delimiter, header.row) for table in tables for header in table if _is_spaced(header)}
-    tables += [_table(grammar_of(mark, spaced=True), sample, complete) for mark in sorted({mark for mark, _ in spaced})]
+    spaced = {(header.dialect.delimiter, header.row) for table in tables for header in table if _is_spaced(header)}
+    tables += [_candidates(dialect_of(mark, True), sample, complete) for mark in sorted({mark for mark, _ in spaced})]
     named = [header for table in tables for header in table if wanted and all(map(header.matches, wanted))]
-    guessed = [header for table in tables for header in _widest(table)]
+    guessed = [header for table in tables for header in _first_full_row(table)]
     for headers in named, guessed, [header for table in tables for header in table[:1]]:
         if candidates := [
-            one for one in headers if not one.grammar.spaced or (one.grammar.delimiter, one.row) in spaced
+            one for one in headers if not one.dialect.spaced or (one.dialect.delimiter, one.row) in spaced
         ]:
             break
     else:
@@ -73,7 +87,7 @@ def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> H
     header = max(candidates, key=_rank)
     if not is_utf8(b" ".join(header.cells)):
         error = undecodable(reading)
-        line = sum(row[0].count(b"\n") for row in islice(header.grammar.open_row.finditer(sample), header.row)) + 1
+        line = sum(row[0].count(b"\n") for row in islice(header.dialect.partial_row.finditer(sample), header.row)) + 1
         raise InputError(name, error.problem, error.cure, f"line {line}")
     if not wanted and (number := _number_in(header)):
         problem = f"seems to have no header: its first row holds the number {number}"
@@ -84,20 +98,20 @@ def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> H
     return header
 
 
-def _table(grammar: Grammar, sample: bytes, complete: bool) -> list[Header]:
-    """The first rows that are not empty, each as if it were the header."""
-    matches = (grammar.closed_row if complete else grammar.open_row).finditer(sample)
-    split = (grammar.cells(match[0]) for match in matches if complete or match.end() < len(sample))
-    rows = list(islice(((row, cells) for row, cells in enumerate(split) if filled_width(cells)), _ROWS))
+def _candidates(dialect: Dialect, sample: bytes, complete: bool) -> list[Header]:
+    """Return the first rows that are not empty, each as a possible header."""
+    matches = (dialect.row if complete else dialect.partial_row).finditer(sample)
+    split = (dialect.cells(match[0]) for match in matches if complete or match.end() < len(sample))
+    rows = list(islice(((row, cells) for row, cells in enumerate(split) if filled_width(cells)), _SAMPLE_ROWS))
     widths = [len(cells) for _, cells in rows]
     return [
-        Header(grammar, row, cells, widths[index + 1 :].count(len(cells)), len(rows) - index - 1)
+        Header(dialect, row, cells, widths[index + 1 :].count(len(cells)), len(rows) - index - 1)
         for index, (row, cells) in enumerate(rows[:_HEADER_ROWS])
     ]
 
 
 def _number_in(header: Header) -> str | None:
-    """pandas numbers the columns that have no name."""
+    """Return a name that is a number, unless the names are 0, 1, 2 and so on, as pandas writes them."""
     names = [cell.decode().strip() for cell in header.cells if cell.strip()]
     if names == list(map(str, range(len(names)))):
         return None
@@ -105,13 +119,13 @@ def _number_in(header: Header) -> str | None:
 
 
 def _is_spaced(header: Header) -> bool:
-    """Whether a space follows each delimiter."""
+    """Return whether a space follows each delimiter."""
     later = [cell for cell in header.cells[1:] if cell]
     return bool(later) and all(cell.startswith(b" ") for cell in later)
 
 
-def _widest(table: list[Header]) -> Iterator[Header]:
-    """The first row that fills as many cells as most rows do. A title fills fewer."""
+def _first_full_row(table: list[Header]) -> Iterator[Header]:
+    """Yield the first row that fills as many cells as most rows do, if any. A title fills fewer."""
     widths = Counter(filled_width(header.cells) for header in table)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     for header in table:
@@ -122,6 +136,6 @@ def _widest(table: list[Header]) -> Iterator[Header]:
 
 
 def _rank(header: Header) -> tuple[bool, int, int, bool]:
-    """Any file passes for a table of one column, so several columns that the rows agree on count for more."""
+    """Score a candidate. Any file parses as one column, so several columns on which the rows agree rank higher."""
     is_table = len(header.cells) > 1 and header.agreeing >= 0.6 * header.following
-    return is_table, header.agreeing, len(header.cells), header.grammar.spaced
+    return is_table, header.agreeing, len(header.cells), header.dialect.spaced
