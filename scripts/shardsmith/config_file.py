@@ -1,5 +1,6 @@
-"""Reads a config file. Snakemake parses it too, so what YAML would take for something else is refused, not mended."""
+"""Reads a config file. A value that YAML would misread is an error: Snakemake parses the file too, uncorrected."""
 
+import io
 import json
 import re
 from pathlib import Path
@@ -12,7 +13,7 @@ from shardsmith.errors import InputError
 LARGEST = 16 << 20
 DEEPEST = 32
 MOST_VALUES = 1_000_000
-"""With every alias written out."""
+"""The limit on values, counted with every alias expanded."""
 
 _NUMERIC_KEYS = ("vocab_size", "shard_size", "sequence_length", "shuffle", "validation")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200b\u202f\u2060\u3000\ufeff]")
@@ -24,7 +25,7 @@ _QUOTE = "Put quotes around it"
 def read(path: Path) -> dict[str, Any]:
     name = str(path)
     try:
-        given = _parse(name, _text_of(path))
+        given = _parse(name, _read_text(path))
     except RecursionError:
         raise InputError(name, f"is nested more than {DEEPEST} levels deep", "Check that it is the config") from None
     if not isinstance(given, dict):
@@ -32,7 +33,7 @@ def read(path: Path) -> dict[str, Any]:
     return given
 
 
-def _text_of(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST + 1)
@@ -41,17 +42,15 @@ def _text_of(path: Path) -> str:
     if len(content) > LARGEST:
         problem = f"is larger than {LARGEST >> 20} MiB, the limit for a config"
         raise InputError(str(path), problem, "If it is data, name it in a config's `input`")
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in content[:4]:
-        raise InputError(str(path), "is UTF-16 or UTF-32, which Snakemake cannot read", "Save it as UTF-8")
     try:
-        return content.decode().replace("\r\n", "\n").replace("\r", "\n")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8").read()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(str(path), "is not UTF-8", "Save it as UTF-8", f"line {line}") from None
 
 
 def _parse(name: str, text: str) -> Any:
-    """As JSON if it is that, in Snakemake's order."""
+    """Parse the text as JSON, or else as YAML, as Snakemake does."""
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
@@ -70,12 +69,13 @@ def _parse(name: str, text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         raise _not_yaml(name, text, error.problem, error.problem_mark.line if error.problem_mark else 0) from None
     except yaml.reader.ReaderError as error:
-        problem = f"it has the character U+{error.character:04X}"
-        raise _not_yaml(name, text, problem, text.count("\n", 0, error.position)) from None
+        problem = f"is not YAML (it has the character U+{error.character:04X})"
+        line = text.count("\n", 0, error.position)
+        raise InputError(name, problem, "Save it as UTF-8, without control characters", f"line {line + 1}") from None
 
 
 def _not_yaml(name: str, text: str, problem: str | None, line: int) -> InputError:
-    """The parser may notice a fault some lines after it."""
+    """Explain a syntax error. Its cause may lie up to two lines above the line that the parser names."""
     lines = text.split("\n")
     for number in range(min(line, len(lines) - 1), max(line - 3, -1), -1):
         content, place = lines[number].partition(" #")[0], f"line {number + 1}"
@@ -103,7 +103,7 @@ class _Loader(yaml.SafeLoader):
         self._name, self._text = name, text
         self._keys: list[object] = []
         self._values = 0
-        self._weights: dict[yaml.Node, int] = {}
+        self._sizes: dict[yaml.Node, int] = {}
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         if len(self._keys) > DEEPEST:
@@ -111,12 +111,12 @@ class _Loader(yaml.SafeLoader):
         is_alias, before = self.check_event(yaml.AliasEvent), self._values
         self._keys.append(index.value if isinstance(index, yaml.ScalarNode) else None)
         node = super().compose_node(parent, index)
-        self._values += self._weights.get(node, MOST_VALUES) if is_alias else 1  # unknown if it holds itself
+        self._values += self._sizes.get(node, MOST_VALUES) if is_alias else 1  # a cyclic alias has no size yet
         if self._values > MOST_VALUES:
             problem = f"has more than {MOST_VALUES:,} values once its aliases are written out"
-            raise self._fault(node, problem, "Name many files by a folder or a glob")
+            raise self._error(node, problem, "Name many files by a folder or a glob")
         if not is_alias:
-            self._weights[node] = self._values - before
+            self._sizes[node] = self._values - before
             if isinstance(node, yaml.MappingNode):
                 self._check_keys(node)
             elif isinstance(node, yaml.ScalarNode):
@@ -130,22 +130,22 @@ class _Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 if key.value in lines:
                     problem = f"the key {key.value!r} was already given on line {lines[key.value]}"
-                    raise self._fault(key, problem, "Keep one; several values go in a list")
+                    raise self._error(key, problem, "Keep one; several values go in a list")
                 lines[key.value] = key.start_mark.line + 1
 
     def _check_scalar(self, node: yaml.ScalarNode) -> None:
         typed, key = node.value, self._keys[-1]
         if key == "separator" and node.style != '"' and re.search(r"\\[nrt](?![a-z])", typed):
             cure = r'Write "\n" for a line end, or "\\n" for a backslash and an n'
-            raise self._fault(node, "a backslash is an escape only between double quotes", cure)
+            raise self._error(node, "a backslash is an escape only between double quotes", cure)
         if node.style:
             return
         if odd := _ODD_SPACE.search(typed):
-            raise self._fault(node, _odd_space(odd[0]), "Type an ordinary space, or put quotes around the value")
+            raise self._error(node, _odd_space(odd[0]), "Type an ordinary space, or put quotes around the value")
         if _CURLY.fullmatch(typed):
-            raise self._fault(node, "curly quotes would become part of the value", 'Type straight ones: "')
+            raise self._error(node, "curly quotes would become part of the value", 'Type straight ones: "')
         if not typed and re.compile(r" +#\S").match(self._text, node.end_mark.index):
-            raise self._fault(node, "the value starts with #, so YAML takes it for a comment", _QUOTE)
+            raise self._error(node, "the value starts with #, so YAML takes it for a comment", _QUOTE)
         if node.tag.endswith((":int", ":float")):
             self._check_number(node, key)
 
@@ -153,9 +153,9 @@ class _Loader(yaml.SafeLoader):
         typed, number = node.value, self.construct_object(node)
         if key in _NUMERIC_KEYS or "options" in self._keys:
             if _OTHER_BASE.fullmatch(typed) or (key in _NUMERIC_KEYS and re.fullmatch(r"[1-9]\d*\.\d{3}", typed)):
-                raise self._fault(node, f"YAML reads {typed} as {number}", "Write the number in plain digits")
+                raise self._error(node, f"YAML reads {typed} as {number}", "Write the number in plain digits")
         elif str(number) != typed:
-            raise self._fault(node, f"YAML reads {typed} as the number {number}", _QUOTE)
+            raise self._error(node, f"YAML reads {typed} as the number {number}", _QUOTE)
 
     def fetch_double(self) -> None:
         try:
@@ -169,7 +169,7 @@ class _Loader(yaml.SafeLoader):
             return super().construct_object(node, deep)
         except (ValueError, LookupError, AttributeError):
             problem = f"YAML takes this value for a {node.tag.rpartition(':')[2]}, which it is not"
-            raise self._fault(node, problem, _QUOTE) from None
+            raise self._error(node, problem, _QUOTE) from None
 
-    def _fault(self, node: yaml.Node, problem: str, cure: str) -> InputError:
+    def _error(self, node: yaml.Node, problem: str, cure: str) -> InputError:
         return InputError(self._name, problem, cure, f"line {node.start_mark.line + 1}")

@@ -108,8 +108,8 @@ def laughs(merge):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.encode("utf-16"), "is UTF-16"),
-        (CLEAN.encode("utf-16-le"), "is UTF-16"),
+        (CLEAN.encode("utf-16"), "line 1: is not UTF-8. Save it as UTF-8"),
+        (CLEAN.encode("utf-16-le"), "Save it as UTF-8"),
         ((LEAST + "text: é").encode("cp1252"), "line 3: is not UTF-8"),
         ('{"input": "a", "input": "b"}', "given twice"),
         ("", "holds no keys"),
