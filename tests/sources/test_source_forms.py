@@ -95,6 +95,12 @@ def test_an_archive_cut_anywhere_is_an_error_even_when_skipping(tmp_path, suffix
         assert "cut short" in failure(path, on_error="skip").problem, length
 
 
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_a_damaged_later_member_is_not_the_end_of_the_archive(tmp_path, suffix):
+    member = PACKERS[suffix](JSONL.encode())
+    assert "damaged" in failure(write(tmp_path, f"a.jsonl.{suffix}", member + b"X" + member[1:])).problem
+
+
 @pytest.mark.parametrize("how", [read, read_cut])
 @pytest.mark.parametrize("damage", [lambda data: data[:-8], lambda data: data[:-8] + b"abcd" + data[-4:]])
 def test_a_large_gzip_with_a_bad_trailer(tmp_path, how, damage):

@@ -10,7 +10,7 @@ _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
     rb"|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
 )
-_INPUT = 256 << 10
+_READ_SIZE = 256 << 10
 
 
 class DamagedError(Exception):
@@ -23,12 +23,12 @@ def compression_of(head: bytes) -> str | None:
 
 
 def decompress(compression: str, raw: BinaryIO, size: int) -> Iterator[bytes]:
-    """Chunks of at most `size` bytes."""
+    """Yield the decompressed content in chunks of at most `size` bytes."""
     return {"gzip": _gzip, "zstd": _zstd, "bz2": _bz2, "xz": _xz}[compression](raw, size)
 
 
 def declared_size(compression: str, head: bytes, raw: BinaryIO) -> int:
-    """What the last gzip member (modulo 4 GiB) or the first zstd frame says that it holds; else 0."""
+    """Return the size that the last gzip member (modulo 4 GiB) or the first zstd frame declares, or else 0."""
     if compression == "gzip":
         raw.seek(max(0, raw.seek(0, os.SEEK_END) - 4))
         return int.from_bytes(raw.read(4), "little")
@@ -56,16 +56,20 @@ def _gzip(raw: BinaryIO, size: int) -> Iterator[bytes]:
 def _zstd(raw: BinaryIO, size: int) -> Iterator[bytes]:
     import zstandard
 
-    decompressor, source = zstandard.ZstdDecompressor(max_window_size=1 << 31), cast(BinaryIO, _WholeFrames(raw))
+    decompressor, source = zstandard.ZstdDecompressor(max_window_size=1 << 31), cast(BinaryIO, _TruncationCheck(raw))
     try:
-        with decompressor.stream_reader(source, read_size=_INPUT, read_across_frames=True, closefd=False) as reader:
+        with decompressor.stream_reader(source, read_size=_READ_SIZE, read_across_frames=True, closefd=False) as reader:
             yield from iter(partial(reader.read, size), b"")
     except zstandard.ZstdError as error:
         raise DamagedError(error) from error
 
 
-class _WholeFrames:
-    """The library ends quietly within a frame, so the headers (RFC 8878) are followed as the bytes pass."""
+class _TruncationCheck:
+    """Wraps a zstd file, and raises if it ends within a frame. It follows the headers (RFC 8878) as the bytes pass.
+
+    `zstandard`'s stream reader takes a truncated file for a whole one, its `decompressobj` has no limit on output,
+    and Arrow's reader refuses the large windows of `zstd --long`.
+    """
 
     def __init__(self, raw: BinaryIO) -> None:
         self._raw, self._fields = raw, _zstd_fields()
@@ -85,7 +89,7 @@ class _WholeFrames:
 
 
 def _zstd_fields() -> Generator[tuple[int, int, bool], int, None]:
-    """Yields the bytes before the next field, its width, and whether it starts a frame; and is sent its value."""
+    """Yield the distance to the next header field, its width, and whether it starts a frame. Send back its value."""
     gap = 0
     while True:
         magic = yield gap, 4, True
@@ -114,15 +118,15 @@ def _xz(raw: BinaryIO, size: int) -> Iterator[bytes]:
     return _members(raw, size, lzma.LZMADecompressor, lzma.LZMAError)
 
 
-def _members(raw: BinaryIO, size: int, start: Callable[[], Any], failure: type[Exception]) -> Iterator[bytes]:
-    """The standard library's file objects would take a damaged later member for the end of the file."""
+def _members(raw: BinaryIO, size: int, create: Callable[[], Any], failure: type[Exception]) -> Iterator[bytes]:
+    """Decompress every member. `BZ2File` and `LZMAFile` would take a damaged later member for the end of the file."""
     data = b""
-    while data := data or raw.read(_INPUT):
+    while data := data or raw.read(_READ_SIZE):
         if not (data := data.lstrip(b"\0")):  # padding between members
             continue
-        member = start()
+        member = create()
         while not member.eof:
-            if member.needs_input and not (data := data or raw.read(_INPUT)):
+            if member.needs_input and not (data := data or raw.read(_READ_SIZE)):
                 raise DamagedError("it ends within a stream")
             try:
                 chunk, data = member.decompress(data, size), b""

@@ -20,7 +20,7 @@ _LEAVE_OUT = "Leave it out of `input`, for example with a glob such as data/**/*
 
 
 def kind_of(file: File, reading: Reading) -> str:
-    """A key of `KINDS`. That of an unpacked copy is its original's."""
+    """Return the file's key in `KINDS`. An unpacked copy has the kind of its original."""
     if file.span.origin:
         return kind_of(peek(Span(file.span.origin), reading), reading)
     if file.head.startswith(b"version https://git-lfs.github.com/spec/"):
@@ -46,7 +46,7 @@ def _text_kind(file: File, named: str | None) -> str:
     sample = sample.replace(b"\r", b"\n")
     if file.head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in file.head[:257]:
         raise InputError(file.name, "is a tar archive", "Extract it, and name the folder in `input`")
-    if _BINARY.match(file.head) or _is_noise(sample, file.encoding):
+    if _BINARY.match(file.head) or _looks_binary(sample, file.encoding):
         raise InputError(file.name, "is binary, not text", f"{_LEAVE_OUT}; or, if it is UTF-16, set `encoding: utf-16`")
     if named == "csv":
         return "csv"
@@ -58,8 +58,8 @@ def _text_kind(file: File, named: str | None) -> str:
     return "text"
 
 
-def _is_noise(sample: bytes, encoding: str) -> bool:
-    """Text may hold the odd NUL. A tenth of random bytes are controls, and half of the bytes of English in UTF-16."""
+def _looks_binary(sample: bytes, encoding: str) -> bool:
+    """Judge by the share of control bytes: a few in text, a tenth in random bytes, and half in English as UTF-16."""
     controls = len(sample.translate(None, _NOT_CONTROLS))
     if controls < 4 or controls < 0.05 * len(sample):
         return False

@@ -1,4 +1,7 @@
-"""A JSON array of objects, or indented objects one after another. They become JSON Lines, a chunk at a time."""
+"""Reads a JSON array of objects, or indented objects one after another, by converting chunks to JSON Lines.
+
+Arrow reads no JSON array. The `json` module would hold the whole file, and takes 1.7 to 4.6 times the instructions.
+"""
 
 from collections.abc import Iterator
 
@@ -25,7 +28,7 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
 
 
 def converted(file: File, reading: Reading) -> Iterator[bytes]:
-    """A record a line. Only strings and brackets are followed here; the JSON Lines reader judges the rest."""
+    """Yield a record per line. Only strings and brackets are tracked here; the JSON Lines reader checks the rest."""
     scanner = _Scanner(file.name, is_array=file.content().lstrip(_SPACE).startswith(b"["))
     yield from map(scanner.lines, filter(None, streams.chunks(file)))
     if scanner.depth or scanner.in_string:
@@ -41,7 +44,7 @@ def _one_of(codes: NDArray[np.uint8], characters: bytes) -> Mask:
 
 
 class _Scanner:
-    """Carries from chunk to chunk where in the JSON text it is."""
+    """Converts chunks to JSON Lines, and keeps the nesting depth and string state between them."""
 
     def __init__(self, name: str, is_array: bool) -> None:
         self.name, self.is_array = name, is_array
@@ -50,46 +53,46 @@ class _Scanner:
 
     def lines(self, chunk: bytes) -> bytes:
         codes = np.frombuffer(chunk, np.uint8).copy()
-        places = self._structure(chunk)
-        marks = codes[places]
+        positions = self._structure(chunk)
+        marks = codes[positions]
         steps = _one_of(marks, b"[{").astype(np.int64) - _one_of(marks, b"]}")
         depths = np.append(0, steps.cumsum()) + self.depth  # before the first mark, and after each
-        self._check_end(chunk, places, steps, depths)
+        self._check_end(chunk, positions, steps, depths)
         base = int(self.is_array)
-        between = np.repeat(depths <= base, np.diff(places + 1, prepend=0, append=len(codes)))
+        between = np.repeat(depths <= base, np.diff(positions + 1, prepend=0, append=len(codes)))
         kept = ~(between & _one_of(codes, _SPACE))
-        codes[places[marks == LINE_END]] = ord(" ")
+        codes[positions[marks == LINE_END]] = ord(" ")
         if self.is_array:
-            kept[places[(steps > 0) & (depths[:-1] == 0)]] = False
-            ends = places[((marks == ord(",")) & (depths[1:] == 1)) | ((steps < 0) & (depths[1:] == 0))]
+            kept[positions[(steps > 0) & (depths[:-1] == 0)]] = False
+            ends = positions[((marks == ord(",")) & (depths[1:] == 1)) | ((steps < 0) & (depths[1:] == 0))]
             codes[ends] = LINE_END
         else:
-            ends = places[(steps < 0) & (depths[1:] == 0)] + 1
+            ends = positions[(steps < 0) & (depths[1:] == 0)] + 1
             codes, kept = np.insert(codes, ends, LINE_END), np.insert(kept, ends, True)
         self.depth, self.records = int(depths[-1]), self.records + len(ends)
         self.line += chunk.count(b"\n")
         return bytes(codes[kept])
 
     def _structure(self, chunk: bytes) -> Positions:
-        """The brackets, commas and line ends outside strings."""
+        """Return the positions of the brackets, commas and line ends outside strings."""
         plain = (b"_" + chunk[1:] if self.escaped else chunk).replace(b"\\\\", b"__").replace(b'\\"', b"__")
         codes = np.frombuffer(plain, np.uint8)
-        places = np.flatnonzero(_one_of(codes, b'"[]{},') | (np.frombuffer(chunk, np.uint8) == LINE_END))
-        quotes = codes[places] == ord('"')
+        positions = np.flatnonzero(_one_of(codes, b'"[]{},') | (np.frombuffer(chunk, np.uint8) == LINE_END))
+        quotes = codes[positions] == ord('"')
         inside = np.logical_xor.accumulate(np.append(self.in_string, quotes))
         self.in_string, self.escaped = bool(inside[-1]), plain.endswith(b"\\")
-        within = places[inside[1:]]
+        within = positions[inside[1:]]
         if len(broken := within[np.frombuffer(chunk, np.uint8)[within] == LINE_END]):
             raise self._error("a string is not closed on its line", chunk, int(broken[0]))
-        outside: Positions = places[~(inside[1:] | quotes)]
+        outside: Positions = positions[~(inside[1:] | quotes)]
         return outside
 
-    def _check_end(self, chunk: bytes, places: Positions, steps: Positions, depths: Positions) -> None:
+    def _check_end(self, chunk: bytes, positions: Positions, steps: Positions, depths: Positions) -> None:
         if not self.is_array:
-            if len(surplus := places[depths[1:] < 0]):
+            if len(surplus := positions[depths[1:] < 0]):
                 raise self._error("a bracket is closed that was never opened", chunk, int(surplus[0]))
             return
-        closings = places[(steps < 0) & (depths[1:] == 0)]
+        closings = positions[(steps < 0) & (depths[1:] == 0)]
         end = 0 if self.closed else int(closings[0]) + 1 if len(closings) else len(chunk)
         self.closed = self.closed or bool(len(closings))
         if rest := chunk[end:].lstrip(_SPACE):

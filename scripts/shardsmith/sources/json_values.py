@@ -1,4 +1,4 @@
-"""JSON a record at a time: the judge of what is valid, and the way for the chunks that Arrow's parser refuses."""
+"""Parses single records with `json`. This decides what is valid, and reads the chunks that Arrow's parser refuses."""
 
 import json
 import re
@@ -24,7 +24,7 @@ DEEPEST = 32
 
 
 def parse(line: bytes, reading: Reading) -> dict[str, Any] | None:
-    """None for a blank line."""
+    """Return the object on a line, or None for a blank line."""
     try:
         text = line.decode().removeprefix("\ufeff")
         if not text or text.isspace():
@@ -46,7 +46,7 @@ def parse(line: bytes, reading: Reading) -> dict[str, Any] | None:
 
 
 def lookup(record: dict[str, Any], path: str, reading: Reading) -> Any:
-    """What lies below a null is null. A dot is part of a name only if it leads to no value."""
+    """Return the value at a dotted path; a path through a null gives null. Failing that, try the path as one key."""
     value: Any = record
     for key in path.split("."):
         if not isinstance(value, dict) or key not in value:
@@ -60,13 +60,13 @@ def lookup(record: dict[str, Any], path: str, reading: Reading) -> Any:
 
 def paths_of(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in record.items():
-        yield prefix + mended(key)
+        yield prefix + _repaired(key)
         if isinstance(value, dict) and prefix.count(".") < DEEPEST:
-            yield from paths_of(value, f"{prefix}{mended(key)}.")
+            yield from paths_of(value, f"{prefix}{_repaired(key)}.")
 
 
 def text_of(record: dict[str, Any], reading: Reading) -> tuple[bytes, bool]:
-    """The text, empty if null, and whether it had to be repaired."""
+    """Return the text, empty if null, and whether it had to be repaired."""
     assert reading.text is not None
     value = lookup(record, reading.text, reading)
     if value is not None and not isinstance(value, str):
@@ -74,33 +74,36 @@ def text_of(record: dict[str, Any], reading: Reading) -> tuple[bytes, bool]:
     try:
         return (value or "").encode(), False
     except UnicodeEncodeError:
-        return mended(value).encode(), True
+        return _repaired(value).encode(), True
 
 
 def selected(record: dict[str, Any], line: bytes, reading: Reading) -> tuple[dict[str, Any], bool]:
-    """The record after `columns`, and whether it had to be repaired."""
+    """Return the record after `columns`, and whether it had to be repaired."""
     if reading.columns:
         record = {name: lookup(record, path, reading) for name, path in reading.columns.items()}
     if line.count(b"[") + line.count(b"{") > DEEPEST and _is_too_deep(record):
         raise _too_deep()
     if _SURROGATE_ESCAPE.search(line) and _SURROGATE.search(json.dumps(record, ensure_ascii=False)):
-        return mended(record), True
+        return _repaired(record), True
     return record, False
 
 
-def mended(value: Any) -> Any:
-    """With U+FFFD for each lone surrogate."""
+def _repaired(value: Any) -> Any:
+    """Replace each lone surrogate with U+FFFD."""
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, list):
-        return [mended(item) for item in value]
+        return [_repaired(item) for item in value]
     if isinstance(value, dict):
-        return {mended(key): mended(item) for key, item in value.items()}
+        return {_repaired(key): _repaired(item) for key, item in value.items()}
     return value
 
 
 def infer(values: list[Any]) -> pa.DataType:
-    """The type of the first value that is not null, widened by those like it. Unlike Arrow, finds no dates."""
+    """Return the type of the first value that is not null, widened by the others of its kind.
+
+    Arrow's inference fails on one value of another kind, which must be just one bad record, and reads strings as dates.
+    """
     first = next((type(value) for value in values if value is not None), None)
     if first is dict:
         records = [value for value in values if isinstance(value, dict)]
@@ -116,7 +119,7 @@ def infer(values: list[Any]) -> pa.DataType:
 
 
 def fitted(value: Any, kind: pa.DataType, path: str) -> Any:
-    """The value as Arrow needs it for a type; an error if it is not of that type."""
+    """Return the value ready for an array of `kind`, or raise an error that names the field which does not fit."""
     found = type(value)
     if value is None or (found is str and columns.is_string(kind)) or (found is bool and types.is_boolean(kind)):
         return value
@@ -143,7 +146,7 @@ def fitted(value: Any, kind: pa.DataType, path: str) -> Any:
 
 
 def _loses_digits(value: int) -> bool:
-    """JavaScript writes large floats as whole numbers, in their shortest digits. Those lose nothing."""
+    """Return whether a float would round the number. JavaScript writes large floats as integers, which lose nothing."""
     return float(value) != value and Decimal(repr(float(value))) != value
 
 

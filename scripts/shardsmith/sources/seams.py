@@ -1,8 +1,8 @@
 """Moves the ends of a byte range to places where reading can start, so that ranges neither overlap nor leave holes.
 
-Where an end moves depends on its position and the file alone, so that neighbours agree without talking, and a later
-position never moves to an earlier place. The places are the gaps between documents, and the line starts within a
-document that is larger than a shard.
+Such a place is a seam: a gap between documents, or a line start within a document that is larger than a shard. The
+seam depends only on the position and the file, so the jobs of adjacent ranges find the same one, and a later position
+never gives an earlier seam.
 """
 
 from __future__ import annotations
@@ -36,17 +36,17 @@ class Seam(NamedTuple):
 
 
 def line_seams(file: File) -> tuple[Seam, Seam] | None:
-    """The ends of a span whose records are lines. None if no record starts in it."""
+    """Return the ends of a span whose records are lines. None if no record starts in it."""
     return _seams(file, lambda data: partial(_next_line, data))
 
 
 def mark_seams(file: File, mark: bytes) -> tuple[Seam, Seam] | None:
-    """The ends of a span whose records each start with a mark. None if no record starts in it."""
+    """Return the ends of a span whose records each start with a mark. None if no record starts in it."""
     return _seams(file, lambda data: partial(_next_mark, data, mark))
 
 
 def document_seams(file: File, reading: Reading) -> tuple[Seam, Seam] | None:
-    """The ends of a span of plain text. None if it has nothing to read."""
+    """Return the ends of a span of plain text. None if it has nothing to read."""
     if reading.separator:
         return _seams(file, lambda data: _Separated(data, file, reading).seam)
     if reading.documents == "line":
@@ -100,36 +100,36 @@ class _Text:
         self.encoding, self.shard_size = file.encoding, reading.shard_size
 
     def gaps(self, low: int, high: int) -> Iterator[tuple[int, int]]:
-        """Every gap that starts before `high` and ends after `low`, in order, even those that overlap."""
+        """Yield every gap that starts before `high` and ends after `low`, in order, even those that overlap."""
         return iter(())
 
     def gap_seam(self, low: int, high: int) -> int | None:
-        """The first position in a window where a gap lets reading start."""
+        """Return the first position in a window where a gap lets reading start."""
         return None
 
     def seam(self, position: int) -> Seam:
-        in_doubt = True
+        may_be_large = True
         for low in range(position, self.end, STEP):
             high = min(low + STEP, self.end)
             gap = self.gap_seam(low, high)
-            if in_doubt and (line := self._inner_line(low, high if gap is None else gap)) is not None:
-                if self._is_shared(line):
+            if may_be_large and (line := self._inner_line(low, high if gap is None else gap)) is not None:
+                if self._is_in_large_document(line):
                     return Seam(line, inside=True)
-                in_doubt = False
+                may_be_large = False
             if gap is not None:
                 return Seam(gap)
         return Seam(self.end)
 
     def _inner_line(self, low: int, high: int) -> int | None:
-        """The first line start in a window that is clear of all gaps, and of the line ends that go with them."""
+        """Return the first line start in a window that touches neither a gap nor the line ends beside one."""
         while line := self.data.find(b"\n", low - 1, high - 1) + 1:
             if next(self.gaps(line - _CRLF - 1, line + _CRLF + 1), None) is None:
                 return line
             low = line + 1
         return None
 
-    def _is_shared(self, line: int) -> bool:
-        """Whether the document around a line is sure to be large and not to be dropped as empty."""
+    def _is_in_large_document(self, line: int) -> bool:
+        """Return whether the document around a line is certain to be larger than a shard, and not blank."""
         size, has_text = 0, False
         for low, high in self._around(line):
             text = charsets.as_utf8(self.data[low:high], self.encoding)
@@ -140,11 +140,11 @@ class _Text:
         return False
 
     def _is_large(self, size: int) -> bool:
-        """`size` is what has been seen of the document, with CRLF as one byte."""
+        """Return whether a document exceeds a shard, given `size` bytes of it seen so far, with CRLF as one."""
         return max(size, (self.end - self.begin) // _CRLF) > self.shard_size
 
     def _around(self, line: int) -> Iterator[tuple[int, int]]:
-        """Windows of whole characters that cover the text from a line to the next gap, then back to the one before."""
+        """Yield windows of whole characters from a line forward to the next gap, then back to the previous one."""
         low, gap = line, None
         while gap is None and low < self.end:
             high = self._character_start(min(low + STEP, self.end), 1)
@@ -171,7 +171,7 @@ class _Text:
             low = base + match.start() + 1
 
     def _window(self, low: int, high: int) -> tuple[mmap.mmap | bytes, int]:
-        """A buffer that covers a stretch, and its position in the file."""
+        """Return a buffer that covers a range, and its position in the file."""
         return (self.data, 0) if isinstance(self.data, mmap.mmap) else (self.data[low:high], low)
 
 
@@ -209,9 +209,9 @@ class _Separated(_Text):
         except UnicodeEncodeError:
             self.pattern, self.width = None, 0
             return
-        spellings = {b"\n": rb"(?:\r\n|\n(?<!\r\n))", b"\r": rb"\r(?!\n)"}
+        line_ends = {b"\n": rb"(?:\r\n|\n(?<!\r\n))", b"\r": rb"\r(?!\n)"}
         parts = re.split(rb"([\r\n])", separator)
-        self.pattern = re.compile(b"".join(spellings.get(part, re.escape(part)) for part in parts))
+        self.pattern = re.compile(b"".join(line_ends.get(part, re.escape(part)) for part in parts))
         self.width = _CRLF * len(separator)
 
     def gaps(self, low: int, high: int) -> Iterator[tuple[int, int]]:

@@ -22,10 +22,10 @@ _FEW = 32
 
 
 def spaces_pattern(characters: str, encoding: str) -> bytes:
-    """A regular expression for a run, perhaps empty, of those of the characters that the encoding has."""
-    spellings = [character.encode(encoding, "ignore") for character in characters]
-    narrow = b"".join(re.escape(spelling) for spelling in spellings if len(spelling) == 1)
-    return b"(?>(?:%b)*)" % b"|".join([b"[%b]++" % narrow, *(spelling for spelling in spellings if len(spelling) > 1)])
+    """Return a regular expression for any number of `characters` in `encoding`, leaving out those that it lacks."""
+    encoded = [character.encode(encoding, "ignore") for character in characters]
+    narrow = b"".join(re.escape(sequence) for sequence in encoded if len(sequence) == 1)
+    return b"(?>(?:%b)*)" % b"|".join([b"[%b]++" % narrow, *(sequence for sequence in encoded if len(sequence) > 1)])
 
 
 def is_white(data: Bytes) -> bool:
@@ -33,31 +33,34 @@ def is_white(data: Bytes) -> bool:
 
 
 def are_white(data: Bytes, starts: Positions, stops: Positions) -> Mask:
-    """Which stretches are empty or all white space. Those still in doubt advance together, a character at a time."""
+    """Return which ranges are empty or all white space. Undecided ranges advance together, a character at a time.
+
+    Arrow's `utf8_is_space` takes a third more instructions, and importing `pyarrow.compute` adds 190 million to a job.
+    """
     codes = np.frombuffer(data, np.uint8)
-    widths, closes, wide = _tables()
+    widths, last_bytes, wide = _tables()
     white: Mask = starts == stops
     if not len(codes):
         return white
-    doubtful = np.flatnonzero(closes[codes.take(stops - 1, mode="clip")] & ~white)
-    cursors = starts[doubtful]
-    while len(doubtful) > _FEW:
+    undecided = np.flatnonzero(last_bytes[codes.take(stops - 1, mode="clip")] & ~white)
+    cursors = starts[undecided]
+    while len(undecided) > _FEW:
         steps = widths[codes[cursors]]
         if len(long := np.flatnonzero(steps > 1)):
             first, second, third = (codes.take(cursors[long] + i, mode="clip").astype(np.int64) for i in range(3))
             steps[long] *= np.isin(first << 16 | second << 8 | third * (steps[long] == 3), wide)
         cursors = cursors + steps
-        left = stops[doubtful] - cursors
-        white[doubtful[left == 0]] = True
+        left = stops[undecided] - cursors
+        white[undecided[left == 0]] = True
         going = (steps > 0) & (left > 0)
-        doubtful, cursors = doubtful[going], cursors[going]
-    for index, cursor in zip(doubtful.tolist(), cursors.tolist(), strict=True):
+        undecided, cursors = undecided[going], cursors[going]
+    for index, cursor in zip(undecided.tolist(), cursors.tolist(), strict=True):
         white[index] = _white_run().fullmatch(data, cursor, stops[index]) is not None
     return white
 
 
 def lines_of(data: bytes) -> tuple[Positions, Positions]:
-    """Where each line starts and stops, without its line end."""
+    """Return where each line starts and stops, without its line end."""
     stops = np.flatnonzero(np.frombuffer(data, np.uint8) == LINE_END)
     if data and not data.endswith(b"\n"):
         stops = np.append(stops, len(data))
@@ -67,11 +70,15 @@ def lines_of(data: bytes) -> tuple[Positions, Positions]:
 
 
 def count_line_ends(data: Bytes) -> int:
+    """Count LF bytes, in a quarter of the instructions of `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == LINE_END))
 
 
 def line_ends_before(data: Bytes, positions: Positions) -> Positions:
-    """For each of some ascending positions. Line ends are counted 64 bytes at a time, as the bits of a word."""
+    """Count the line ends before each of some ascending positions.
+
+    They are counted 64 bytes at a time, as the bits of a word, in half the instructions of `np.searchsorted`.
+    """
     if not len(positions):
         return positions
     words = np.zeros(positions[-1] // 64 + 1, "<u8")
@@ -85,6 +92,7 @@ def line_ends_before(data: Bytes, positions: Positions) -> Positions:
 
 
 def is_utf8(data: Bytes) -> bool:
+    """Validate with Arrow, which makes no copy, unlike `bytes.decode`."""
     offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
     try:
         pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
@@ -100,10 +108,10 @@ def _white_run() -> re.Pattern[bytes]:
 
 @cache
 def _tables() -> tuple[Positions, Mask, Positions]:
-    """By byte, the width of the white space that it may open and whether it may close one; and the wide ones."""
-    spellings = [character.encode() for character in WHITE_SPACE]
-    widths, closes = np.zeros(256, np.int64), np.zeros(256, np.bool_)
-    for spelling in spellings:
-        widths[spelling[0]], closes[spelling[-1]] = len(spelling), True
-    wide = [int.from_bytes(spelling.ljust(3, b"\0")) for spelling in spellings if len(spelling) > 1]
-    return widths, closes, np.array(wide, np.int64)
+    """Return look-up tables of UTF-8 white space: length by first byte, possible last bytes, multi-byte sequences."""
+    encoded = [character.encode() for character in WHITE_SPACE]
+    widths, last_bytes = np.zeros(256, np.int64), np.zeros(256, np.bool_)
+    for sequence in encoded:
+        widths[sequence[0]], last_bytes[sequence[-1]] = len(sequence), True
+    wide = [int.from_bytes(sequence.ljust(3, b"\0")) for sequence in encoded if len(sequence) > 1]
+    return widths, last_bytes, np.array(wide, np.int64)

@@ -1,6 +1,6 @@
 """Finds the documents in a chunk of plain text whose line ends are LF.
 
-A splitter is told whether the chunk starts `inside` a document, which the first stretch then continues, and whether
+A splitter is told whether the chunk starts `inside` a document, which the first range then continues, and whether
 it is the `final` one.
 """
 
@@ -18,9 +18,9 @@ class Split(NamedTuple):
     starts: Positions
     stops: Positions
     rest: int
-    """From here on, the chunk is to be given again in front of the next."""
+    """Where the unused end of the chunk starts. The caller puts it in front of the next chunk."""
     unfinished: bool
-    """Whether the last stretch is of a document that may go on."""
+    """Whether the last document may continue in the next chunk."""
 
 
 Splitter: TypeAlias = Callable[[bytes, bool, bool], Split]
@@ -45,12 +45,12 @@ def _file(data: bytes, inside: bool, final: bool) -> Split:
 
 
 def _lines(data: bytes, inside: bool, final: bool) -> Split:
-    """Takes whole lines."""
+    """Split a chunk of whole lines at its line ends."""
     return Split(*lines_of(data), len(data), False)
 
 
 def _paragraphs(data: bytes, inside: bool, final: bool) -> Split:
-    """Takes whole lines. An unfinished paragraph leaves its last line end, which may or may not be part of it."""
+    """Split a chunk of whole lines at blank lines. The last line end of an unfinished paragraph is left unused."""
     if not data:
         return _file(data, inside, final) if inside else _lines(data, inside, final)
     starts, stops = lines_of(data)
@@ -63,7 +63,7 @@ def _paragraphs(data: bytes, inside: bool, final: bool) -> Split:
 
 
 def _separated(separator: bytes, data: bytes, inside: bool, final: bool) -> Split:
-    """Nothing before the first separator, or after the last, is no document. So a chunk may start at a separator."""
+    """Split at separators. Empty text at either end is not a document, so a chunk may start at a separator."""
     width = len(separator)
     lengths = np.array(list(map(len, data.split(separator))))
     stops = (lengths + width).cumsum() - width

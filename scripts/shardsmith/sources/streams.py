@@ -1,4 +1,4 @@
-"""A file's bytes as chunks of UTF-8, whatever its compression and encoding."""
+"""Reads a file as chunks of UTF-8, whatever its compression and encoding."""
 
 import os
 from collections.abc import Generator, Iterable, Iterator
@@ -22,11 +22,11 @@ USUAL_RATIO = 4
 
 
 class File(NamedTuple):
-    """A span, and what a look at the start of its file showed."""
+    """A span, with the compression, encoding and line ends that the start of its file shows."""
 
     span: Span
     name: str
-    """What messages call it."""
+    """The name to use in messages."""
     size: int
     compression: str | None
     encoding: str
@@ -37,12 +37,12 @@ class File(NamedTuple):
     whole: bool
     """Whether `head` is all of the file, and the span is too."""
     ends_lines_with_cr: bool
-    """As classic Mac OS does. Elsewhere a carriage return on its own is text."""
+    """Whether lines end with CR, as on classic Mac OS. In other files a lone CR is text."""
     place: int = 0
     """What to add to a line of the span to get its place in the part."""
 
     def content(self) -> bytes:
-        """The text of `head`, as UTF-8."""
+        """Return the text of `head`, as UTF-8."""
         text = charsets.as_utf8(self.head[self.begin :], self.encoding)
         return b"".join(with_any_line_end([text])) if self.ends_lines_with_cr else text
 
@@ -74,7 +74,7 @@ def peek(span: Span, reading: Reading, place: int = 0) -> File:
 
 
 def opened(path: str, runs: Iterable[tuple[int, int]] = (), sparing: bool = False) -> BinaryIO:
-    """`runs` and `sparing` save requests for a remote file: see its `Reader`."""
+    """Open a local or remote file. `runs` and `sparing` save requests for a remote file: see its `Reader`."""
     if not isinstance(path, Remote):
         return open(path, "rb")
     from shardsmith.sources.fetching import Reader
@@ -93,7 +93,7 @@ def is_seekable(file: File) -> bool:
 
 
 def unpacked_size(path: str, size: int) -> int | None:
-    """What an archive says that it holds, without decompressing it. None if that is not to be believed."""
+    """Return the uncompressed size that an archive declares, or None if it is missing or implausible."""
     try:
         with opened(path) as raw:
             compression = compression_of(head := raw.read(_FRAME_HEADER))
@@ -105,10 +105,10 @@ def unpacked_size(path: str, size: int) -> int | None:
 
 
 def chunks(file: File, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
-    """The text between two positions of a seekable file, or all the text of any file."""
+    """Yield the text between two positions of a seekable file, or all the text of any file."""
     start = max(start, file.begin)
     if file.compression:
-        raw = _after(_unpacked(file.span.path, file.compression, CHUNK, file.size), start)
+        raw = _skip_bytes(_unpacked(file.span.path, file.compression, CHUNK, file.size), start)
     else:
         raw = plain_chunks(file, start, file.size if stop is None else stop)
     text = charsets.to_utf8(raw, file.encoding)
@@ -116,7 +116,7 @@ def chunks(file: File, start: int = 0, stop: int | None = None) -> Iterator[byte
 
 
 def with_any_line_end(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """With LF for CRLF and for CR."""
+    """Replace CRLF and CR with LF. Unlike `io.IncrementalNewlineDecoder`, this needs no decoding or copy of UTF-8."""
     after_cr = False
     for chunk in filter(None, chunks):
         text = chunk.removeprefix(b"\n") if after_cr else chunk
@@ -141,7 +141,7 @@ def plain_chunks(file: File, start: int, stop: int) -> Iterator[bytes]:
 
 
 def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Chunks that end with a line end, but for the last."""
+    """Regroup chunks so that each, except perhaps the last, ends with a line end."""
     held: list[bytes | memoryview] = []
     for chunk in chunks:
         if end := chunk.rfind(b"\n") + 1:
@@ -161,7 +161,7 @@ def lines_before(file: File, position: int) -> int:
 
 
 def write(chunks: Iterable[bytes], target: Path) -> None:
-    """One chunk is written while the next is decompressed."""
+    """Write chunks to `target` in a thread, so that the next one is decompressed meanwhile."""
     from concurrent.futures import ThreadPoolExecutor
 
     with target.open("wb") as out, ThreadPoolExecutor(1) as writer:
@@ -173,7 +173,7 @@ def write(chunks: Iterable[bytes], target: Path) -> None:
 
 
 def _unpacked(path: str, compression: str, size: int, stop: int = 0) -> Generator[bytes, None, None]:
-    """`stop` is how far the archive is sure to be read."""
+    """Yield decompressed chunks. The first `stop` bytes of a remote archive may be fetched ahead."""
     try:
         with opened(path, [(0, stop)], sparing=not stop) as raw:
             yield from decompress(compression, raw, size)
@@ -185,7 +185,7 @@ def _unpacked(path: str, compression: str, size: int, stop: int = 0) -> Generato
 
 
 def _unpacked_head(path: str, compression: str, size: int) -> tuple[bytes, bool]:
-    """More than `size` bytes, or else all; and whether they are all."""
+    """Decompress more than `size` bytes if there are that many. Return them, and whether they are the whole file."""
     head = b""
     with closing(_unpacked(path, compression, size + 1)) as stream:
         for chunk in stream:
@@ -195,7 +195,7 @@ def _unpacked_head(path: str, compression: str, size: int) -> tuple[bytes, bool]
     return head, True
 
 
-def _after(chunks: Iterable[bytes], count: int) -> Iterator[bytes]:
+def _skip_bytes(chunks: Iterable[bytes], count: int) -> Iterator[bytes]:
     for chunk in chunks:
         yield chunk[count:]
         count = max(0, count - len(chunk))

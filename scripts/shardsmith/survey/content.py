@@ -1,4 +1,4 @@
-"""How the files of one kind are to be read."""
+"""Guesses the config keys with which the files of one kind should be read."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +8,7 @@ from shardsmith.sources.base import Reading
 from shardsmith.sources.discover import Found, class_names
 from shardsmith.survey import charsets, documents, fields, sample
 
-_LOOKED_AT = 4
+_SAMPLED_FILES = 4
 _ENCODING_SAMPLE = 4 << 20
 
 
@@ -17,10 +17,10 @@ class Content:
     kind: str
     files: list[Found]
     keys: dict[str, str] = field(default_factory=dict)
-    """Of the config: text, documents, separator, encoding."""
+    """Values for the config keys text, documents, separator and encoding."""
     notes: dict[str, str] = field(default_factory=dict)
     holds: str = "text"
-    """Or: images, ids, records."""
+    """One of text, images, ids and records."""
     columns: dict[str, str] | None = None
 
     @property
@@ -34,7 +34,7 @@ class Content:
         self.keys[key], self.notes[key] = value, note
 
 
-def look_at(kind: str, files: list[Found]) -> Content:
+def guess_content(kind: str, files: list[Found]) -> Content:
     content = Content(kind, files)
     if kind not in ("image", *sources.TABLES):
         _choose_encoding(content)
@@ -56,7 +56,7 @@ def _choose_encoding(content: Content) -> None:
 
 
 def _choose_documents(content: Content) -> None:
-    chosen = sample.spread(content.files, 2 * _LOOKED_AT)
+    chosen = sample.spread(content.files, 2 * _SAMPLED_FILES)
     starts = [sample.start_of(file, content.reading).decode(errors="replace").replace("\r\n", "\n") for file in chosen]
     if separator := documents.separator(starts):
         content.choose("separator", separator, "what stands between two documents")
@@ -67,8 +67,8 @@ def _choose_documents(content: Content) -> None:
 def _choose_fields(content: Content) -> None:
     content.holds = "records"
     reading = content.reading
-    chosen = sample.spread([file for file in content.files if file.split == "train"], _LOOKED_AT)
-    chosen = chosen or sample.spread(content.files, _LOOKED_AT)
+    chosen = sample.spread([file for file in content.files if file.split == "train"], _SAMPLED_FILES)
+    chosen = chosen or sample.spread(content.files, _SAMPLED_FILES)
     has_schema = content.kind in ("image", *sources.TABLES)
     if has_schema and (columns := fields.image_columns(sources.schema(chosen[0].path, reading))):
         content.holds, content.columns = "images", columns

@@ -10,7 +10,7 @@ _BREAK = re.compile(r"\S[ \t]*\n\s*\n(?=\s*\S)")
 
 
 def separator(starts: list[str]) -> str | None:
-    """One that most files have. Other than the names in bars, it has to end a line: `</s>` is also HTML."""
+    """Return a separator that most files have. Any but `<|name|>` must end a line: `</s>` is also HTML."""
     for mark in SEPARATORS:
         sought = mark if mark.startswith("<|") else f"{mark}\n"
         if 2 * sum(sought in start for start in starts) > len(starts):
@@ -19,7 +19,7 @@ def separator(starts: list[str]) -> str | None:
 
 
 def layout(files: list[Found], starts: list[str]) -> str:
-    """A value of `documents`."""
+    """Return a value for the config key `documents`."""
     count, usual = sum(file.split == "train" for file in files), median(file.size for file in files)
     if (count >= 8 and usual < 1 << 20) or (count >= 2 and usual < 16 << 10):
         return "file"
@@ -30,6 +30,6 @@ def layout(files: list[Found], starts: list[str]) -> str:
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """Whether sentences run on from one full line to the next."""
+    """Return whether the text is hard-wrapped: most lines are full and end within a sentence."""
     width = max(map(len, lines), default=0)
     return 50 <= width <= 120 and 2 * sum(len(line) > width - 15 and line[-1].isalpha() for line in lines) > len(lines)

@@ -1,4 +1,4 @@
-"""A config as text, with comments. Whatever a path or a field is called, it stays a string."""
+"""Writes a config with comments, which PyYAML cannot. Paths and field names are quoted so that they stay strings."""
 
 import re
 import sys
@@ -17,7 +17,7 @@ class Draft:
     def note(self, text: str) -> None:
         self._lines.append(_comment(text))
 
-    def gap(self) -> None:
+    def blank_line(self) -> None:
         self._lines.append("")
 
     def set(self, key: str, value: Any, note: str = "") -> None:
@@ -28,7 +28,7 @@ class Draft:
             self._lines.append(f"{line:{_COLUMN}}  {_comment(note)}" if note else line)
 
     def offer(self, key: str, value: Any, note: str) -> None:
-        """A key that is left for the user to switch on."""
+        """Add a key that is commented out, for the user to enable."""
         self.set(f"# {key}", value, note)
 
     def text(self) -> str:

@@ -22,7 +22,7 @@ _DEEPEST = 8
 
 
 def records_of(file: Found, kind: str, reading: Reading) -> list[Record]:
-    """The first few. JSON is not given a schema, which fields that we would never read may lack."""
+    """Return the first records. JSON is read without a schema, since fields that no job reads may vary in type."""
     if kind not in ("jsonl", "json_array"):
         blocks = sample.blocks_of(file, reading, Tally(), sources.schema(file.path, reading))
         return next((block.slice(0, _RECORDS).to_pylist() for block in blocks if block.num_rows), [])
@@ -37,7 +37,7 @@ def records_of(file: Found, kind: str, reading: Reading) -> list[Record]:
 
 
 def _leaves(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """Those that a dotted path can name."""
+    """Yield the path and value of each field that a dotted path can name."""
     for name, value in record.items():
         if isinstance(value, dict) and depth < _DEEPEST and "." not in name:
             yield from _leaves(value, f"{prefix}{name}.", depth + 1)
@@ -46,7 +46,7 @@ def _leaves(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[
 
 
 def text_fields(records: list[Record]) -> list[str]:
-    """The likeliest first. Empty if strings are only an id or a label beside the data."""
+    """Return the fields that may hold the text, the likeliest first; none if the strings are only ids or labels."""
     lengths: Counter[str] = Counter()
     everything = 0
     for path, value in (leaf for record in records for leaf in _leaves(record)):
@@ -62,7 +62,7 @@ def text_fields(records: list[Record]) -> list[str]:
 
 
 def id_columns(records: list[Record]) -> list[str]:
-    """If the records are tokenized already: their columns of numbers, masks and labels among them."""
+    """Return the numeric columns, including masks and labels, if the records are already tokenized."""
 
     def is_numbers(value: Any) -> bool:
         return isinstance(value[0] if isinstance(value, list) and value else value, int | float)
@@ -73,7 +73,7 @@ def id_columns(records: list[Record]) -> list[str]:
 
 
 def image_columns(schema: pa.Schema) -> dict[str, str]:
-    """If the records hold images or other files, as on the Hugging Face hub: all columns, with the bytes unwrapped."""
+    """Return `columns` that unwrap the bytes, if the records hold images or other files as on the Hugging Face hub."""
     paths = {}
     for name in schema.names:
         inner = columns.resolve(schema, f"{name}.bytes")

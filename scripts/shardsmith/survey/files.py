@@ -1,4 +1,4 @@
-"""Which files of a folder are data, of which kind, and how a config can name just those."""
+"""Finds the data files of a folder and their kinds, and the globs that name just those."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from shardsmith.sources.detect import kind_of
 from shardsmith.sources.discover import Found
 from shardsmith.sources.names import kind_by_name
 from shardsmith.survey import sample
-from shardsmith.survey.charsets import wide_encoding
+from shardsmith.survey.charsets import utf16_encoding
 from shardsmith.tokenizers.locate import MODEL_FILES, SIDE_FILES
 
 _NOT_DATA = re.compile(
@@ -27,21 +27,21 @@ _MOST_SUFFIXES, _MOST_LISTED = 100, 20
 
 
 def by_kind(files: list[Found]) -> dict[str, list[Found]]:
-    """The kind with the most bytes comes first. Files of one suffix are taken to be alike."""
+    """Group files by kind, the kind with the most bytes first. Files of one suffix are assumed to be alike."""
     by_suffix: dict[str, list[Found]] = defaultdict(list)
     for file in [file for file in files if not _NOT_DATA.fullmatch(_base(file))] or files:
         by_suffix[_suffix(file)].append(file)
     kinds: dict[str, list[Found]] = defaultdict(list)
-    refusals = []
+    errors = []
     for own in sorted(by_suffix.values(), key=size_of, reverse=True)[:_MOST_SUFFIXES]:
         try:
             if seen := [_kind(file) for file in sample.spread(own, 3)]:
                 kinds[max(seen, key=seen.count)] += own
         except ShardsmithError as error:
-            refusals.append((size_of(own), error))
-    # What is left beside a corpus that cannot be read, such as its download script, is not the data.
-    if refusals and (not kinds or refusals[0][0] > 10 * max(map(size_of, kinds.values()))):
-        raise refusals[0][1]
+            errors.append((size_of(own), error))
+    # If the corpus cannot be read, a small file beside it, such as its download script, must not pass for the data.
+    if errors and (not kinds or errors[0][0] > 10 * max(map(size_of, kinds.values()))):
+        raise errors[0][1]
     return {kind: sorted(kinds[kind]) for kind in sorted(kinds, key=lambda kind: -size_of(kinds[kind]))}
 
 
@@ -54,14 +54,17 @@ def _kind(file: Found) -> str:
     try:
         return kind_of(peeked, sample.AS_RECORDS)
     except ShardsmithError:
-        if not (encoding := wide_encoding(peeked.head)):
+        if not (encoding := utf16_encoding(peeked.head)):
             raise
     reading = replace(sample.AS_RECORDS, encoding=encoding)
     return kind_of(streams.peek(Span(file.path), reading), reading)
 
 
 def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[dict[str, str]]:
-    """Images get a single one if possible, since each numbers its classes anew. `unwanted` is within the folder."""
+    """Return `input` entries that match `wanted` and none of `unwanted`, which are paths within the folder.
+
+    Images get a single entry if possible, since each source numbers its classes separately.
+    """
     if not unwanted:
         return [{"path": folder}]
     others = {part for name in unwanted for part in name.split("/")}
@@ -71,7 +74,7 @@ def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[d
         each = [*map(escape, suffixes)]
         one = [f".{_one_of({own[1] for own in suffixes})}*{_one_of({own[-1] for own in suffixes})}"]
         endings += [one, each] if len(each) > 4 or kind_by_name(wanted[0].name) == "image" else [each, one]
-    common = os.path.commonprefix(list(bases))  # noqa: RUF071, for these are names and not paths
+    common = os.path.commonprefix(list(bases))  # noqa: RUF071, because these are names and not paths
     for ending in [*endings, [""]]:
         for start in "", escape(common), _one_of({base[0] for base in bases}):
             patterns = [f"{start}*{end}" for end in ending]

@@ -1,4 +1,4 @@
-"""From a path to a config that runs as it is."""
+"""Proposes a config for the data at a path, ready to run."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
 from shardsmith.survey import files as listing
 from shardsmith.survey import sample, tokenizer
-from shardsmith.survey.content import Content, look_at
+from shardsmith.survey.content import Content, guess_content
 from shardsmith.survey.draft import Draft
 from shardsmith.terminal import words
 
@@ -28,12 +28,12 @@ _KEPT = {
 }
 _FORMATS = "any of npz, lmdb, mds, litdata, megatron, parquet"
 _TEXT_SAMPLE = 12 << 20
-_STRAY = 0.02
+_MIN_SHARE = 0.02
 """A kind of file with less than this share of the bytes is taken for notes and scripts that lie beside the data."""
 
 
 def propose(path: str, target: Path) -> str:
-    """`target` is where the config will be, which may be among the data."""
+    """Return the text of the config. It will be saved as `target`, which may lie among the data."""
     output = next(name for n in count(1) if not os.path.lexists(name := f"results-{n}".removesuffix("-1")))
     found = file_sets(validate({"input": path, "tokenizer": "none"}, "PATH"), Path(output))
     files = [file for own in found for file in own.files]
@@ -47,14 +47,14 @@ def propose(path: str, target: Path) -> str:
     _describe(draft, contents, [file for file in files if file.name != own_name], has_train)
     names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
     _set_input(draft, path, contents, names if is_folder else None, has_train)
-    draft.gap()
+    draft.blank_line()
     if contents[0].holds == "text":
         rejected = _set_tokenizer(draft, path, contents, has_train)
     else:
         rejected = _set_records(draft, contents[0])
     for file, line, reason in rejected[:1]:
         draft.set("on_error", "skip", f"bad records are dropped and listed. One is in {file}, at {line}: {reason}")
-    weight = _weight(contents)
+    weight = _uncompressed_size(contents)
     if 64e6 < weight < 1e9:
         draft.set("shard_size", "32MB", "of input per shard and job; the default of 128MB would leave cores idle")
     draft.set("output", output)
@@ -62,15 +62,15 @@ def propose(path: str, target: Path) -> str:
 
 
 def _contents(files: list[Found], path: str, is_folder: bool) -> list[Content]:
-    """The largest kind of file and, if that is text, the others that hold text."""
+    """Return the largest kind of file and, if that is text, the others that hold text."""
     if not (kinds := listing.by_kind(files)):
         raise ShardsmithError(f"{path}: there is nothing in it but empty files. Name the file or folder of the data.")
     total = sum(map(listing.size_of, kinds.values()))
     main, *others = kinds.items()
-    contents = [look_at(*main)]
+    contents = [guess_content(*main)]
     for kind, own in others if contents[0].holds == "text" else ():
-        if not is_folder or listing.size_of(own) >= _STRAY * total:
-            contents.append(look_at(kind, own))
+        if not is_folder or listing.size_of(own) >= _MIN_SHARE * total:
+            contents.append(guess_content(kind, own))
     contents[1:] = [content for content in contents[1:] if content.holds == "text"]
     if not is_folder and (left := _left_out(contents, [file for file in files if file.size])):
         raise ShardsmithError(
@@ -84,8 +84,8 @@ def _left_out(contents: list[Content], files: list[Found]) -> list[Found]:
     return [file for file in files if file.name not in taken]
 
 
-def _weight(contents: list[Content]) -> float:
-    """Once decompressed, judging by a few files."""
+def _uncompressed_size(contents: list[Content]) -> float:
+    """Estimate the uncompressed size from a few files."""
     weight = 0.0
     for content in contents:
         some = sample.spread(content.files, 4)
@@ -106,9 +106,9 @@ def _describe(draft: Draft, contents: list[Content], files: list[Found], has_tra
 
 
 def _set_input(draft: Draft, path: str, contents: list[Content], names: set[str] | None, has_train: bool) -> None:
-    """`names` has all that lies in the folder. Kinds of file that are read in the same way share a source."""
+    """Write `input`. `names` lists every file in the folder. Kinds that are read in the same way share a source."""
 
-    def naming(wanted: list[Found]) -> list[dict[str, str]]:
+    def entries_for(wanted: list[Found]) -> list[dict[str, str]]:
         if names is None:
             return [{"path": path}]
         return listing.sources_for(path, wanted, list(names.difference(file.name for file in wanted)))
@@ -118,11 +118,11 @@ def _set_input(draft: Draft, path: str, contents: list[Content], names: set[str]
     agree &= len({content.keys["text"] for content in contents if "text" in content.keys}) < 2
     entries: list[dict[str, str]]
     if agree:
-        entries = naming([file for content in contents for file in content.files])
+        entries = entries_for([file for content in contents for file in content.files])
     elif names is None:
         raise ShardsmithError(f"{path}: takes in files that differ in text field or encoding. Name their folder.")
     else:
-        entries, keys = [entry | content.keys for content in contents for entry in naming(content.files)], {}
+        entries, keys = [entry | content.keys for content in contents for entry in entries_for(content.files)], {}
     if not has_train:
         entries = [entry | {"split": "train"} for entry in entries]
     short: list[Any] = [entry["path"] if len(entry) == 1 else entry for entry in entries]
@@ -154,7 +154,7 @@ def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: 
     draft.offer("sequence_length", 2048, "rows of exactly this many tokens")
     if len({file.split for content in contents for file in content.files}) == 1:
         draft.offer("validation", 0.01, "the share of documents to hold out")
-    draft.gap()
+    draft.blank_line()
     draft.set("formats", ["npz"], _FORMATS)
     return rejected
 
@@ -173,7 +173,7 @@ def _set_records(draft: Draft, content: Content) -> list[Rejected]:
         formats.check(format, schema, validate({"input": ".", "tokenizer": "none"}).options_of(format))
     except ShardsmithError:
         format = "parquet"
-    draft.gap()
+    draft.blank_line()
     draft.set(
         "formats", [format], "also: " + ", ".join(own for own in ("lmdb", "mds", "litdata", "parquet") if own != format)
     )

@@ -1,4 +1,4 @@
-"""The starts of some files, from all over a source. It reads as a job does, and so takes the same inputs."""
+"""Samples the starts of files from all over a source, with the readers that jobs use."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -29,24 +29,24 @@ def spread(files: list[Found], count: int) -> list[Found]:
 
 
 def enough(files: list[Found], size: int) -> list[Found]:
-    """Files that hold about `size` bytes together, if the source does."""
+    """Return files that hold about `size` bytes together, if the source does."""
     wanted = size * len(files) // max(1, sum(file.size for file in files))
     most = _MOST_REMOTE_FILES if "://" in files[0].path else _MOST_FILES
     return spread(files, min(max(wanted, _FEWEST_FILES), most))
 
 
 def start_of(file: Found, reading: Reading) -> bytes:
-    """Decompressed, and as UTF-8 if the reading's encoding is right."""
+    """Return the start of a file, decompressed and converted from the reading's encoding to UTF-8."""
     return next(filter(None, streams.chunks(streams.peek(Span(file.path), reading))), b"")[:PIECE]
 
 
 def blocks_of(file: Found, reading: Reading, tally: Tally, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
-    """A huge document comes in pieces, so that it is never held whole."""
+    """Yield a file's blocks. A huge document comes in pieces, so that it is never held whole."""
     return sources.read([Span(file.path)], replace(reading, shard_size=PIECE), tally, schema)
 
 
 def texts_of(files: list[Found], reading: Reading, size: int) -> Texts:
-    """Documents of about `size` bytes in all. What a file leaves of its share goes to those after it."""
+    """Return documents of about `size` bytes in all. A small file's unused share goes to the larger files."""
     chosen, found = enough(files, size), Texts([], [])
     for number, file in enumerate(sorted(chosen, key=lambda file: file.size)):
         tally, share = Tally(), size // (len(chosen) - number)

@@ -1,4 +1,4 @@
-"""Files that come of a slip: joined with cat, saved without a header, or never really downloaded."""
+"""Files with common mistakes: joined with cat, saved without a header, or never really downloaded."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq
