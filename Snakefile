@@ -1,4 +1,5 @@
 # Shardsmith: raw corpora in, training-ready shards out. README.md says how to run it.
 
-# A plain `include:` would leave this file without a default target.
-workflow.include("workflow/Snakefile", overwrite_default_target=True)
+from shardsmith.orchestration.internals.workflow import include_with_default_target
+
+include_with_default_target(workflow, "workflow/Snakefile")

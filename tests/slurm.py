@@ -18,6 +18,8 @@ ETC = Path("/etc/slurm")
 FILES = "slurm.conf", "cgroup.conf"
 PREFIX = "shardsmith-slurm-"
 PARTITION = "tests"
+REQUEUING, URGENT = "requeuing", "urgent"
+"""A job in URGENT preempts others: those in PARTITION end, and those in REQUEUING go back into the queue."""
 
 
 def ask(*command):
@@ -38,6 +40,11 @@ def jobs(states="all"):
     fields = {"id": "%A", "state": "%T", "cores": "%C", "memory": "%m", "limit": "%l", "folder": "%Z", "comment": "%k"}
     lines = ask("squeue", "--noheader", f"--states={states}", "--sort=i", "--format=" + "|".join(fields.values()))
     return [dict(zip(fields, line.split("|"), strict=True)) for line in lines.splitlines()]
+
+
+def preempt_all():
+    """Take the whole node for a moment."""
+    subprocess.run(["srun", f"--partition={URGENT}", "--exclusive", "--chdir=/", "true"], check=True, timeout=300)
 
 
 def _free_port():
@@ -68,7 +75,11 @@ def _settings(state, cores):
         "KillWait": 2,
         "MinJobAge": 3600,
         "NodeName": f"localhost NodeAddr=127.0.0.1 CPUs={cores} RealMemory=16000",
-        "PartitionName": f"{PARTITION} Nodes=ALL Default=YES",
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
+        f"PartitionName={PARTITION} Nodes": "ALL Default=YES",
+        f"PartitionName={REQUEUING} Nodes": "ALL PreemptMode=REQUEUE",
+        f"PartitionName={URGENT} Nodes": "ALL PreemptMode=OFF PriorityTier=2",
     }
 
 

@@ -1,4 +1,4 @@
-"""How a large run is sized, divided into submissions and handed over, and commands too long for an argument."""
+"""How a large run is sized, divided into submissions and saved, and commands too long for an argument."""
 
 import lmdb
 import pytest
@@ -6,8 +6,8 @@ import pytest
 import runs
 from runs import jsonl, write
 from shardsmith.errors import ShardsmithError
+from shardsmith.orchestration import saved_jobs, sizing
 from shardsmith.plan.jobs import Job
-from shardsmith.scheduling import handover, sizing
 
 LONGEST_ARGUMENT = 128 << 10
 SHARD = 128_000_000
@@ -67,11 +67,11 @@ def test_a_larger_part_asks_for_more_but_a_stream_does_not():
 
 def test_saved_jobs_are_found_until_their_run_is_retired(tmp_path):
     entries = {f"{number * 7919 % 1000:03d}{'-0' * (number % 2)}": ["\n" * number] for number in range(300)}
-    path = handover.save(handover.new_folder(tmp_path), {"a": 1}, entries, tmp_path)
-    saved = handover.Saved(path)
+    path = saved_jobs.save(saved_jobs.new_folder(tmp_path), {"a": 1}, entries, tmp_path)
+    saved = saved_jobs.SavedJobs(path)
     assert saved.header == {"a": 1}
     assert {id: saved.get(id) for id in entries} == entries
     assert [saved.get(id) for id in ("", "00", "919", "zzz")] == [None] * 4
-    handover.retire(tmp_path)
+    saved_jobs.retire(tmp_path)
     with pytest.raises(ShardsmithError, match="a later run has taken over"):
-        handover.Saved(path)
+        saved_jobs.SavedJobs(path)

@@ -19,8 +19,9 @@ import pytest
 import runs
 import slurm
 from runs import jsonl, run, texts, write
+from shardsmith.orchestration.display import JobStatus
 from shardsmith.terminal.lines import Lines
-from shardsmith.terminal.stages import Progress, Task
+from shardsmith.terminal.stages import Progress
 
 COMMAND = [*runs.SHARDSMITH, "mine.yaml", "-j", "2"]
 
@@ -107,7 +108,7 @@ def test_a_log_gets_plain_lines_and_hears_what_was_reused(tmp_path, model):
 
 def test_periodic_lines_tell_the_speed_and_the_time_left(capsys):
     progress, lines = Progress(), Lines(now=0)
-    progress.expect(Task(number, "encode", 100_000_000, False, False, "") for number in range(10))
+    progress.expect(JobStatus(number, "encode", 100_000_000, False, False, "") for number in range(10))
     for second in range(200):
         if second % 20 == 0:
             progress.start(second // 20, second)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 import runs
 import slurm
 from runs import jsonl, texts, write
+from shardsmith.orchestration.internals.slurm import lost_jobs
 
 SITE = ["--default-resources", f"slurm_partition={slurm.PARTITION}", "slurm_account=corpora"]
 PROFILE = ["--profile", str(runs.ROOT / "workflow/profiles/slurm")]
@@ -149,6 +151,46 @@ def test_a_cancelled_job_is_submitted_again_with_more(folder, model):
     assert int(second["limit"].split(":")[0]) == 2 * int(first["limit"].split(":")[0])
 
 
+UNRELIABLE_SQUEUE = """#!/bin/sh
+if [ -e outage ]; then echo >> unanswered; exit 1; fi
+exec {squeue} "$@"
+"""
+
+
+def test_a_preempted_job_is_submitted_again_also_after_slurm_did_not_answer(folder, model, monkeypatch):
+    prepare(folder, model, parts=1)
+    write(folder / "bin/squeue", UNRELIABLE_SQUEUE.format(squeue=shutil.which("squeue")).encode())
+    (folder / "bin/squeue").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}/bin:{os.environ['PATH']}")
+    (folder / "unanswered").touch()
+    (folder / "gate").touch()
+    with running(folder, SHARDSMITH) as process:
+        until(lambda: held(folder), process, folder)
+        (folder / "outage").touch()
+        until(lambda: (folder / "unanswered").stat().st_size > 10, process, folder)  # the plugin asks five times
+        (folder / "outage").unlink()
+        slurm.preempt_all()
+        (folder / "gate").unlink()
+        done = finish(process, folder)
+    assert [job["state"] for job in submissions(folder)] == ["PREEMPTED", "COMPLETED"]
+    assert runs.ids(folder / "results") == runs.library_ids(model, texts(60))
+    assert "tried again" in done.text and "leave it to SLURM" not in done.text
+
+
+def test_a_job_is_lost_only_if_it_has_ended_and_is_not_queued_again(folder):
+    """The states are as `sacct` gives them, which shows a requeued job's earlier end for a while."""
+    options = f"--partition={slurm.REQUEUING}", f"--chdir={folder}", "--requeue", "--parsable"
+    requeued = slurm.ask("sbatch", *options, "--wrap=sleep 600")
+    slurm.until(lambda: submissions(folder, "RUNNING"), "the job to start")
+    slurm.preempt_all()
+    slurm.until(lambda: submissions(folder, "PENDING"), "the job to be requeued")
+    failed = {"9001": "PREEMPTED", "9002": "CANCELLED by 1000", "9003": "NODE_FAIL"}
+    states = {**failed, requeued: "PREEMPTED", "9004": "RUNNING"}
+    assert lost_jobs([*states, "9005"], states, lists_all=False) == failed
+    assert lost_jobs(["9004", "9005", requeued], {"9004": "RUNNING"}, lists_all=True) == {"9005": "no longer known"}
+    subprocess.run(["scancel", requeued], check=True)
+
+
 def test_a_killed_controller_is_started_again_while_its_jobs_run(folder, model, monkeypatch):
     prepare(folder, model)
     expected = made_locally(folder)
@@ -201,6 +243,10 @@ TWO_MODULES = """
 rule all:
     input: "both"
 
+rule fetch:
+    output: directory("data")
+    shell: "cp -r elsewhere {{output}}"
+
 module plain:
     snakefile: {snakefile!r}
     config: {{**{config!r}, "output": "plain $data"}}
@@ -220,8 +266,9 @@ rule both:
 """
 
 
-def test_a_workflow_that_uses_ours_twice(folder, model):
+def test_a_workflow_that_makes_our_input_and_uses_ours_twice(folder, model):
     prepare(folder, model)
+    (folder / "data").rename(folder / "elsewhere")
     config = {"input": "data", "tokenizer": model, "shard_size": "12KB"}
     (folder / "Snakefile").write_text(
         TWO_MODULES.format(snakefile=str(runs.ROOT / "workflow/Snakefile"), config=config)
@@ -231,6 +278,6 @@ def test_a_workflow_that_uses_ours_twice(folder, model):
     expected = runs.library_ids(model, [text for number in range(3) for text in texts(60, number)])
     assert runs.ids(folder / "plain $data") == expected
     assert sorted(runs.ids(folder / "mixed")) == sorted(expected)
-    *ours, theirs = submissions(folder)
+    _, *ours, theirs = submissions(folder)
     assert [(job["state"], job["cores"]) for job in ours] == [("COMPLETED", "2")] * 3
     assert (folder / "both").read_text().split() == [slurm.PARTITION, theirs["id"]]

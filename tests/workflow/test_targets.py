@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 
 import runs
 from runs import jsonl, texts, write
@@ -32,3 +33,58 @@ def test_snakemake_leaves_the_manifest_when_the_index_job_fails(tmp_path):
     snakemake = [str(runs.BIN / "snakemake"), "results/manifest.json", "-j", "2", "--forceall", "--rerun-incomplete"]
     assert "Error in rule index" in runs.command(tmp_path, snakemake, ok=False).text
     assert runs.digests(tmp_path / "results") == before
+
+
+def snakemake(folder, *arguments, ok=True):
+    return runs.command(folder, [*runs.SNAKEMAKE, *arguments, "-j", "2", "--configfile", "mine.yaml"], ok)
+
+
+def test_published_files_and_folders_are_targets(tmp_path, model):
+    output = tmp_path / "results"
+    write(tmp_path / "a.jsonl", jsonl(texts(20)))
+    runs.configure(tmp_path, {"input": "a.jsonl", "tokenizer": model})
+    targets = [f"results/{name}" for name in ("index.parquet", "report.html", "tokenizer", "train/npz/")]
+    assert snakemake(tmp_path, *targets).jobs == {"encode": 1, "pack": 1, "index": 1}
+    assert not list(output.glob("t*/**/.snakemake_timestamp"))
+    assert not snakemake(tmp_path, *targets).jobs
+
+    # The target exists, and nothing but the plan says that it is out of date.
+    write(tmp_path / "a.jsonl", jsonl(texts(30)))
+    os.utime(tmp_path / "a.jsonl", (1, 1))
+    (tmp_path / ".snakemake").rename(tmp_path / "forgotten")
+    snakemake(tmp_path, "results/train/npz")
+    assert runs.ids(output) == runs.library_ids(model, texts(30))
+
+    assert "has no results/test/npz" in runs.run(tmp_path, None, "results/test/npz", ok=False).last_line
+    assert "No rule to produce results/train/mds" in snakemake(tmp_path, "results/train/mds", ok=False).text
+
+
+def test_touch_works_or_says_that_it_cannot(tmp_path):
+    write(tmp_path / "a.jsonl", jsonl(texts(20)))
+    runs.run(tmp_path, CONFIG)
+    assert "Up to date" in snakemake(tmp_path, "--touch").text
+    write(tmp_path / "a.jsonl", jsonl(texts(30)))
+    times = {path: path.stat().st_mtime_ns for path in (tmp_path / "results").rglob("*")}
+    assert "--touch cannot mark results as up to date" in snakemake(tmp_path, "--touch", ok=False).last_line
+    assert {path: path.stat().st_mtime_ns for path in (tmp_path / "results").rglob("*")} == times
+
+
+def test_the_released_rule_names_work_in_options(tmp_path):
+    write(tmp_path / "a.jsonl", jsonl(texts(20)))
+    config = {"input": "a.jsonl", "tokenizer": {"train": "bpe", "vocab_size": 450}, "dedup": True, "shuffle": True}
+    runs.configure(tmp_path, config)
+    rules = "count merge train hash dedup encode shuffle pack tokenizer index".split()
+    resources = [f"{rule}:mem_mb={7000 + number}" for number, rule in enumerate(rules)]
+    text = snakemake(tmp_path, "-n", "index", "tokenizer", "--set-resources", *resources).text
+    blocks = {block.partition(":")[0]: block for block in text.split("rule ")}
+    assert all(f"mem_mb={7000 + number}," in blocks[rule] for number, rule in enumerate(rules))
+    text = snakemake(tmp_path, "-n", "--until", "merge").text
+    assert "Jobs to run: 1 count, 1 merge." in text
+    listed = {line.split()[0] for line in snakemake(tmp_path, "--list-rules").text.splitlines()}
+    assert listed >= {*rules, "all", "split", "sizes", "listing", "download"}
+
+
+def test_the_slurm_profile_is_found_in_a_clone(tmp_path):
+    arguments = [runs.SNAKEMAKE[0], "--profile", "slurm", "--list-rules", "--verbose", "--directory", str(tmp_path)]
+    assert "Tokenize a part" in runs.command(runs.ROOT, arguments).text
+    assert (runs.ROOT / "slurm").resolve() == (runs.ROOT / "workflow/profiles/slurm").resolve()

@@ -1,18 +1,24 @@
-# Who knows the jobs of the run, and how a rule looks its job up there.
+# Load the config, and define the helpers with which rules look up their jobs.
 
-from pathlib import Path
+from shardsmith.orchestration.snakefile import Snakefile
 
-from shardsmith import scheduling
+SNAKEFILE = Snakefile(workflow, checkpoints)
+DEFAULT_CONFIG = SNAKEFILE.default_config()
 
-# --configfile replaces config.yaml; Snakemake alone would merge the two. A cluster job needs no config.
-if not (workflow.overwrite_configfiles or workflow.modifier.skip_configfile or scheduling.is_worker(workflow)):
-    from shardsmith.session import default_config
+if DEFAULT_CONFIG:
 
-    configfile: default_config(Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parent.parent)
+    configfile: DEFAULT_CONFIG
 
 
-ROLE = scheduling.role_in(workflow, config, checkpoints)
-NAMES = ROLE.names
+def make_display():
+    """The import is here because a cluster job displays nothing, and should start quickly."""
+    from shardsmith.terminal.console import Console
+
+    return Console()
+
+
+JOBS = SNAKEFILE.jobs(config, make_display)
+PATHS = JOBS.paths
 ENV = "../../envs/shardsmith.yaml"
 
 
@@ -20,23 +26,41 @@ wildcard_constraints:
     id=r"[0-9a-f]{20}(-[0-9]+)?",
 
 
-def inputs_of(fixed=None):
-    """Never `ancient`: Snakemake then skips all that follows a job which it reruns, and reports success."""
-    return lambda wildcards: ROLE.inputs(fixed or wildcards.id)
+# In these helpers, `single` is the name of a rule that has one job and therefore no wildcard.
 
 
-def command_of(fixed=None):
+def inputs_of(single=None):
+    """Never mark these as `ancient`: Snakemake then skips all that follows a job which it reruns."""
+    return lambda wildcards: JOBS.inputs(single or wildcards.id)
+
+
+def command_of(single=None):
     """A job's id says when it must run again. Taking `output` keeps Snakemake from comparing commands as well."""
-    return lambda wildcards, output: ROLE.command(fixed or wildcards.id)
+    return lambda wildcards, output: JOBS.command(single or wildcards.id)
 
 
-def memory_of(fixed=None):
-    return lambda wildcards, attempt: ROLE.size(fixed or wildcards.id).mem_mb * attempt
-
-
-def minutes_of(fixed=None):
-    return lambda wildcards, attempt: ROLE.size(fixed or wildcards.id).minutes * attempt
+def resources_of(single=None):
+    """Each further attempt asks for more."""
+    return {
+        "mem_mb": lambda wildcards, attempt: JOBS.size(single or wildcards.id).mem_mb * attempt,
+        "runtime": lambda wildcards, attempt: JOBS.size(single or wildcards.id).minutes * attempt,
+    }
 
 
 def submission_of(wildcards):
-    return ROLE.group(wildcards.id)
+    return JOBS.group(wildcards.id)
+
+
+def outputs_of(step):
+    outputs = PATHS.outputs(step)
+    if step in ("download", "train"):
+        return directory(outputs)
+    # Without tokens in the cache, a further format is packed from the unpacked archives, so those stay.
+    return temp(outputs) if step == "split" and PATHS.tokenizes else outputs
+
+
+def publish_outputs_of(step):
+    outputs = {"receipt": PATHS.marker(step)}
+    if step == "index":
+        outputs["page"] = report(PATHS.page, category="Data set", labels={"output": PATHS.output})
+    return outputs

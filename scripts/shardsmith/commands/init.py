@@ -9,7 +9,7 @@ import yaml
 
 from shardsmith.config import validate
 from shardsmith.errors import ShardsmithError
-from shardsmith.session import CONFIG
+from shardsmith.orchestration.configs import CONFIG
 from shardsmith.terminal.words import printable
 
 

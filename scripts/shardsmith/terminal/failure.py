@@ -6,100 +6,81 @@ import signal
 from collections import deque
 from typing import NamedTuple
 
-from shardsmith.terminal.stages import Task
+from shardsmith.orchestration.display import JobFailure, JobStatus
 
 STOPPED = "Stopped. Run the same command to go on; finished work is kept."
 _AGAIN = "Run again; finished work is kept."
-_ENDING = re.compile(r"' (?:returned non-zero exit status (\d+)|died with <Signals\.\w+: (\d+)>)\.$", re.MULTILINE)
-_EMPTY_WORDS = ("At least one job did not complete", "Exiting because a job execution failed")
 _CLUSTER_VERDICT = re.compile(r"\*\*\* (?:JOB|STEP) .* CANCELLED .*\*\*\*|Detected \d+ oom.kill.*")
-_BOILERPLATE = re.compile("sbatch call:|Detailed failure reason unavailable|For further error details")
-_NO_TARGET = re.compile(r"No rule to produce (.*) \(if you use input functions")
 _TAIL, _MOST_CAUSES = 5, 20
 
 
-class Fall(NamedTuple):
-    """How a job's latest attempt ended."""
-
+class FailedJob(NamedTuple):
     step: str
     log: str
-    status: int | None
-    """As a shell gives it, of a job on this machine."""
-    message: str | None
-    """The executor's."""
     cluster_logs: list[str]
-
-    @property
-    def signal(self) -> int | None:
-        return self.status - 128 if self.status and self.status - 128 in signal.valid_signals() else None
+    failure: JobFailure
 
 
-class Failure:
+class Diagnosis:
+    """Collects the evidence during a run, and words the causes at its end."""
+
     def __init__(self) -> None:
         self.is_interrupted = False
-        self.falls: dict[int, Fall] = {}
-        self.heard: deque[str] = deque(maxlen=200)
+        self.failed: dict[int, FailedJob] = {}
+        """The jobs whose latest attempt failed, by Snakemake's job id."""
+        self.stderr: deque[str] = deque(maxlen=200)
         self._errors: dict[str, None] = {}
-        self._statuses: dict[int | None, int] = {}
 
-    def error(self, text: str, thread: int | None) -> None:
-        """Snakemake tells of a command's status just before it tells, in the same thread, whose it was."""
-        if "CalledProcessError" in text and (match := _ENDING.search(text)):
-            self._statuses[thread] = int(match[1] or 128 + int(match[2]))
-        elif match := _NO_TARGET.search(text):
-            cure = "For data, `shardsmith init` writes a config. One that does not end in .yaml needs --configfile"
-            self._errors[f"No rule to produce {match[1]}: it is neither a config nor a target. {cure}."] = None
-        elif not any(empty in text for empty in _EMPTY_WORDS):
-            self._errors[text.strip()] = None
+    def add_error(self, text: str) -> None:
+        self._errors[text] = None
 
-    def fall(self, task: Task, message: str | None, logs: list[str], thread: int | None) -> None:
-        others = [os.path.abspath(log) for log in logs if not log.startswith(task.log)]
-        log = os.path.abspath(task.log)  # Snakemake will have left its working directory by the time that it is read
-        self.falls.setdefault(task.number, Fall(task.step, log, self._statuses.pop(thread, None), message, others))
+    def add_failure(self, job: JobStatus, failure: JobFailure) -> None:
+        # Snakemake will have left its working directory by the time that the logs are read.
+        others = [os.path.abspath(log) for log in failure.logs if not log.startswith(job.log)]
+        self.failed.setdefault(job.number, FailedJob(job.step, os.path.abspath(job.log), others, failure))
 
-    def causes(self, told: list[str]) -> list[str]:
-        """Each once. `told` has the errors that jobs left, among them those that a retry has got over."""
+    def causes(self, reported: list[str]) -> list[str]:
+        """Each cause once. `reported` has the errors that jobs left, among them those that a retry has got over."""
         if self.is_interrupted:
             return [STOPPED]
         # Unless a signal ended it, a job has usually said why it failed. It takes the others of its group with it.
-        spoke = [fall for fall in self.falls.values() if not fall.signal]
-        own = self._own_words(spoke, told) if spoke else []
-        silent = [fall for fall in self.falls.values() if fall.signal or not own]
-        firsts = {fall.status: fall for fall in reversed(silent) if fall.status or fall.message}
+        exited = [job for job in self.failed.values() if not job.failure.signal]
+        own = self._own_errors(exited, reported) if exited else []
+        silent = [job for job in self.failed.values() if job.failure.signal or not own]
+        firsts = {job.failure.status: job for job in reversed(silent) if job.failure.status or job.failure.message}
         causes = [*map(self._explain, firsts.values()), *own[:_MOST_CAUSES]]
         if len(own) > _MOST_CAUSES:
-            causes.insert(0, f"{len(own) - _MOST_CAUSES:,} more errors are in {os.path.dirname(spoke[0].log)}.")
+            causes.insert(0, f"{len(own) - _MOST_CAUSES:,} more errors are in {os.path.dirname(exited[0].log)}.")
         causes = causes or [f"Error: {error.removeprefix('Error: ')}" for error in self._errors]
         return causes or ["Error: the run failed. Run it with --verbose to see why."]
 
-    def _own_words(self, falls: list[Fall], told: list[str]) -> list[str]:
-        """On a full disk, a job can leave neither a log nor a notice."""
-        logged = {line for fall in falls for line in _tail(fall.log).split("\n")}
-        own = [error for error in told if error.partition("\n")[0] in logged]
-        return own or told or list(dict.fromkeys(line for line in self.heard if line.startswith("Error: ")))
+    def _own_errors(self, jobs: list[FailedJob], reported: list[str]) -> list[str]:
+        """What these jobs said themselves. On a full disk that is only on standard error, not in a log or notice."""
+        logged = {line for job in jobs for line in _tail(job.log).split("\n")}
+        own = [error for error in reported if error.partition("\n")[0] in logged]
+        return own or reported or list(dict.fromkeys(line for line in self.stderr if line.startswith("Error: ")))
 
-    def _explain(self, fall: Fall) -> str:
-        who = f"Error: a job of the step {fall.step}"
-        if fall.status is None:
-            return f"Error: a job on the cluster failed. {_on_cluster(fall)}"
-        if fall.signal == signal.SIGKILL:
+    def _explain(self, job: FailedJob) -> str:
+        who, failure = f"Error: a job of the step {job.step}", job.failure
+        if failure.status is None:
+            return f"Error: a job on the cluster failed. {_on_cluster(job)}"
+        if failure.signal == signal.SIGKILL:
             return (
                 f"{who} was killed (SIGKILL), perhaps for lack of memory. "
                 f"If so, lower `shard_size` or run fewer jobs at once (-j). {_AGAIN}"
             )
-        if fall.signal:
-            how = f"was ended by signal {fall.signal} ({signal.strsignal(fall.signal)})"
+        if failure.signal:
+            how = f"was ended by signal {failure.signal} ({signal.strsignal(failure.signal)})"
         else:
-            how = f"ended with status {fall.status}"
-        heard = [line[:500] for line in self.heard if " <<< " not in line]  # the shell repeats a killed job's command
-        return "\n".join([*(f"  {line}" for line in heard[-_TAIL:]), f"{who} {how}. {_AGAIN}"])
+            how = f"ended with status {failure.status}"
+        lines = [line[:500] for line in self.stderr if " <<< " not in line]  # the shell repeats a killed job's command
+        return "\n".join([*(f"  {line}" for line in lines[-_TAIL:]), f"{who} {how}. {_AGAIN}"])
 
 
-def _on_cluster(fall: Fall) -> str:
-    message = " ".join(_BOILERPLATE.split(fall.message or "")[0].split()).rstrip(".")
-    verdicts = [match[0].strip("* ") for log in fall.cluster_logs if (match := _CLUSTER_VERDICT.search(_tail(log)))]
-    logs = [f"Its log is {log}" for log in fall.cluster_logs if os.path.exists(log)]
-    return ". ".join(filter(None, [message, *verdicts, *logs, _AGAIN]))
+def _on_cluster(job: FailedJob) -> str:
+    verdicts = [match[0].strip("* ") for log in job.cluster_logs if (match := _CLUSTER_VERDICT.search(_tail(log)))]
+    logs = [f"Its log is {log}" for log in job.cluster_logs if os.path.exists(log)]
+    return ". ".join(filter(None, [job.failure.message, *verdicts, *logs, _AGAIN]))
 
 
 def _tail(path: str) -> str:

@@ -1,39 +1,13 @@
 """The jobs of Snakemake's graph, counted by step, and how fast each step goes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
+from shardsmith.orchestration.display import JobStatus
 from shardsmith.plan.jobs import STEPS
-from shardsmith.plan.run import Plan
 from shardsmith.terminal import words
 
-_CLERICAL = ("listing", "sizes")
-
-
-class Task(NamedTuple):
-    """A job of the graph."""
-
-    number: int
-    """Snakemake's."""
-    step: str
-    weight: int
-    is_reused: bool
-    is_done: bool
-    log: str
-
-
-def tasks_of(dag: Any, plan: Plan) -> Iterator[Task]:
-    """A job's log tells its id and step, whatever name a workflow that includes ours has given to the rule."""
-    folder = plan.names.logs
-    for job in list(dag.jobs):
-        log = str(job.log[0]) if job.log else ""
-        parent, _, name = log.rpartition("/")
-        if parent == folder:
-            id, step, _ = name.split(".")
-            weight = planned.weight if (planned := plan.jobs.by_id.get(id)) else 0
-            is_done = dag.finished(job)
-            yield Task(dag.jobid(job), step, weight, not (is_done or dag.needrun(job)), is_done, log)
+_HIDDEN = ("listing", "sizes")
 
 
 @dataclass
@@ -75,30 +49,30 @@ class Stage:
         return f"running for {words.duration(now - self.started)}"
 
 
-def stages_of(tasks: Iterable[Task]) -> dict[str, Stage]:
+def stages_of(jobs: Iterable[JobStatus]) -> dict[str, Stage]:
     """In the order of the steps, with nothing done yet."""
     stages = {name: Stage(name) for name in STEPS}
-    for task in tasks:
-        stage = stages[task.step]
-        if task.is_reused:
+    for job in jobs:
+        stage = stages[job.step]
+        if job.is_reused:
             stage.reused += 1
         else:
             stage.jobs += 1
-            stage.weight += task.weight
-    return {name: stage for name, stage in stages.items() if stage.jobs + stage.reused and name not in _CLERICAL}
+            stage.weight += job.weight
+    return {name: stage for name, stage in stages.items() if stage.jobs + stage.reused and name not in _HIDDEN}
 
 
 class Progress:
     """Follows the jobs by Snakemake's numbers. A job may start many times, and finishes once."""
 
     def __init__(self) -> None:
-        self.tasks: dict[int, Task] = {}
+        self.jobs: dict[int, JobStatus] = {}
         self.stages: dict[str, Stage] = {}
 
-    def expect(self, tasks: Iterable[Task]) -> None:
+    def expect(self, jobs: Iterable[JobStatus]) -> None:
         """At the start, and again when the checkpoint has added jobs."""
-        self.tasks = {task.number: task for task in tasks}
-        earlier, self.stages = self.stages, stages_of(self.tasks.values())
+        self.jobs = {job.number: job for job in jobs}
+        earlier, self.stages = self.stages, stages_of(self.jobs.values())
         for name, stage in self.stages.items():
             if old := earlier.get(name):
                 stage.done, stage.done_weight = old.done, old.done_weight
@@ -111,11 +85,11 @@ class Progress:
     def finish(self, number: int, now: float) -> None:
         if stage := self._stage(number):
             stage.done += 1
-            stage.done_weight += self.tasks[number].weight
+            stage.done_weight += self.jobs[number].weight
             stage.latest = now
 
     def _stage(self, number: int) -> Stage | None:
-        return self.stages.get(self.tasks[number].step) if number in self.tasks else None
+        return self.stages.get(self.jobs[number].step) if number in self.jobs else None
 
     def with_work(self) -> list[Stage]:
         return [stage for stage in self.stages.values() if stage.jobs]

@@ -6,25 +6,25 @@ from pathlib import Path
 from typing import Any
 
 from shardsmith.job import REFUSED, shell_command
-from shardsmith.plan.names import Names
-from shardsmith.scheduling.handover import Saved
-from shardsmith.scheduling.role import Role
-from shardsmith.scheduling.sizing import Size
+from shardsmith.orchestration.internals.workflow import Workflow
+from shardsmith.orchestration.paths import Paths
+from shardsmith.orchestration.provider import JobProvider
+from shardsmith.orchestration.saved_jobs import SavedJobs
+from shardsmith.orchestration.sizing import Size
 
 _NODE_SCRATCH = 'SHARDSMITH_SCRATCH="${SHARDSMITH_SCRATCH:-${TMPDIR:-/tmp}}"'
 
 
-class Worker(Role):
-    def __init__(self, workflow: Any, path: Path) -> None:
+class Worker(JobProvider):
+    def __init__(self, workflow: Workflow, path: Path) -> None:
         super().__init__(workflow)
-        saved = Saved(path)
+        saved = SavedJobs(path)
         self._folder, self._entry = path.parent, cache(saved.get)
-        self.names, self._cores = Names(*saved.header["names"]), saved.header["cores"]
+        self.paths, self._cores = Paths(*saved.header["paths"]), saved.header["cores"]
 
     @cached_property
     def _own_steps(self) -> set[str]:
-        ids = (job.wildcards_dict.get("id", "") for job in self._workflow.dag_settings.target_jobs)
-        return {entry["step"] for entry in map(self._entry, ids) if entry}
+        return {entry["step"] for entry in map(self._entry, self._workflow.target_ids()) if entry}
 
     def _own(self, id: str) -> Any:
         """None for a job that Snakemake looks at only because ours depend on it."""
@@ -33,13 +33,13 @@ class Worker(Role):
 
     def inputs(self, id: str) -> list[str]:
         """The graph ends at the jobs of other steps, behind which there may be thousands."""
-        return [f"{self.names.cache}/{name}" for name in entry["inputs"]] if (entry := self._own(id)) else []
+        return [f"{self.paths.cache}/{name}" for name in entry["inputs"]] if (entry := self._own(id)) else []
 
     def command(self, id: str) -> str:
         if not (entry := self._own(id)):
             return "false"
-        if self._workflow.local_exec:  # it is told to use all cores, and may see those of the whole node
-            self._workflow.global_resources["_cores"] = self._cores
+        if not self._workflow.uses_cluster:  # it is told to use all cores, and may see those of the whole node
+            self._workflow.limit_cores(self._cores)
         # Snakemake tries any failure again, but more memory and time are no cure for bad input.
         refused = self._folder / f"{entry['group'] or id}.refused"
         if refused.exists():
@@ -49,12 +49,11 @@ class Worker(Role):
             command = f"{_NODE_SCRATCH} {command}"
         return f"{command} || {{ [ $? != {REFUSED} ] || touch {shlex.quote(str(refused))}; false; }}"
 
-    def items(self, id: str) -> str:
-        return ""
-
     def size(self, id: str) -> Size:
         return Size(*entry["size"]) if (entry := self._entry(id)) else Size(1, 1)
 
     def group(self, id: str) -> str | None:
-        entry = self._own(id)
-        return self._keep_together(entry["group"]) if entry and entry["group"] else None
+        group: str | None = entry["group"] if (entry := self._own(id)) else None
+        if group:
+            self._workflow.keep_group_together(group)
+        return group

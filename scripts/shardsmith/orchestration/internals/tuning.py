@@ -2,23 +2,25 @@
 
 import atexit
 import gc
-import subprocess
 import sys
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from shardsmith.orchestration.internals import wrap
+from shardsmith.orchestration.internals.workflow import Workflow
+
 _DEFAULT_RATE = 100, 1
 _LEAST_SAMPLE = 32
 
 
-def collect_seldom() -> None:
+def collect_garbage_seldom() -> None:
     """Modules and jobs live to the end. Searching them for garbage takes a third of the time of planning."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
 
-def put_off_pandas() -> None:
+def defer_pandas() -> None:
     """Call before Snakemake is imported. It loads every plugin, and SLURM's loads pandas for a report on request."""
     name = "snakemake_executor_plugin_slurm.efficiency_report"
 
@@ -31,8 +33,9 @@ def put_off_pandas() -> None:
     sys.modules.setdefault(name, stand_in)
 
 
-def for_many_jobs(workflow: Any) -> None:
+def for_many_jobs(view: Workflow) -> None:
     """Keeps the work per job from growing with the number of jobs. What the user has set is left alone."""
+    workflow = view.raw
     settings = workflow.scheduling_settings
     # Under a rate limit each finished job starts a chain of timers, and each tick is a round of scheduling.
     rate = settings.max_jobs_per_timespan
@@ -44,16 +47,8 @@ def for_many_jobs(workflow: Any) -> None:
         settings.subsample = max(_LEAST_SAMPLE, 2 * slots)
     # Two checks for cycles walk all ancestors of each grouped job. Our own groups have none: see `sizing._chains`.
     if workflow.non_local_exec and all(_is_ours(rule.group) for rule in workflow.rules if rule.group):
-        workflow.dag.validate_group = workflow.dag._check_groups = lambda *_: None
-
-
-def for_slurm(workflow: Any) -> None:
-    """The plugin asks `sacct` wherever that is installed. On a cluster without accounting it would wait for ever."""
-    settings = workflow.executor_settings
-    if workflow.non_local_exec and getattr(settings, "status_command", None) == "sacct":
-        asked = subprocess.run(["sacct", "--allocations", "--starttime=now"], capture_output=True, check=False)
-        if asked.returncode:
-            settings.status_command = "squeue"
+        for check in "validate_group", "_check_groups":
+            wrap(workflow.dag, check, lambda *_: None)
 
 
 def _is_ours(group: Any) -> bool:

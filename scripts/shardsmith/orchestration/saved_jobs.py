@@ -37,14 +37,14 @@ def new_folder(output: Path) -> Path:
 
 def save(folder: Path, header: Any, entries: Mapping[str, Any], output: Path) -> Path:
     """A line per job, sorted by id. The name is new each time, as another machine may have cached an old one."""
-    path = folder / f"{len(entries)}.jobs"
+    path = folder / f"{os.urandom(4).hex()}.jobs"
     with whole(path, output) as draft, draft.open("w", encoding="ascii") as file:
         print(canonical(header), file=file)
         file.writelines(f"{id} {canonical(entries[id])}\n" for id in sorted(entries))
     return path
 
 
-class Saved:
+class SavedJobs:
     """Reads only the lines that are asked for."""
 
     def __init__(self, path: Path) -> None:

@@ -24,6 +24,10 @@ class Size(NamedTuple):
     minutes: int
 
 
+LOCAL = Size(_BASE_MB, 1 + START_MINUTES)
+"""For the rules with one job, which run beside the controller."""
+
+
 def size_of(job: Job, shard_size: int) -> Size:
     """For the work alone, without the start of a submission."""
     weight = job.weight / MB

@@ -1,4 +1,4 @@
-"""What jobs and their shells write to standard error. It would tear the bars, and tell a failure's cause twice."""
+"""Captures what jobs write to standard error, which would tear the bars, and tell a failure's cause twice."""
 
 import os
 import select
@@ -7,7 +7,7 @@ import sys
 _LONGEST_LINE = 1 << 16
 
 
-class Overheard:
+class StderrCapture:
     """Child processes inherit a pipe as their standard error, while `sys.stderr` leads where it did.
 
     A file would lose the message that the disk is full.

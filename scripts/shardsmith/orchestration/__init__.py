@@ -1,0 +1,1 @@
+"""All that knows Snakemake. Only `internals` touches Snakemake's own objects."""

@@ -1,0 +1,71 @@
+"""The paths of every rule's outputs and log. They follow from the config alone, so parsing needs no plan."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from shardsmith.files import WORK
+from shardsmith.plan.jobs import STEPS
+
+AWAIT_INPUTS = "await_inputs"
+SINGLE_RULES = ("index", "tokenizer", "sizes", AWAIT_INPUTS)
+"""Rules with one job and no wildcard, which can therefore be named as targets.
+
+A job's id is not known while the Snakefile is parsed. So these rules declare a marker at a fixed path, and the
+controller has them run when the marker does not belong to the current plan.
+"""
+
+
+class Paths(NamedTuple):
+    output: str
+    """The folder in which the data set is built."""
+    cache: str
+    formats: list[str]
+    tokenizes: bool
+    is_remote: bool
+
+    def outputs(self, step: str) -> list[str]:
+        """The outputs of a rule with many jobs, as patterns for Snakemake."""
+        # An archive's size is not declared, so that it outlasts the temporary copy.
+        return [f"{self.cache}/{name}" for key, name in STEPS[step].outputs.items() if (step, key) != ("split", "size")]
+
+    def log(self, step: str, id: str = "{id}") -> str:
+        """The file in which a job leaves its messages."""
+        return f"{self._work('logs')}/{id}.{step}.log"
+
+    def marker(self, rule: str) -> str:
+        """The output of one of `SINGLE_RULES`."""
+        return f"{self._work('targets')}/{rule}"
+
+    def single_log(self, rule: str) -> str:
+        return f"{self._work('logs')}/{rule}.log"
+
+    def parse_log(self, log: str) -> tuple[str, str] | None:
+        """The step and the id of the job with this log. For one of `SINGLE_RULES`, both are its name."""
+        folder, _, name = log.rpartition("/")
+        if folder != self._work("logs"):
+            return None
+        parts = name.split(".")
+        return parts[-2], parts[0]
+
+    @property
+    def page(self) -> str:
+        """A copy of report.html for `snakemake --report`."""
+        return self.marker("report.html")
+
+    @property
+    def manifest(self) -> str:
+        return str(Path(self.output, "manifest.json"))
+
+    def published(self) -> re.Pattern[str]:
+        """Matches the files and folders of the data set. Of one on S3, only the manifest has a local copy."""
+        names = [r"manifest\.json"]
+        if not self.is_remote:
+            formats = "|".join(self.formats)
+            names += [r"index\.parquet", r"report\.html", r"rejected\.jsonl", rf"[\w-]+/(?:{formats})(?:[-/].*)?"]
+            names += ["tokenizer(?:/.*)?"] * self.tokenizes
+        return re.compile(f"{re.escape(self.manifest.removesuffix('manifest.json'))}(?:{'|'.join(names)})")
+
+    def _work(self, name: str) -> str:
+        return f"{WORK}/{name}" if self.output == "." else os.path.join(self.output, WORK, name)

@@ -1,0 +1,106 @@
+"""The life of a run in the controller: its config, its plan, its lock, and what is displayed when."""
+
+import atexit
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+from shardsmith import notices
+from shardsmith.config import read, validate
+from shardsmith.errors import without_traceback
+from shardsmith.lock import exclusive
+from shardsmith.orchestration.display import Display, JobStatus, Run
+from shardsmith.orchestration.internals.workflow import Workflow
+from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
+from shardsmith.plan import slips
+from shardsmith.plan.cache import Cache
+from shardsmith.plan.run import Plan
+
+_launches: list[tuple[Display, ExitStack]] = []
+
+
+@contextmanager
+def displayed_on(display: Display) -> Iterator[None]:
+    """Sessions that begin within the block use `display`, and are closed at its end rather than at exit."""
+    with ExitStack() as sessions:
+        _launches.append((display, sessions))
+        sessions.callback(_launches.pop)
+        yield
+
+
+class Session:
+    def __init__(self, workflow: Workflow, config: Mapping[str, Any], make_display: Callable[[], Display]) -> None:
+        self._workflow = workflow
+        for file in workflow.given_config_files:
+            read(Path(file))  # Snakemake's own parser lets faults pass, such as a repeated key
+        files = list(dict.fromkeys(map(os.path.abspath, workflow.config_files)))
+        self.config = validate(config, ", ".join(files) or "the config")
+        self.cache = Cache(self.config.output)
+        self.paths = Paths(
+            output=str(self.cache.output),
+            cache=str(self.cache.root),
+            formats=list(self.config.formats),
+            tokenizes=self.config.tokenizes,
+            is_remote="://" in self.config.output,
+        )
+        self.run = Run(files, self.cache.output, self.jobs, workflow.log_files)
+        self.uses_default_config = not (workflow.is_module or workflow.given_config_files)
+        self._held = ExitStack()
+        if _launches:
+            self.display, sessions = _launches[-1]
+            sessions.callback(self.close)
+        else:
+            self.display = make_display()
+            if workflow.is_controller:
+                atexit.register(self.close)  # Snakemake calls no hook in a dry run, or when there is nothing to do
+
+    def make_plan(self) -> Plan:
+        plan = Plan(self.config)
+        if self.uses_default_config:
+            slips.refuse_example_over_data(plan)
+        self.run.plan = plan
+        if self.run.has_started:
+            slips.mark_output(plan)
+            self.display.show_inputs(self.run)
+        return plan
+
+    def start(self) -> None:
+        """Lock the output, before the first job."""
+        with without_traceback():
+            self._held.enter_context(exclusive(self.run.output))
+            if self.run.plan:
+                slips.mark_output(self.run.plan)
+        notices.clear(self.run.output)
+        self.run.has_started = True
+        self.display.start(self.run)
+
+    def close(self) -> None:
+        """Show the last lines, after Snakemake's own, and release the lock."""
+        if not self._workflow.has_scheduler:  # nothing was run, as with --list-rules
+            return
+        self._workflow.cancel_scheduler_timers()
+        folder, place = self._workflow.folder, self.config.output
+        if not self.paths.is_remote and Path.cwd() != folder:
+            place = str(folder / self.run.output)
+        with self._held, chdir(folder), without_traceback():
+            if not self.jobs():  # a host workflow had no need of ours
+                return
+            if self._workflow.is_dry_run:
+                self.display.forecast(self.run)
+            else:
+                self.display.finish(self.run, place)
+
+    def jobs(self) -> list[JobStatus]:
+        """Our jobs in Snakemake's graph. Their logs identify them, whatever a host workflow has named the rules."""
+        plan, found = self.run.plan, []
+        planned = plan.jobs.by_id if plan else {}
+        ids = {"index": plan.index_id, "tokenizer": plan.tokenizer_id} if plan else {}
+        for job in self._workflow.graph.jobs():
+            if (parsed := self.paths.parse_log(job.log)) and parsed[0] != AWAIT_INPUTS:
+                step, id = parsed
+                weight = planned[id].weight if id in planned else 0
+                log = self.paths.log(step, ids[id]) if id in ids else job.log
+                found.append(JobStatus(job.number, step, weight, not (job.is_done or job.must_run), job.is_done, log))
+        return found

@@ -1,0 +1,82 @@
+"""Groups the controller's jobs into cluster submissions, and saves them for the workers."""
+
+import os
+from pathlib import Path
+
+from shardsmith.errors import ShardsmithError
+from shardsmith.files import fingerprint
+from shardsmith.orchestration import saved_jobs, sizing
+from shardsmith.orchestration.internals.workflow import Workflow
+from shardsmith.orchestration.paths import Paths
+from shardsmith.orchestration.sizing import Size
+from shardsmith.plan.jobs import Job
+from shardsmith.plan.run import Plan
+
+MINUTES_VARIABLE = "SHARDSMITH_GROUP_MINUTES"
+
+
+class Submissions:
+    def __init__(self, workflow: Workflow, paths: Paths, variable: str) -> None:
+        """`variable` names the environment variable in which workers find the saved jobs."""
+        self._workflow, self._paths, self._variable = workflow, paths, variable
+        self._minutes = _group_minutes()
+        self._folder: Path | None = None
+        self._groups: dict[str, str | None] = {}
+        self._leaders: set[str] = set()
+
+    def group(self, id: str) -> str | None:
+        return self._groups.get(id)
+
+    def size(self, plan: Plan, id: str) -> Size:
+        """One job of each submission also asks for the time that it takes to start."""
+        size = sizing.size_of(plan.jobs.by_id[id], plan.config.shard_size)
+        is_first = id in self._leaders or not self._groups.get(id)
+        return Size(size.mem_mb, size.minutes + sizing.START_MINUTES * is_first)
+
+    def start(self, plan: Plan | None) -> None:
+        """Save the jobs that are known. A host workflow's cluster jobs need the file even before there is a plan."""
+        if self._workflow.uses_cluster:
+            self._folder = saved_jobs.new_folder(Path(self._paths.output))
+            self._save(self._folder, plan)
+
+    def update(self, plan: Plan) -> None:
+        """Take in the jobs that the plan has gained."""
+        # Without a bound on cores, Snakemake would ask for one for each job of a group.
+        if self._workflow.uses_cluster and self._workflow.cores:
+            self._assign_groups(plan, self._minutes * self._workflow.cores)
+        if self._folder:
+            self._save(self._folder, plan)
+
+    def _assign_groups(self, plan: Plan, minutes: int) -> None:
+        def is_done(job: Job) -> bool:
+            return os.path.exists(f"{self._paths.cache}/{job.file()}")
+
+        fresh = [job for job in plan.jobs.by_id.values() if job.id not in self._groups]
+        self._groups |= dict.fromkeys(job.id for job in fresh)
+        for jobs in sizing.submissions(fresh, plan.config.shard_size, minutes, is_done):
+            if len(jobs) > 1:
+                name = f"{jobs[0].step}-{fingerprint(self._paths.output, jobs[0].id)}"
+                self._workflow.keep_group_together(name)
+                self._groups |= dict.fromkeys((job.id for job in jobs), name)
+                self._leaders.add(next((job for job in jobs if not is_done(job)), jobs[0]).id)
+
+    def _save(self, folder: Path, plan: Plan | None) -> None:
+        entries = {}
+        if plan:
+            for job in filter(sizing.is_submitted, plan.jobs.by_id.values()):
+                entries[job.id] = {
+                    "step": job.step,
+                    "inputs": job.inputs,
+                    "size": self.size(plan, job.id),
+                    "group": self.group(job.id),
+                    "message": plan.jobs.message(job.id),
+                }
+        header = {"paths": self._paths, "cores": self._workflow.cores or 1}
+        os.environ[self._variable] = str(saved_jobs.save(folder, header, entries, Path(self._paths.output)))
+
+
+def _group_minutes() -> int:
+    given = os.environ.get(MINUTES_VARIABLE, str(sizing.GROUP_MINUTES))
+    if not given.isdecimal():
+        raise ShardsmithError(f"{MINUTES_VARIABLE} is {given!r}. Give it a whole number of minutes.")
+    return int(given)

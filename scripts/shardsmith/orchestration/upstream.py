@@ -1,0 +1,116 @@
+"""Finds the files that we read and that rules of a host workflow make. The checkpoint `await_inputs` waits for them."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+
+from shardsmith.config import Config, Training
+from shardsmith.errors import ShardsmithError
+from shardsmith.orchestration.internals.graph import Graph, RuleOutput
+from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
+from shardsmith.sources.discover import find_files
+from shardsmith.sources.globs import WILDCARD, Glob
+
+
+def local_paths(config: Config) -> list[str]:
+    """The files, folders and globs on this machine that a run of the config reads."""
+    paths = [source.path for source in config.input]
+    if isinstance(config.tokenizer, Training):
+        paths += [str(path) for name, path in config.tokenizer.options.items() if name.endswith(("_tsv", "_file"))]
+    elif config.tokenizes:
+        paths.append(config.tokenizer)
+    return [os.path.normpath(os.path.expanduser(path)) for path in paths if path and "://" not in path]
+
+
+def connect(graph: Graph, config: Config, paths: Paths, others: list[Paths], warn: Callable[[str], None]) -> list[str]:
+    """Make the upstream files the inputs of the checkpoint, and return them. `others` are of our other modules."""
+    marker = paths.marker(AWAIT_INPUTS)
+    ours = tuple(os.path.dirname(own.cache) + "/" for own in [paths, *others])
+    outputs = [output for output in graph.rule_outputs() if not output.path.startswith(ours)]
+    declared = graph.declared_inputs(marker)
+    found: list[str] = []
+    for path in local_paths(config) if outputs or others else ():
+        location = _Location(path, Path(paths.output))
+        found += [other.manifest for other in others if location.is_published_in(other)]
+        for output in outputs:
+            made = list(location.made_by(output))
+            found += made
+            if output.has_wildcards and not declared and location.may_lack_files_of(output, made):
+                warn(
+                    f"Warning: the rule {output.rule} makes {output.path}, so {path} may be read before it has all "
+                    f"its files. List them in `input`, or as the input of the rule {AWAIT_INPUTS}."
+                )
+    if declared is None:
+        if found:
+            warn(f"Warning: a rule makes {found[0]}, but without the rule {AWAIT_INPUTS} nothing waits for it. Use it.")
+        return []
+    found = [path for path in dict.fromkeys(found) if path not in declared]
+    graph.add_inputs(marker, found)
+    files = [*declared, *found]
+    # Snakemake remakes a missing file only for a job that must run anyway.
+    if files and not all(map(os.path.exists, [marker, *files])):
+        graph.force(marker)
+    return files
+
+
+class _Location:
+    """A file, folder or glob of the config, which need not exist yet."""
+
+    def __init__(self, path: str, output: Path) -> None:
+        self._path, self._output = path, output
+        parts = Path(path).parts
+        fixed = parts if os.path.lexists(path) else tuple(takewhile(lambda part: not WILDCARD.search(part), parts))
+        self._root, self._is_glob = Path(*fixed), fixed != parts
+        self._absolute_root = Path(os.path.abspath(self._root))
+        self._glob = Glob(list(parts[len(fixed) :]))
+        self._files: list[str] | None = None
+
+    def is_published_in(self, other: Paths) -> bool:
+        return str(self._root) == other.output or bool(other.published().fullmatch(str(self._root)))
+
+    def made_by(self, output: RuleOutput) -> Iterator[str]:
+        """The paths to ask a rule for. Of a pattern with wildcards, these are the ones that are named or exist."""
+        if not output.has_wildcards:
+            if self._overlaps(output.path, output.is_folder):
+                yield output.path
+            return
+        if path := _made_path(output, self._root, self._is_glob or self._root.is_dir()):
+            yield path
+        elif self._root.is_dir() and self._may_hold(output.prefix):
+            yield from filter(None, (_made_path(output, Path(file), False) for file in self._existing_files()))
+
+    def may_lack_files_of(self, output: RuleOutput, made: list[str]) -> bool:
+        """Whether a pattern with wildcards can put files here whose names nobody has told us."""
+        named = {str(path) for path in (self._root, *self._root.parents)}
+        return not named.issuperset(made) or (not made and self._overlaps(output.example, output.is_folder))
+
+    def _overlaps(self, path: str, is_folder: bool) -> bool:
+        """Whether we read this path, or something within it."""
+        absolute = Path(os.path.abspath(path))
+        if self._absolute_root.is_relative_to(absolute):
+            return True
+        if not absolute.is_relative_to(self._absolute_root) or absolute.is_relative_to(self._output.absolute()):
+            return False
+        states = self._glob.start
+        for name in absolute.relative_to(self._absolute_root).parts:
+            states = self._glob.advance(states, name)
+        return bool(states) if is_folder else self._glob.is_matched(states)
+
+    def _may_hold(self, prefix: str) -> bool:
+        folder = "" if self._root == Path() else f"{self._root}/"
+        return prefix.startswith(folder) or folder.startswith(prefix)
+
+    def _existing_files(self) -> list[str]:
+        if self._files is None:
+            self._files = []
+            with suppress(ShardsmithError):  # the plan reports it, if it still holds by then
+                self._files = [os.path.normpath(file.path) for file in find_files(self._path, self._output)]
+        return self._files
+
+
+def _made_path(output: RuleOutput, path: Path, is_folder: bool) -> str | None:
+    """The path, or the folder around it, that a pattern matches. A wildcard matches slashes too, so the outermost."""
+    candidates = [*reversed(path.parents), path] if output.is_folder else [] if is_folder else [path]
+    return next((str(own) for own in candidates if own.name and output.matches(str(own))), None)

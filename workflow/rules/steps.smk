@@ -1,0 +1,43 @@
+# The rules that have many jobs. The wildcard `id` is a job's fingerprint, by which it is looked up in the plan.
+
+STEP_RULES = {
+    "split": "Unpack a big archive once. Other files are read in place, by range.",
+    "listing": "Write down a long list, such as the files of a bundle.",
+    "download": "Fetch a model from the hub.",
+    "count": "Count the words of a part.",
+    "merge": "Add up the counts.",
+    "train": "Learn a model from the counts.",
+    "encode": "Tokenize a part.",
+    "hash": "Hash the documents of a part.",
+    "dedup": "Find the copies in one range of the hashes.",
+    "shuffle": "Give the records of a part random keys, and sort them.",
+    "pack": "Write a shard in one format, or a few from one untokenized file.",
+}
+LOCAL_RULES = ("listing", "download")  # Snakemake would submit these too if they had a group
+
+for step, description in STEP_RULES.items():
+
+    rule:
+        name:
+            step
+        input:
+            inputs_of(),
+        output:
+            outputs_of(step),
+        log:
+            PATHS.log(step),
+        priority: int(step == "pack")
+        group:
+            None if step in LOCAL_RULES else submission_of
+        localrule: step in LOCAL_RULES
+        conda:
+            ENV
+        threads: 1
+        resources:
+            **resources_of(),
+        params:
+            command=command_of(),
+        shell:
+            "{params.command}"
+
+    SNAKEFILE.describe(step, description)
