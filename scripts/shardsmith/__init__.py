@@ -7,14 +7,21 @@ from shardsmith.errors import ShardsmithError
 
 if TYPE_CHECKING:
     from shardsmith.dataset import Dataset, open
+    from shardsmith.tokenizer import Tokenizer
     from shardsmith.training.api import train_bpe
     from shardsmith.writer import Writer
 
 __version__ = "0.1.0"
-__all__ = ["Dataset", "ShardsmithError", "Writer", "open", "train_bpe"]
+__all__ = ["Dataset", "ShardsmithError", "Tokenizer", "Writer", "open", "train_bpe"]
 
 # Every job imports this package, so what needs NumPy or Arrow is imported on first use.
-_MODULES = {"Dataset": "dataset", "open": "dataset", "train_bpe": "training.api", "Writer": "writer"}
+_MODULES = {
+    "Dataset": "dataset",
+    "open": "dataset",
+    "Tokenizer": "tokenizer",
+    "train_bpe": "training.api",
+    "Writer": "writer",
+}
 
 
 def __getattr__(name: str) -> Any:

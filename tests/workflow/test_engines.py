@@ -1,5 +1,6 @@
 """Where a tokenizer comes from, and what does the encoding."""
 
+import html
 import json
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ from shardsmith.errors import ShardsmithError
 from shardsmith.steps import encode
 from shardsmith.steps.context import Context
 from shardsmith.tokenizers.checked import Checked, Mismatch
-from shardsmith.tokenizers.locate import OnHub, locate
+from shardsmith.tokenizers.locate import Model, OnHub, locate
 from shardsmith.tokenizers.ragged import Ragged
 from shardsmith.tokenizers.sentencepiece import SentencePiece
 
@@ -66,19 +67,43 @@ def test_another_kind_of_model_gets_the_library_and_a_line_saying_so(tmp_path, c
     assert ids(tmp_path / "results") == library_ids(model, DOCUMENTS)
 
 
-@pytest.mark.parametrize(
-    ("name", "file", "dtype"),
-    [
-        ("google-t5/t5-small", "spiece.model", np.uint16),
-        ("FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model", np.uint32),
-    ],
-)
-def test_a_sentencepiece_model_by_hub_name(tmp_path, config, name, file, dtype):
+def test_a_sentencepiece_model_by_hub_name(tmp_path, config):
+    name, file = "google-t5/t5-small", "spiece.model"
     done = run(tmp_path, {**config, "tokenizer": name})
-    data = shardsmith.open(tmp_path / "results")
-    assert ids(tmp_path / "results") == library_ids(hf_hub_download(name, file), DOCUMENTS)
-    assert data[0]["tokens"].dtype == dtype and f"the file {file} of {name}" in done.text
-    assert data.manifest["tokenizer"]["hub"] == {"repository": name, "file": file}
+    data, original = shardsmith.open(tmp_path / "results"), hf_hub_download(name, file)
+    assert ids(tmp_path / "results") == library_ids(original, DOCUMENTS)
+    assert data[0]["tokens"].dtype == np.uint16 and f"the file {file} of {name}" in done.text
+    facts = data.manifest["tokenizer"]
+    assert facts["name"] == name
+    assert facts["hub"] == {"repository": name, "file": file, "revision": Path(original).parent.name}
+
+
+def test_a_folder_whose_two_files_differ_gives_the_ids_of_its_json_and_warns_each_time(tmp_path):
+    for file in "sentencepiece.bpe.model", "tokenizer.json":
+        write(tmp_path / "xlmr" / file, Path(hf_hub_download("FacebookAI/xlm-roberta-base", file)).read_bytes())
+    write(tmp_path / "data.jsonl", jsonl(["Hello world.", "a <mask> b"]))
+    config = {"input": "data.jsonl", "tokenizer": "xlmr"}
+    first, again = run(tmp_path, config), run(tmp_path, {**config, "formats": ["parquet"]})
+    assert ids(tmp_path / "results")[0] == [35378, 8999, 5, 2]
+    assert runs.manifest(tmp_path / "results")["tokenizer"]["name"] == "xlmr"
+    assert "the file tokenizer.json of xlmr" in first.text and again.jobs == {"pack": 1, "index": 1}
+    for text in first.text, again.text, html.unescape((tmp_path / "results/report.html").read_text()):
+        words = " ".join(text.split())
+        assert "such as <mask>" in words and "parse_special_tokens: true" in words
+        assert "starts each text with <s>" in words
+
+
+def test_the_tokens_that_a_folder_adds_are_written_and_decoded(tmp_path, model):
+    library = sentencepiece.SentencePieceProcessor(model_file=model)
+    start, end = len(library), len(library) + 1
+    write(tmp_path / "chat/tokenizer.model", Path(model).read_bytes())
+    write(tmp_path / "chat/added_tokens.json", json.dumps({"<|im_start|>": start, "<|im_end|>": end}).encode())
+    write(tmp_path / "chat/tokenizer_config.json", b'{"eos_token": "<|im_end|>"}')
+    write(tmp_path / "data.jsonl", jsonl(["<|im_start|>the ferry"]))
+    run(tmp_path, {"input": "data.jsonl", "tokenizer": "chat"})
+    assert ids(tmp_path / "results") == [[start, *library.encode("the ferry"), end]]
+    assert shardsmith.open(tmp_path / "results").decode(0) == "<|im_start|>the ferry"
+    assert shardsmith.Tokenizer(tmp_path / "results").encode("<|im_start|>").tolist() == [start]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +132,7 @@ def test_a_special_tokens_spelling_stays_text_unless_asked(tmp_path, parse):
 def test_a_name_is_a_path_or_on_the_hub(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "models/t5/spiece.model", b"")
-    assert locate("models/t5") == locate("models/t5/spiece.model") == Path("models/t5/spiece.model")
+    assert locate("models/t5") == locate("models/t5/spiece.model") == Model(Path("models/t5/spiece.model"))
     assert locate("gpt2") == OnHub("gpt2", None)
     assert locate("google-t5/t5-small/tokenizer.json") == OnHub("google-t5/t5-small", "tokenizer.json")
     for missing in "sp.model", "models/t5/gone.model", "/no/where", "./gpt2":

@@ -96,7 +96,7 @@ def test_the_gpt2_recipe(tmp_path):
     runs.command(tmp_path, runs.SHARDSMITH)
     runs.command(tmp_path, [sys.executable, "hparams.py"])
 
-    model = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "results/tokenizer/tokenizer.model"))
+    model = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "results/tokenizer/sp.model"))
     line_end, file_end = model.piece_to_id(["<|n|>", "<|endoftext|>"])
     expected = []
     for text in texts(100):

@@ -11,7 +11,7 @@ from pathlib import Path
 from shardsmith.config import Config, Source
 from shardsmith.sources.base import Reading
 from shardsmith.sources.discover import Found, class_names, find_files
-from shardsmith.tokenizers.locate import files_of, locate
+from shardsmith.tokenizers.locate import OnHub, locate
 
 STDLIB = "stdlib://"
 """Stands for the folder of Python's standard library: text that every user has."""
@@ -42,7 +42,7 @@ def _without_model(files: list[Found], config: Config) -> list[Found]:
     if not config.tokenizes or not isinstance(config.tokenizer, str):
         return files
     model = locate(config.tokenizer)
-    own = files_of(model).values() if isinstance(model, Path) else []
+    own = [] if isinstance(model, OnHub) else list(model.files().values())
     names, real = tuple(path.name for path in own), set(map(os.path.realpath, own))
     return [file for file in files if not (file.path.endswith(names) and os.path.realpath(file.path) in real)] or files
 

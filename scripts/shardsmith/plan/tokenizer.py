@@ -28,28 +28,35 @@ class ModelPlan:
                 f"A tokenizer is learnt from the split `train`, and the input has only {', '.join(sorted(splits))}. "
                 "Give a source `split: train`, or name a tokenizer."
             )
-        self.identity = locate.identity(self._place) if isinstance(self._place, Path) else _option_files(self._origin)
+        self.identity = _option_files(self._origin)
+        if isinstance(self._place, locate.Model | locate.Rivals):
+            self.identity = locate.identity(self._place)
         self.libraries = {name: version(name) for name in self._libraries()}
 
     def _libraries(self) -> list[str]:
         """Those whose version could change the ids."""
         if self._origin:
             return ["tokenizers" if self._origin.train == "byte-bpe" else "sentencepiece"]
-        if not isinstance(self._place, Path):
+        if not isinstance(self._place, locate.Model):
             return ["sentencepiece", "tokenizers"]
-        if not locate.is_json(self._place):
+        if not locate.is_json(self._place.path):
             return ["sentencepiece"]
         if self._config.engine == "spm_encode":
-            raise ShardsmithError(f"{self._place}: `spm_encode` runs SentencePiece models only. Leave `engine` out.")
+            raise ShardsmithError(
+                f"{self._place.path}: `spm_encode` runs SentencePiece models only. Leave `engine` out."
+            )
         return ["tokenizers"]
 
     def add(self, jobs: Jobs, parts: list[Part]) -> Need:
+        named = {"name": self._config.tokenizer, "identity": self.identity}
         if self._origin:
             folder = self._train(jobs, parts, self._origin)
         elif isinstance(self._place, locate.OnHub):
-            folder = jobs.add("download", self._place._asdict()).file()
+            folder = jobs.add("download", named | self._place._asdict()).file()
+        elif isinstance(self._place, locate.Rivals):
+            folder = jobs.add("download", named).file()
         else:
-            return Need({"path": str(self._place), "identity": self.identity}, [])
+            return Need(named, [])
         return Need({"folder": folder}, [folder])
 
     def _train(self, jobs: Jobs, parts: list[Part], recipe: training.Recipe) -> str:
@@ -69,7 +76,8 @@ class ModelPlan:
         spec = {"counts": counts, "recipe": asdict(recipe)}
         merged = jobs.add("merge", spec, counts, jobs.id_of("merge", counts), weight).file()
         spec = {"counts": merged, "recipe": asdict(recipe), "with": [self.libraries, self.identity]}
-        return jobs.add("train", spec, [merged], weight=weight).file()
+        marks = {"bos": config.bos, "eos": config.eos}
+        return jobs.add("train", {**spec, "marks": marks}, [merged], weight=weight).file()
 
 
 def _option_files(recipe: training.Recipe | None) -> str | None:

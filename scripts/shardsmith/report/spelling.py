@@ -10,6 +10,7 @@ import numpy as np
 
 from shardsmith import tokenizers
 from shardsmith.report.vocabulary import unknown_id
+from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 from shardsmith.tokenizers.ragged import Ragged
 
@@ -25,7 +26,8 @@ class Speller:
     """`facts` is the manifest's `tokenizer`."""
 
     def __init__(self, model: Path, facts: Mapping[str, Any]) -> None:
-        self._tokenizer = tokenizers.load(model)
+        beside = map(model.with_name, facts.get("side_files", locate.ROLE_FILES))
+        self._tokenizer = tokenizers.load(locate.Model(model, tuple(filter(Path.is_file, beside))))
         self._unknown, self._added = unknown_id(facts), set(facts["added"].values())
         # Decoders drop the space that starts a text, so a token is decoded after another.
         self._before = self._tokenizer.encode(Ragged.from_strings(["a"])).values.tolist()

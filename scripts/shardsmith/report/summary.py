@@ -7,6 +7,7 @@ from typing import Any
 from shardsmith.report.lengths import Lengths
 from shardsmith.report.trails import Trail
 from shardsmith.store.index import Row, files_of
+from shardsmith.tokenizers.spellings import Findings
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Source:
     tokens: int = 0
     unknown: int = 0
     loses_line_ends: bool = False
+    special_tokens: list[Findings] = field(default_factory=list)
     samples: list[tuple[str, Trail]] = field(default_factory=list)
     """The file of each feed's samples, and its trail."""
 
@@ -51,6 +53,7 @@ class Summary:
             source.tokens += encoding["tokens"]
             source.unknown += encoding["unknown"]
             source.loses_line_ends |= encoding["loses_line_ends"]
+            source.special_tokens.append(encoding["special_tokens"])
             self.vocabularies.append(encoding["vocabulary"])
 
     def tokens(self, split: str) -> int:

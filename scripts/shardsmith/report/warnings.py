@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 LINE_ENDS = "Line ends are lost with this tokenizer and engine. To keep them, set `newline` to a token."
 
 UNKNOWN_SHARE, PADDING_SHARE, INVALID_SHARE = 0.01, 0.3, 0.05
+SPELLING_SHARE = 0.01
 FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
-    return [inert(text) for text in (*_of_tokens(summary), *_of_splits(summary))]
+    return [inert(text) for text in (*_of_tokens(summary), *_of_special_tokens(summary), *_of_splits(summary))]
 
 
 def _of_tokens(summary: Summary) -> Iterator[str]:
@@ -33,6 +34,27 @@ def _of_tokens(summary: Summary) -> Iterator[str]:
         yield LINE_ENDS
     if summary.tokenizer and summary.tokenizer["added"]["eos"] is None:
         yield "No EOS ends the documents, so a model cannot learn where to stop. To add one, set `eos`."
+
+
+def _of_special_tokens(summary: Summary) -> Iterator[str]:
+    spelling = []
+    for name, source in summary.sources.items():
+        found, searched = (sum(part[key] for part in source.special_tokens) for key in ("spelling", "searched"))
+        if found and found >= SPELLING_SHARE * searched:
+            spelling.append((found / searched, name, next(part for part in source.special_tokens if part["spelling"])))
+    if spelling:
+        rate, name, part = max(spelling, key=lambda item: item[0])
+        others = f", and many in {counted(len(spelling) - 1, 'more source')}" * (len(spelling) > 1)
+        cure = "set `parse_special_tokens: true`"
+        if not part["can_parse"]:
+            cure += ", with `tokenizer` naming the model's folder rather than a SentencePiece file alone"
+        yield (
+            f"Many documents spell a special token such as {part['example']}, and it is encoded as plain text: "
+            f"about {share(rate, 1)} in {name}{others}. If they are already formatted, as rendered chats are, {cure}."
+        )
+    missing = [part["missing_bos"] for source in summary.sources.values() for part in source.special_tokens]
+    if bos := next(filter(None, missing), None):
+        yield f"The model's own tokenizer starts each text with {bos}, and these documents lack it. Set `bos: true`."
 
 
 def _of_splits(summary: Summary) -> Iterator[str]:

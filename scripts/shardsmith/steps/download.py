@@ -1,18 +1,31 @@
-"""Copies a model from the hub into the cache, so that no other job needs the network."""
+"""Settles which of a model's files is used, and copies it into the cache.
+
+No other job then needs the network, or has to compare a folder's SentencePiece file with its tokenizer.json.
+"""
 
 import shutil
+from typing import Any
 
 from shardsmith.files import canonical
 from shardsmith.steps.context import Context
-from shardsmith.steps.models import ORIGIN
-from shardsmith.tokenizers import hub, locate
+from shardsmith.steps.models import ORIGIN, unchanged
+from shardsmith.tokenizers import locate
 
 
 def run(job: Context) -> None:
-    model = locate.OnHub(**job.spec)
-    name, path = hub.fetch(model)
+    spec = job.spec
+    origin: dict[str, Any] = {"name": spec["name"]}
+    if "repository" in spec:
+        from shardsmith.tokenizers import hub
+
+        place = spec["repository"]
+        model, file, revision = hub.fetch(locate.OnHub(place, spec["file"]))
+        origin["hub"] = {"repository": place, "file": file, "revision": revision}
+    else:
+        model = unchanged(spec)
+        place, file = spec["name"], model.path.name
     with job.draft_folder() as folder:
-        for copy, original in locate.files_of(path).items():
+        for copy, original in model.files().items():
             shutil.copyfile(original, folder / copy)
-        (folder / ORIGIN).write_text(canonical({"hub": {"repository": model.repository, "file": name}}))
-    job.say(f"The tokenizer is the file {name} of {model.repository}.")
+        (folder / ORIGIN).write_text(canonical(origin))
+    job.say(f"The tokenizer is the file {file} of {place}.")

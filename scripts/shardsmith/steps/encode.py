@@ -11,25 +11,25 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith import tokenizers
-from shardsmith.errors import ShardsmithError
 from shardsmith.files import scratch_path
 from shardsmith.report import vocabulary, warnings
 from shardsmith.steps.context import Context
-from shardsmith.steps.models import model_path
+from shardsmith.steps.models import model_of
 from shardsmith.steps.parts import PartReader
 from shardsmith.steps.trails import trail_of
 from shardsmith.tokenizers import documents
 from shardsmith.tokenizers.base import Tokenizer, Unsupported
 from shardsmith.tokenizers.checked import Checked, Mismatch
 from shardsmith.tokenizers.ragged import Ragged, id_type
+from shardsmith.tokenizers.spellings import SpecialTokenWatch
 
 _STEP = 1 << 16
 
 
 def run(job: Context) -> None:
     spec = job.spec
-    path = model_path(job, spec["model"])
-    tokenizer = tokenizers.load(path, spec["parse_special_tokens"])
+    model = model_of(job, spec["model"])
+    tokenizer = tokenizers.load(model, spec["parse_special_tokens"])
     marks = documents.marks_of(tokenizer, spec["bos"], spec["eos"], spec["newline"])
     reader = PartReader(job, spec["part"])
     schema = pa.schema({"tokens": pa.large_list(pa.from_numpy_dtype(id_type(tokenizer.vocab_size)))})
@@ -44,7 +44,7 @@ def run(job: Context) -> None:
         return watch
 
     try:
-        watch = write(_engine(job, tokenizer, path))
+        watch = write(_engine(job, tokenizer, model.path))
     except Mismatch:
         job.say(
             f"The compiled encoder differed from {tokenizer.library} on a sample, so that part was done again by the "
@@ -58,10 +58,9 @@ def run(job: Context) -> None:
 
 def _engine(job: Context, tokenizer: Tokenizer, path: Path) -> documents.Engine:
     if job.spec["engine"] == "spm_encode":
-        from shardsmith.tokenizers.program import encode_lines
+        from shardsmith.tokenizers.program import encode_lines, require_plain
 
-        if tokenizer.library != "sentencepiece":
-            raise ShardsmithError("`spm_encode` runs SentencePiece models only, and this is none. Leave `engine` out.")
+        require_plain(tokenizer)
         scratch = scratch_path(job.output).parent
         return partial(encode_lines, model=path, dtype=id_type(tokenizer.vocab_size), scratch=scratch)
     if job.spec["engine"] == "auto":
@@ -78,6 +77,7 @@ class _Watch:
     def __init__(self, job: Context, tokenizer: Tokenizer, marks: documents.Marks) -> None:
         self._job, self._bytes, self._loses_line_ends = job, 0, False
         self.ids = vocabulary.Tally(tokenizer.vocab_size)
+        self._specials = SpecialTokenWatch(tokenizer, marks)
         probe = tokenizer.encode(Ragged.from_strings(["a\nb"]))
         self._keeps_line_ends = marks.newline is not None or (
             job.spec["engine"] != "spm_encode" and "\n" in tokenizer.decode(probe.values)
@@ -85,7 +85,9 @@ class _Watch:
 
     def texts(self, blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for block in blocks:
-            text = Ragged.from_arrow(block["text"]).values
+            texts = Ragged.from_arrow(block["text"])
+            text = texts.values
+            self._specials.add(texts)
             self._bytes += len(text)
             if not (self._keeps_line_ends or self._loses_line_ends) and _has_line_end(text):
                 self._job.say(warnings.LINE_ENDS)
@@ -99,6 +101,7 @@ class _Watch:
             "tokens": int(counts.sum()),
             "unknown": 0 if unknown is None else int(counts[unknown]),
             "loses_line_ends": self._loses_line_ends,
+            "special_tokens": self._specials.findings(counts),
             "vocabulary": self._job.keep("vocabulary", self.ids.to_bytes()),
         }
 

@@ -14,21 +14,42 @@ ORIGIN = "origin.json"
 """Beside a model in the cache: where it came from."""
 
 
+def model_of(job: Context, model: Spec) -> locate.Model:
+    """What `tokenizers.load` takes."""
+    stored = _stored(job, model)
+    # A trained model's side files are for transformers. They tell of `bos` and `eos`, and must not alter them.
+    return locate.Model(stored.path) if "training_notes" in _origin(job, model) else stored
+
+
 def model_path(job: Context, model: Spec) -> Path:
-    if "folder" in model:
-        return locate.model_in(job.path(model["folder"]))
-    path = Path(model["path"])
-    if locate.identity(path) != model["identity"]:
-        raise InputError(str(path), "was changed during the run", "Run again")
-    return path
+    """The model's own file. To encode, use `model_of`, which has the side files too."""
+    return _stored(job, model).path
 
 
 def model_files(job: Context, model: Spec) -> dict[str, Path]:
     """By their paths in the data set. The model itself comes first."""
-    return {f"tokenizer/{name}": file for name, file in locate.files_of(model_path(job, model)).items()}
+    return {f"tokenizer/{name}": file for name, file in _stored(job, model).files().items()}
 
 
 def describe(job: Context, model: Spec) -> dict[str, Any]:
-    name, path = next(iter(model_files(job, model).items()))
-    origin = json.loads((path.parent / ORIGIN).read_bytes()) if "folder" in model else {}
-    return {"file": name, "sha256": sha256_of(path), **origin}
+    (name, path), *others = _stored(job, model).files().items()
+    side_files = [name for name, _ in others]
+    return {**_origin(job, model), "file": f"tokenizer/{name}", "sha256": sha256_of(path), "side_files": side_files}
+
+
+def unchanged(model: Spec) -> locate.Model:
+    """The user's own files, which must be as they were when the run was planned."""
+    place = locate.locate(model["name"])
+    if isinstance(place, locate.OnHub) or locate.identity(place) != model["identity"]:
+        raise InputError(model["name"], "was changed during the run", "Run again")
+    return locate.chosen(place)
+
+
+def _stored(job: Context, model: Spec) -> locate.Model:
+    return locate.settled(job.path(model["folder"])) if "folder" in model else unchanged(model)
+
+
+def _origin(job: Context, model: Spec) -> dict[str, Any]:
+    if "folder" not in model:
+        return {"name": model["name"]}
+    return dict(json.loads((job.path(model["folder"]) / ORIGIN).read_bytes()))

@@ -34,7 +34,9 @@ class Estimator:
     def __init__(self, config: Config) -> None:
         self._config = config
         place = locate.locate(config.tokenizer) if config.tokenizes and isinstance(config.tokenizer, str) else None
-        self._model = None if place is None or isinstance(place, locate.OnHub) else tokenizers.load(place)
+        # Either of a folder's two files gives about as many tokens, so they are not compared for an estimate.
+        place = locate.Model(place.json) if isinstance(place, locate.Rivals) else place
+        self._model = tokenizers.load(place) if isinstance(place, locate.Model) else None
         planned = config.tokenizer.vocab_size if isinstance(config.tokenizer, Training) else 50_000
         self._vocab_size = self._model.vocab_size if self._model else planned
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shardsmith import tokenizers
 from shardsmith.errors import ShardsmithError
+from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.base import Tokenizer
 from shardsmith.tokenizers.locate import MODEL_FILES
 
@@ -20,7 +21,9 @@ def beside(folder: Path) -> tuple[Path, Tokenizer] | None:
     """The first model that loads, of those in the data's folder, the one above it and the working directory."""
     for path in _candidates(folder):
         try:
-            return path, tokenizers.load(path)
+            model = locate.chosen(locate.in_folder(path)) if path.is_dir() else locate.named(path)
+            # Only by way of its folder does a SentencePiece model get its side files.
+            return model.path if model == locate.named(model.path) else path, tokenizers.load(model)
         except ShardsmithError:
             continue
     return None
@@ -28,8 +31,10 @@ def beside(folder: Path) -> tuple[Path, Tokenizer] | None:
 
 def _candidates(folder: Path) -> Iterator[Path]:
     for place in dict.fromkeys([folder, folder / "tokenizer", folder.parent, Path(), Path("tokenizer")]):
-        named = [place / name for name in MODEL_FILES]
-        yield from filter(os.path.isfile, dict.fromkeys([*named, *sorted(place.glob("*.model"))]))
+        if any(os.path.isfile(place / name) for name in MODEL_FILES):
+            yield place
+        others = [place / locate.JSON, *sorted(place.glob("*.model"))]
+        yield from filter(os.path.isfile, others)
 
 
 def vocab_size(texts: list[str]) -> int:

@@ -30,13 +30,19 @@ class Tokenizer(Encoder, Protocol):
     def own_ids(self) -> dict[str, int | None]:
         """The model's `bos`, `eos`, `pad` and `unk`."""
 
+    def expected_bos(self) -> int | None:
+        """The id that the model's own tokenizer puts before every text, such as that of [CLS]."""
+
+    def unparsed_tokens(self) -> dict[str, bool]:
+        """The special tokens whose spellings stay text, and for each whether `parse_special_tokens` would change it."""
+
     def token_id(self, token: str) -> int | None: ...
 
     def token_name(self, id: int) -> str | None:
         """As the vocabulary spells it. None for an id that it lacks."""
 
-    def decode(self, ids: NDArray[Any]) -> str:
-        """The text, without BOS, EOS and padding."""
+    def decode(self, ids: NDArray[Any], keep_special_tokens: bool = False) -> str:
+        """The text. BOS, EOS and padding are left out, unless they are to be kept."""
 
     def kernel(self, cache_bits: int = 20) -> Encoder:
         """The compiled encoder for this model. Raises Unsupported."""

@@ -1,57 +1,96 @@
 """Fetches a model from the Hugging Face hub, with the standard client and its settings."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
 from shardsmith.errors import InputError
-from shardsmith.tokenizers.locate import MODEL_FILES, SIDE_FILES, OnHub
+from shardsmith.tokenizers import locate
+from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_FILES, ROLE_FILES, SIDE_FILES, Model, OnHub
+
+DECISIVE = (JSON, CONFIG)
+"""With HF_HUB_OFFLINE, the client's cache must know of these files. Any other that it lacks counts as absent."""
 
 
-def fetch(model: OnHub) -> tuple[str, Path]:
-    """The name of the file that the model resolves to, and where it lies, with its side files beside it."""
-    names = [model.file] if model.file else MODEL_FILES
-    unreachable = False
-    for name in names:
+class Fetched(NamedTuple):
+    model: Model
+    file: str
+    """The model's name in the repository."""
+    revision: str
+    """The commit that all its files are from."""
+
+
+def fetch(wanted: OnHub) -> Fetched:
+    repository = _Repository(wanted.repository)
+    # A tokenizer.json comes first, because most models have one and it is needed in any case.
+    names = [wanted.file] if wanted.file else [JSON, *MODEL_FILES[:-1]]
+    path = next(filter(None, map(repository.download, names)), None)
+    if path is None or repository.revision is None:
+        raise repository.refused(f"the hub has no such model, or it has none of {', '.join(names)}")
+    if wanted.file:
+        for name in ROLE_FILES if locate.is_json(path) else ():
+            repository.download(str(PurePosixPath(wanted.file).with_name(name)))
+        return Fetched(locate.named(path), wanted.file, repository.revision)
+    next(filter(None, map(repository.download, MODEL_FILES)))
+    for name in JSON, *SIDE_FILES:
+        repository.download(name)
+    model = locate.chosen(locate.in_folder(path.parent))
+    return Fetched(model, model.path.name, repository.revision)
+
+
+class _Repository:
+    """The first file that is found fixes the commit for all others."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.revision: str | None = None
+
+    def download(self, file: str) -> Path | None:
+        """None only if the file is known to be absent. Any doubt is an error, since it could change the ids."""
         try:
-            path = _download(model.repository, name)
-        except LocalEntryNotFoundError:  # offline: a later name may be in the client's cache
-            unreachable = True
+            path = Path(hf_hub_download(self._name, file, revision=self.revision))
+        except LocalEntryNotFoundError as error:  # The client raises it for any request that failed.
+            if self._is_absent(file, error.__cause__):
+                return None
+            raise self._failed(file, error.__cause__ or error) from None
         except EntryNotFoundError:
-            continue
-        else:
-            if name.endswith(".json"):
-                _fetch_side_files(model.repository, name)
-            return name, path
-    if unreachable:
-        raise _refused(model.repository, "the hub cannot be reached or has no such model")
-    raise InputError(model.repository, f"has none of {', '.join(names)} on the hub", "Name another tokenizer")
+            return None
+        except Exception as error:  # The client passes on those of its HTTP library.
+            raise self._failed(file, error) from None
+        self.revision = self.revision or path.parents[file.count("/")].name
+        return path
+
+    def _is_absent(self, file: str, cause: BaseException | None) -> bool:
+        if _status(cause) == 404:  # A mirror answers without the hub's own error code.
+            return True
+        if constants.HF_HUB_OFFLINE and PurePosixPath(file).name not in DECISIVE:
+            return True
+        # The client's cache gives a path, None if it does not know, or its mark for a file that the commit lacks.
+        return not isinstance(try_to_load_from_cache(self._name, file, revision=self.revision), str | None)
+
+    def _failed(self, file: str, error: BaseException) -> InputError:
+        status = _status(error)
+        if status in (401, 403, 404):
+            return self.refused(f"the hub answers {status}")
+        if constants.HF_HUB_OFFLINE:
+            problem = f"is no file here, HF_HUB_OFFLINE is set, and the hub client's cache lacks {file}"
+            return InputError(self._name, problem, "Run once with the network, or set `tokenizer` to a folder")
+        why = f"it answers {status}" if status else f"it cannot be reached: {error or type(error).__name__}"
+        return InputError(
+            self._name,
+            f"is no file here, and asking the hub for {file} failed ({why})",
+            "Check the spelling of `tokenizer` and the network, and run again",
+        )
+
+    def refused(self, why: str) -> InputError:
+        return InputError(
+            self._name,
+            f"is no file here, and {why}",
+            "Check the spelling of `tokenizer`; a private or gated model needs HF_TOKEN",
+        )
 
 
-def _fetch_side_files(repository: str, model: str) -> None:
-    for name in SIDE_FILES:
-        try:
-            _download(repository, Path(model).with_name(name).as_posix())
-        except EntryNotFoundError:
-            continue
-
-
-def _download(repository: str, name: str) -> Path:
-    try:
-        return Path(hf_hub_download(repository, name))
-    except EntryNotFoundError:
-        raise
-    except Exception as error:  # the client passes on those of its HTTP library
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        raise _refused(
-            repository, f"the hub answers {status}" if status else f"asking the hub failed ({error})"
-        ) from None
-
-
-def _refused(repository: str, why: str) -> InputError:
-    return InputError(
-        repository,
-        f"is no file here, and {why}",
-        "Check the spelling of `tokenizer` and the network; a private or gated model needs HF_TOKEN",
-    )
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)

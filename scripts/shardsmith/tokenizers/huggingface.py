@@ -1,6 +1,7 @@
 """A tokenizer.json, encoded by the `tokenizers` library."""
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from shardsmith.errors import InputError
 from shardsmith.tokenizers import library
 from shardsmith.tokenizers.base import Encoder
-from shardsmith.tokenizers.locate import SIDE_FILES
+from shardsmith.tokenizers.locate import with_side_files
 from shardsmith.tokenizers.ragged import Ragged, id_type
+from shardsmith.tokenizers.side_files import SideFiles, content_of, read_text
 
 USUAL_SPELLINGS = {"bos": (), "eos": ("<|endoftext|>", "</s>"), "pad": ("[PAD]", "<pad>"), "unk": ("[UNK]", "<unk>")}
 
@@ -22,17 +24,20 @@ class HuggingFace:
 
     library = "tokenizers"
 
-    def __init__(self, path: Path, parse_special_tokens: bool = False) -> None:
+    def __init__(
+        self, path: Path, parse_special_tokens: bool = False, side_files: Iterable[Path] | None = None
+    ) -> None:
+        """By default, the side files are those beside it."""
         self._path, self._parse_special_tokens = path, parse_special_tokens
-        content = _read(path)
+        content = read_text(path)
         try:
             self._library = library.load(content, parse_special_tokens)
         except ValueError as error:
             problem = f"the tokenizers library cannot load it ({str(error).rstrip('.')})"
             raise InputError(str(path), problem, "Give a whole tokenizer.json, as a model's page offers it") from None
-        self._names = [_read_object(file) for file in map(path.with_name, SIDE_FILES) if file.exists()]
-        if '"role_to_token"' in content:
-            self._names.append(json.loads(content).get("role_to_token") or {})
+        self._side = SideFiles(with_side_files(path).side_files if side_files is None else side_files)
+        roles = json.loads(content).get("role_to_token") if '"role_to_token"' in content else None
+        self._roles = roles if isinstance(roles, dict) else {}
         self._added = self._library.added_tokens()
         ids = [*self._library.vocabulary().values(), *self._added]
         if not ids:
@@ -45,14 +50,27 @@ class HuggingFace:
     def own_ids(self) -> dict[str, int | None]:
         return dict(self._own_ids)
 
+    def expected_bos(self) -> int | None:
+        if before := self._library.template()[0]:
+            return before[0] if before[0] < self.vocab_size else None
+        return self._own_ids["bos"] if self._side.config.get("add_bos_token") else None
+
+    def unparsed_tokens(self) -> dict[str, bool]:
+        special = (token.content for token in self._added.values() if token.special and token.content)
+        return {} if self._parse_special_tokens else dict.fromkeys(special, True)
+
     def token_id(self, token: str) -> int | None:
         return self._library.token_id(token)
 
     def token_name(self, id: int) -> str | None:
         return self._library.token_name(id) if 0 <= id < self.vocab_size else None
 
-    def decode(self, ids: NDArray[Any]) -> str:
-        return self._library.decode(ids[~np.isin(ids, self._framing)].tolist())
+    def decode(self, ids: NDArray[Any], keep_special_tokens: bool = False) -> str:
+        try:
+            return self._library.decode((ids if keep_special_tokens else ids[~np.isin(ids, self._framing)]).tolist())
+        except ValueError as error:
+            problem = f"the tokenizers library cannot decode with it ({str(error).rstrip('.')})"
+            raise InputError(str(self._path), problem, "Mend the tokenizer, or choose another") from None
 
     def kernel(self, cache_bits: int = 20) -> Encoder:
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
@@ -81,16 +99,13 @@ class HuggingFace:
         special = {token.content: id for id, token in self._added.items() if token.special}
         own = {}
         for role, spellings in USUAL_SPELLINGS.items():
-            named = [self._named_id(names.get(f"{role}_token")) for names in self._names]
+            names = [*self._side.named(role), content_of(self._roles.get(f"{role}_token"))]
+            named = [self.token_id(name) for name in names if name]
             candidates = [*named, *stored[role], *map(special.get, spellings)]
             own[role] = next((id for id in candidates if id is not None and id < self.vocab_size), None)
         if own["bos"] is None and own["eos"] == special.get("<|endoftext|>"):
             own["bos"] = own["eos"]  # GPT-2 starts a text with it too
         return own
-
-    def _named_id(self, name: object) -> int | None:
-        content = name.get("content") if isinstance(name, dict) else name
-        return self.token_id(content) if isinstance(content, str) else None
 
     @cached_property
     def _framing(self) -> list[int]:
@@ -99,25 +114,3 @@ class HuggingFace:
         special = [] if self._parse_special_tokens else [id for id, token in self._added.items() if token.special]
         framing = [own["bos"], own["eos"], own["pad"], *(id for id in special if id != own["unk"])]
         return [id for id in framing if id is not None]
-
-
-def _read(path: Path) -> str:
-    try:
-        content = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(str(path), f"cannot be read ({error.strerror})", "Check its path and permissions") from None
-    except UnicodeDecodeError:
-        raise InputError(str(path), "is not JSON in UTF-8", "Download or save it again") from None
-    if content.startswith("version https://git-lfs"):
-        raise InputError(str(path), "is a Git LFS pointer, not the file itself", "Fetch it with `git lfs pull`")
-    return content
-
-
-def _read_object(path: Path) -> dict[str, Any]:
-    try:
-        fields = json.loads(_read(path))
-    except ValueError as error:
-        raise InputError(str(path), f"is not valid JSON ({error})", "Mend or remove it") from None
-    if not isinstance(fields, dict):
-        raise InputError(str(path), "is not a JSON object", "Mend or remove it")
-    return fields

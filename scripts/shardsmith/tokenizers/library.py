@@ -15,11 +15,10 @@ import tokenizers
 from numpy.typing import NDArray
 
 from shardsmith.tokenizers.bytelevel.patterns import GPT2
+from shardsmith.tokenizers.side_files import MOST_IDS
 
 VERSION: str = tokenizers.__version__
 IS_LEGACY = VERSION.startswith("0.")
-MOST_IDS = 1 << 24
-"""The library takes memory for every number up to the largest id, so one damaged id could ask for 50 GB."""
 
 Fields = dict[str, Any]
 

@@ -1,17 +1,20 @@
-"""From what `tokenizer:` says to a model file. Cheap to import."""
+"""From what `tokenizer:` says to a model's files. Cheap to import."""
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from shardsmith.errors import InputError
 from shardsmith.files import fingerprint, sha256_of
 
-MODEL_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "tokenizer.json")
+SENTENCEPIECE, JSON, CONFIG = "tokenizer.model", "tokenizer.json", "tokenizer_config.json"
+MODEL_FILES = (SENTENCEPIECE, "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", JSON)
 """What a folder or a hub repository is searched for, in this order."""
-SIDE_FILES = ("tokenizer_config.json", "special_tokens_map.json")
-"""They name the BOS, EOS and padding of a tokenizer.json. The first to name one wins."""
+ROLE_FILES = (CONFIG, "special_tokens_map.json")
+"""They name a model's BOS, EOS and padding. The first to name one wins."""
+SIDE_FILES = (*ROLE_FILES, "added_tokens.json")
 
 _NAME = r"\w[\w.-]*"
 _HUB_FILE = re.compile(rf"({_NAME}/{_NAME})/(.+\.(?:model|json))", re.ASCII)
@@ -19,17 +22,47 @@ _HUB_REPOSITORY = re.compile(rf"({_NAME}(?:/{_NAME})?)(?<!\.model)(?<!\.json)()"
 _CURE = "Set `tokenizer` to a SentencePiece model, a tokenizer.json or a hub name such as google-t5/t5-small"
 
 
+class Model(NamedTuple):
+    """The file that encodes, and those beside it that add tokens and say which is BOS, EOS and padding."""
+
+    path: Path
+    side_files: tuple[Path, ...] = ()
+
+    def files(self) -> dict[str, Path]:
+        """By the names that they have in a data set. The model itself comes first."""
+        return {JSON if is_json(self.path) else SENTENCEPIECE: self.path} | {
+            file.name: file for file in self.side_files
+        }
+
+
+class Rivals(NamedTuple):
+    """A folder with both a SentencePiece file and a tokenizer.json. Choosing takes parsing both, so it is put off."""
+
+    sentencepiece: Path
+    json: Path
+
+    def files(self) -> dict[str, Path]:
+        """All that the choice and its result depend on."""
+        return {file.name: file for file in (*self, *_beside(self.json, SIDE_FILES))}
+
+    def choose(self) -> Model:
+        """The SentencePiece file if it gives the ids that the model was trained on, and else the tokenizer.json."""
+        from shardsmith.tokenizers.agreement import have_same_ids
+
+        return with_side_files(self.sentencepiece if have_same_ids(*self) else self.json)
+
+
 class OnHub(NamedTuple):
     repository: str
     file: str | None
 
 
-def locate(name: str) -> Path | OnHub:
+def locate(name: str) -> Model | Rivals | OnHub:
     path = Path(os.path.expanduser(name))
     if os.path.isdir(path):
-        return model_in(path)
+        return in_folder(path)
     if os.path.exists(path):
-        return path
+        return named(path)
     if match := _HUB_REPOSITORY.fullmatch(name) or (
         None if os.path.exists(path.parts[0]) else _HUB_FILE.fullmatch(name)
     ):
@@ -37,11 +70,37 @@ def locate(name: str) -> Path | OnHub:
     raise InputError(name, f"no such file (from {os.getcwd()})", _CURE)
 
 
-def model_in(folder: Path) -> Path:
-    for name in MODEL_FILES:
-        if (folder / name).is_file():
-            return folder / name
-    raise InputError(str(folder), f"holds none of {', '.join(MODEL_FILES)}", _CURE)
+def chosen(place: Model | Rivals) -> Model:
+    return place.choose() if isinstance(place, Rivals) else place
+
+
+def in_folder(folder: Path) -> Model | Rivals:
+    found = _beside(folder / JSON, MODEL_FILES)
+    if not found:
+        raise InputError(str(folder), f"holds none of {', '.join(MODEL_FILES)}", _CURE)
+    if len(found) > 1 and found[-1].name == JSON:
+        return Rivals(found[0], found[-1])
+    return with_side_files(found[0])
+
+
+def settled(folder: Path) -> Model:
+    """The model in a folder that holds the `files` of one. There is nothing left to choose."""
+    return with_side_files(folder / (SENTENCEPIECE if (folder / SENTENCEPIECE).exists() else JSON))
+
+
+def named(path: Path) -> Model:
+    """A file that is named outright. A SentencePiece model then stands alone."""
+    return with_side_files(path) if is_json(path) else Model(path)
+
+
+def with_side_files(path: Path) -> Model:
+    """A SentencePiece model also takes the added tokens of a tokenizer.json, which has its own within it."""
+    names = ROLE_FILES if is_json(path) else (*SIDE_FILES, JSON)
+    return Model(path, tuple(file for file in _beside(path, names) if file != path))
+
+
+def _beside(path: Path, names: Iterable[str]) -> list[Path]:
+    return [file for file in map(path.with_name, names) if file.is_file()]
 
 
 def is_json(path: Path) -> bool:
@@ -56,14 +115,5 @@ def is_json(path: Path) -> bool:
     return re.match(rb'(?:\xef\xbb\xbf)?\s*\{\s*"', head) is not None
 
 
-def files_of(path: Path) -> dict[str, Path]:
-    """A model's files, by the names that they have in a data set. The model itself comes first."""
-    if not is_json(path):
-        return {"tokenizer.model": path}
-    return {"tokenizer.json": path} | {
-        name: path.parent / name for name in SIDE_FILES if (path.parent / name).is_file()
-    }
-
-
-def identity(path: Path) -> str:
-    return fingerprint({name: sha256_of(file) for name, file in files_of(path).items()})
+def identity(place: Model | Rivals) -> str:
+    return fingerprint({name: sha256_of(file) for name, file in place.files().items()})

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from shardsmith.errors import ShardsmithError
+from shardsmith.tokenizers.base import Tokenizer
 from shardsmith.tokenizers.ragged import Ragged
 
 
@@ -25,6 +26,17 @@ def _program() -> str:
 
 def version() -> str:
     return subprocess.run([_program(), "--version"], capture_output=True, text=True).stdout.strip()
+
+
+def require_plain(tokenizer: Tokenizer) -> None:
+    """The program knows a SentencePiece file and nothing beside it."""
+    if tokenizer.library != "sentencepiece":
+        raise ShardsmithError("`spm_encode` runs SentencePiece models only, and this is none. Leave `engine` out.")
+    if getattr(tokenizer, "matches_added_tokens", False):
+        raise ShardsmithError(
+            "`spm_encode` cannot match the tokens that this model's folder adds. "
+            "Leave `engine` out, or set `tokenizer` to the SentencePiece file itself."
+        )
 
 
 def encode_lines(blocks: Iterable[Ragged], model: Path, dtype: np.dtype[Any], scratch: Path) -> Iterator[Ragged]:

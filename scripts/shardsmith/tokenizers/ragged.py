@@ -42,15 +42,19 @@ class Ragged:
 
     @classmethod
     def from_arrow(cls, array: pa.Array) -> Self:
-        """A view of a large_string array as UTF-8, or of a large_list of numbers. Neither may have nulls."""
+        """A view of a large_string or large_binary array, or of a large_list of numbers. Neither may have nulls."""
         buffers = array.buffers()
         offsets = np.frombuffer(buffers[1], np.int64, len(array) + 1, array.offset * 8)
-        is_text = pa.types.is_large_string(array.type)
+        is_text = not pa.types.is_large_list(array.type)
         values = np.frombuffer(buffers[2] or b"", np.uint8) if is_text else array.values.to_numpy()
         return cls(values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def to_lists(self) -> pa.LargeListArray:
         return pa.LargeListArray.from_arrays(self.offsets, self.values)
+
+    def to_binary(self) -> pa.LargeBinaryArray:
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.values)]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
 
     def to_strings(self) -> list[str]:
         buffers = pa.py_buffer(self.offsets), pa.py_buffer(self.values)

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor, __version__
 
@@ -17,12 +18,16 @@ VERSION = tuple(map(int, re.findall(r"\d+", __version__)[:3]))
 class SentencePiece:
     library = "sentencepiece"
 
-    def __init__(self, path: Path) -> None:
-        self._serialized = path.read_bytes()
+    def __init__(self, path: Path, serialized: bytes | None = None) -> None:
+        """`serialized` stands in for the file's content."""
+        self.serialized = serialized or path.read_bytes()
         self._model = SentencePieceProcessor()
         try:
-            self._model.LoadFromSerializedProto(self._serialized)
+            self._model.LoadFromSerializedProto(self.serialized)
         except (RuntimeError, OSError, ValueError):
+            if re.match(rb"(?:[A-Za-z0-9+/]+=* \d+\r?\n){2}", self.serialized):
+                cure = "Set `tokenizer` to the model's tokenizer.json, or to a folder that holds it"
+                raise InputError(str(path), "is in tiktoken's format, not SentencePiece's", cure) from None
             raise InputError(
                 str(path),
                 "is neither a SentencePiece model nor a tokenizer.json, or is damaged",
@@ -34,6 +39,14 @@ class SentencePiece:
         model = self._model
         ids = {"bos": model.bos_id(), "eos": model.eos_id(), "pad": model.pad_id(), "unk": model.unk_id()}
         return {name: id if id >= 0 else None for name, id in ids.items()}
+
+    def expected_bos(self) -> int | None:
+        """The file does not say."""
+        return None
+
+    def unparsed_tokens(self) -> dict[str, bool]:
+        ids = self._model.bos_id(), self._model.eos_id()
+        return {name: False for id in ids if (name := self.token_name(id)) and self._model.is_control(id)}
 
     def token_id(self, token: str) -> int | None:
         id: int = self._model.piece_to_id(token)
@@ -50,11 +63,20 @@ class SentencePiece:
         rows = encode(texts.to_strings(), num_threads=1) if len(texts) else []
         return Ragged.from_rows(rows, id_type(self.vocab_size))
 
-    def decode(self, ids: NDArray[Any]) -> str:
+    def decode(self, ids: NDArray[Any], keep_special_tokens: bool = False) -> str:
+        texts, start = [], 0
+        if keep_special_tokens:  # The library leaves out control symbols.
+            controls = [id for id in np.unique(ids).tolist() if self._model.is_control(id)]
+            for place in np.flatnonzero(np.isin(ids, controls)).tolist():
+                texts += [self._decode(ids[start:place]), self.token_name(int(ids[place])) or ""]
+                start = place + 1
+        return "".join(texts) + self._decode(ids[start:])
+
+    def _decode(self, ids: NDArray[Any]) -> str:
         text: bytes = self._model.decode(ids.tolist(), out_type=bytes) if len(ids) else b""
         return text.decode(errors="replace")
 
     def kernel(self, cache_bits: int = 20) -> Encoder:
         from shardsmith.tokenizers.kernel import Kernel
 
-        return Kernel(self._serialized, cache_bits)
+        return Kernel(self.serialized, cache_bits)

@@ -1,0 +1,103 @@
+"""Reads the JSON files in which transformers keeps a model's added tokens and the roles of tokens."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shardsmith.errors import InputError
+from shardsmith.tokenizers.locate import CONFIG, JSON, ROLE_FILES
+
+MOST_IDS = 1 << 24
+"""Memory is taken for every number up to the largest id, so one damaged id could ask for 50 GB."""
+
+
+class AddedToken(NamedTuple):
+    id: int
+    content: str
+    special: bool
+    lstrip: bool = False
+    rstrip: bool = False
+
+
+class SideFiles:
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._paths = {path.name: path for path in paths}
+        self._roles = {name: read_object(self._paths[name]) for name in ROLE_FILES if name in self._paths}
+        self.config: dict[str, Any] = self._roles.get(CONFIG, {})
+
+    def named(self, role: str) -> list[str]:
+        """The tokens that are named as `bos`, `eos`, `pad` or `unk`, the one that counts most first."""
+        return [name for fields in self._roles.values() if (name := content_of(fields.get(f"{role}_token")))]
+
+    def added_tokens(self) -> list[AddedToken]:
+        """Of several files that list a token, the configuration counts most, and added_tokens.json least."""
+        tokens: dict[str, AddedToken] = {}
+        for name in "added_tokens.json", JSON, CONFIG:
+            if path := self._paths.get(name):
+                try:
+                    listed = list(self._listed(path))
+                except (LookupError, TypeError, ValueError, AttributeError):
+                    raise InputError(str(path), "its added tokens cannot be read", "Mend or remove it") from None
+                for token in listed:
+                    if not (isinstance(token.content, str) and token.content and 0 <= token.id < MOST_IDS):
+                        problem = f"the added token {token.content!r} with the id {token.id} is impossible"
+                        raise InputError(str(path), problem, "Mend or remove it")
+                    tokens[token.content] = token
+        return list(tokens.values())
+
+    def _listed(self, path: Path) -> Iterator[AddedToken]:
+        if path.name == CONFIG:
+            entries = [{**entry, "id": id} for id, entry in (self.config.get("added_tokens_decoder") or {}).items()]
+        elif path.name == JSON:
+            entries = _added_tokens_of(read_text(path))
+        else:
+            special = self._special_names()
+            entries = [
+                {"id": id, "content": name, "special": name in special} for name, id in read_object(path).items()
+            ]
+        for entry in entries:
+            flags = (bool(entry.get(flag)) for flag in ("special", "lstrip", "rstrip"))
+            yield AddedToken(int(entry["id"]), entry["content"], *flags)
+
+    def _special_names(self) -> set[str | None]:
+        names: list[Any] = []
+        for fields in self._roles.values():
+            names += [value for key, value in fields.items() if key.endswith("_token")]
+            names += [*(fields.get("additional_special_tokens") or ()), *(fields.get("extra_special_tokens") or ())]
+        return set(map(content_of, names))
+
+
+def _added_tokens_of(tokenizer_json: str) -> Any:
+    """Parses that list alone, because every job needs it, and the vocabulary after it may take a second."""
+    key = re.search(r'"added_tokens"\s*:\s*(?=\[)', tokenizer_json)
+    return json.JSONDecoder().raw_decode(tokenizer_json, key.end())[0] if key else []
+
+
+def content_of(name: object) -> str | None:
+    """A token is named by its text, or by an object that holds it."""
+    content = name.get("content") if isinstance(name, dict) else name
+    return content if isinstance(content, str) else None
+
+
+def read_text(path: Path) -> str:
+    try:
+        content = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read ({error.strerror})", "Check its path and permissions") from None
+    except UnicodeDecodeError:
+        raise InputError(str(path), "is not JSON in UTF-8", "Download or save it again") from None
+    if content.startswith("version https://git-lfs"):
+        raise InputError(str(path), "is a Git LFS pointer, not the file itself", "Fetch it with `git lfs pull`")
+    return content
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    try:
+        fields = json.loads(read_text(path))
+    except ValueError as error:
+        raise InputError(str(path), f"is not valid JSON ({error})", "Mend or remove it") from None
+    if not isinstance(fields, dict):
+        raise InputError(str(path), "is not a JSON object", "Mend or remove it")
+    return fields

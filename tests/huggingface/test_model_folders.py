@@ -1,0 +1,175 @@
+"""Which of a folder's files encodes, and what the files beside a SentencePiece model add to it."""
+
+import base64
+import json
+
+import numpy as np
+import pytest
+from hf_cases import added, encode, save, small_bpe
+from sentencepiece import SentencePieceProcessor
+
+import runs
+from shardsmith import tokenizers
+from shardsmith.config import validate
+from shardsmith.errors import InputError, ShardsmithError
+from shardsmith.plan.tokenizer import ModelPlan
+from shardsmith.survey.tokenizer import beside
+from shardsmith.tokenizers import agreement, locate
+from shardsmith.tokenizers.documents import Marks
+from shardsmith.tokenizers.program import require_plain
+from shardsmith.tokenizers.ragged import Ragged
+from shardsmith.tokenizers.spellings import SpecialTokenWatch
+
+SIZE = 400
+START, END, TOOL = SIZE, SIZE + 1, SIZE + 2
+TIKTOKEN = b"".join(base64.b64encode(bytes([byte])) + b" %d\n" % byte for byte in range(256))
+
+
+@pytest.fixture(scope="module")
+def serialized(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model"
+    options = {"byte_fallback": True, "remove_extra_whitespaces": False, "normalization_rule_name": "identity"}
+    runs.train(path, model_type="bpe", vocab_size=SIZE, **options)
+    return path.read_bytes()
+
+
+@pytest.fixture
+def library(serialized, tmp_path):
+    (tmp_path / "tokenizer.model").write_bytes(serialized)
+    return SentencePieceProcessor(model_proto=serialized)
+
+
+def put(folder, **files):
+    for name, fields in files.items():
+        (folder / f"{name}.json").write_text(json.dumps(fields))
+
+
+def load(folder, parse=False):
+    return tokenizers.load(locate.chosen(locate.locate(str(folder))), parse)
+
+
+def as_json(library, first=(), **fields):
+    pieces = [*first, *map(library.id_to_piece, range(SIZE))]
+    model = {"type": "Unigram", "unk_id": 0, "vocab": [[piece, -1.0] for piece in pieces]}
+    return {"version": "1.0", **fields, "model": model}
+
+
+def chat_config(**settings):
+    tokens = {START: added("<|im_start|>", special=True), END: added("<|im_end|>", special=True)}
+    tokens[TOOL] = added("<tool>", lstrip=True)
+    return {"added_tokens_decoder": tokens, "eos_token": {"content": "<|im_end|>"}, **settings}
+
+
+def test_the_sentencepiece_file_is_kept_only_where_the_json_has_its_ids(tmp_path, library):
+    put(tmp_path, tokenizer=as_json(library))
+    assert load(tmp_path).library == "sentencepiece" and beside(tmp_path)[0] == tmp_path
+    put(tmp_path, tokenizer=as_json(library, first=["<pad>"]))
+    assert load(tmp_path).library == "tokenizers" and beside(tmp_path)[0] == tmp_path / "tokenizer.json"
+    assert load(tmp_path / "tokenizer.model").library == "sentencepiece"
+
+
+def test_planning_does_not_compare_the_two_files(tmp_path, library, monkeypatch):
+    monkeypatch.delattr(agreement, "have_same_ids")
+    identities = set()
+    for first in [], ["<pad>"]:
+        put(tmp_path, tokenizer=as_json(library, first))
+        identities.add(ModelPlan(validate({"input": "data", "tokenizer": str(tmp_path)}), {"train"}).identity)
+    assert len(identities) == 2
+
+
+def test_a_tiktoken_file_does_not_hide_the_json(tmp_path):
+    (tmp_path / "tokenizer.model").write_bytes(TIKTOKEN)
+    with pytest.raises(InputError, match="tiktoken's format"):
+        load(tmp_path)
+    save(tmp_path, small_bpe())
+    assert encode(load(tmp_path), ["ab"]) == [[256]]
+
+
+@pytest.mark.parametrize("source", ["tokenizer_config", "added_tokens", "tokenizer"])
+def test_an_added_end_token_is_the_eos(tmp_path, library, source):
+    listings = {
+        "tokenizer_config": chat_config(),
+        "added_tokens": {"<|im_end|>": END},
+        "tokenizer": as_json(library, added_tokens=[added("<|im_end|>", special=True) | {"id": END}]),
+    }
+    put(tmp_path, **{"tokenizer_config": {"eos_token": "<|im_end|>"}, source: listings[source]})
+    tokenizer = load(tmp_path)
+    assert tokenizer.own_ids() == {"bos": 1, "eos": END, "pad": None, "unk": 0} and tokenizer.vocab_size > END
+    assert encode(tokenizer, ["a<|im_end|>"]) == [library.encode("a<|im_end|>")]
+    assert tokenizer.decode(np.array([*library.encode("the ferry"), END])) == "the ferry"
+    assert load(tmp_path / "tokenizer.model").own_ids()["eos"] == 2
+
+
+def test_an_end_token_that_has_no_id_does_not_become_another(tmp_path, library):
+    put(tmp_path, special_tokens_map={"eos_token": "<|im_end|>"})
+    assert load(tmp_path).own_ids()["eos"] is None
+
+
+@pytest.mark.parametrize("legacy", [True, False])
+def test_added_tokens_are_matched(tmp_path, library, legacy):
+    put(tmp_path, tokenizer_config=chat_config(legacy=legacy))
+    tokenizer = load(tmp_path, parse=True)
+    later = library.encode("\nthe ferry") if legacy else library.encode("\nthe ferry")[1:]
+    texts = ["", "<|im_start|>\nthe ferry<|im_end|>", "fog", "fog  <tool><tool>", "<|im_", "end|>"]
+    fog, plain = library.encode("fog"), library.encode(texts[4:])
+    expected = [[], [START, *later, END], fog, [*fog, TOOL, TOOL], *plain]
+    assert encode(tokenizer, texts) == encode(tokenizer.kernel(4), texts) == expected
+    assert tokenizer.decode(np.array(expected[1]), keep_special_tokens=True) == texts[1]
+    assert encode(load(tmp_path), ["<|im_end|><tool>"]) == [[*library.encode("<|im_end|>"), TOOL]]
+    with pytest.raises(ShardsmithError, match="cannot match the tokens"):
+        require_plain(tokenizer)
+
+
+def test_an_added_token_widens_the_ids(tmp_path, library):
+    put(tmp_path, added_tokens={"<tool>": 70_000})
+    ids = load(tmp_path).kernel(4).encode(Ragged.from_strings(["fog<tool>"])).values
+    assert (ids.dtype, ids.tolist()) == (np.uint32, [*library.encode("fog"), 70_000])
+
+
+@pytest.mark.parametrize(
+    ("files", "problem"),
+    [
+        ({"tokenizer_config": {"added_tokens_decoder": {"0": added("<s>")}}}, "the files beside it say 0"),
+        ({"tokenizer_config": {"added_tokens_decoder": ["<s>"]}}, "cannot be read"),
+        ({"added_tokens": {"<a>": 1 << 40}}, "impossible"),
+        ({"added_tokens": {"<a>": None}}, "cannot be read"),
+        ({"tokenizer": {"model": {}}}, "no vocabulary"),
+    ],
+)
+def test_side_files_that_cannot_be_honoured(tmp_path, library, files, problem):
+    put(tmp_path, **files)
+    with pytest.raises(InputError, match=problem):
+        load(tmp_path)
+
+
+def findings(tokenizer, *blocks, bos=None):
+    watch, counts = SpecialTokenWatch(tokenizer, Marks(bos, None, None)), np.zeros(tokenizer.vocab_size, np.int64)
+    for block in map(Ragged.from_strings, blocks):
+        watch.add(block)
+        np.add.at(counts, tokenizer.kernel(4).encode(block).values, 1)
+    return watch.findings(counts)
+
+
+def test_documents_that_spell_special_tokens_are_counted(tmp_path, library):
+    put(tmp_path, tokenizer_config=chat_config())
+    texts = ["a <|im_end|> b <|im_end|>", "", "<|im_", "end|>", "<tool>", "<|im_start|>"]
+    found = findings(load(tmp_path), texts, [], texts)
+    assert [found[key] for key in ("searched", "spelling", "example", "can_parse")] == [12, 4, "<|im_end|>", True]
+    assert findings(load(tmp_path, parse=True), texts)["spelling"] == 0
+    alone = findings(load(tmp_path / "tokenizer.model", parse=True), ["<s>[INST] fog"])
+    assert (alone["example"], alone["can_parse"]) == ("<s>", False)
+
+
+def test_a_large_part_is_searched_by_sample_to_its_end(tmp_path, library):
+    put(tmp_path, tokenizer_config=chat_config())
+    plain, chats = (["fog " * 250 + end] * 1000 for end in ("", "<|im_end|>"))
+    found = findings(load(tmp_path), plain, plain, chats)
+    assert 0 < found["spelling"] < 10 and found["searched"] < 300
+
+
+def test_a_bos_is_missed_only_where_the_model_adds_one(tmp_path, library):
+    assert findings(load(tmp_path), ["fog"])["missing_bos"] is None
+    put(tmp_path, tokenizer_config={"add_bos_token": True, "added_tokens_decoder": {1: added("<s>", special=True)}})
+    assert findings(load(tmp_path), ["fog"])["missing_bos"] == "<s>"
+    assert findings(load(tmp_path), ["fog"], bos=1)["missing_bos"] is None
+    assert findings(load(tmp_path, parse=True), ["<s>fog"])["missing_bos"] is None
