@@ -10,7 +10,7 @@ from pathlib import Path
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import WORK
 
-_NO_LOCKS_HERE = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}
+_HELD_BY_ANOTHER = {errno.EAGAIN, errno.EACCES, errno.EDEADLK}
 
 
 @contextmanager
@@ -41,11 +41,14 @@ def _take(descriptor: int, output: Path) -> bool:
 
 @contextmanager
 def where_supported() -> Iterator[None]:
-    """Skips the rest of the block on a file system without locks."""
+    """Skip the rest of a block that takes a lock, on a file system without locks.
+
+    File systems refuse with all kinds of errno, such as 524 on Cray's, so only those of a busy lock are raised.
+    """
     try:
         yield
     except OSError as error:
-        if error.errno not in _NO_LOCKS_HERE:
+        if error.errno in _HELD_BY_ANOTHER:
             raise
 
 
