@@ -5,6 +5,7 @@ import pytest
 
 import runs
 import servers
+from shardsmith.remote import outages
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +18,16 @@ def s3_server(tmp_path_factory):
 
 
 @pytest.fixture
-def s3(s3_server, monkeypatch, tmp_path_factory):
+def unknown_servers(monkeypatch, tmp_path_factory):
+    """No server has answered yet, and the patience is the default."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+    monkeypatch.delenv(outages.VARIABLE, raising=False)
+    monkeypatch.setattr(outages, "_answered", set())
+    monkeypatch.setattr(outages, "_announced", {})
+
+
+@pytest.fixture
+def s3(s3_server, unknown_servers, monkeypatch, tmp_path_factory):
     """The server, with the AWS settings of this process and its children pointing at it alone."""
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
@@ -36,3 +46,12 @@ def relay(s3, monkeypatch):
         monkeypatch.setenv("AWS_ENDPOINT_URL", relay.endpoint)
         yield relay
         relay.shutdown()
+
+
+@pytest.fixture
+def gateway(s3, monkeypatch):
+    """Shardsmith reaches the server through this, under the rule that the test sets."""
+    with servers.Gateway(s3.port) as gateway:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", gateway.endpoint)
+        yield gateway
+        gateway.shutdown()

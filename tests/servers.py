@@ -1,15 +1,18 @@
 """A real S3 server on loopback: SeaweedFS, from conda-forge."""
 
+import http.client
 import os
 import random
 import re
 import select
 import socket
 import socketserver
+import ssl
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pyarrow.fs
 
@@ -173,3 +176,91 @@ class Relay(socketserver.ThreadingTCPServer):
         start, (requests, self.requests) = f"{method} /{url.removeprefix('s3://')}/", (self.requests, [])
         paths = [request.removeprefix(start) for request in requests if request.startswith(start)]
         return [path for path in paths if not path.startswith(".shardsmith/")]
+
+
+def certificate(folder):
+    """Make a self-signed certificate for 127.0.0.1. Returns its file, and a server's TLS context with it."""
+    file, key = folder / "certificate.pem", folder / "key.pem"
+    request = "openssl req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=127.0.0.1"
+    subprocess.run(
+        [*request.split(), "-addext", "subjectAltName=IP:127.0.0.1", "-out", file, "-keyout", key],
+        check=True,
+        capture_output=True,
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(file, key)
+    return file, context
+
+
+class Refusal(Exception):
+    """An error reply in S3's form, for a `Gateway` to send."""
+
+    def __init__(self, status, code, message=""):
+        self.reply = status, {}, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode()
+
+
+class Gateway(ThreadingHTTPServer):
+    """Stands before the S3 server, and adds rules of Amazon's that SeaweedFS lacks. It speaks TLS if given a context.
+
+    `rule(request)` returns (status, headers, body), usually that of `request.forward()`, or raises `Refusal`.
+    """
+
+    def __init__(self, port, context=None):
+        super().__init__(("127.0.0.1", 0), _GatewayRequest)
+        if context:
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.endpoint, self.upstream = f"{'https' if context else 'http'}://127.0.0.1:{self.server_port}", port
+        self.requests, self.rule = [], lambda request: request.forward()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+
+class _GatewayRequest(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    garbles_at = None
+    """A rule sets this to the number of bytes of the body after which a TLS record is damaged."""
+
+    def handle(self):
+        with suppress(OSError):
+            super().handle()
+
+    def log_message(self, *arguments):
+        pass
+
+    def forward(self):
+        """The server's reply. The request is signed anew, as a rule may have changed its path."""
+        from botocore.auth import S3SigV4Auth
+        from botocore.awsrequest import AWSRequest
+        from botocore.credentials import Credentials
+
+        kept = re.compile("range|if-match|content-(type|md5)|x-amz-meta-.*", re.IGNORECASE)
+        headers = {name: value for name, value in self.headers.items() if kept.fullmatch(name)}
+        signed = AWSRequest(self.command, f"http://127.0.0.1:{self.server.upstream}{self.path}", headers, self.body)
+        S3SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), "s3", "us-east-1").add_auth(signed)
+        with closing(http.client.HTTPConnection("127.0.0.1", self.server.upstream)) as server:
+            server.request(self.command, self.path, self.body, dict(signed.headers))
+            reply = server.getresponse()
+            return reply.status, {name.title(): value for name, value in reply.getheaders()}, reply.read()
+
+    def do_GET(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        self.server.requests.append(f"{self.command} {self.path}")
+        try:
+            status, headers, body = self.server.rule(self)
+        except Refusal as refusal:
+            status, headers, body = refusal.reply
+        if self.command == "HEAD":
+            body = b""
+        else:
+            headers["Content-Length"] = len(body)
+        headers.pop("Transfer-Encoding", None)
+        self.send_response_only(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body[: self.garbles_at])
+        if self.garbles_at is not None:
+            os.write(self.connection.fileno(), b"\x17\x03\x03\x00\x40" + bytes(0x40))
+            self.close_connection = True
+
+    do_HEAD = do_PUT = do_POST = do_DELETE = do_GET

@@ -21,6 +21,10 @@ class InputError(ShardsmithError):
         return f"{where}: {self.problem}. {self.cure}."
 
 
+class TransientError(ShardsmithError):
+    """A fault that may pass, such as a server's outage. A cluster job that ends with one is tried again."""
+
+
 def describe(error: OSError, place: object = "The run") -> str:
     """For a full disk, a missing permission and the like. `place` stands in where the error names no file."""
     return f"{error.filename or place}: {error.strerror or error}. Put that right and run again; finished work is kept."

@@ -4,11 +4,12 @@ import hashlib
 import json
 import re
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
-REPOSITORY = "owner/corpus"
+REPOSITORY, FORMER_NAME = "owner/corpus", "owner/former"
 ROOT = f"hf://datasets/{REPOSITORY}"
 TOKEN, SIGNATURE = "hf_secret-token-4Kq", "secret-signature-8Lm"
 PAGE = 1000
@@ -24,18 +25,24 @@ def entry(path, content):
 
 
 class Hub:
-    def __init__(self):
+    def __init__(self, tls=None):
         self.files, self.blobs = {}, {}
         """By path, each file's entry; and by hash, every content that there has been."""
         self.revision, self.private, self.signature = "main", False, SIGNATURE
         self.requests, self.sent, self.tokens_seen = [], 0, {"hub": set(), "cdn": set()}
         self.faults = []
-        """What the next requests meet: a status, "drop", "cut" (half of a file's bytes), "whole", or None."""
-        self._servers = {role: self._serve(role) for role in ("hub", "cdn")}
-        self.endpoint, self.cdn = (f"http://127.0.0.1:{server.server_port}" for server in self._servers.values())
+        """What the next requests meet: a status, "drop", "stall", "cut" (half of a file's bytes), "whole", or None."""
+        self.fault_headers = {"Retry-After": 0}
+        self._servers = {role: self._serve(role, tls) for role in ("hub", "cdn")}
+        scheme = "https" if tls else "http"
+        self.endpoint, self.cdn = (f"{scheme}://127.0.0.1:{server.server_port}" for server in self._servers.values())
+        self.linked = self.endpoint
+        """The server that links to further pages name. A mirror leaves them as the hub wrote them."""
 
-    def _serve(self, role):
+    def _serve(self, role, tls):
         server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"hub": self, "role": role}))
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         return server
 
@@ -61,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):
+        with suppress(OSError):
             super().handle()
 
     def log_message(self, *arguments):
@@ -76,11 +83,16 @@ class _Handler(BaseHTTPRequestHandler):
         route = re.fullmatch(r"(?:/api)?/datasets/([^/]+/[^/]+)/([\w-]+)/([^/]+)/?(.*)", url.path)
         if self.fault == "drop":
             self.close_connection = True
+        elif self.fault == "stall":
+            time.sleep(30)
+            self.close_connection = True
         elif isinstance(self.fault, int):
-            self.answer(self.fault, f"{token} {self.path}".encode(), {"Retry-After": 0})
+            self.answer(self.fault, f"{token} {self.path}".encode(), hub.fault_headers)
         elif self.role == "cdn":
             signed = self.form["signature"] == [hub.signature]
             self.content(hub.blobs[url.path[1:]], "of-the-cdn") if signed else self.answer(403)
+        elif route and route[1] == FORMER_NAME:
+            self.answer(307, b"", {"Location": self.path.replace(FORMER_NAME, REPOSITORY)})
         elif not route or route[1] != REPOSITORY or (hub.private and token != f"Bearer {TOKEN}"):
             self.answer(401, f"{token}".encode(), {"X-Error-Code": "RepoNotFound"})
         elif unquote(route[3]) != hub.revision:
@@ -100,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
         assert self.form["recursive"][0].lower() == "true"
         entries.insert(0, {"type": "directory", "path": f"{folder}/empty.txt".lstrip("/"), "size": 0, "oid": "0"})
         start = int(self.form.get("cursor", [0])[0])
-        link = f'<{self.hub.endpoint}{self.path.partition("?")[0]}?recursive=true&cursor={start + PAGE}>; rel="next"'
+        link = f'<{self.hub.linked}{self.path.partition("?")[0]}?recursive=true&cursor={start + PAGE}>; rel="next"'
         self.answer(200, json.dumps(entries[start:][:PAGE]), {"Link": link} if entries[start + PAGE :] else {})
 
     def resolve(self, path):

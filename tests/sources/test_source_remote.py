@@ -9,6 +9,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,15 +17,16 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 import zstandard
-from hub_server import REPOSITORY, ROOT, SIGNATURE, TOKEN, Hub
+from hub_server import FORMER_NAME, REPOSITORY, ROOT, SIGNATURE, TOKEN, Hub
 from source_reading import read_parts, reading, small_chunks, write
 
 import runs
 import servers
 from shardsmith import sources
-from shardsmith.errors import ShardsmithError
+from shardsmith.errors import ShardsmithError, TransientError
 from shardsmith.plan import parts
 from shardsmith.plan.inputs import FileSet
+from shardsmith.remote import outages
 from shardsmith.sources import Span, fetching, hub_requests
 from shardsmith.sources.discover import find_files
 
@@ -32,12 +34,15 @@ TEXTS = runs.texts(400)
 
 
 @pytest.fixture
-def hub(monkeypatch, tmp_path):
+def hub(monkeypatch, unknown_servers):
     server = Hub()
     for name, value in {"HF_ENDPOINT": server.endpoint, "HF_TOKEN": TOKEN, "no_proxy": "127.0.0.1"}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-    monkeypatch.setattr(hub_requests, "FIRST_PAUSE", 0)
+    # The library reads these when it is imported, and its telemetry would ask the real hub.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setattr(outages, "FIRST_PAUSE", 0.001)
     monkeypatch.setattr("shardsmith.sources.hub._locations", {})
     yield server
     server.stop()
@@ -293,7 +298,10 @@ def test_refusals_say_why_and_hold_no_secret(hub, tmp_path, monkeypatch):
     assert "no such data set" in refusal("hf://datasets/owner/other")
     assert "hf://datasets/owner/name" in refusal("hf://owner/model")
     assert "gs:// URLs are not supported" in refusal("gs://bucket/a")
-    hub.faults = [None, *[503] * 50]
+    hub.faults, hub.fault_headers = [403], {"X-Error-Code": "GatedRepo"}
+    assert "is gated" in refusal()
+    monkeypatch.setenv(outages.VARIABLE, "0.2")
+    hub.faults, hub.fault_headers = [None, *[503] * 50], {}
     assert "answers 503" in refusal()
     hub.faults = ["drop"] * 50
     assert "does not answer" in refusal()
@@ -301,8 +309,75 @@ def test_refusals_say_why_and_hold_no_secret(hub, tmp_path, monkeypatch):
     for token in "a-wrong-secret", "secret\nin two lines", "secret€":
         monkeypatch.setenv("HF_TOKEN", token)
         assert "HF_TOKEN" in refusal()
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    assert "HF_HUB_OFFLINE" in refusal()
+    for endpoint in "127.0.0.1", "http://127.0.0.1:port":
+        monkeypatch.setenv("HF_ENDPOINT", endpoint)
+        assert "HF_ENDPOINT" in refusal()
+
+
+def test_offline_the_hub_is_not_asked(hub):
+    script = f"from shardsmith.sources import hub; hub.stat('{ROOT}/a.txt')"
+    done = subprocess.run([sys.executable, "-c", script], env=os.environ | {"HF_HUB_OFFLINE": "1"}, capture_output=True)
+    assert b"is on the hub, and HF_HUB_OFFLINE" in done.stderr and not hub.requests
+
+
+def test_an_outage_of_the_hub_is_waited_for_and_then_a_passing_fault(hub, monkeypatch, capsys):
+    monkeypatch.setattr(outages, "LONGEST_PAUSE", 0.001)
+    monkeypatch.setattr(outages, "QUIET", 0)
+    upload(hub, {"a.txt": b"text"})
+    hub.faults = [503] * 20
+    (file,) = found(ROOT)
+    assert capsys.readouterr().err.count("Waiting: the hub at 127.0.0.1") == 1
+    monkeypatch.setenv(outages.VARIABLE, "0")
+    hub.faults = [503]
+    with pytest.raises(TransientError, match=rf"^{ROOT}/a.txt: the hub at \S+ answers 503. Run again when it is back"):
+        fetching.fetched(file.path, 0, 4)
+
+
+@pytest.mark.parametrize("headers", [{"RateLimit": '"api";r=0;t=1'}, {"Retry-After": 1}], ids=str)
+def test_a_rate_limit_is_sat_out_even_beyond_the_patience(hub, monkeypatch, headers):
+    monkeypatch.setattr(outages, "PATIENCE", 0.1)
+    upload(hub, {"a.txt": b"text"})
+    hub.faults, hub.fault_headers, start = [429], headers, time.monotonic()
+    assert found(ROOT) and time.monotonic() - start >= 1 and len(hub.requests) == 2
+
+
+@pytest.mark.parametrize("pattern", [ROOT, f"{ROOT}/a.txt"])
+def test_a_connection_that_stalls_is_given_up(hub, monkeypatch, pattern):
+    monkeypatch.setattr(hub_requests, "TIMEOUT", 0.3)
+    upload(hub, {"a.txt": b"text"})
+    hub.faults, start = ["stall"], time.monotonic()
+    assert found(pattern) and time.monotonic() - start < 20
+
+
+def test_a_listing_stays_on_a_mirror(hub):
+    upload(hub, {f"{n}.txt": b"text" for n in range(1100)})
+    hub.linked = hub.cdn
+    assert len(found(ROOT)) == 1100 and [role for role, _ in hub.requests] == ["hub", "hub"]
+
+
+@pytest.mark.parametrize("path", ["", "/a.txt"])
+def test_a_renamed_private_data_set_is_followed(hub, tmp_path, path):
+    upload(hub, {"a.txt": b"text\n" * 1000})
+    hub.private = True
+    assert (
+        len(rows(results(f"hf://datasets/{FORMER_NAME}{path}", reading(documents="line"), tmp_path).values())) == 1000
+    )
+    assert hub.tokens_seen == {"hub": {f"Bearer {TOKEN}"}, "cdn": {None}}
+
+
+def test_a_private_certificate_is_refused_at_once_unless_it_is_named(hub, tmp_path, monkeypatch):
+    file, context = servers.certificate(tmp_path)
+    secure = Hub(context)
+    try:
+        upload(secure, {"a.txt": b"text"})
+        monkeypatch.setenv("HF_ENDPOINT", secure.endpoint)
+        with pytest.raises(ShardsmithError, match=r"no TLS connection.*SSL_CERT_FILE"):
+            found(ROOT)
+        script = f"from shardsmith.sources import hub; print(hub.stat('{ROOT}/a.txt').size)"
+        trusting = os.environ | dict.fromkeys(["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"], str(file))
+        assert subprocess.check_output([sys.executable, "-c", script], env=trusting) == b"4\n"
+    finally:
+        secure.stop()
 
 
 def test_the_hubs_own_client_takes_the_server_for_the_hub(hub):

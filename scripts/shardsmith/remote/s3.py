@@ -1,20 +1,38 @@
-"""Objects in S3, by their URLs. Every fault is an `S3Error`. The library is imported at the first request."""
+"""Objects in S3, by their URLs. The library is imported at the first request.
 
+An outage that outlasts the waiting is a `TransientError`, and any other fault an `S3Error`.
+"""
+
+import base64
+import hashlib
+import io
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shardsmith.remote.client import Missing, connected
+from shardsmith.remote.client import (
+    Attempts,
+    ChecksumRequired,
+    Denied,
+    Missing,
+    S3Error,
+    Unexplained,
+    client,
+    missing_or_denied,
+    request,
+)
 from shardsmith.remote.seekable import Seekable
 from shardsmith.remote.urls import SCHEME, parse
 
 _CHECKSUM = "shardsmith-sha256"
 _STEP = 1 << 20
-_RESUMPTIONS = 4
-"""How often a download may break off without getting any further."""
 ONE_REQUEST, PART = 1 << 30, 64 << 20
 """A file larger than the first is uploaded in parts of at least the second."""
+_DIRECTORY_BUCKETS = ("--x-s3", "--xa-s3")
+"""How the names of S3 Express buckets and of their access points end."""
+_wanting_md5: set[str] = set()
+"""The buckets that have refused an upload without Content-MD5."""
 
 
 class Object(NamedTuple):
@@ -38,42 +56,60 @@ def stat(url: str) -> Object | None:
 
 def noted(url: str) -> tuple[Object | None, str | None]:
     """The object, and the checksum that `upload` noted on it."""
-    with suppress(Missing), connected(url) as s3:
-        answer = s3.head_object(**_place(url))
-        notes = {name.lower(): value for name, value in answer["Metadata"].items()}
-        return Object(url, answer["ContentLength"], _etag(answer)), notes.get(_CHECKSUM)
-    return None, None
+    try:
+        answer = request(url, "head_object", **_place(url))
+    except Missing:
+        return None, None
+    except (Denied, Unexplained):
+        # A reply to HEAD has no body to name its cause, and a missing key is "denied" to whoever may not list the whole
+        # bucket. A listing either fails with the cause, or shows whether the key is there.
+        try:
+            is_there = any(parse(found.url) == parse(url) for found in listing(url))
+        except Denied:
+            raise missing_or_denied(url) from None
+        if is_there:
+            raise
+        return None, None
+    notes = {name.lower(): value for name, value in answer["Metadata"].items()}
+    return Object(url, answer["ContentLength"], _etag(answer)), notes.get(_CHECKSUM)
 
 
 def listing(prefix: str) -> Iterator[Object]:
-    """All objects whose URLs start with `prefix`, but for the markers of folders."""
+    """All objects whose URLs start with `prefix`, but for the markers of folders. S3 Express gives them unsorted."""
     bucket, key = parse(prefix)
-    with connected(prefix) as s3:
-        for page in s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=key):
-            for entry in page.get("Contents", ()):
-                if not entry["Key"].endswith("/"):
-                    yield Object(f"{SCHEME}{bucket}/{entry['Key']}", entry["Size"], _etag(entry))
+    # S3 Express lists only prefixes that end with a slash.
+    query = {"Bucket": bucket, "Prefix": key[: key.rfind("/") + 1] if bucket.endswith(_DIRECTORY_BUCKETS) else key}
+    while True:
+        page = request(prefix, "list_objects_v2", **query)
+        for entry in page.get("Contents", ()):
+            if entry["Key"].startswith(key) and not entry["Key"].endswith("/"):
+                yield Object(f"{SCHEME}{bucket}/{entry['Key']}", entry["Size"], _etag(entry))
+        if not (page.get("IsTruncated") and page.get("NextContinuationToken")):
+            return
+        query["ContinuationToken"] = page["NextContinuationToken"]
 
 
 def chunks(source: Object, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
     """A range by one request, resumed if it breaks off. An object that has changed is an error."""
-    from botocore.exceptions import HTTPClientError, IncompleteReadError
+    from botocore.exceptions import IncompleteReadError
 
-    stop, failures = source.size if stop is None else min(stop, source.size), 0
-    with connected(source.url) as s3:
+    url, attempts = source.url, Attempts(source.url)
+    stop = source.size if stop is None else min(stop, source.size)
+    try:
         while start < stop:
-            answer = s3.get_object(**_place(source.url), Range=f"bytes={start}-{stop - 1}", IfMatch=f'"{source.etag}"')
-            try:
+            with attempts.next() as s3:
+                answer = s3.get_object(**_place(url), Range=f"bytes={start}-{stop - 1}", IfMatch=f'"{source.etag}"')
                 with closing(answer["Body"]) as body:
+                    if answer.get("ContentLength", 0) > stop - start:
+                        raise S3Error(f"{url}: the server does not send the range that is asked for. Use another.")
                     while chunk := body.read(_STEP):
-                        start, failures = start + len(chunk), 0
+                        start += len(chunk)
+                        attempts.patience.note_progress()
                         yield chunk
                 if start != stop:
                     raise IncompleteReadError(actual_bytes=start, expected_bytes=stop)
-            except (HTTPClientError, IncompleteReadError):
-                failures += 1
-                if failures > _RESUMPTIONS or start > stop:
-                    raise
+    except Denied:
+        raise missing_or_denied(url) from None
 
 
 def read(url: str) -> bytes | None:
@@ -106,27 +142,40 @@ def upload(path: Path, url: str, sha256: str) -> Object:
     size, place = path.stat().st_size, _place(url)
     kind = {"ContentType": "text/html; charset=utf-8"} if url.endswith(".html") else {}
     notes = {"Metadata": {_CHECKSUM: sha256}, **kind}
-    with path.open("rb") as file, connected(url) as s3:
+    with path.open("rb") as file:
         if size <= ONE_REQUEST:
-            return Object(url, size, _etag(s3.put_object(**place, **notes, Body=file)))
-        place["UploadId"] = s3.create_multipart_upload(**place, **notes)["UploadId"]
+            return Object(url, size, _send(url, "put_object", file, **place, **notes))
+        place["UploadId"] = request(url, "create_multipart_upload", **place, **notes)["UploadId"]
         try:
             parts: list[dict[str, Any]] = []
             while content := file.read(max(PART, size // 9_999)):
                 number = {"PartNumber": len(parts) + 1}
-                parts.append({**number, "ETag": s3.upload_part(**place, **number, Body=content)["ETag"]})
-            return Object(url, size, _etag(s3.complete_multipart_upload(**place, MultipartUpload={"Parts": parts})))
+                etag = _send(url, "upload_part", io.BytesIO(content), **place, **number)
+                parts.append({**number, "ETag": f'"{etag}"'})
+            answer = request(url, "complete_multipart_upload", **place, MultipartUpload={"Parts": parts})
+            return Object(url, size, _etag(answer))
         except BaseException:
-            with suppress(Exception):  # parts that are left behind are paid for
-                s3.abort_multipart_upload(**place)
+            with suppress(Exception):  # Parts that are left behind are paid for. One try, as the server may be down.
+                client().abort_multipart_upload(**place)
             raise
 
 
+def _send(url: str, operation: str, body: io.BufferedReader | io.BytesIO, **parameters: Any) -> str:
+    """Upload a body and return its ETag. MD5 costs another pass, so only a bucket that demands it gets it."""
+    if parameters["Bucket"] not in _wanting_md5:
+        try:
+            return _etag(request(url, operation, Body=body, **parameters))
+        except ChecksumRequired:
+            _wanting_md5.add(parameters["Bucket"])
+    body.seek(0)
+    md5 = hashlib.file_digest(body, lambda: hashlib.md5(usedforsecurity=False)).digest()
+    return _etag(request(url, operation, Body=body, ContentMD5=base64.b64encode(md5).decode(), **parameters))
+
+
 def write(url: str, content: bytes) -> Object:
-    with connected(url) as s3:
-        return Object(url, len(content), _etag(s3.put_object(**_place(url), Body=content)))
+    return Object(url, len(content), _send(url, "put_object", io.BytesIO(content), **_place(url)))
 
 
 def delete(url: str) -> None:
-    with suppress(Missing), connected(url) as s3:
-        s3.delete_object(**_place(url))
+    with suppress(Missing):
+        request(url, "delete_object", **_place(url))

@@ -5,21 +5,23 @@ A file's version is the hash of its content rather than a commit, so a new commi
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote, urljoin
+from urllib.parse import quote, unquote
+
+from huggingface_hub import hf_hub_url
+from huggingface_hub.utils import hf_raise_for_status
 
 from shardsmith.errors import ShardsmithError
 from shardsmith.sources import hub_requests
 from shardsmith.sources.base import Remote
-from shardsmith.sources.hub_requests import Attempts, NotFoundError, TransientError, endpoint
+from shardsmith.sources.hub_requests import Attempts, BrokenOffError, NotFoundError, endpoint
 from shardsmith.sources.stores import changed
 
 _URL = re.compile(
     r"(?i:hf)://(datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:convert/[\w.-]+|pr/\d+)|[^/]+))?)(?:/(.*))?",
     re.ASCII | re.DOTALL,
 )
-_STEP = 1 << 20
-_MOST_REDIRECTS = 10
 _REMEMBERED = 64
 _locations: dict[tuple[str, str], str] = {}
 """Where the hub has sent us for a file's bytes. It limits requests, and the servers that it sends us to do not."""
@@ -29,11 +31,10 @@ class _Place(NamedTuple):
     root: str
     repository: str
     revision: str
-    """Quoted for a URL."""
     path: str
 
     def api(self, call: str) -> str:
-        return f"{endpoint()}/api/datasets/{self.repository}/{call}/{self.revision}"
+        return f"{endpoint()}/api/datasets/{self.repository}/{call}/{quote(self.revision, safe='')}"
 
 
 def _place(url: str) -> _Place:
@@ -42,7 +43,7 @@ def _place(url: str) -> _Place:
             "An hf:// input does not name a data set. Write it as hf://datasets/owner/name, "
             "followed by @revision and /path as needed."
         )
-    return _Place(f"hf://{match[1]}/", match[2], quote(unquote(match[3] or "main"), safe=""), match[4] or "")
+    return _Place(f"hf://{match[1]}/", match[2], unquote(match[3] or "main"), match[4] or "")
 
 
 def normal(url: str) -> tuple[str, str]:
@@ -81,55 +82,45 @@ def _files(place: _Place, entries: list[dict[str, Any]]) -> Iterator[Remote]:
 def chunks(file: Remote, start: int, stop: int) -> Iterator[bytes]:
     """A range by one request, resumed if it breaks off."""
     attempts = Attempts(file)
-    while start < stop:
-        with attempts.next(), _range(file, start, stop) as answer:
-            # A server may ignore the range, and send all.
-            position = start if answer.status_code == 206 else 0
-            for chunk in answer.iter_content(_STEP):
-                wanted, position = chunk[max(0, start - position) : stop - position], position + len(chunk)
-                if wanted:
-                    start += len(wanted)
-                    attempts.reset()
-                    yield wanted
-                if position > stop:
-                    break
-            if start < stop:
-                raise TransientError("breaks off")
-
-
-def _range(file: Remote, start: int, stop: int) -> Any:
-    headers, key = {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}, (str(file), file.version)
-    if address := _locations.pop(key, None):
-        answer = hub_requests.send(address, headers)
-        if answer.status_code == 206:
-            _locations[key] = address
-            return answer
-        answer.close()  # the address has expired
-    place = _place(file)
-    address = f"{endpoint()}/datasets/{place.repository}/resolve/{place.revision}/{quote(place.path)}"
-    answer, version = hub_requests.send(address, headers), None
-    for _ in range(_MOST_REDIRECTS):
-        version = version or answer.headers.get("X-Linked-Etag")
-        if not answer.is_redirect or (version and _bare(version) != file.version):
-            break
-        address = urljoin(address, answer.headers["Location"])
-        answer.close()
-        answer = hub_requests.send(address, headers)
     try:
-        if answer.status_code == 416 or (version and _bare(version) != file.version):
-            raise NotFoundError
-        hub_requests.check(file, answer)
-        if _bare(version or answer.headers.get("ETag", "")) != file.version:
-            raise NotFoundError
+        while start < stop:
+            with attempts.next(), _range(file, start, stop) as (position, body):
+                for chunk in body:
+                    wanted, position = chunk[max(0, start - position) : stop - position], position + len(chunk)
+                    if wanted:
+                        start += len(wanted)
+                        attempts.patience.note_progress()
+                        yield wanted
+                    if position > stop:
+                        break
+                if start < stop:
+                    raise BrokenOffError
     except NotFoundError:
-        answer.close()
         raise changed(file) from None
-    if version and not hub_requests.is_hub(address):
-        if len(_locations) >= _REMEMBERED:
-            _locations.clear()
-        _locations[key] = address
-    return answer
 
 
-def _bare(etag: str) -> str:
-    return etag.removeprefix("W/").strip('"')
+@contextmanager
+def _range(file: Remote, start: int, stop: int) -> Iterator[tuple[int, Iterator[bytes]]]:
+    """Yield the position at which the bytes start, which is 0 if the server ignores the range, and the bytes."""
+    key = str(file), file.version
+    if address := _locations.pop(key, None):
+        with hub_requests.ranged(address, start, stop) as (reply, body):
+            if reply.status_code == 206:  # or else the address has expired
+                _locations[key] = address
+                yield start, body
+                return
+    place = _place(file)
+    address = hf_hub_url(
+        place.repository, place.path, repo_type="dataset", revision=place.revision, endpoint=endpoint()
+    )
+    with hub_requests.ranged(address, start, stop) as (reply, body):
+        hf_raise_for_status(reply)
+        # The version of a large file is named by the hub's redirect, not by the server that has its bytes.
+        linked = next(filter(None, (own.headers.get("X-Linked-Etag") for own in (*reply.history, reply))), None)
+        if (linked or reply.headers.get("ETag", "")).removeprefix("W/").strip('"') != file.version:
+            raise NotFoundError
+        if linked and not hub_requests.is_hub(str(reply.url)):
+            if len(_locations) >= _REMEMBERED:
+                _locations.clear()
+            _locations[key] = str(reply.url)
+        yield start if reply.status_code == 206 else 0, body

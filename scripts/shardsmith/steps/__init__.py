@@ -5,8 +5,9 @@ import sys
 import traceback
 from importlib import import_module
 
-from shardsmith.errors import ShardsmithError, describe
+from shardsmith.errors import ShardsmithError, TransientError, describe
 from shardsmith.job import REFUSED
+from shardsmith.remote import outages
 from shardsmith.report import costs
 from shardsmith.steps.context import Context
 
@@ -14,8 +15,11 @@ from shardsmith.steps.context import Context
 def main() -> int:
     message = json.load(sys.stdin)
     job = Context(message["step"], message["id"], message["output"], message["spec"])
+    outages.enter_job(job.say)
     try:
         import_module(f"{__name__}.{job.step}").run(job)
+    except TransientError as error:
+        job.fail(str(error))
     except ShardsmithError as error:
         job.fail(str(error))
         return REFUSED
