@@ -333,6 +333,21 @@ def test_an_outage_of_the_hub_is_waited_for_and_then_a_passing_fault(hub, monkey
         fetching.fetched(file.path, 0, 4)
 
 
+@pytest.mark.parametrize("name", ["c.jsonl", "d.jsonl.gz", "e.jsonl.zst", "i.csv", "j.parquet", "k.arrow", "l.feather"])
+def test_no_parser_takes_an_outage_for_damage(hub, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("shardsmith.sources.streams.SMALL", 0)
+    for constant, size in {"START": 4200, "WHOLE": 0}.items():
+        monkeypatch.setattr(fetching, constant, size)
+    monkeypatch.setenv(outages.VARIABLE, "0")
+    url = upload(hub, {name: every_kind()[name]})
+    results(url, reading(), tmp_path)
+    hub.requests.clear()
+    results(url, reading(), tmp_path)  # now without the request for the file's address
+    hub.faults = [None] * (len(hub.requests) - 1) + [503] * 10
+    with pytest.raises(TransientError, match="answers 503"):
+        results(url, reading(), tmp_path)
+
+
 @pytest.mark.parametrize("headers", [{"RateLimit": '"api";r=0;t=1'}, {"Retry-After": 1}], ids=str)
 def test_a_rate_limit_is_sat_out_even_beyond_the_patience(hub, monkeypatch, headers):
     monkeypatch.setattr(outages, "PATIENCE", 0.1)
