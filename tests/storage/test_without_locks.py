@@ -11,8 +11,8 @@ import pytest
 
 import shardsmith
 from shardsmith import formats, lock
+from shardsmith.orchestration import saved_jobs
 from shardsmith.remote.copies import Copies
-from shardsmith.scheduling import handover
 
 CRAY = 524
 ROWS = np.arange(120 * 500, dtype=np.int32).reshape(120, 500)
@@ -46,10 +46,10 @@ def test_a_writer_and_cluster_jobs_do_without(tmp_path):
     with shardsmith.Writer(tmp_path, "npz") as writer:
         writer.write({"tokens": ROWS})
     assert len(shardsmith.open(tmp_path)) == len(ROWS)
-    saved = handover.save(handover.new_folder(tmp_path), {}, {"job": 7}, tmp_path)
-    assert handover.Saved(saved).get("job") == 7
-    handover.retire(tmp_path)
-    assert not handover.any_left(tmp_path)
+    saved = saved_jobs.save(saved_jobs.new_folder(tmp_path), {}, {"job": 7}, tmp_path)
+    assert saved_jobs.SavedJobs(saved).get("job") == 7
+    saved_jobs.retire(tmp_path)
+    assert not saved_jobs.any_left(tmp_path)
 
 
 @pytest.mark.parametrize("format", formats.NAMES)
