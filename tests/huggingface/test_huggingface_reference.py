@@ -68,12 +68,13 @@ def test_added_tokens_count_towards_the_width(tmp_path, last, dtype):
         assert (ids.dtype, ids.tolist()) == (dtype, [256, last + 1])
 
 
-def test_gaps_count_towards_the_vocabulary_size(tmp_path):
+def test_gaps_count_towards_the_vocabulary_size(tmp_path, capfd):
     fields = small_bpe()
     fields["model"]["vocab"]["ab"] = 70_000
     tokenizer = HuggingFace(save(tmp_path, fields))
     assert tokenizer.vocab_size == 70_001
     assert encode(tokenizer, ["ab"]) == encode(tokenizer.kernel(), ["ab"]) == [[70_000]]
+    assert capfd.readouterr() == ("", "")
 
 
 def test_who_names_the_end_token(tmp_path):

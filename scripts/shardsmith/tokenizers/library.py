@@ -138,6 +138,7 @@ class _Legacy(Library):
             raise ValueError(f"its format needs version 1 of the library, and {VERSION} is installed")
         if '"role_to_token"' in content:  # The library refuses a key that it does not know.
             content = json.dumps({key: value for key, value in json.loads(content).items() if key != "role_to_token"})
+        self._content = content
         self._tokenizer = tokenizer = _untyped(tokenizers).Tokenizer.from_str(content)
         self.model_type = type(tokenizer.model).__name__
         self.unknown_token = getattr(tokenizer.model, "unk_token", None)
@@ -179,9 +180,10 @@ class _Legacy(Library):
         prefix = None
         if byte_level.get("add_prefix_space"):  # After other steps, the space goes before each of their pieces.
             prefix = {"type": "PrefixSpaceOfPieces" if self._splits else "PrefixSpace"}
-        model = _fields(self._tokenizer.model) | {"byte_level": bool(byte_level)}
-        if self.model_type == "BPE":  # Of tokens that share an id, the library writes out only one.
-            model["vocab"] = self.vocabulary()
+        # Asked for the model's fields, the library calls a vocabulary with gaps corrupted, on standard output.
+        model = json.loads(self._content)["model"] | {"byte_level": bool(byte_level)}
+        if (merges := model.get("merges")) and isinstance(merges[0], str):
+            model["merges"] = [merge.split(" ") for merge in merges if not merge.startswith("#version")]
         return Pipeline(
             _fields(self._tokenizer.normalizer),
             {"type": "Sequence", "pretokenizers": steps},
