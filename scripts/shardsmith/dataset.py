@@ -21,12 +21,13 @@ from shardsmith.formats.base import Record
 from shardsmith.reading import buffers
 from shardsmith.reading.ranks import Remainder
 from shardsmith.reading.shards import Shards
+from shardsmith.reading.snapshot import Snapshot, written_again
 from shardsmith.reading.stream import Stream
 from shardsmith.reading.windows import Windows
 from shardsmith.remote.bucket import Bucket
 from shardsmith.remote.copies import Copies
 from shardsmith.remote.urls import is_s3
-from shardsmith.store import index, manifest, schemas
+from shardsmith.store import index, journal, manifest, schemas
 from shardsmith.store.storage import Storage, at
 
 if TYPE_CHECKING:
@@ -77,12 +78,14 @@ class Dataset:
         self.schema = schemas.from_json(self.manifest["schema"])
         self._allow_pickle = allow_pickle
 
-        self._table = index.read(self._storage, self.manifest["index"])
+        self._snapshot = Snapshot(self._storage, self.manifest)
+        with self._snapshot.opening_index():
+            self._table = index.read(self._storage, self.manifest["index"])
         self._rows = [row for row in self._table.to_pylist() if (row["split"], row["format"]) == (split, self.format)]
         if not self._rows:
             raise ShardsmithError(f"{self.path}: the split {split!r} has no records. {manifest.NAME} says why.")
         options = self.manifest["formats"][self.format]
-        self.shards = Shards(self._storage, self._rows, self.schema, options, allow_pickle)
+        self.shards = Shards(self._storage, self._rows, self.schema, options, allow_pickle, self._snapshot)
         self._length = self.shards.firsts[-1]
 
     def _one_of(self, kind: str, name: str) -> str:
@@ -180,10 +183,11 @@ class Dataset:
         if not (tokenizer := self.manifest.get("tokenizer")):
             raise ShardsmithError(f"{self.path}: was written without a tokenizer, so there is none to decode with.")
         if not isinstance(self._storage, Bucket):
-            yield self._storage.folder / tokenizer["file"]
+            with self._snapshot.opening_tokenizer(is_checked=False):
+                yield self._storage.folder / tokenizer["file"]
             return
         (file,) = (file for file in self.manifest["files"] if file["path"] == tokenizer["file"])
-        with self._storage.on_disk(file) as path:
+        with self._snapshot.opening_tokenizer(is_checked=True), self._storage.on_disk(file) as path:
             yield path
 
     @cached_property
@@ -195,7 +199,7 @@ class Dataset:
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = str(self.path), self.split, self.format, self._allow_pickle
-        return _reopen, (*arguments, self.manifest["index"]["sha256"], self._cache)
+        return _reopen, (*arguments, self.manifest["index"]["sha256"], self._cache, _tokenizer_version(self.manifest))
 
     def __repr__(self) -> str:
         return (
@@ -204,10 +208,32 @@ class Dataset:
         )
 
 
+def _tokenizer_version(content: dict[str, Any]) -> str:
+    return fingerprint(manifest.tokenizer_files(content))
+
+
 def _reopen(
-    path: str, split: str, format: str, allow_pickle: bool, index_sha256: str, cache: dict[str, Any]
+    path: str,
+    split: str,
+    format: str,
+    allow_pickle: bool,
+    index_sha256: str,
+    cache: dict[str, Any],
+    tokenizer_version: str | None = None,
 ) -> Dataset:
-    data = Dataset(path, split, format, allow_pickle, **cache)
-    if data.manifest["index"]["sha256"] != index_sha256:
-        raise ShardsmithError(f"{path}: has been written again since it was opened. Open it anew.")
+    """Pickles of the first release have no `tokenizer_version`."""
+
+    def require_same(content: dict[str, Any]) -> None:
+        if content["index"]["sha256"] != index_sha256 or tokenizer_version not in (None, _tokenizer_version(content)):
+            raise written_again(path) from None
+
+    try:
+        data = Dataset(path, split, format, allow_pickle, **cache)
+    except ShardsmithError as error:
+        if not isinstance(error, manifest.Incomplete):
+            require_same(manifest.read(path))  # The split or the format may be gone.
+        elif journal.exists(at(path)):
+            raise written_again(path) from None
+        raise
+    require_same(data.manifest)
     return data

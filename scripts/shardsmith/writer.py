@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -19,7 +19,7 @@ from shardsmith.lock import exclusive
 from shardsmith.remote.bucket import Bucket
 from shardsmith.remote.urls import is_s3
 from shardsmith.sizes import parse_size
-from shardsmith.store import index, manifest, schemas, shards
+from shardsmith.store import index, journal, schemas, shards, switch, waiting
 from shardsmith.store.blocks import to_blocks
 from shardsmith.store.packer import Packer
 from shardsmith.store.publish import publish, refuse_foreign
@@ -49,6 +49,7 @@ class Writer:
             raise ShardsmithError(f"{split!r} cannot name a split. Use letters, digits, _ and -.")
         self.format, self.split = format, split
         self._options, self._shard_size = options, parse_size(shard_size)
+        self._merges = bool(formats.merged_files(format, options))
         self._packer: Packer | None = None
         self._state = "open"
         with ExitStack() as resources:
@@ -60,7 +61,13 @@ class Writer:
             self.path = self._storage.location
             refuse_foreign(self._storage)
             self._alone = resources.enter_context(exclusive(self._storage.folder))
+            switch.resume(self._storage)
             self._earlier = index.read_earlier(self._storage)
+            if self._storage.is_taken(index.NAME) and not index.is_ours(self._storage):
+                raise ShardsmithError(
+                    f"{self._storage.name(index.NAME)}: damaged, so the data set's other splits would be lost. "
+                    "Restore it, or choose another folder."
+                )
             if self._earlier and self._earlier.notes["by_workflow"]:
                 raise ShardsmithError(f"{self.path}: holds the output of a workflow run. Choose another folder.")
             self._resources = resources.pop_all()
@@ -84,20 +91,20 @@ class Writer:
         try:
             self._publish()
         except BaseException:
-            self.abort()
+            try:
+                with suppress(OSError, ShardsmithError):
+                    if not journal.exists(self._storage):  # Otherwise the next Writer completes the switch.
+                        waiting.discard(self._storage)
+            finally:
+                self.abort()
             raise
         self._state = "closed"
         self._release()
 
     def abort(self) -> None:
-        """Discard what was written. No earlier version of the split is left to be taken for the new one."""
-        if self._state != "open":
-            return
-        self._state = "aborted"
-        try:
-            if self._earlier and any(row["split"] == self.split for row in self._earlier.rows):
-                manifest.withdraw(self._storage)
-        finally:
+        """Discard what was written. An earlier data set stays as it is."""
+        if self._state == "open":
+            self._state = "aborted"
             self._release()
 
     def __enter__(self) -> Self:
@@ -119,7 +126,7 @@ class Writer:
             raise ShardsmithError(f"{self.path}: this Writer was {self._state}. Start a new one.")
 
     def _start(self, schema: pa.Schema) -> Packer:
-        size = None if self._options.get("merge") else self._shard_size
+        size = None if self._merges else self._shard_size
         packer = Packer(schema, self.format, self._options, self._storage.folder, size)
         if self._earlier and self._other_splits():
             same_format = self._earlier.notes["formats"] == {self.format: self._options}
@@ -138,8 +145,8 @@ class Writer:
             raise ShardsmithError(f"{self.path}: there are no records to make a data set of. Write at least one.")
         parts = [self._part(row["split"], index.shard_of(row)) for row in self._other_splits()]
         for number, draft in enumerate(self._packer.finish()):
-            if self._options.get("merge"):
-                shard = shards.place_merged(draft, self._storage, self.split)
+            if self._merges:
+                shard = shards.place_merged(draft, self.format, self._storage, self.split)
             else:
                 stem = f"part-{number:05d}"
                 shard = shards.place(draft, self.format, self._storage, self.split, stem, _SOURCE, number)

@@ -6,7 +6,7 @@ import lmdb
 import numpy as np
 import pyarrow as pa
 import pytest
-from format_cases import RECORDS, contents, documents, packed, plain, write
+from format_cases import RECORDS, contents, packed, plain, write
 from lmdb.verify import verify
 
 import shardsmith
@@ -15,14 +15,17 @@ from shardsmith.formats import btree, disk
 from shardsmith.store.publish import publish
 from shardsmith.store.shards import pack_merged
 
+MERGE = {"merge": True}
+
 
 def database(output, sizes):
     data = np.random.default_rng(0).integers(0, 256, sum(sizes), "uint8")
     offsets = np.r_[0, np.cumsum(sizes)]
     block = pa.record_batch({"tokens": pa.LargeListArray.from_arrays(offsets, data)})
-    (shard,) = pack_merged([block], block.schema, {}, output, "train")
+    merged = {"train": {"lmdb": pack_merged([block], block.schema, "lmdb", MERGE, output, "train")}}
+    publish(output, [packed(output, block, {})], block.schema, {"lmdb": MERGE}, {}, merged)
     values = {b"%d" % i: data[offsets[i] : offsets[i + 1]].tobytes() for i in range(len(sizes))}
-    return output / shard["files"][0]["path"], values | {b"num_samples": b"%d" % len(sizes)}
+    return output / "train/lmdb/data.mdb", values | {b"num_samples": b"%d" % len(sizes)}
 
 
 SIZES = {
@@ -79,7 +82,9 @@ def test_merging_replaces_the_shards_with_one_database_of_plain_values(tmp_path)
     block, options = RECORDS["nested"], {"value": "pickle", "merge": True}
     write(tmp_path, block, {"lmdb": {}})
     parts = [packed(tmp_path, block[:10], {}, source="a", dropped={"empty": 2}), packed(tmp_path, block[10:], {})]
-    merged = {"train": pack_merged([block[:10], block[10:]], block.schema, options, tmp_path, "train")}
+    merged = {
+        "train": {"lmdb": pack_merged([block[:10], block[10:]], block.schema, "lmdb", options, tmp_path, "train")}
+    }
     publish(tmp_path, parts, block.schema, {"lmdb": options}, {}, merged)
 
     assert list(contents(tmp_path)) == ["index.parquet", "manifest.json", "train/lmdb/data.mdb"]
@@ -97,5 +102,5 @@ def test_merging_replaces_our_database_but_nobody_elses(tmp_path):
     (tmp_path / "train/lmdb").mkdir(parents=True)
     (tmp_path / "train/lmdb/data.mdb").write_text("mine")
     with pytest.raises(ShardsmithError, match="not written by Shardsmith"):
-        pack_merged([documents()], documents().schema, {}, tmp_path, "train")
+        database(tmp_path, [1])
     assert (tmp_path / "train/lmdb/data.mdb").read_text() == "mine"

@@ -86,12 +86,13 @@ def test_a_refused_block_ends_the_writer(block, message, tmp_path):
     assert not contents(tmp_path) and not drafts(tmp_path)
 
 
-def test_after_an_exception_nothing_looks_complete(tmp_path):
+def test_after_an_exception_the_earlier_data_set_stands(tmp_path):
     written(tmp_path, documents())
+    before = contents(tmp_path)
     with pytest.raises(KeyboardInterrupt), Writer(tmp_path, shard_size="10kB") as writer:
         writer.write(documents(seed=1))
         raise KeyboardInterrupt
-    assert not (tmp_path / "manifest.json").exists() and not drafts(tmp_path)
+    assert contents(tmp_path) == before and not drafts(tmp_path)
     assert len(written(tmp_path, documents(7))) == 7
     assert len(list(tmp_path.glob("train/mds/*.mds"))) == 1
 
@@ -117,6 +118,20 @@ def test_splits_are_written_one_after_the_other(options, tmp_path):
     assert plain(list(shardsmith.open(tmp_path))) == documents(20).to_pylist()
     assert plain(list(shardsmith.open(tmp_path, "validation"))) == documents(5).to_pylist()
     assert (tmp_path / "train/lmdb/data.mdb").exists() == bool(options)
+
+
+def test_a_writer_that_cannot_publish_leaves_nothing_behind(tmp_path):
+    written(tmp_path, documents())
+    (tmp_path / "test/mds").mkdir(parents=True)
+    (tmp_path / "test/mds/index.json").write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(ShardsmithError, match="in the way"):
+        written(tmp_path, documents(5), split="test")
+    assert contents(tmp_path) == before and not list(tmp_path.glob(".shardsmith/waiting/*"))
+
+    (tmp_path / "index.parquet").write_text("cut short")
+    with pytest.raises(ShardsmithError, match="other splits would be lost"):
+        Writer(tmp_path)
 
 
 def test_what_a_writer_refuses(tmp_path):

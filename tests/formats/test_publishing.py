@@ -2,7 +2,6 @@ import hashlib
 import json
 import re
 import shutil
-from itertools import count
 from pathlib import Path
 
 import pyarrow as pa
@@ -92,18 +91,19 @@ def test_which_column_counts_as_tokens(name, expected, tmp_path):
     assert shardsmith.open(tmp_path).index.tokens.sum() == expected
 
 
-def test_packing_leaves_right_files_alone_and_withdraws_the_manifest_for_new_ones(tmp_path):
+def test_a_right_shard_is_never_written_again_and_a_damaged_one_only_at_the_switch(tmp_path):
     write(tmp_path, BLOCK, NPZ, parts=1)
     (shard,) = tmp_path.glob("train/npz/*")
     before, content = shard.stat(), shard.read_bytes()
-    packed(tmp_path, BLOCK, NPZ, stem="part000")
+    write(tmp_path, BLOCK, NPZ, parts=1)
     assert (shard.stat().st_ino, shard.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
-    assert (tmp_path / "manifest.json").exists()
 
     shard.write_bytes(content[:-1] + b"!")
-    packed(tmp_path, BLOCK, NPZ, stem="part000")
+    damaged = contents(tmp_path)
+    part = packed(tmp_path, BLOCK, NPZ, stem="part000")
+    assert contents(tmp_path) == damaged
+    publish(tmp_path, [part], BLOCK.schema, NPZ, {})
     assert shard.read_bytes() == content
-    assert not (tmp_path / "manifest.json").exists()
 
 
 def test_a_failing_part_leaves_nothing(tmp_path):
@@ -142,50 +142,26 @@ def test_an_index_cannot_have_files_outside_the_output_removed(tmp_path):
     assert outside.exists()
 
 
-class Killed(BaseException):
-    pass
-
-
-def test_publishing_can_be_killed_at_any_step(tmp_path, monkeypatch):
-    chosen, start = {"mds": {}}, tmp_path / "start"
-    write(start, documents(9, seed=1), {"npz": {}, "litdata": {}}, parts=1)
-    parts = write(tmp_path / "expected", BLOCK, chosen, parts=1)
-    packed(start, BLOCK, chosen, stem="part000")
-    expected = contents(tmp_path / "expected")
-
-    def dying(operation, steps, fatal):
-        def step(*arguments, **keywords):
-            if next(steps) >= fatal:
-                raise Killed
-            return operation(*arguments, **keywords)
-
-        return step
-
-    for fatal in count():
-        output, steps = shutil.copytree(start, tmp_path / str(fatal)), count()
-        with monkeypatch.context() as patch:
-            for name in ("replace", "unlink", "rmdir"):
-                patch.setattr(Path, name, dying(getattr(Path, name), steps, fatal))
-            try:
-                publish(output, parts, BLOCK.schema, chosen, {})
-                break
-            except Killed:
-                assert not (output / "manifest.json").exists() or contents(output) == expected
-        publish(output, parts, BLOCK.schema, chosen, {})
-        assert contents(output) == expected
-        assert [path.name for path in (output / "train").iterdir()] == ["mds"]
-    assert fatal > 10
-
-
 @pytest.mark.parametrize(
     "damage, message", [(Path.unlink, "missing"), (lambda path: path.write_text("x"), "truncated")]
 )
 def test_no_manifest_over_a_damaged_file(damage, message, tmp_path):
-    parts = write(tmp_path, BLOCK, NPZ)
-    damage(next(tmp_path.glob("train/npz-offsets/*")))
+    parts = [packed(tmp_path, BLOCK, NPZ)]
+    damage(next(tmp_path.glob(".shardsmith/waiting/*")))
     with pytest.raises(ShardsmithError, match=message):
         publish(tmp_path, parts, BLOCK.schema, NPZ, {})
     assert not (tmp_path / "manifest.json").exists()
+
+
+@pytest.mark.parametrize("obstacle", ["train/mds", "train/mds/index.json/mine"])
+def test_an_obstacle_is_found_before_the_switch(obstacle, tmp_path):
+    write(tmp_path, BLOCK, NPZ)
+    (tmp_path / obstacle).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / obstacle).write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(ShardsmithError, match="in the way"):
+        write(tmp_path, BLOCK, {"mds": {}})
+    assert contents(tmp_path) == before
 
 
 def test_no_manifest_over_formats_that_disagree(tmp_path):

@@ -7,11 +7,13 @@ import subprocess
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from format_cases import CASES, write
+from format_cases import ALL_FORMATS, CASES, packed, write
 from read_with_peers import BLOCK_SIZE
 
 from shardsmith.formats.types import is_lone_token_column
+from shardsmith.store.publish import publish
 
 PEERS = Path(os.environ.get("SHARDSMITH_PEERS") or Path(__file__).parents[2] / ".venv-peers").absolute()
 OFFLINE = {
@@ -21,6 +23,40 @@ OFFLINE = {
     "HF_HUB_OFFLINE": "1",
     "LITDATA_DISABLE_VERSION_CHECK": "1",
 }
+
+
+SPLIT_WORDS = ["train", "training", "validation", "valid", "dev", "val", "test", "testing", "eval", "evaluation"]
+RISKY_STEMS = [
+    *(form.format(word) for word in SPLIT_WORDS for form in ("{}-00000", "web_{}_2-00000", "c4{}9-00000")),
+    *("train-00000-of-00001-00000", "train-test-val-00000", "_x-00000", "__init__-00000", "_metadata-00000"),
+]
+PLAIN_STEMS = [
+    f"{name}-00000"
+    for name in "books Train trains pretrain devil a__b index metadata README chunk-0-0 shard zstd gz bin idx 0".split()
+]
+
+
+def write_under_every_name(output):
+    """A shard of one record for each name. Returns the records' first ids."""
+    stems = RISKY_STEMS + PLAIN_STEMS
+    blocks = [pa.record_batch({"tokens": [[number] * BLOCK_SIZE]}) for number in range(len(stems))]
+    parts = [packed(output, block, ALL_FORMATS, stem=stem) for block, stem in zip(blocks, stems, strict=True)]
+    publish(output, parts, blocks[0].schema, ALL_FORMATS, {})
+    return list(range(len(stems)))
+
+
+def first_id(format, record):
+    if format == "lmdb":
+        return int.from_bytes(record[:8], "little")
+    return (record["tokens"] if isinstance(record, dict) else record)[0]
+
+
+def test_only_the_names_that_a_reader_would_skip_are_changed(tmp_path):
+    expected = write_under_every_name(tmp_path)
+    for format in ALL_FORMATS:
+        stems = {path.stem[:-13] for path in (tmp_path / "train" / format).glob("*-*")}
+        assert stems & {*RISKY_STEMS, *PLAIN_STEMS} == {*PLAIN_STEMS, *(RISKY_STEMS if format != "parquet" else ())}
+    assert sorted(ids[0] for ids in pq.read_table(tmp_path / "train/parquet")["tokens"].to_pylist()) == expected
 
 
 def layout(format, options, block):
@@ -57,6 +93,8 @@ def test_every_record_of_every_format(tmp_path):
     for case, (format, options, block) in CASES.items():
         write(tmp_path / case, block, {format: options})
         jobs[case] = [format, layout(format, options, block), str(tmp_path / case)]
+    named, sample = write_under_every_name(tmp_path / "names"), pa.record_batch({"tokens": [[0]]})
+    jobs |= {f"names-{format}": [format, layout(format, {}, sample), str(tmp_path / "names")] for format in ALL_FORMATS}
     (tmp_path / "jobs.json").write_text(json.dumps(jobs))
     (tmp_path / "home").mkdir()
     private = {"PATH": os.environ["PATH"], "HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "home")}
@@ -68,3 +106,5 @@ def test_every_record_of_every_format(tmp_path):
     assert not failures, "\n".join(failures)
     for case, (format, _, block) in CASES.items():
         assert results[case] == expected(format, jobs[case][1], block), case
+    for format in ALL_FORMATS:
+        assert sorted(first_id(format, record) for record in results[f"names-{format}"]) == named, format

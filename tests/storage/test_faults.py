@@ -1,4 +1,4 @@
-"""Faults during a run. Each ends in a clear error without a manifest, and the next run in the right bytes."""
+"""Faults during a run. Each ends in a clear error that publishes nothing, and the next run in the right bytes."""
 
 import os
 import shlex
@@ -90,9 +90,10 @@ def test_a_shard_changes_before_it_is_published(copy, finished, monkeypatch):
     shard = min(copy.glob("train/mds/*.mds"))
     flip(shard)
     os.utime(shard)
+    before = contents(copy)
     with pytest.raises(shardsmith.ShardsmithError, match="changed or removed during the run"):
         index.run(Context("index", plan.index_id, str(copy), plan.jobs.by_id[plan.index_id].spec))
-    assert not (copy / "manifest.json").exists()
+    assert contents(copy) == before
 
 
 @pytest.mark.parametrize("ends_well", [True, False])

@@ -41,7 +41,12 @@ def test_a_data_set_through_its_life(tmp_path, s3, relay, finished):
     assert repaired.jobs == {"pack": 2, "index": 1} and objects(s3, url) == expected
     changes = [request for request in relay.requests if not request.startswith(("GET", "HEAD"))]
     changes = [request for request in changes if "/.shardsmith/" not in request]
-    assert changes[0].startswith("DELETE") and changes[0].endswith("/manifest.json")
+    # The lost object arrives early, but none is replaced while the manifest stands.
+    assert [(request.split()[0], request.partition(url[5:] + "/")[2]) for request in changes[:3]] == [
+        ("PUT", shards[0]),
+        ("DELETE", "manifest.json"),
+        ("PUT", shards[1]),
+    ]
     assert sorted(relay.take("PUT", url)) == sorted(shards[:2] + LAST)
     assert not os.listdir(os.environ["SHARDSMITH_CACHE"])
 
@@ -49,7 +54,7 @@ def test_a_data_set_through_its_life(tmp_path, s3, relay, finished):
     shutil.rmtree(tmp_path / ".shardsmith")
     s3.put(f"{url}/train/mds/mine.mds", b"not yours")
     run(tmp_path, {**CONFIG, "tokenizer": "sp.model", "output": url, "formats": ["npz"]})
-    assert relay.take("PUT", url) == ["index.parquet", *LAST]
+    assert relay.take("PUT", url) == ["train/mds/INCOMPLETE.mds", "index.parquet", *LAST]
     assert set(objects(s3, url)) == {path for path in expected if "/mds/" not in path} | {"train/mds/mine.mds"}
 
 

@@ -120,10 +120,11 @@ def test_a_writers_data_set_cannot_be_repaired(tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_a_shard_that_is_rebuilt_differently_gets_no_manifest(tmp_path):
+def test_a_shard_that_is_rebuilt_differently_is_not_published(tmp_path):
     prepare(tmp_path, tokenizer="none", formats=["mds"])
     runs.run(tmp_path)
     flip(tmp_path / "data/a.jsonl", len('{"text": "'))
     next(tmp_path.glob("results/train/mds/a-*")).unlink()
-    assert "not what was there before" in verify(tmp_path, "results", "--repair", ok=False).last_line
-    assert not (tmp_path / "results/manifest.json").exists()
+    before = contents(tmp_path / "results")
+    assert "not what was there before" in verify(tmp_path, "results", "--repair", ok=False).text
+    assert contents(tmp_path / "results") == before

@@ -37,10 +37,10 @@ def test_a_new_file_costs_its_own_jobs(tmp_path):
 def test_a_job_goes_on_after_its_last_whole_shard(tmp_path, lost, broken):
     put(tmp_path, broken=90)
     assert "a.jsonl, line 91" in run(tmp_path, CONFIG, ok=False).last_line
-    shards = sorted(tmp_path.glob("results/train/mds/*.mds"))
+    shards = list(tmp_path.glob("results/.shardsmith/waiting/*"))
     assert len(shards) == 4
     if lost:
-        shards[0].unlink()
+        next(shard for shard in shards if b"0000 x" in shard.read_bytes()).unlink()
     put(tmp_path, broken)
     run(tmp_path)
     assert texts(tmp_path) == DOCUMENTS

@@ -1,7 +1,7 @@
 """Has the workflow rebuild the damaged files of a data set, if it would make the same data set again."""
 
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, suppress
+import os
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from shardsmith.files import WORK, write_whole
 from shardsmith.plan.cache import without_attempt
 from shardsmith.plan.run import Plan
 from shardsmith.remote.urls import is_s3
-from shardsmith.store import checks, index, manifest, origin
+from shardsmith.store import checks, manifest, origin
 from shardsmith.store.storage import Storage, at
 
 _ANEW = "Nothing was changed. Restore the files from a copy, or use `shardsmith run` to write the data set anew"
@@ -29,12 +29,12 @@ def repair(where: str, found: checks.Findings, options: list[str]) -> None:
     config = {**found.manifest["config"], "output": output}
     with chdir(made.directory):
         storage = at(output)
-        with _set_aside(storage, damaged & {index.NAME, manifest.NAME}):
-            _require_same_plan(where, config, made)
+        _require_same_plan(where, config, made)
         for path in damaged:
             storage.distrust(path)
         file = storage.folder / WORK / "repair.yaml"
         write_whole(file, yaml.safe_dump(config, sort_keys=False).encode(), storage.folder)
+        os.environ[origin.REPAIRING] = "1"
         try:
             if not run([*options, "--configfile", str(file)]):
                 raise ShardsmithError(
@@ -42,8 +42,10 @@ def repair(where: str, found: checks.Findings, options: list[str]) -> None:
                     "if the manifest is gone by now, `shardsmith run` does the rest."
                 )
         finally:
+            del os.environ[origin.REPAIRING]
             file.unlink(missing_ok=True)
-        _require_as_before(at(output), found, damaged)
+        if faults := checks.check(at(output), only=damaged).faults:
+            raise ShardsmithError(f"{storage.name(faults[0].path)}: still damaged; the run did not rebuild it.")
 
 
 def _origin(storage: Storage, found: checks.Findings) -> origin.Origin:
@@ -63,22 +65,6 @@ def _origin(storage: Storage, found: checks.Findings) -> origin.Origin:
     raise ShardsmithError(f"{storage.location}: cannot be repaired, as {why}. {_ANEW}.")
 
 
-@contextmanager
-def _set_aside(storage: Storage, paths: set[str]) -> Iterator[None]:
-    """A run takes a damaged index for somebody else's. They come back if the block fails."""
-    contents = {}
-    for path in paths:
-        with suppress(FileNotFoundError):
-            contents[path] = storage.read(path)
-    storage.remove(paths)
-    try:
-        yield
-    except BaseException:
-        for path, content in contents.items():
-            storage.write(path, content)
-        raise
-
-
 def _require_same_plan(where: str, config: dict[str, Any], made: origin.Origin) -> None:
     try:
         plan = Plan(validate(config, manifest.NAME))
@@ -87,19 +73,4 @@ def _require_same_plan(where: str, config: dict[str, Any], made: origin.Origin) 
     if without_attempt(plan.index_id) != made.plan:
         raise ShardsmithError(
             f"{where}: cannot be repaired, as its inputs, its tokenizer or Shardsmith have changed since. {_ANEW}."
-        )
-
-
-def _require_as_before(storage: Storage, before: checks.Findings, damaged: set[str]) -> None:
-    after = checks.check(storage, only=damaged)
-    if after.faults:
-        raise ShardsmithError(f"{storage.name(after.faults[0].path)}: still damaged; the run did not rebuild it.")
-    if manifest.NAME in damaged or after.manifest["versions"] != before.manifest["versions"]:
-        return  # there is nothing to compare with, or Arrow may rightly have written other bytes
-    if after.manifest["index"] != before.manifest["index"]:
-        manifest.withdraw(storage)
-        raise ShardsmithError(
-            f"{storage.location}: what was rebuilt is not what was there before, so the manifest is withdrawn. "
-            f"The cache or an input is damaged too. Check the inputs, remove {storage.folder.resolve() / WORK}/cache, "
-            "and use `shardsmith run`."
         )

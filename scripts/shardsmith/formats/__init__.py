@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,14 @@ def load(name: str) -> Format:
         raise ShardsmithError(f"{name!r} is not a format. Choose from {', '.join(NAMES)}.")
     found: Format = import_module(f"{__name__}.{name}").FORMAT
     return found
+
+
+def merged_files(name: str, options: Options) -> Sequence[str]:
+    """The files, within a split's folder, into which these options merge the split. Empty if they do not.
+
+    The format's module, and with it Arrow, is imported only if they do.
+    """
+    return load(name).merged_files if options.get("merge") else ()
 
 
 def check(name: str, schema: pa.Schema, options: Options) -> None:

@@ -110,6 +110,12 @@ class Format:
     reader: Callable[[list[Path], pa.Schema, Options], ShardReader]
     options: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The values that each option may have."""
+    merged_files: Sequence[str] = ()
+    """Where the option `merge` puts a split's one shard, in place of `files`."""
+    safe_stem: Callable[[str], str] = lambda stem: stem
+    """Changes the start of a shard's name if the format's readers would skip the file for it."""
+    rewrites_drafts: bool = False
+    """Whether the writer goes back over its file, which a network file system is slow at."""
     own_index: OwnIndex | None = None
     holds_nulls: Callable[[pa.Schema, Options], bool] = lambda schema, options: False
     unpacks: Callable[[Options], Literal["row group", "shard"] | None] = lambda options: None

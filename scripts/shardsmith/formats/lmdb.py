@@ -14,8 +14,6 @@ from shardsmith.formats.btree import TreeFile
 from shardsmith.formats.lookup import Tree
 from shardsmith.formats.mapped import MappedFile
 
-MERGED_FILE = "lmdb/data.mdb"
-
 
 def _value_kind(schema: pa.Schema, options: Options) -> str:
     return options.get("value") or ("raw" if types.is_lone_token_column(schema) else "msgpack")
@@ -102,5 +100,7 @@ FORMAT = Format(
     writer=Writer,
     reader=Reader,
     options={"value": [None, "raw", "msgpack", "pickle"], "merge": [False, True]},
+    merged_files=["lmdb/data.mdb"],
+    rewrites_drafts=True,
     holds_nulls=lambda schema, options: _value_kind(schema, options) != "raw",
 )

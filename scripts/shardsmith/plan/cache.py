@@ -8,14 +8,14 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import WORK
+from shardsmith.store.stamps import Checker
 from shardsmith.store.storage import at
 
 RECEIPTS = "receipts"
@@ -28,6 +28,7 @@ class Cache:
         self.storage = at(destination)
         self.output = self.storage.folder
         self.root = self.output / WORK / "cache"
+        self.checker = Checker(self.storage)
 
     def refuse_foreign(self) -> None:
         from shardsmith.store.publish import refuse_foreign
@@ -56,16 +57,17 @@ class Cache:
             attempt += 1
         return f"{id}-{attempt}"
 
-    def _stands(self, receipt: str) -> bool:
+    def _stands(self, path: str) -> bool:
+        from shardsmith.store.publish import has_leftovers
+
         try:
-            stamps = json.loads(Path(receipt).read_bytes())["stamps"]
+            receipt = json.loads(Path(path).read_bytes())
             self.storage.survey()
-            return bool(stamps == self.stamps(stamps))
+            return self.checker.hold(receipt["stamps"]) and not (
+                receipt.get("publishes") and has_leftovers(self.storage)
+            )
         except (OSError, ValueError, KeyError):
             return False
-
-    def stamps(self, paths: Iterable[str]) -> dict[str, list[Any] | None]:
-        return {path: self.storage.stamp(path) for path in paths}
 
     def seal(self, path: Path) -> str:
         """A checksum for a file that may wait in the cache for months before a shard is made of it."""

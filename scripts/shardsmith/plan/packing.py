@@ -6,6 +6,7 @@ from math import ceil
 from operator import attrgetter
 
 from shardsmith.config import Config
+from shardsmith.formats import merged_files
 from shardsmith.plan.feeds import Account, Feed, by_split
 from shardsmith.plan.jobs import Jobs, Spec
 from shardsmith.plan.reading import Need
@@ -20,21 +21,22 @@ def packing(jobs: Jobs, config: Config, feeds: list[Feed], accounts: list[Accoun
         {"split": split, "source": source, "report": [report, 0], "receipts": {}} for split, source, report in accounts
     ]
     merged = {}
-    merges = "lmdb" in config.formats and config.lmdb.merge
-    apart = [format for format in config.formats if not (merges and format == "lmdb")]
+    merging = [format for format in config.formats if merged_files(format, config.options_of(format))]
+    apart = [format for format in config.formats if format not in merging]
     for split, own in by_split(feeds).items():
-        if merges:
-            merged[split] = _pack(jobs, config, "lmdb", own, None)
+        merged[split] = {format: _pack(jobs, config, format, own, None) for format in merging}
         places = []
         for batch in _batches(own):
             names = [[feed.stem, feed.identity] for feed in batch]
             files = {format: _pack(jobs, config, format, batch, names) for format in apart}
             places += [{format: [file, place] for format, file in files.items()} for place in range(len(batch))]
         for number, (feed, receipts) in enumerate(zip(own, places, strict=True)):
-            report = receipts[apart[0]] if apart else [merged[split], number]
+            report = receipts[apart[0]] if apart else [merged[split][merging[0]], number]
             parts.append({"split": split, "source": feed.source, "report": report, "receipts": receipts})
     inputs = [name for part in parts for name, _ in (part["report"], *part["receipts"].values())]
-    return Need({"parts": parts, "merged": merged}, [*inputs, *merged.values()])
+    return Need(
+        {"parts": parts, "merged": merged}, [*inputs, *(name for own in merged.values() for name in own.values())]
+    )
 
 
 def _batches(feeds: list[Feed]) -> Iterator[list[Feed]]:

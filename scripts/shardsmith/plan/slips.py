@@ -12,7 +12,7 @@ from shardsmith.errors import ShardsmithError
 from shardsmith.files import WORK
 from shardsmith.plan.inputs import STDLIB, FileSet
 from shardsmith.plan.run import Plan
-from shardsmith.store import manifest
+from shardsmith.store import manifest, switch
 
 _MARK = f"{WORK}/own-input"
 """Says that the latest run read the user's data. Unlike the manifest, it is there after a crash."""
@@ -23,6 +23,8 @@ def _reads_example(plan: Plan) -> bool:
 
 
 def mark_output(plan: Plan) -> None:
+    """The first thing that a run does with the lock. Should this run fail, no killed one's switch is left undone."""
+    switch.resume(plan.cache.storage)
     if _reads_example(plan):
         (plan.output / _MARK).unlink(missing_ok=True)
     else:

@@ -4,7 +4,7 @@ import pickle
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import lru_cache, partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from shardsmith import formats
 from shardsmith.errors import ShardsmithError
 from shardsmith.formats import types
 from shardsmith.formats.base import Format, Options, Record, ShardReader, Span
+from shardsmith.reading.snapshot import Snapshot
 from shardsmith.remote.bucket import Bucket
 from shardsmith.store import index
 from shardsmith.store.storage import Damaged, Storage
@@ -32,7 +33,13 @@ SIGNS_OF_DAMAGE = (ValueError, LookupError, OverflowError, EOFError, struct.erro
 
 class Shards:
     def __init__(
-        self, storage: Storage, rows: list[index.Row], schema: pa.Schema, options: Options, allow_pickle: bool
+        self,
+        storage: Storage,
+        rows: list[index.Row],
+        schema: pa.Schema,
+        options: Options,
+        allow_pickle: bool,
+        snapshot: Snapshot | None = None,
     ) -> None:
         self.storage, self.rows, self.schema = storage, rows, schema
         self.firsts: list[int] = [*(row["first_record"] for row in rows), sum(row["records"] for row in rows)]
@@ -46,7 +53,7 @@ class Shards:
             # A copy that is open keeps its room on the disk even when the cache has dropped it.
             most_open = min(most_open, 1 + storage.copies.size // (_SHARE_OPEN * max(row["bytes"] for row in rows)))
         # No reference back to `self`, so that shards close as soon as the data set is dropped.
-        self._open = lru_cache(most_open)(partial(_open, storage, rows, kind, schema, options))
+        self._open = lru_cache(most_open)(partial(_open, storage, rows, kind, schema, options, snapshot))
 
     def require_permission(self) -> None:
         if self._refuses_pickle:
@@ -94,10 +101,18 @@ class Shards:
 
 
 def _open(
-    storage: Storage, rows: list[index.Row], kind: Format, schema: pa.Schema, options: Options, shard: int
+    storage: Storage,
+    rows: list[index.Row],
+    kind: Format,
+    schema: pa.Schema,
+    options: Options,
+    snapshot: Snapshot | None,
+    shard: int,
 ) -> ShardReader:
-    with ExitStack() as held:
-        paths = [held.enter_context(storage.on_disk(file)) for file in index.files_of(rows[shard])]
+    row = rows[shard]
+    has_fixed_name = bool(formats.merged_files(row["format"], options))
+    with snapshot.opening_shard(row, has_fixed_name) if snapshot else nullcontext(), ExitStack() as held:
+        paths = [held.enter_context(storage.on_disk(file)) for file in index.files_of(row)]
         return kind.reader(paths, schema, options)
 
 

@@ -2,7 +2,7 @@
 
 import errno
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
@@ -13,6 +13,7 @@ from typing import IO, Any
 from shardsmith.files import WORK, fingerprint, local_folder, write_whole
 from shardsmith.remote import s3
 from shardsmith.remote.copies import Copies
+from shardsmith.remote.moves import copying
 from shardsmith.remote.urls import as_folder
 from shardsmith.store.receipts import StoredFile
 from shardsmith.store.storage import Damaged, Storage
@@ -22,6 +23,8 @@ _DELETIONS_AT_ONCE = 8
 
 
 class Bucket(Storage):
+    moves_by_copying = True
+
     def __init__(self, url: str, folder: Path | None = None, copies: Copies | None = None) -> None:
         self._prefix = as_folder(url)
         self.location, self.folder = self._prefix[:-1], folder or local_folder(url)
@@ -92,8 +95,18 @@ class Bucket(Storage):
         return not self._is_distrusted(file["path"])
 
     def put(self, draft: Path, file: StoredFile) -> None:
-        self._seen[file["path"]] = s3.upload(draft, self.name(file["path"]), file["sha256"])
-        if mark := self._distrusted.pop(fingerprint(file["path"]), None):
+        self._note_written(file["path"], s3.upload(draft, self.name(file["path"]), file["sha256"]))
+
+    @contextmanager
+    def moving(self, source: str, file: StoredFile) -> Iterator[Callable[[], None]]:
+        if (found := self._find(source)) is None:
+            raise Damaged(self.name(source), "missing")
+        with copying(found, self.name(file["path"]), file["sha256"]) as finish:
+            yield lambda: self._note_written(file["path"], finish())
+
+    def _note_written(self, path: str, written: s3.Object) -> None:
+        self._seen[path] = written
+        if mark := self._distrusted.pop(fingerprint(path), None):
             mark.unlink(missing_ok=True)
 
     def remove(self, paths: Iterable[str]) -> None:
@@ -104,16 +117,26 @@ class Bucket(Storage):
         for path in present:
             self._seen.pop(path, None)
 
+    def retire(self, paths: Iterable[str], trash: str) -> None:
+        self.remove(paths)
+
+    def list_folder(self, folder: str) -> list[str]:
+        self.survey()
+        start = folder.removesuffix("/") + "/"
+        return [path for path in self._seen if path.startswith(start)]
+
     def claim(self, path: str) -> None:
         self._seen[_CLAIMS + path] = s3.write(self.name(_CLAIMS + path), b"")
 
     def claimed(self) -> set[str]:
-        self.survey()
-        return {path.removeprefix(_CLAIMS) for path in self._seen if path.startswith(_CLAIMS)}
+        return {path.removeprefix(_CLAIMS) for path in self.list_folder(_CLAIMS)}
 
     def settle_claims(self, listed: set[str]) -> None:
         """None need stay: should the index be lost, an object of ours is known by the checksum noted on it."""
         self.remove(_CLAIMS + path for path in self.claimed())
+
+    def has_unsettled_claims(self) -> bool:
+        return bool(self.claimed())
 
     def is_taken(self, path: str) -> bool:
         found, sha256 = s3.noted(self.name(path))

@@ -137,11 +137,16 @@ class Reader(Seekable):
         return self.read(max(0, self._source.size - self._position)) or b""
 
 
+def notes_for(url: str, sha256: str) -> dict[str, Any]:
+    """The parameters that note its checksum and its type on a new object."""
+    kind = {"ContentType": "text/html; charset=utf-8"} if url.endswith(".html") else {}
+    return {"Metadata": {_CHECKSUM: sha256}, **kind}
+
+
 def upload(path: Path, url: str, sha256: str) -> Object:
     """The object appears whole or not at all."""
     size, place = path.stat().st_size, _place(url)
-    kind = {"ContentType": "text/html; charset=utf-8"} if url.endswith(".html") else {}
-    notes = {"Metadata": {_CHECKSUM: sha256}, **kind}
+    notes = notes_for(url, sha256)
     with path.open("rb") as file:
         if size <= ONE_REQUEST:
             return Object(url, size, _send(url, "put_object", file, **place, **notes))

@@ -1,9 +1,10 @@
 """Gathers the receipts of all pack jobs into the index and the manifest, and clears the cache of what is outdated."""
 
 import json
+import os
 from collections.abc import Iterable
 from functools import cache, partial
-from itertools import starmap
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,14 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith import __version__
-from shardsmith.errors import ShardsmithError
 from shardsmith.files import scratch_path, write_whole
 from shardsmith.plan.cache import without_attempt
 from shardsmith.steps import models
 from shardsmith.steps.context import Context
-from shardsmith.steps.report import make_page
-from shardsmith.store import index, manifest, origin, provenance, schemas
+from shardsmith.steps.report import make_page, write_origins
+from shardsmith.store import index, manifest, origin, provenance, schemas, stamps
 from shardsmith.store.publish import PAGE, publish
 from shardsmith.store.receipts import PackedPart
-from shardsmith.store.storage import Storage
 
 REJECTED = "rejected.jsonl"
 
@@ -39,7 +38,10 @@ def run(job: Context) -> None:
         )
         for part, report in zip(spec["parts"], reports, strict=True)
     ]
-    merged = {split: load(name)["shards"][0] for split, name in spec["merged"].items()}
+    merged = {
+        split: {format: load(name)["shards"][0] for format, name in names.items()}
+        for split, names in spec["merged"].items()
+    }
     schema = schemas.from_json(load(spec["parts"][-1]["report"][0])["schema"])
 
     versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}
@@ -59,28 +61,30 @@ def run(job: Context) -> None:
     if spec["classes"]:
         about["classes"] = spec["classes"]
     receipts = [name for part in spec["parts"] for name, _ in part["receipts"].values()]
+    receipts += [name for names in spec["merged"].values() for name in names.values()]
     storage.survey()
-    manifest.withdraw(storage)
-    for name in dict.fromkeys([*receipts, *spec["merged"].values()]):
-        _require_as_packed(storage, load(name))
-    origin.write(storage, without_attempt(job.id))
-    content = publish(storage, parts, schema, spec["formats"], about, merged, extras, partial(make_page, job, reports))
+    for receipt in map(load, dict.fromkeys(receipts)):
+        stamps.require_as_packed(storage, chain(*receipt["shards"]), receipt["stamps"])
+    content = publish(
+        storage,
+        parts,
+        schema,
+        spec["formats"],
+        about,
+        merged,
+        extras,
+        page=partial(make_page, job, reports),
+        private={origin.NAME: origin.encode(without_attempt(job.id))},
+        is_repair=origin.REPAIRING in os.environ,
+    )
 
-    written = [index.NAME, PAGE, *(file["path"] for file in content["files"])]
+    write_origins(job, reports, content)
     if storage.location != job.output:
-        # Snakemake watches this copy, so the receipt must watch the manifest itself.
+        # The run's last lines are made from this copy.
         write_whole(job.output / manifest.NAME, manifest.encode(content), job.output)
-        written.append(manifest.NAME)
     job.cache.prune(set(spec["live"]))
-    job.save({"stamps": job.cache.stamps(written)})
-
-
-def _require_as_packed(storage: Storage, receipt: dict[str, Any]) -> None:
-    for file in (file for shards in receipt["shards"] for shard in shards for file in shard["files"]):
-        if storage.stamp(file["path"]) != receipt["stamps"][file["path"]] and not storage.holds(file):
-            raise ShardsmithError(
-                f"{storage.name(file['path'])}: was changed or removed during the run. Run again to have it rebuilt."
-            )
+    written = [manifest.NAME, index.NAME, PAGE, *(file["path"] for file in content["files"])]
+    job.save({"stamps": stamps.of_published(storage, written), "publishes": True})
 
 
 def _list_rejected(job: Context, reports: Iterable[dict[str, Any]]) -> Path:

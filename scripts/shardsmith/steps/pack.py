@@ -1,4 +1,4 @@
-"""Writes each of its feeds as a shard, or all feeds of a split as one LMDB database.
+"""Writes each of its feeds as a shard, or all feeds of a split as one merged shard.
 
 The receipt has the `shards` and `reports` of the feeds, in their order, and the `stamps` of all files.
 """
@@ -12,7 +12,7 @@ from shardsmith.plan.cache import attempt_before
 from shardsmith.plan.jobs import STEPS
 from shardsmith.steps.context import Context
 from shardsmith.steps.feeds import Feed, open_feed
-from shardsmith.store import schemas, shards
+from shardsmith.store import schemas, shards, stamps
 from shardsmith.store.receipts import Shard
 
 Receipt = dict[str, Any]
@@ -26,7 +26,8 @@ def run(job: Context) -> None:
 
 def _pack_merged(job: Context, feeds: list[Feed]) -> Receipt:
     blocks = (block for feed in feeds for block in feed.blocks())
-    packed = shards.pack_merged(blocks, feeds[0].schema, job.spec["options"], job.cache.storage, job.spec["split"])
+    place = job.spec["format"], job.spec["options"], job.cache.storage, job.spec["split"]
+    packed = shards.pack_merged(blocks, feeds[0].schema, *place)
     return {"shards": [packed], "reports": [feed.report for feed in feeds], "stamps": _stamps(job, packed)}
 
 
@@ -59,8 +60,9 @@ def _earlier_receipts(job: Context, so_far: str) -> Iterator[Receipt]:
 def _stands(job: Context, receipt: Receipt, number: int) -> bool:
     if number >= len(receipt["shards"]):
         return False
-    return all(stamp == receipt["stamps"][path] for path, stamp in _stamps(job, receipt["shards"][number]).items())
+    paths = (file["path"] for shard in receipt["shards"][number] for file in shard["files"])
+    return job.cache.checker.hold({path: receipt["stamps"][path] for path in paths})
 
 
-def _stamps(job: Context, packed: list[Shard]) -> dict[str, list[Any] | None]:
-    return job.cache.stamps(file["path"] for shard in packed for file in shard["files"])
+def _stamps(job: Context, packed: list[Shard]) -> stamps.Stamps:
+    return stamps.of_shards(job.cache.storage, packed)

@@ -1,4 +1,4 @@
-"""The index job's last work before the manifest: the map of origins, the warnings, and report.html."""
+"""The index job's work for the reader: the warnings, report.html, and the map of origins."""
 
 import os
 from typing import Any
@@ -14,7 +14,6 @@ from shardsmith.store.index import Row
 
 def make_page(job: Context, reports: list[dict[str, Any]], rows: list[Row], manifest: dict[str, Any]) -> bytes:
     trails = tracing.gather(job.spec["parts"], reports)
-    write_whole(job.output / tracing.MAP, tracing.encode_map(trails, manifest), job.output)
     summary = Summary(manifest, rows, reports, trails)
     for warning in warnings.of(summary):
         job.say(warning)
@@ -24,6 +23,12 @@ def make_page(job: Context, reports: list[dict[str, Any]], rows: list[Row], mani
     with job.draft("page") as copy:  # for `snakemake --report`, wherever the data set is
         copy.write_bytes(content)
     return content
+
+
+def write_origins(job: Context, reports: list[dict[str, Any]], manifest: dict[str, Any]) -> None:
+    """For after the switch, since `inspect` needs the earlier map until then."""
+    trails = tracing.gather(job.spec["parts"], reports)
+    write_whole(job.output / tracing.MAP, tracing.encode_map(trails, manifest), job.output)
 
 
 def _stages(job: Context) -> dict[str, costs.Stage]:

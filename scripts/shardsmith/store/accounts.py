@@ -42,10 +42,10 @@ def rows_of_parts(parts: list[PackedPart], format: str, reasons: list[str]) -> l
     return _numbered(rows)
 
 
-def rows_of_merged(parts: list[PackedPart], shards: list[Shard], reasons: list[str]) -> list[Row]:
-    """The row of a split's one database. It names a source only if there is just one."""
+def rows_of_merged(parts: list[PackedPart], format: str, shards: list[Shard], reasons: list[str]) -> list[Row]:
+    """The row of a split's one shard. It names a source only if there is just one."""
     source = parts[0]["source"] if len(group(parts, "source")) == 1 else None
-    rows = [_row(parts[0]["split"], "lmdb", source, shard, reasons) for shard in shards]
+    rows = [_row(parts[0]["split"], format, source, shard, reasons) for shard in shards]
     if rows:
         _add_counts(rows[0], _sum(parts))
     return _numbered(rows)

@@ -6,11 +6,16 @@ from typing import Any
 
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import canonical
+from shardsmith.store import journal
 from shardsmith.store.storage import Storage, Where, at
 
 NAME = "manifest.json"
 GENERATOR = "shardsmith"
 FORMAT_VERSION = 1
+
+
+class Incomplete(ShardsmithError):
+    """There is no manifest."""
 
 
 def _checksum(manifest: dict[str, Any]) -> str:
@@ -26,9 +31,9 @@ def is_intact(manifest: dict[str, Any]) -> bool:
     return manifest.get("checksum") == _checksum(manifest) or {"checksum", "files"}.isdisjoint(manifest)
 
 
-def withdraw(storage: Storage) -> None:
-    """Mark the data set as incomplete. This comes before any change to its files."""
-    storage.remove([NAME])
+def tokenizer_files(manifest: dict[str, Any]) -> dict[str, str]:
+    """The SHA-256 of each, by its path."""
+    return {file["path"]: file["sha256"] for file in manifest.get("files", []) if file["path"].startswith("tokenizer/")}
 
 
 def read_if_ours(storage: Storage) -> dict[str, Any] | None:
@@ -45,7 +50,12 @@ def read(output: Where) -> dict[str, Any]:
     try:
         manifest = read_if_ours(storage)
     except (FileNotFoundError, NotADirectoryError):
-        raise ShardsmithError(
+        if journal.exists(storage):
+            raise Incomplete(
+                f"{storage.location}: is not a complete data set, as a new one is just being put in its place. "
+                "Open it again in a moment. If the run or the Writer was killed, the next one completes the switch."
+            ) from None
+        raise Incomplete(
             f"{storage.location}: no {NAME} here, so this is not a complete data set. "
             "Name the output folder itself, and let the run that writes it finish."
         ) from None

@@ -8,6 +8,8 @@ from shardsmith.files import WORK, canonical
 from shardsmith.store.storage import Storage
 
 NAME = f"{WORK}/origin.json"
+REPAIRING = "SHARDSMITH_REPAIRING"
+"""The environment variable by which `verify --repair` tells the run that it may publish only the same data set."""
 
 
 class Origin(NamedTuple):
@@ -17,8 +19,8 @@ class Origin(NamedTuple):
     """Stands for the inputs, the tokenizer, the config and the version of Shardsmith."""
 
 
-def write(storage: Storage, plan: str) -> None:
-    storage.write(NAME, canonical(Origin(os.getcwd(), plan)._asdict()).encode())
+def encode(plan: str) -> bytes:
+    return canonical(Origin(os.getcwd(), plan)._asdict()).encode()
 
 
 def read(storage: Storage) -> Origin | None:

@@ -14,7 +14,7 @@ from shardsmith import formats
 from shardsmith.errors import ShardsmithError
 from shardsmith.files import scratch_path
 from shardsmith.formats import arrays, types
-from shardsmith.formats.base import Draft, Options, ShardWriter
+from shardsmith.formats.base import Draft, Format, Options, ShardWriter
 
 _STEP_RECORDS, _STEP_BYTES = 1 << 16, 1 << 22
 """The most that a format encodes at a time, however large the block."""
@@ -39,7 +39,7 @@ class Packer:
         self._name, self._format, self._options = format, formats.load(format), options
         self._token_column = types.token_column(self.schema)
         self._shard_size = shard_size or 2**62
-        self._folder = _draft_folder(format, output)
+        self._folder = _draft_folder(self._format, output)
         self._writer: ShardWriter | None = None
         self._records = self._tokens = self._size = 0
         self._finisher = ThreadPoolExecutor(_FINISHING)
@@ -114,10 +114,11 @@ class Packer:
         self._writer, self._records, self._tokens, self._size = None, 0, 0, 0
 
 
-def _draft_folder(format: str, output: Path) -> Path:
-    """LMDB goes back over its file, which a network file system is slow at. On a cluster it gets the node's disk."""
-    scratch = os.environ.get("SHARDSMITH_SCRATCH")
-    return Path(scratch, f"shardsmith-{os.urandom(12).hex()}") if scratch and format == "lmdb" else scratch_path(output)
+def _draft_folder(format: Format, output: Path) -> Path:
+    """On a cluster, a format that goes back over its file gets the node's own disk."""
+    if format.rewrites_drafts and (scratch := os.environ.get("SHARDSMITH_SCRATCH")):
+        return Path(scratch, f"shardsmith-{os.urandom(12).hex()}")
+    return scratch_path(output)
 
 
 def _finish(writer: ShardWriter, records: int, tokens: int) -> DraftShard:

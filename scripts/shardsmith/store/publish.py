@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shardsmith.errors import ShardsmithError
-from shardsmith.files import sha256_of
+from shardsmith.files import WORK
 from shardsmith.formats import load as load_format
-from shardsmith.store import accounts, claims, index, manifest
-from shardsmith.store.receipts import PackedPart, Shard, StoredFile
-from shardsmith.store.storage import Storage, Where, at, described
+from shardsmith.formats import merged_files
+from shardsmith.store import accounts, claims, index, journal, manifest, switch, waiting
+from shardsmith.store.receipts import PackedPart, Shard
+from shardsmith.store.storage import Storage, Where, at
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -28,7 +29,7 @@ def refuse_foreign(output: Where, is_workflow: bool = False) -> None:
     earlier = manifest.read_if_ours(storage) if is_complete else None
     if is_complete and earlier is None:
         foreign = manifest.NAME
-    elif storage.is_taken(index.NAME) and not index.is_ours(storage):
+    elif not (earlier or journal.exists(storage)) and storage.is_taken(index.NAME) and not index.is_ours(storage):
         foreign = index.NAME
     elif is_workflow and _is_writers(storage, earlier):
         raise ShardsmithError(
@@ -56,81 +57,91 @@ def publish(
     schema: pa.Schema,
     formats: dict[str, dict[str, Any]],
     about: dict[str, Any],
-    merged: dict[str, list[Shard]] | None = None,
+    merged: dict[str, dict[str, list[Shard]]] | None = None,
     extras: dict[str, Path] | None = None,
     page: Callable[[list[index.Row], dict[str, Any]], bytes] | None = None,
+    private: dict[str, bytes] | None = None,
+    is_repair: bool = False,
 ) -> dict[str, Any]:
-    """`parts` is in record order. May be killed at any point and called again. Returns the manifest.
+    """Replace the earlier data set, and return the manifest. May be killed at any point and called again.
 
-    `extras` are further files to copy into the data set, by their paths within it. `page` makes the report from the
-    index and the manifest. That tells of times, so nothing holds its checksum.
+    `parts` is in record order, and `merged` is by split and format. `extras` are further files to copy into the data
+    set, by their paths within it. `page` makes the report from the index and the manifest. That tells of times, so
+    nothing holds its checksum. `private` are working files that change with the data set, but are no part of it.
+    With `is_repair`, other shards than the earlier data set's are refused.
     """
     from shardsmith.formats.types import plain_schema
     from shardsmith.store import schemas
 
-    storage = at(output)
+    storage, schema, extras = at(output), plain_schema(schema), extras or {}
     refuse_foreign(storage)
-    manifest.withdraw(storage)
-    schema = plain_schema(schema)
     rows, totals = _account(parts, list(formats), merged or {})
-    files = [file for row in rows for file in index.files_of(row)]
-    for file in files:
-        storage.require(file)
+    shards = [file for row in rows for file in index.files_of(row)]
+    for file in shards:
+        storage.require(waiting.located(storage, file))
 
-    ours = claims.owned(storage)
     own_indexes = _own_indexes(rows, schema, formats)
-    extras = extras or {}
     unlisted = [*extras, *([PAGE] if page else [])]
-    for path in [*own_indexes, *unlisted]:
-        claims.refuse_to_replace(storage, path, ours)
-        storage.claim(path)
-    others = [_write(storage, path, text.encode()) for path, text in own_indexes.items()]
-    others += [_copy(storage, path, original) for path, original in extras.items()]
-    # While the earlier index is still there to say that these are ours.
-    listed = {*own_indexes, *unlisted, *(file["path"] for file in files)}
-    storage.remove(ours - listed)
-
     layout = {"schema": schemas.to_json(schema), "formats": formats}
     by_workflow = about.get("config") is not None
     notes = {**layout, "own_indexes": list(own_indexes), "extras": sorted(unlisted), "by_workflow": by_workflow}
-    stored_index = _write(storage, index.NAME, index.encode(index.Index(rows, notes)))
-    storage.settle_claims(listed)
-
-    content = {
+    others = [waiting.add_bytes(storage, path, text.encode()) for path, text in own_indexes.items()]
+    others += [waiting.add_file(storage, path, original) for path, original in extras.items()]
+    content: dict[str, Any] = {
         "format_version": manifest.FORMAT_VERSION,
         "generator": manifest.GENERATOR,
         **about,
         **layout,
-        "index": stored_index,
+        "index": waiting.add_bytes(storage, index.NAME, index.encode(index.Index(rows, notes))),
         "files": others,
         "splits": totals,
     }
-    if page:
-        storage.write(PAGE, page(rows, content))
-    storage.write(manifest.NAME, manifest.encode(content))
+    if is_repair:
+        _require_as_before(storage, content)
+    last = {**(private or {}), **({PAGE: page(rows, content)} if page else {})}
+    files = [*shards, *others, content["index"], *(waiting.add_bytes(storage, *item) for item in last.items())]
+    new_manifest = waiting.add_bytes(storage, manifest.NAME, manifest.encode(content), even_if_published=True)
+
+    ours, listed = claims.owned(storage), {file["path"] for file in files}
+    fixed = [f"{split}/{file}" for split in totals for name in formats for file in merged_files(name, formats[name])]
+    claims.take(storage, listed.intersection([*fixed, *own_indexes, *unlisted]), ours)
+    # A name that is made of a shard's checksum is ours, whatever lies there.
+    for path in {file["path"] for file in shards}.difference(ours, fixed):
+        storage.claim(path)
+    switch.switch(storage, files, ours - listed, own_indexes, new_manifest)
+    storage.settle_claims(listed)
+    waiting.discard(storage)
     return content
 
 
-def _write(storage: Storage, path: str, content: bytes) -> StoredFile:
-    file = described(path, content)
-    return file if storage.holds(file) else storage.write(path, content)
+def has_leftovers(storage: Storage) -> bool:
+    """Whether a run that did not finish has left files, which publishing would clear away."""
+    return journal.exists(storage) or storage.has_unsettled_claims() or bool(waiting.paths(storage))
 
 
-def _copy(storage: Storage, path: str, original: Path) -> StoredFile:
-    file = StoredFile(path=path, bytes=original.stat().st_size, sha256=sha256_of(original))
-    if not storage.holds(file):
-        storage.put(original, file)
-    return file
+def _require_as_before(storage: Storage, content: dict[str, Any]) -> None:
+    earlier = manifest.read(storage)
+    # A damaged manifest is nothing to compare with, and another Arrow may rightly write other bytes.
+    if (
+        manifest.is_intact(earlier)
+        and earlier["versions"] == content["versions"]
+        and earlier["index"] != content["index"]
+    ):
+        raise ShardsmithError(
+            f"{storage.location}: what was rebuilt is not what was there before, so it is not published. The cache or "
+            f"an input is damaged too. Check the inputs, remove {storage.folder.resolve() / WORK}/cache, "
+            "and repair again."
+        )
 
 
 def _account(
-    parts: list[PackedPart], formats: list[str], merged: dict[str, list[Shard]]
+    parts: list[PackedPart], formats: list[str], merged: dict[str, dict[str, list[Shard]]]
 ) -> tuple[list[index.Row], dict[str, Any]]:
     rows, totals, reasons = [], {}, accounts.drop_reasons(parts)
     for split, own in accounts.group(parts, "split").items():
         by_format = {
-            format: accounts.rows_of_merged(own, merged[split], reasons)
-            if format == "lmdb" and split in merged
+            format: accounts.rows_of_merged(own, format, merged[split][format], reasons)
+            if format in merged.get(split, ())
             else accounts.rows_of_parts(own, format, reasons)
             for format in formats
         }

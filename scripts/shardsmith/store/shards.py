@@ -1,4 +1,4 @@
-"""Pack a part's blocks into shards, and give them their names and places."""
+"""Pack a part's blocks into shards, which get their names and wait to be published."""
 
 from collections.abc import Iterable
 from contextlib import closing
@@ -8,7 +8,7 @@ import pyarrow as pa
 from shardsmith import formats
 from shardsmith.files import fingerprint
 from shardsmith.formats.base import Options
-from shardsmith.store import claims, manifest
+from shardsmith.store import waiting
 from shardsmith.store.packer import DraftShard, Packer
 from shardsmith.store.receipts import Shard, StoredFile
 from shardsmith.store.storage import Storage, Where, at
@@ -35,38 +35,30 @@ def pack(
 
 
 def pack_merged(
-    blocks: Iterable[pa.RecordBatch], schema: pa.Schema, options: Options, output: Where, split: str
+    blocks: Iterable[pa.RecordBatch], schema: pa.Schema, format: str, options: Options, output: Where, split: str
 ) -> list[Shard]:
-    """All records of a split as one LMDB database."""
+    """All records of a split as one shard, for options that `formats.merged_files` has files for."""
     storage = at(output)
-    with closing(Packer(schema, "lmdb", options, storage.folder)) as packer:
+    with closing(Packer(schema, format, options, storage.folder)) as packer:
         for block in blocks:
             packer.add(block)
-        return [place_merged(shard, storage, split) for shard in packer.finish()]
+        return [place_merged(shard, format, storage, split) for shard in packer.finish()]
 
 
 def place(shard: DraftShard, format: str, storage: Storage, split: str, stem: str, identity: str, number: int) -> Shard:
     """The name depends on the content, so it never stands for other bytes."""
-    name = f"{stem}-{fingerprint(identity, number, [draft.sha256 for draft in shard.drafts])[:12]}"
-    return _move(shard, [f"{split}/{file.format(name)}" for file in formats.load(format).files], storage)
+    kind = formats.load(format)
+    name = f"{kind.safe_stem(stem)}-{fingerprint(identity, number, [draft.sha256 for draft in shard.drafts])[:12]}"
+    return _hand_over(shard, [f"{split}/{file.format(name)}" for file in kind.files], storage)
 
 
-def place_merged(shard: DraftShard, storage: Storage, split: str) -> Shard:
-    from shardsmith.formats.lmdb import MERGED_FILE
-
-    path = f"{split}/{MERGED_FILE}"
-    if storage.is_taken(path):
-        claims.refuse_to_replace(storage, path, claims.owned(storage))
-    return _move(shard, [path], storage)
+def place_merged(shard: DraftShard, format: str, storage: Storage, split: str) -> Shard:
+    return _hand_over(shard, [f"{split}/{file}" for file in formats.load(format).merged_files], storage)
 
 
-def _move(shard: DraftShard, paths: list[str], storage: Storage) -> Shard:
+def _hand_over(shard: DraftShard, paths: list[str], storage: Storage) -> Shard:
     files = []
     for draft, path in zip(shard.drafts, paths, strict=False):
-        file = StoredFile(path=path, bytes=draft.bytes, sha256=draft.sha256)
-        storage.claim(path)
-        if not storage.holds(file):
-            manifest.withdraw(storage)
-            storage.put(draft.path, file)
-        files.append(file)
+        files.append(StoredFile(path=path, bytes=draft.bytes, sha256=draft.sha256))
+        waiting.add_shard(storage, draft.path, files[-1])
     return Shard(files=files, records=shard.records, tokens=shard.tokens, details={})

@@ -6,7 +6,7 @@ Paths are relative to the data set, with forward slashes.
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any
@@ -24,6 +24,8 @@ class Storage(ABC):
     """What the user calls it."""
     folder: Path
     """Holds the drafts, the cache and the lock."""
+    moves_by_copying: bool
+    """Whether it cannot rename a file."""
 
     @abstractmethod
     def name(self, path: str) -> str:
@@ -57,7 +59,19 @@ class Storage(ABC):
         """The file appears whole or not at all. The draft may be gone afterwards."""
 
     @abstractmethod
+    def moving(self, source: str, file: StoredFile) -> AbstractContextManager[Callable[[], None]]:
+        """Do the slow part of a move, and yield the function that makes `file` appear. `source` may stay."""
+
+    @abstractmethod
     def remove(self, paths: Iterable[str]) -> None: ...
+
+    @abstractmethod
+    def retire(self, paths: Iterable[str], trash: str) -> None:
+        """Remove files as fast as can be. They may go to the folder `trash`, to be deleted later."""
+
+    @abstractmethod
+    def list_folder(self, folder: str) -> list[str]:
+        """The paths of all files below a folder."""
 
     @abstractmethod
     def claim(self, path: str) -> None:
@@ -69,6 +83,10 @@ class Storage(ABC):
     @abstractmethod
     def settle_claims(self, listed: set[str]) -> None:
         """For when the index lists these files, and all others of ours have been removed."""
+
+    @abstractmethod
+    def has_unsettled_claims(self) -> bool:
+        """Whether shards may have arrived that no index lists."""
 
     @abstractmethod
     def is_taken(self, path: str) -> bool:
