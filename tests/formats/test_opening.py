@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import pickle
 import shutil
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -199,3 +201,23 @@ def test_a_damaged_shard_is_named_when_it_is_reached(format, tmp_path):
     for number, message in [(0, f"{missing.name}: missing"), (15, f"{short.name}: truncated"), (30, "damaged")]:
         with pytest.raises(ShardsmithError, match=message):
             data[number]
+
+
+@pytest.mark.parametrize("options", [{}, {"compress": True}])
+def test_local_npz_needs_only_numpy_and_pyarrow(tmp_path, options):
+    write(tmp_path, BLOCK, {"npz": options})
+    script = """
+import sys
+
+class OnlyThese:
+    def find_spec(self, name, path=None, target=None):
+        top = name.partition(".")[0]
+        if top not in {*sys.stdlib_module_names, "numpy", "pyarrow", "shardsmith"} and not top.startswith("_"):
+            raise ModuleNotFoundError(name, name=name)
+
+sys.meta_path.insert(0, OnlyThese())
+import shardsmith
+data = shardsmith.open(sys.argv[1])
+print(len(list(data)), len(list(data.stream())), len(list(data.windows(4, 2, steps=3))))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "60 60 3\n"

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from isal import isal_zlib
 from numpy.typing import NDArray
 
 from shardsmith.errors import ShardsmithError
@@ -70,6 +69,8 @@ class Writer:
         self._records = self._tokens = 0
 
     def add(self, block: pa.RecordBatch) -> int:
+        from isal import isal_zlib  # Reading does without it.
+
         for position, column in enumerate(block.columns):
             values = arrays.numbers(column).copy()
             self._crcs[position] = isal_zlib.crc32(values.data, self._crcs[position])
@@ -90,6 +91,8 @@ class Writer:
         return drafts
 
     def _member(self, position: int) -> zipfiles.Member:
+        from isal import isal_zlib  # Reading does without it.
+
         column = self._schema[position]
         numbers = types.numbers_in(column.type)
         assert numbers
