@@ -69,6 +69,31 @@ def test_touch_works_or_says_that_it_cannot(tmp_path):
     assert {path: path.stat().st_mtime_ns for path in (tmp_path / "results").rglob("*")} == times
 
 
+def test_deleting_all_output_removes_what_we_wrote_and_no_more(tmp_path, model):
+    output = tmp_path / "results"
+    write(tmp_path / "a.jsonl", jsonl(texts(20)))
+    runs.run(tmp_path, {"input": "a.jsonl", "tokenizer": model})
+    write(output / "train/npz/notes.txt", b"mine")
+    before = runs.digests(output)
+    forgotten_config = runs.command(tmp_path, [*runs.SNAKEMAKE, "--delete-all-output"], ok=False)
+    assert "made from your own data" in forgotten_config.last_line
+    assert "Would delete results/index.parquet" in snakemake(tmp_path, "--delete-all-output", "-n").text
+    assert runs.digests(output) == before
+
+    (tmp_path / "a.jsonl").unlink()
+    snakemake(tmp_path, "--delete-all-output")
+    left = {str(path.relative_to(output)) for path in output.rglob("*") if path.is_file()}
+    assert left == {"train/npz/notes.txt", ".shardsmith/lock"}
+
+
+def test_deleting_all_output_empties_a_prefix_on_s3(tmp_path, s3):
+    write(tmp_path / "a.jsonl", jsonl(texts(20)))
+    url = f"{s3.url()}/out"
+    runs.run(tmp_path, {**CONFIG, "output": url})
+    assert f"Deleting {url}/train/parquet/" in runs.run(tmp_path, None, "--delete-all-output").text
+    assert runs.run(tmp_path).jobs == {"pack": 1, "index": 1}
+
+
 def test_the_released_rule_names_work_in_options(tmp_path):
     write(tmp_path / "a.jsonl", jsonl(texts(20)))
     config = {"input": "a.jsonl", "tokenizer": {"train": "bpe", "vocab_size": 450}, "dedup": True, "shuffle": True}

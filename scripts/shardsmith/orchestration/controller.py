@@ -12,6 +12,7 @@ from shardsmith import lock
 from shardsmith.errors import ShardsmithError, describe, without_traceback
 from shardsmith.job import shell_command
 from shardsmith.orchestration import saved_jobs, sizing, upstream
+from shardsmith.orchestration.deletion import delete_output
 from shardsmith.orchestration.display import Display
 from shardsmith.orchestration.internals import locks, slurm, tuning
 from shardsmith.orchestration.internals.workflow import Workflow
@@ -151,6 +152,8 @@ class Controller(JobProvider):
 
     def _after_graph(self) -> None:
         with without_traceback():
+            if self._workflow.is_deleting_output and any(job.step == "index" for job in self._session.jobs()):
+                delete_output(self._session, dry_run=self._workflow.is_dry_run)
             if self._workflow.is_touching and not all(job.is_reused for job in self._session.jobs()):
                 raise ShardsmithError(
                     f"--touch cannot mark {self._session.config.output} as up to date: Shardsmith tells that by "

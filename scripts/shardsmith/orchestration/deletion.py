@@ -1,0 +1,40 @@
+"""Our part of `--delete-all-output`. Snakemake itself knows neither the published files nor all of the cache."""
+
+import shutil
+from pathlib import Path
+
+from shardsmith.files import WORK
+from shardsmith.lock import exclusive
+from shardsmith.orchestration import saved_jobs
+from shardsmith.orchestration.session import Session
+from shardsmith.plan.inputs import STDLIB
+
+
+def delete_output(session: Session, dry_run: bool) -> None:
+    """Remove the data set and the cache. Files that we did not write stay."""
+    from shardsmith.store.removal import remove_data_set
+
+    cache = session.cache
+    cache.refuse_foreign()
+    if session.uses_default_config and all(source.path.startswith(STDLIB) for source in session.config.input):
+        session.make_plan()  # refuses to take the user's own data set for the example's
+    if dry_run:
+        removed = remove_data_set(cache.storage, dry_run=True) + [str(cache.root)] * cache.root.exists()
+    elif cache.output.exists() or session.paths.is_remote:
+        with exclusive(cache.output):
+            saved_jobs.retire(cache.output)
+            removed = remove_data_set(cache.storage) + [str(cache.root)] * cache.root.exists()
+            _clear_work_folder(session)
+    else:
+        return
+    for path in removed:
+        session.display.message(f"{'Would delete' if dry_run else 'Deleting'} {path}")
+
+
+def _clear_work_folder(session: Session) -> None:
+    """The lock stays because it is held, and the markers because Snakemake deletes them next."""
+    work, markers = session.cache.output / WORK, Path(session.paths.marker("index")).parent
+    for path in set(work.iterdir()) - {work / "lock", markers}:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    if session.paths.is_remote:
+        Path(session.paths.manifest).unlink(missing_ok=True)
