@@ -49,8 +49,8 @@ def measure(side: str, model: Path, corpus: Path, out: Path) -> dict[str, float]
     """Leaves a digest of each document's ids in `out`."""
     import pyarrow as pa
 
+    from shardsmith.core.ragged import Ragged
     from shardsmith.tokenizers.kernel import Kernel
-    from shardsmith.tokenizers.ragged import Ragged
 
     batches: list[Any] = list(_batches(corpus, float("inf") if side == GIGATOKEN[1] else BATCH_BYTES))
     size, seconds = sum(len(text) for batch in batches for text in batch), 0.0

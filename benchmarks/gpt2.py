@@ -68,8 +68,8 @@ def measure(side: str, model: Path, corpus: Path, out: Path) -> dict[str, float]
     else:
         import pyarrow as pa
 
+        from shardsmith.core.ragged import Ragged
         from shardsmith.tokenizers.huggingface import HuggingFace
-        from shardsmith.tokenizers.ragged import Ragged
 
         batches = [Ragged.from_arrow(pa.array(batch, pa.large_string())) for batch in batches]
         tokenizer = HuggingFace(model)

@@ -14,9 +14,9 @@ from typing import Any
 
 import corpora
 from harness import HERE, MB, Bench, Run, main, report, run, same, workflow
-from shardsmith.config import validate
-from shardsmith.files import WORK
-from shardsmith.plan.run import Plan
+from shardsmith.core.files import WORK
+from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.plan.run import Plan
 from shardsmith.report import costs
 
 PARTS = 8000

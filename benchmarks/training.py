@@ -122,7 +122,7 @@ def small(bench: Bench) -> None:
 
 
 def _peer_options(corpus: Path, size: int, out: Path) -> dict[str, Any]:
-    from shardsmith.training.spm.options import DEFAULTS
+    from shardsmith.tokenizers.training.spm.options import DEFAULTS
 
     return DEFAULTS | {
         "input": str(corpus),

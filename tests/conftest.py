@@ -5,7 +5,7 @@ import pytest
 
 import runs
 import servers
-from shardsmith.remote import outages
+from shardsmith.storage import outages
 
 
 @pytest.fixture(scope="session")

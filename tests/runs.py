@@ -16,8 +16,8 @@ import sentencepiece
 import yaml
 
 import shardsmith
-from shardsmith.config import read, validate
-from shardsmith.plan.run import Plan
+from shardsmith.pipeline.config import read, validate
+from shardsmith.pipeline.plan.run import Plan
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

@@ -3,24 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 
 if TYPE_CHECKING:
-    from shardsmith.dataset import Dataset, open
+    from shardsmith.dataset.reader import Dataset, open
+    from shardsmith.dataset.writer import Writer
     from shardsmith.tokenizer import Tokenizer
-    from shardsmith.training.api import train_bpe
-    from shardsmith.writer import Writer
+    from shardsmith.tokenizers.training.api import train_bpe
 
 __version__ = "0.1.0"
 __all__ = ["Dataset", "ShardsmithError", "Tokenizer", "Writer", "open", "train_bpe"]
 
 # Every job imports this package, so what needs NumPy or Arrow is imported on first use.
 _MODULES = {
-    "Dataset": "dataset",
-    "open": "dataset",
+    "Dataset": "dataset.reader",
+    "open": "dataset.reader",
     "Tokenizer": "tokenizer",
-    "train_bpe": "training.api",
-    "Writer": "writer",
+    "train_bpe": "tokenizers.training.api",
+    "Writer": "dataset.writer",
 }
 
 

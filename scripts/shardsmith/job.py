@@ -38,7 +38,7 @@ if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.set_threshold(100_000)  # nearly all objects come from imports, and stay
     load_package()
-    from shardsmith.steps import main
+    from shardsmith.pipeline.steps import main
 
     status = main()
     gc.freeze()

@@ -16,13 +16,13 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from shardsmith import tokenizers
-from shardsmith.errors import InputError, ShardsmithError
-from shardsmith.store import manifest
-from shardsmith.store.storage import Damaged, Storage, at, described
+from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.ragged import Ragged
+from shardsmith.dataset import manifest
+from shardsmith.storage.base import Damaged, Storage, at, described
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.base import Encoder, Unsupported
 from shardsmith.tokenizers.checked import Checked, Mismatch
-from shardsmith.tokenizers.ragged import Ragged
 
 FOLDER = "tokenizer"
 
@@ -67,8 +67,8 @@ class Tokenizer:
         parse_special_tokens: bool = True,
     ) -> Self:
         """Byte-level BPE from what `train_bpe` returns. Special tokens that `vocab` lacks get the next ids."""
-        from shardsmith.training.bytelevel.serialising import checked_json
-        from shardsmith.training.folder import write_folder
+        from shardsmith.tokenizers.training.bytelevel.serialising import checked_json
+        from shardsmith.tokenizers.training.folder import write_folder
 
         if isinstance(special_tokens, str):
             raise ShardsmithError(f"`special_tokens` is one string. Give a list: [{special_tokens!r}].")

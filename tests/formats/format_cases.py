@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith import formats
-from shardsmith.store.publish import publish
-from shardsmith.store.shards import pack
+from shardsmith.dataset.publish import publish
+from shardsmith.dataset.shards import pack
 
 
 def documents(count=300, dtype="uint16", longest=3000, seed=0, name="tokens"):

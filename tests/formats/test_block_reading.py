@@ -9,9 +9,9 @@ from format_cases import CASES, RECORDS, documents, plain, write
 
 import shardsmith
 from shardsmith import ShardsmithError
+from shardsmith.dataset.publish import publish
+from shardsmith.dataset.shards import pack_merged
 from shardsmith.formats import parquet
-from shardsmith.store.publish import publish
-from shardsmith.store.shards import pack_merged
 
 
 def typed(value):

@@ -11,8 +11,8 @@ from format_cases import ALL_FORMATS, CASES, RECORDS, contents, documents, draft
 
 import shardsmith
 from shardsmith import ShardsmithError, formats
+from shardsmith.dataset.shards import pack
 from shardsmith.formats import disk, megatron, parquet, samples
-from shardsmith.store.shards import pack
 
 
 def pack_one(output, blocks, format, options=None):
@@ -186,13 +186,13 @@ IMPORTS = """
 import json, sys
 from pathlib import Path
 import shardsmith, shardsmith.formats
-from shardsmith.store.publish import publish, refuse_foreign
+from shardsmith.dataset.publish import publish, refuse_foreign
 output = Path(sys.argv[1])
 refuse_foreign(output)
 light = sorted({"numpy", "pyarrow"} & set(sys.modules))
 
 import pyarrow as pa
-from shardsmith.store.shards import pack
+from shardsmith.dataset.shards import pack
 block = pa.ipc.open_file(pa.memory_map(sys.argv[2])).get_batch(0)
 shards = {"npz": pack([block], block.schema, "npz", {}, output, "train", "part", "id")}
 npz = sorted({"pandas", "pyarrow.compute", "pyarrow.parquet", "lmdb", "shardsmith.formats.mds"} & set(sys.modules))

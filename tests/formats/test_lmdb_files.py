@@ -11,9 +11,9 @@ from lmdb.verify import verify
 
 import shardsmith
 from shardsmith import ShardsmithError
+from shardsmith.dataset.publish import publish
+from shardsmith.dataset.shards import pack_merged
 from shardsmith.formats import btree, disk
-from shardsmith.store.publish import publish
-from shardsmith.store.shards import pack_merged
 
 MERGE = {"merge": True}
 

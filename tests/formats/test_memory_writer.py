@@ -8,8 +8,8 @@ from format_cases import RECORDS, contents, documents, drafts, plain, write
 
 import shardsmith
 from shardsmith import ShardsmithError, Writer, formats
+from shardsmith.dataset.blocks import to_blocks
 from shardsmith.formats.disk import HashedFile
-from shardsmith.store.blocks import to_blocks
 
 
 def written(path, *blocks, **options):

@@ -16,7 +16,7 @@ from format_cases import ALL_FORMATS, RECORDS, contents, documents, plain, write
 
 import shardsmith
 from shardsmith import ShardsmithError, formats
-from shardsmith.reading import shards
+from shardsmith.dataset.reading import shards
 
 BLOCK = documents(60)
 EXPECTED = BLOCK.to_pylist()

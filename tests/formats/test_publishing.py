@@ -11,9 +11,9 @@ from format_cases import ALL_FORMATS, RECORDS, contents, documents, drafts, pack
 
 import shardsmith
 from shardsmith import ShardsmithError
-from shardsmith.store import index
-from shardsmith.store.publish import publish, refuse_foreign
-from shardsmith.store.shards import pack
+from shardsmith.dataset import index
+from shardsmith.dataset.publish import publish, refuse_foreign
+from shardsmith.dataset.shards import pack
 
 BLOCK = documents(40, longest=100)
 NPZ = {"npz": {}}

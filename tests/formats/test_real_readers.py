@@ -12,8 +12,8 @@ import pytest
 from format_cases import ALL_FORMATS, CASES, packed, write
 from read_with_peers import BLOCK_SIZE
 
-from shardsmith.formats.types import is_lone_token_column
-from shardsmith.store.publish import publish
+from shardsmith.core.types import is_lone_token_column
+from shardsmith.dataset.publish import publish
 
 PEERS = Path(os.environ.get("SHARDSMITH_PEERS") or Path(__file__).parents[2] / ".venv-peers").absolute()
 OFFLINE = {

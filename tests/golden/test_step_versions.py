@@ -3,7 +3,7 @@
 from golden_configs import CONFIGS
 from golden_results import digest, pinned
 
-from shardsmith.plan.jobs import READING_VERSION, STEPS
+from shardsmith.pipeline.plan.jobs import READING_VERSION, STEPS
 
 # These two were true together. A step that is left out may change its version freely, as it writes no shard's bytes.
 VERSIONS = {

@@ -9,10 +9,10 @@ import pyarrow as pa
 from huggingface_hub import hf_hub_download
 from hypothesis import strategies as st
 
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers import library
 from shardsmith.tokenizers.base import Encoder
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
-from shardsmith.tokenizers.ragged import Ragged
 
 GPT2, SMOLLM2, BERT = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct", "google-bert/bert-base-uncased"
 

@@ -29,6 +29,7 @@ from hf_cases import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell
 from shardsmith.tokenizers.bytelevel.kernel import Kernel
@@ -36,7 +37,6 @@ from shardsmith.tokenizers.bytelevel.model import Model
 from shardsmith.tokenizers.bytelevel.nfc import DOUBTFUL, combining_class
 from shardsmith.tokenizers.huggingface import HuggingFace
 from shardsmith.tokenizers.library import IS_LEGACY
-from shardsmith.tokenizers.ragged import Ragged
 
 NFC = {"type": "NFC"}
 SPELLINGS = ["<|endoftext|>", "<|im_start|>", "<|im_", "<mask>", "<tool>", "<tool>s", "\u0316", "\u1161", "\u212b"]

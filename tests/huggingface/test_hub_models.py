@@ -9,7 +9,7 @@ from huggingface_hub import constants
 from model_hub import REPOSITORY, ModelHub
 
 from shardsmith import tokenizers
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.tokenizers import hub
 from shardsmith.tokenizers.locate import OnHub
 

@@ -8,10 +8,10 @@ import pytest
 import tokenizers
 from hf_cases import BERT, GPT2, SMOLLM2, added, download, encode, fields_of, save, small_bpe
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.huggingface import HuggingFace
 from shardsmith.tokenizers.library import IS_LEGACY
-from shardsmith.tokenizers.ragged import Ragged
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,14 @@ from sentencepiece import SentencePieceProcessor
 
 import runs
 from shardsmith import tokenizers
-from shardsmith.config import validate
-from shardsmith.errors import InputError, ShardsmithError
-from shardsmith.plan.tokenizer import ModelPlan
-from shardsmith.survey.tokenizer import beside
+from shardsmith.cli.survey.tokenizer import beside
+from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.ragged import Ragged
+from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.tokenizers import agreement, locate
 from shardsmith.tokenizers.documents import Marks
 from shardsmith.tokenizers.program import require_plain
-from shardsmith.tokenizers.ragged import Ragged
 from shardsmith.tokenizers.spellings import SpecialTokenWatch
 
 SIZE = 400

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from kernel_models import train
 
-from shardsmith import tokenizers, training
-from shardsmith.errors import InputError
+from shardsmith import tokenizers
+from shardsmith.core.errors import InputError
+from shardsmith.core.ragged import Ragged
+from shardsmith.tokenizers import training
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 from shardsmith.tokenizers.library import IS_LEGACY
-from shardsmith.tokenizers.ragged import Ragged
 
 VOCAB = {token: id for id, token in enumerate([*ALPHABET, "ab"])}
 

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from kernel_models import ALL, SCRIPTS, SPACED_SYMBOLS, SYMBOLS, USUAL, lines, serialized, train
 from sentencepiece import SentencePieceProcessor
 
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.kernel import Kernel
 from shardsmith.tokenizers.model_proto import ModelProto, TrainerSpec
-from shardsmith.tokenizers.ragged import Ragged
 from shardsmith.tokenizers.sentencepiece import VERSION
 
 CHUNK = 1 << 14  # the encoder normalises this many bytes at a time

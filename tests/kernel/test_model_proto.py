@@ -26,8 +26,9 @@ def test_the_generated_module_is_not_needed(tmp_path):
 import sys
 from pathlib import Path
 sys.modules["sentencepiece.sentencepiece_model_pb2"] = None
-from shardsmith import tokenizers, training
-from shardsmith.tokenizers.ragged import Ragged
+from shardsmith import tokenizers
+from shardsmith.tokenizers import training
+from shardsmith.core.ragged import Ragged
 tokenizers.load(Path("model")).kernel(4)
 recipe = training.Recipe("bpe", 275)
 training.count([Ragged.from_strings(["the ferry and the ferryman"])], recipe, Path("counts"))

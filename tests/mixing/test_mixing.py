@@ -8,8 +8,8 @@ import xxhash
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shardsmith.mixing import dedup, digests, runs, shuffle
-from shardsmith.mixing.selection import Selection
+from shardsmith.corpus import dedup, digests, runs, shuffle
+from shardsmith.corpus.selection import Selection
 
 quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 

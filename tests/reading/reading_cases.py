@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 from shardsmith import formats
-from shardsmith.store.publish import publish
-from shardsmith.store.shards import pack
+from shardsmith.dataset.publish import publish
+from shardsmith.dataset.shards import pack
 
 VARIANTS = {
     **{name: {name: {}} for name in formats.NAMES},

@@ -6,8 +6,8 @@ import sys
 import pytest
 from reading_cases import numbered
 
-from shardsmith.store.publish import publish
-from shardsmith.store.shards import pack
+from shardsmith.dataset.publish import publish
+from shardsmith.dataset.shards import pack
 
 SHARDS = 10_000
 SCRIPT = """

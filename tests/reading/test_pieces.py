@@ -7,7 +7,7 @@ import pytest
 from reading_cases import numbered, store
 
 import shardsmith
-from shardsmith.reading._pieces import Pieces
+from shardsmith.dataset.reading._pieces import Pieces
 
 
 @pytest.mark.parametrize("count", [0, 5, 5000])
@@ -36,5 +36,5 @@ def test_a_stream_is_the_same_without_the_compiled_module(tmp_path, monkeypatch)
         return [[ids.tolist() for ids in batch["tokens"]] for batch in data.stream(batch_size=7)]
 
     compiled = streamed()
-    monkeypatch.setitem(sys.modules, "shardsmith.reading._pieces", None)
+    monkeypatch.setitem(sys.modules, "shardsmith.dataset.reading._pieces", None)
     assert streamed() == compiled and sum(map(len, compiled)) == 300

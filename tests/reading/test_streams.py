@@ -10,8 +10,8 @@ from reading_cases import VARIANTS, batch_numbers, numbered, numbers, store
 
 import shardsmith
 from shardsmith import ShardsmithError
-from shardsmith.reading import ranks
-from shardsmith.reading.shards import Shards
+from shardsmith.dataset.reading import ranks
+from shardsmith.dataset.reading.shards import Shards
 
 COUNT = 1009
 SIZES, SOURCES = [400, 1, 9, 300, 199, 100], ["web", "web", "rare", "web", "web", "books"]

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from shardsmith import rows
-from shardsmith.mixing import runs as sorted_runs
-from shardsmith.mixing import shuffle
-from shardsmith.report import samples, tracing, trails, vocabulary
-from shardsmith.report.lengths import Lengths, lower_edge
+from shardsmith.core.lengths import Lengths, lower_edge
+from shardsmith.core.ragged import Ragged
+from shardsmith.corpus import runs as sorted_runs
+from shardsmith.corpus import shuffle
+from shardsmith.report import tracing, trails
 from shardsmith.report.spelling import Speller, joined
+from shardsmith.stages import rows, samples, vocabulary
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
-from shardsmith.tokenizers.ragged import Ragged
 
 
 def test_each_length_falls_between_the_edges_of_its_bin():
@@ -28,9 +28,9 @@ def test_each_length_falls_between_the_edges_of_its_bin():
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32])
 @pytest.mark.parametrize("compiled", [True, False])
 def test_ids_are_counted(dtype, compiled, monkeypatch):
-    importlib.import_module("shardsmith.report._counting")
+    importlib.import_module("shardsmith.stages._counting")
     if not compiled:
-        monkeypatch.setitem(sys.modules, "shardsmith.report._counting", None)
+        monkeypatch.setitem(sys.modules, "shardsmith.stages._counting", None)
     ids, tally = np.random.default_rng(0).integers(0, 1000, 5000, dtype), vocabulary.Tally(1000)
     for block in ids[:0], ids[:7], np.frombuffer(ids[7:].tobytes(), dtype):
         tally.add(block)

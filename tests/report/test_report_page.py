@@ -7,12 +7,12 @@ import sys
 import numpy as np
 import report_cases as cases
 
-from shardsmith import steps
+from shardsmith.core.lengths import Lengths
 from shardsmith.core.wording import one_line, printable
+from shardsmith.pipeline import steps
 from shardsmith.report import gallery, page
 from shardsmith.report.costs import Stage
 from shardsmith.report.gallery import DroppedSample
-from shardsmith.report.lengths import Lengths
 from shardsmith.report.summary import Summary
 
 HOSTILE = f"{cases.MARKUP}{{{{ 7 * 7 }}}}{cases.CONTROLS}\udcff"
@@ -83,8 +83,8 @@ def test_long_lists_are_cut_and_the_tokenizer_has_its_revision(tmp_path):
 
 def test_only_the_index_job_imports_jinja():
     def imports_jinja(names):
-        modules = ", ".join(f"shardsmith.steps.{name}" for name in names)
-        code = f"import sys, shardsmith.commands.inspect, {modules}; print('jinja2' in sys.modules)"
+        modules = ", ".join(f"shardsmith.pipeline.steps.{name}" for name in names)
+        code = f"import sys, shardsmith.cli.commands.inspect, {modules}; print('jinja2' in sys.modules)"
         return subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"
 
     others = {module.name for module in pkgutil.iter_modules(steps.__path__)} - {"index", "report"}

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from shardsmith.config import ROW_COLUMNS
-from shardsmith.rows import PACKINGS, Layout, best_fit, rows, schema
-from shardsmith.rows.windows import windows
-from shardsmith.tokenizers.ragged import Ragged
+from shardsmith.core.ragged import Ragged
+from shardsmith.pipeline.config import ROW_COLUMNS
+from shardsmith.stages.rows import PACKINGS, Layout, best_fit, rows, schema
+from shardsmith.stages.rows.windows import windows
 
 quick = settings(max_examples=120, derandomize=True, database=None, deadline=None)
 EVERY_COLUMN = {column: column for column in ROW_COLUMNS}

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from shardsmith import sources
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import Reading, Span, Tally, seams, streams
 
 CLEAN = ["The ferry leaves at nine.", "Crème brûlée costs 7 €.", "Two lines:\nthis is the second."]

@@ -5,7 +5,7 @@ import pytest
 from source_reading import CLEAN, failure, read, read_cut, reading, write
 
 from shardsmith import sources
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 
 BODY = '1;The ferry leaves at nine.\n2;Crème brûlée costs 7 €.\n3;"Two lines:\nthis is the second."\n'
 TABLE = "id;text\n" + BODY

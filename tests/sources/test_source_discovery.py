@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from source_reading import write
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.files import WORK
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import WORK
 from shardsmith.sources.discover import find_files, split_of
 
 

@@ -11,7 +11,7 @@ import zstandard
 from source_reading import CLEAN, failure, read, read_cut, reading, small_chunks, write
 
 from shardsmith import sources
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 
 LINES = [json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in CLEAN]
 JSONL = "".join(LINES)

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from source_reading import CLEAN, failure, read, read_cut, write
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources.base import SCHEMA_SAMPLE, TEXT_BLOCK
 
 

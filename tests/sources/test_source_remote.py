@@ -23,12 +23,12 @@ from source_reading import read_parts, reading, small_chunks, write
 import runs
 import servers
 from shardsmith import sources
-from shardsmith.errors import ShardsmithError, TransientError
-from shardsmith.plan import parts
-from shardsmith.plan.inputs import FileSet
-from shardsmith.remote import outages
+from shardsmith.core.errors import ShardsmithError, TransientError
+from shardsmith.pipeline.plan import parts
+from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.sources import Span, fetching, hub_requests
 from shardsmith.sources.discover import find_files
+from shardsmith.storage import outages
 
 TEXTS = runs.texts(400)
 
@@ -204,7 +204,7 @@ def test_planning_many_files_takes_a_request_a_page(hub):
 
 
 def test_a_small_object_is_one_request_and_a_listing_one(s3, tmp_path):
-    from shardsmith.remote.client import client
+    from shardsmith.storage.client import client
 
     url, calls = upload(s3, {f"{n:02}.txt.gz": gzip.compress(TEXTS[n].encode()) for n in range(80)}), []
 
@@ -410,7 +410,7 @@ def test_local_reading_imports_nothing_remote(tmp_path):
     script = f"""
 import sys
 from shardsmith import sources
-from shardsmith.plan import parts
+from shardsmith.pipeline.plan import parts
 how = sources.Reading("text", "line", None, None, "fail", 10)
 list(sources.read([sources.Span({write(tmp_path, "a.jsonl", runs.jsonl(TEXTS))!r}, 5, 500)], how, sources.Tally()))
 print(*sys.modules)

@@ -18,10 +18,10 @@ from storage_cases import contents, flip, prepare
 import runs
 import shardsmith
 from runs import run
-from shardsmith.config import read, validate
-from shardsmith.plan.run import Plan
-from shardsmith.steps import index
-from shardsmith.steps.context import Context
+from shardsmith.pipeline.config import read, validate
+from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.steps import index
+from shardsmith.pipeline.steps.context import Context
 
 
 def test_a_full_disk(tmp_path, finished):

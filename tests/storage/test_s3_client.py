@@ -4,9 +4,9 @@ import pytest
 
 import servers
 from shardsmith import ShardsmithError
-from shardsmith.remote import s3 as client
-from shardsmith.remote.client import client as connection
-from shardsmith.remote.urls import as_folder, parse
+from shardsmith.core.urls import as_folder, parse
+from shardsmith.storage import s3 as client
+from shardsmith.storage.client import client as connection
 
 CONTENT = random.Random(0).randbytes(300_000)
 

@@ -20,9 +20,9 @@ import servers
 import shardsmith
 from servers import Refusal
 from shardsmith import ShardsmithError, job
-from shardsmith.errors import TransientError
-from shardsmith.remote import outages
-from shardsmith.remote import s3 as client
+from shardsmith.core.errors import TransientError
+from shardsmith.storage import outages
+from shardsmith.storage import s3 as client
 
 READY = "s3://bucket/ready"
 WAITING = "Waiting: the server 127.0.0.1"
@@ -116,7 +116,7 @@ def test_ctrl_c_does_not_wait_for_threads_that_wait(gateway):
     script = f"""
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from shardsmith.remote import s3
+from shardsmith.storage import s3
 signal.signal(signal.SIGINT, signal.default_int_handler)
 ThreadPoolExecutor().submit(s3.read, {READY!r}).result()
 """

@@ -9,7 +9,7 @@ from storage_cases import CONFIG, contents, flipped, objects, prepare, verify
 import runs
 import servers
 from runs import run
-from shardsmith.remote import s3 as client
+from shardsmith.storage import s3 as client
 
 LAST = ["report.html", "manifest.json"]
 

@@ -11,8 +11,8 @@ from storage_cases import contents, flipped, objects
 
 import shardsmith
 from shardsmith import ShardsmithError, formats
-from shardsmith.store import checks
-from shardsmith.store.storage import at
+from shardsmith.dataset import checks
+from shardsmith.storage.base import at
 
 ROWS = np.arange(240 * 500, dtype=np.int32).reshape(240, 500)
 

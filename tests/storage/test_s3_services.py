@@ -14,9 +14,9 @@ import servers
 import shardsmith
 from servers import Refusal
 from shardsmith import ShardsmithError
-from shardsmith.errors import TransientError
-from shardsmith.remote import s3 as client
+from shardsmith.core.errors import TransientError
 from shardsmith.sources.discover import find_files
+from shardsmith.storage import s3 as client
 
 CONTENT = random.Random(0).randbytes(3 << 20)
 ROWS = np.arange(40 * 500, dtype=np.int32).reshape(40, 500)

@@ -16,12 +16,12 @@ from storage_cases import contents, objects
 
 import shardsmith
 from shardsmith import ShardsmithError, formats
-from shardsmith.remote import s3 as client
-from shardsmith.remote.bucket import Bucket
-from shardsmith.store import checks, shards, switch
-from shardsmith.store.publish import has_leftovers, publish
-from shardsmith.store.removal import remove_data_set
-from shardsmith.store.storage import at
+from shardsmith.dataset import checks, shards, switch
+from shardsmith.dataset.publish import has_leftovers, publish
+from shardsmith.dataset.removal import remove_data_set
+from shardsmith.storage import s3 as client
+from shardsmith.storage.base import at
+from shardsmith.storage.bucket import Bucket
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 

@@ -12,11 +12,11 @@ from storage_cases import contents, flip, prepare, verify
 import runs
 import shardsmith
 from shardsmith import ShardsmithError, formats
-from shardsmith.commands.repair import repair
-from shardsmith.store import checks, origin
-from shardsmith.store.publish import publish
-from shardsmith.store.shards import pack
-from shardsmith.store.storage import at
+from shardsmith.cli.commands.repair import repair
+from shardsmith.dataset import checks, origin
+from shardsmith.dataset.publish import publish
+from shardsmith.dataset.shards import pack
+from shardsmith.storage.base import at
 
 DAMAGES = {"deleted": os.unlink, "truncated": lambda path: os.truncate(path, 100), "flipped": flip}
 VARIANTS = [*((name, {}) for name in formats.NAMES), ("lmdb", {"value": "msgpack"}), ("lmdb", {"value": "pickle"})]

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import shardsmith
-from shardsmith import formats, lock
+from shardsmith import formats
+from shardsmith.core import lock
 from shardsmith.orchestration import saved_jobs
-from shardsmith.remote.copies import Copies
+from shardsmith.storage.copies import Copies
 
 CRAY = 524
 ROWS = np.arange(120 * 500, dtype=np.int32).reshape(120, 500)

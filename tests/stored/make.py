@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from shardsmith.store.manifest import FORMAT_VERSION
+from shardsmith.dataset.manifest import FORMAT_VERSION
 
 TEXTS = [f"Ferry {number} leaves at nine.\nПаром уходит в девять." for number in range(12)]
 RECORDS = [

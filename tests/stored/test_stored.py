@@ -7,7 +7,7 @@ from make import CONFIGS, RECORDS, TEXTS
 
 import runs
 import shardsmith
-from shardsmith.store.manifest import FORMAT_VERSION
+from shardsmith.dataset.manifest import FORMAT_VERSION
 
 
 @pytest.mark.parametrize("name", CONFIGS)

@@ -9,8 +9,8 @@ from training_texts import prose, trained
 
 import runs
 import shardsmith
-from shardsmith.training import Recipe
-from shardsmith.training.folder import write_folder
+from shardsmith.tokenizers.training import Recipe
+from shardsmith.tokenizers.training.folder import write_folder
 
 PEERS = Path(os.environ.get("SHARDSMITH_PEERS") or runs.ROOT / ".venv-peers").absolute()
 TEXTS = [*prose(3, 10, 20), " a space first", "two  spaces\n\n and \U0001f980 ", "\ufb01ne"]

@@ -6,11 +6,11 @@ from itertools import pairwise
 import pytest
 from training_texts import as_dict, counted, prose, trained
 
-from shardsmith import ShardsmithError, training
-from shardsmith.tokenizers import library
-from shardsmith.training import Recipe, api
-from shardsmith.training.api import train_bpe
-from shardsmith.training.words import Words
+from shardsmith import ShardsmithError
+from shardsmith.tokenizers import library, training
+from shardsmith.tokenizers.training import Recipe, api
+from shardsmith.tokenizers.training.api import train_bpe
+from shardsmith.tokenizers.training.words import Words
 
 END = "<|endoftext|>"
 # GPT-2's pattern, for the characters that these tests use.

@@ -8,14 +8,14 @@ import pyarrow as pa
 import pytest
 from training_texts import as_dict, block, counted, prose
 
-from shardsmith import training
-from shardsmith.training import Recipe, spm
-from shardsmith.training._table import Table
-from shardsmith.training.portable import PortableTable
-from shardsmith.training.spm.options import SEAMS
-from shardsmith.training.spm.seams import LONGEST_WORD
-from shardsmith.training.tally import Tally
-from shardsmith.training.words import Words
+from shardsmith.tokenizers import training
+from shardsmith.tokenizers.training import Recipe, spm
+from shardsmith.tokenizers.training._table import Table
+from shardsmith.tokenizers.training.portable import PortableTable
+from shardsmith.tokenizers.training.spm.options import SEAMS
+from shardsmith.tokenizers.training.spm.seams import LONGEST_WORD
+from shardsmith.tokenizers.training.tally import Tally
+from shardsmith.tokenizers.training.words import Words
 
 
 def words_of(counts: dict[bytes, int]) -> Words:
@@ -49,7 +49,7 @@ def test_a_model_is_the_same_without_the_compiled_modules(tmp_path):
 import sys
 from pathlib import Path
 if sys.argv[2] == "portable":
-    sys.modules["shardsmith.training._table"] = None
+    sys.modules["shardsmith.tokenizers.training._table"] = None
 from training_texts import Recipe, prose, trained
 sys.stdout.buffer.write(trained(prose(0), Recipe("bpe", 600), Path(sys.argv[1]), 3).model)
 """
@@ -119,7 +119,7 @@ def test_the_counting_key_has_only_what_counts_depend_on(tmp_path):
 def test_planning_imports_neither_numpy_nor_arrow():
     script = """
 import sys
-from shardsmith import training
+from shardsmith.tokenizers import training
 for train in "bpe", "byte-bpe":
     training.check(training.Recipe(train, 500))
     training.counting_key(training.Recipe(train, 500))

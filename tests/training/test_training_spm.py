@@ -8,12 +8,13 @@ import pytest
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from training_texts import prose, trained
 
-from shardsmith import ShardsmithError, training
+from shardsmith import ShardsmithError
+from shardsmith.tokenizers import training
 from shardsmith.tokenizers.model_proto import ModelProto
 from shardsmith.tokenizers.sentencepiece import VERSION
-from shardsmith.training import Recipe
-from shardsmith.training.spm.options import DEFAULTS, RULES
-from shardsmith.training.spm.seeds import seed_lines
+from shardsmith.tokenizers.training import Recipe
+from shardsmith.tokenizers.training.spm.options import DEFAULTS, RULES
+from shardsmith.tokenizers.training.spm.seeds import seed_lines
 
 both = pytest.mark.parametrize("train", ["bpe", "unigram"])
 AWKWARD = " a\tb\r\n\r\n  c\0d\x1f\u2585\ufdd0\ufdd1 \u2028\x85\ufb01\U0001fae8 <s> <0x41>   "

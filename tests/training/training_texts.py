@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from shardsmith import training
-from shardsmith.tokenizers.ragged import Ragged
-from shardsmith.training import Recipe, Trained
-from shardsmith.training.words import Words
+from shardsmith.core.ragged import Ragged
+from shardsmith.tokenizers import training
+from shardsmith.tokenizers.training import Recipe, Trained
+from shardsmith.tokenizers.training.words import Words
 
 ALPHABETS = ["etaoinshr", "etaoinshr", "etaoinshrdlué", "оеаинтс", "日本語の文字を", "0123456789"]
 GAPS = [" "] * 12 + ["  ", "    ", ", ", ".\n", "\n\n", "\r\n", "\t", "\n\t\t", "-", "'s ", "(", ") ", ""]

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 import runs
-from shardsmith.config import Config, validate
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.pipeline.config import Config, validate
 
 LEAST = {"input": "data", "tokenizer": "sp.model"}
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import runs
-from shardsmith import config, config_file
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.pipeline import config, config_file
 
 CLEAN = 'input: data\ntokenizer: sp.model\nseparator: "\\n\\n"\nlmdb:\n  merge: true\nvalidation: 0.01\nshuffle: 12\n'
 LEAST = "input: data\ntokenizer: sp.model\n"

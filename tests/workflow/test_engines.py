@@ -15,12 +15,12 @@ import runs
 import shardsmith
 from runs import ids, jsonl, library_ids, run, texts, write
 from shardsmith import tokenizers
-from shardsmith.errors import ShardsmithError
-from shardsmith.steps import encode
-from shardsmith.steps.context import Context
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.ragged import Ragged
+from shardsmith.pipeline.steps import encode
+from shardsmith.pipeline.steps.context import Context
 from shardsmith.tokenizers.checked import Checked, Mismatch
 from shardsmith.tokenizers.locate import Model, OnHub, locate
-from shardsmith.tokenizers.ragged import Ragged
 from shardsmith.tokenizers.sentencepiece import SentencePiece
 
 DOCUMENTS = [*texts(100), "a blank line\n\nand a last line end\n"]

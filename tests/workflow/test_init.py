@@ -16,10 +16,10 @@ import runs
 import shardsmith
 from runs import jsonl, texts, write
 from shardsmith import sources
-from shardsmith.commands import init
-from shardsmith.config import read
-from shardsmith.errors import ShardsmithError
-from shardsmith.survey.draft import Draft
+from shardsmith.cli.commands import init
+from shardsmith.cli.survey.draft import Draft
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.pipeline.config import read
 
 DOCUMENTS, LINES = texts(30), texts(30, lines=1)
 FRENCH = ["The ferry leaves at nine.", "Crème brûlée costs 7 €."]

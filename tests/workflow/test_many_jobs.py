@@ -5,9 +5,9 @@ import pytest
 
 import runs
 from runs import jsonl, write
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration import saved_jobs, sizing
-from shardsmith.plan.jobs import Job
+from shardsmith.pipeline.plan.jobs import Job
 
 LONGEST_ARGUMENT = 128 << 10
 SHARD = 128_000_000

@@ -19,9 +19,9 @@ import pytest
 import runs
 import slurm
 from runs import jsonl, run, texts, write
+from shardsmith.cli.terminal.lines import Lines
+from shardsmith.cli.terminal.stages import Progress
 from shardsmith.orchestration.display import JobStatus
-from shardsmith.terminal.lines import Lines
-from shardsmith.terminal.stages import Progress
 
 COMMAND = [*runs.SHARDSMITH, "mine.yaml", "-j", "2"]
 

@@ -9,9 +9,9 @@ import pytest
 import runs
 import shardsmith
 from runs import jsonl, library_ids, run, texts, write
-from shardsmith.store import checks
-from shardsmith.store.provenance import InputFiles, write_inputs
-from shardsmith.store.storage import at
+from shardsmith.dataset import checks
+from shardsmith.dataset.provenance import InputFiles, write_inputs
+from shardsmith.storage.base import at
 
 SOURCES = {"a": texts(40), "b": texts(25, 1)}
 MERGED = {"formats": ["lmdb"], "lmdb": {"merge": True}}

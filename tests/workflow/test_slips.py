@@ -6,9 +6,9 @@ import pytest
 
 import runs
 import shardsmith
-from shardsmith.config import validate
-from shardsmith.plan import slips
-from shardsmith.plan.run import Plan
+from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.plan import slips
+from shardsmith.pipeline.plan.run import Plan
 
 
 @pytest.fixture

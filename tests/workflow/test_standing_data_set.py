@@ -9,8 +9,8 @@ import pytest
 import runs
 import shardsmith
 from runs import ids, jsonl, library_ids, run, texts, write
-from shardsmith.store import checks
-from shardsmith.store.storage import at
+from shardsmith.dataset import checks
+from shardsmith.storage.base import at
 
 KILLER = """
 import os, signal, sys

@@ -12,7 +12,7 @@ if DEFAULT_CONFIG:
 
 def make_display():
     """The import is here because a cluster job displays nothing, and should start quickly."""
-    from shardsmith.terminal.console import Console
+    from shardsmith.cli.terminal.console import Console
 
     return Console()
 

@@ -2,6 +2,6 @@
 
 import json
 
-from shardsmith.config import Config
+from shardsmith.pipeline.config import Config
 
 print(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}, indent=2))

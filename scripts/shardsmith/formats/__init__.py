@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,7 +33,7 @@ def merged_files(name: str, options: Options) -> Sequence[str]:
 
 def check(name: str, schema: pa.Schema, options: Options) -> None:
     """Refuse, with a cure, records that the format cannot hold."""
-    from shardsmith.formats.types import plain_schema
+    from shardsmith.core.types import plain_schema
 
     check_options(name, options)
     if not schema.names:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.store.receipts import Shard
+from shardsmith.storage.receipts import Shard
 
 Options = Mapping[str, Any]
 Record = dict[str, Any]

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.files import sha256_of
+from shardsmith.core.arrays import running
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import sha256_of
 from shardsmith.formats import rows
-from shardsmith.formats.arrays import running
 from shardsmith.formats.base import Draft
 from shardsmith.formats.disk import Spool, abandon
 from shardsmith.formats.rows import Rows

@@ -6,11 +6,12 @@ from pathlib import PurePosixPath
 
 import pyarrow as pa
 
-from shardsmith.files import fingerprint
-from shardsmith.formats import samples, types
+from shardsmith.core import types
+from shardsmith.core.files import fingerprint
+from shardsmith.formats import samples
 from shardsmith.formats.base import Format, Options, OwnIndex
 from shardsmith.formats.samples import Column
-from shardsmith.store.receipts import Shard
+from shardsmith.storage.receipts import Shard
 
 _DTYPE_CODES = {
     **{"int8": 0, "int16": 1, "int32": 2, "int64": 3, "uint8": 4, "uint16": 5, "uint32": 6, "uint64": 7},

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.formats import maps, rows, types, values
+from shardsmith.core import types
+from shardsmith.formats import maps, rows, values
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.btree import TreeFile
 from shardsmith.formats.lookup import Tree

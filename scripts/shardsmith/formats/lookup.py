@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.formats.arrays import gather, running
+from shardsmith.core.arrays import gather, running
 from shardsmith.formats.btree import MAGIC, MAX_KEY, NODE_HEADER, PAGE, PAGE_HEADER
 
 _META = struct.Struct("<16xI74xH16xQQQ")

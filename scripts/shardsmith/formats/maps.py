@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.formats import arrays, rows, types
+from shardsmith.core import arrays, types
+from shardsmith.formats import rows
 from shardsmith.formats.rows import Field, Rows
 
 

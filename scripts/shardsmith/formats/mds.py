@@ -6,10 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from shardsmith.formats import samples, types
+from shardsmith.core import types
+from shardsmith.formats import samples
 from shardsmith.formats.base import Format, Options, OwnIndex
 from shardsmith.formats.samples import Column
-from shardsmith.store.receipts import Shard
+from shardsmith.storage.receipts import Shard
 
 _ONE_DIMENSION_IN_32_BITS = bytes([1 << 2 | 2])
 

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.formats import arrays, types
+from shardsmith.core import arrays, types
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.formats.base import Cells, Draft, Format, Options, OwnIndex, Record, ShardReader, Span
 from shardsmith.formats.disk import HashedFile, Spool, write_draft
 from shardsmith.formats.mapped import MappedFile
-from shardsmith.store.receipts import Shard
+from shardsmith.storage.receipts import Shard
 
 MAX_LENGTH = 2**31 - 1
 

@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.formats import arrays, types, zipfiles
+from shardsmith.core import arrays, types
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.formats import zipfiles
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.disk import Spool, write_draft
 from shardsmith.formats.mapped import MappedFile

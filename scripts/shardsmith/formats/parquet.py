@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.files import sha256_of
-from shardsmith.formats import arrays, types, values
+from shardsmith.core import arrays, types
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import sha256_of
+from shardsmith.formats import values
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.mapped import MappedFile
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.formats import arrays
+from shardsmith.core import arrays
 
 
 class Rows(NamedTuple):

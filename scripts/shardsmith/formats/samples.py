@@ -14,8 +14,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.formats import arrays, rows, types
+from shardsmith.core import arrays, types
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.formats import rows
 from shardsmith.formats.base import Cells, Draft, Record, ShardReader, Span
 from shardsmith.formats.disk import Spool, write_draft
 from shardsmith.formats.mapped import MappedFile

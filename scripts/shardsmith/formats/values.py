@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.formats import types
+from shardsmith.core import types
 
 
 def restorer(type: pa.DataType) -> Callable[[Any], Any]:

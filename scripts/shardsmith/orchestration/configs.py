@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from shardsmith.config import read
-from shardsmith.errors import without_traceback
+from shardsmith.core.errors import without_traceback
+from shardsmith.pipeline.config import read
 
 CONFIG = "config.yaml"
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shardsmith import lock
-from shardsmith.errors import ShardsmithError, describe, without_traceback
+from shardsmith.core import lock
+from shardsmith.core.errors import ShardsmithError, describe, without_traceback
 from shardsmith.job import shell_command
 from shardsmith.orchestration import saved_jobs, sizing, upstream
 from shardsmith.orchestration.deletion import delete_output
@@ -21,7 +21,7 @@ from shardsmith.orchestration.provider import JobProvider
 from shardsmith.orchestration.session import Session
 from shardsmith.orchestration.sizing import Size
 from shardsmith.orchestration.submissions import Submissions
-from shardsmith.plan.run import Plan
+from shardsmith.pipeline.plan.run import Plan
 
 
 class Controller(JobProvider):

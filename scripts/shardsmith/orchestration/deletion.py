@@ -3,16 +3,16 @@
 import shutil
 from pathlib import Path
 
-from shardsmith.files import WORK
-from shardsmith.lock import exclusive
+from shardsmith.core.files import WORK
+from shardsmith.core.lock import exclusive
 from shardsmith.orchestration import saved_jobs
 from shardsmith.orchestration.session import Session
-from shardsmith.plan.inputs import STDLIB
+from shardsmith.pipeline.plan.inputs import STDLIB
 
 
 def delete_output(session: Session, dry_run: bool) -> None:
     """Remove the data set and the cache. Files that we did not write stay."""
-    from shardsmith.store.removal import remove_data_set
+    from shardsmith.dataset.removal import remove_data_set
 
     cache = session.cache
     cache.refuse_foreign()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from shardsmith.plan.run import Plan
+    from shardsmith.pipeline.plan.run import Plan
 
 
 class JobStatus(NamedTuple):

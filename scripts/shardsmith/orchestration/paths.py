@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from shardsmith.files import WORK
-from shardsmith.plan.jobs import STEPS
+from shardsmith.core.files import WORK
+from shardsmith.pipeline.plan.jobs import STEPS
 
 AWAIT_INPUTS = "await_inputs"
 SINGLE_RULES = ("index", "tokenizer", "sizes", AWAIT_INPUTS)

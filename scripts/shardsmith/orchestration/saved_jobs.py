@@ -16,9 +16,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.files import WORK, canonical, whole
-from shardsmith.lock import where_supported
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import WORK, canonical, whole
+from shardsmith.core.lock import where_supported
 
 _LOCK = "workers.lock"
 _RETIRED = ".retired"

@@ -7,16 +7,16 @@ from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
-from shardsmith import notices
-from shardsmith.config import read, validate
-from shardsmith.errors import without_traceback
-from shardsmith.lock import exclusive
+from shardsmith.core import notices
+from shardsmith.core.errors import without_traceback
+from shardsmith.core.lock import exclusive
 from shardsmith.orchestration.display import Display, JobStatus, Run
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
-from shardsmith.plan import slips
-from shardsmith.plan.cache import Cache
-from shardsmith.plan.run import Plan
+from shardsmith.pipeline.config import read, validate
+from shardsmith.pipeline.plan import slips
+from shardsmith.pipeline.plan.cache import Cache
+from shardsmith.pipeline.plan.run import Plan
 
 _launches: list[tuple[Display, ExitStack]] = []
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from math import ceil, sqrt
 from typing import NamedTuple
 
-from shardsmith.plan.jobs import Job
+from shardsmith.pipeline.plan.jobs import Job
 
 MB = 1_000_000
 GROUP_MINUTES = 90

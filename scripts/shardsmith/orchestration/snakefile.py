@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from shardsmith.errors import without_traceback
-from shardsmith.files import fingerprint
+from shardsmith.core.errors import without_traceback
+from shardsmith.core.files import fingerprint
 from shardsmith.orchestration.display import Display
 from shardsmith.orchestration.internals import tuning
 from shardsmith.orchestration.internals.workflow import Workflow

@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.files import fingerprint
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import fingerprint
 from shardsmith.orchestration import saved_jobs, sizing
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.sizing import Size
-from shardsmith.plan.jobs import Job
-from shardsmith.plan.run import Plan
+from shardsmith.pipeline.plan.jobs import Job
+from shardsmith.pipeline.plan.run import Plan
 
 MINUTES_VARIABLE = "SHARDSMITH_GROUP_MINUTES"
 

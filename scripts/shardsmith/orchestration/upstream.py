@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from shardsmith.config import Config, Training
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.internals.graph import Graph, RuleOutput
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
+from shardsmith.pipeline.config import Config, Training
 from shardsmith.sources.discover import find_files
 from shardsmith.sources.globs import WILDCARD, Glob
 

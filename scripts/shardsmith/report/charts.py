@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shardsmith.core.lengths import Lengths, lower_edge
 from shardsmith.core.wording import abbreviated
-from shardsmith.report.lengths import Lengths, lower_edge
 
 _WIDTH, _HEIGHT = 520, 190
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, _WIDTH - 16, 10, _HEIGHT - 24

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shardsmith.core.lengths import Lengths
 from shardsmith.core.wording import abbreviated, counted, percent, size
-from shardsmith.report import charts, gallery, totals, trails, vocabulary, warnings
-from shardsmith.report.lengths import Lengths
+from shardsmith.report import charts, gallery, totals, trails, warnings
 from shardsmith.report.spelling import Speller
 from shardsmith.report.summary import Summary
 from shardsmith.report.totals import Totals
+from shardsmith.stages import vocabulary
 
 LISTED_SOURCES, COLOURS, FREQUENT_TOKENS = 40, 6, 10
 

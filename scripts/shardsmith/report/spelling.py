@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from shardsmith import tokenizers
-from shardsmith.report.vocabulary import unknown_id
+from shardsmith.core.ragged import Ragged
+from shardsmith.stages.vocabulary import unknown_id
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
-from shardsmith.tokenizers.ragged import Ragged
 
 
 class Piece(NamedTuple):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from shardsmith.report.lengths import Lengths
+from shardsmith.core.lengths import Lengths
+from shardsmith.dataset.index import Row, files_of
 from shardsmith.report.trails import Trail
-from shardsmith.store.index import Row, files_of
 from shardsmith.tokenizers.spellings import Findings
 
 

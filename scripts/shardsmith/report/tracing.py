@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.files import WORK
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import WORK
 from shardsmith.report import trails
 from shardsmith.report.trails import Trail
 
@@ -104,7 +104,7 @@ def _within(feeds: list[Trail], record: int) -> tuple[Trail, int]:
 
 
 def _unshuffled(cache: Path, trail: Trail, feeds: list[Trail], record: int) -> tuple[Trail, int]:
-    from shardsmith.mixing import shuffle
+    from shardsmith.corpus import shuffle
 
     numbers = trails.read(cache / trail["mixed"])["feeds"]
     feed, earlier = feeds[numbers[record]], int(np.count_nonzero(numbers[:record] == numbers[record]))
@@ -113,8 +113,8 @@ def _unshuffled(cache: Path, trail: Trail, feeds: list[Trail], record: int) -> t
 
 def _documents_in_row(lengths: NDArray[np.int64], length: int, packing: str, row: int) -> NDArray[np.int32]:
     """The document of each token. The documents are packed again, with their own numbers in place of their tokens."""
-    from shardsmith.rows import PACKINGS
-    from shardsmith.tokenizers.ragged import Ragged
+    from shardsmith.core.ragged import Ragged
+    from shardsmith.stages.rows import PACKINGS
 
     def stand_ins() -> Iterator[Ragged]:
         offsets = np.append(0, np.cumsum(lengths))

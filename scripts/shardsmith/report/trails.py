@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.formats.arrays import of_numbers
+from shardsmith.core.arrays import of_numbers
 from shardsmith.sources.origins import Origins
 
 Trail = dict[str, Any]

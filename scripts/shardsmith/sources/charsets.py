@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 
 UTF8 = "utf-8"
 # UTF-32 comes first, because its little-endian byte order mark starts with that of UTF-16.

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as pcsv
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import columns, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import SCHEMA_SAMPLE, Reading, Tally

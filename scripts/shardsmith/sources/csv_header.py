@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources.base import Reading
 from shardsmith.sources.csv_dialect import Dialect, dialect_of, filled_width
 from shardsmith.sources.faults import RecordError, no_such_field, undecodable

@@ -2,7 +2,7 @@
 
 import re
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import charsets, names
 from shardsmith.sources.base import Reading, Span
 from shardsmith.sources.streams import File, peek

@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from shardsmith.errors import InputError, ShardsmithError
-from shardsmith.files import WORK
+from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.files import WORK
 from shardsmith.sources.globs import WILDCARD, Glob, States
 from shardsmith.sources.names import kind_by_name
 

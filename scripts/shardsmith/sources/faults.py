@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources.base import LONGEST_RECORD, Reading, Rejected, Tally
 
 _LISTED = 60

@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
-from shardsmith.remote.seekable import Seekable
 from shardsmith.sources.base import Remote, Span
 from shardsmith.sources.stores import store_of
+from shardsmith.storage.seekable import Seekable
 
 START = 32 << 10
 """What is fetched of a large file to tell its kind."""

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 from huggingface_hub import hf_hub_url
 from huggingface_hub.utils import hf_raise_for_status  # type: ignore[attr-defined]
 
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.sources import hub_requests
 from shardsmith.sources.base import Remote
 from shardsmith.sources.hub_requests import Attempts, BrokenOffError, NotFoundError, endpoint

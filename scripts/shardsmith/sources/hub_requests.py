@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 from huggingface_hub import errors, get_session, get_token
 from huggingface_hub.utils import hf_raise_for_status  # type: ignore[attr-defined]
 
-from shardsmith.errors import InputError
-from shardsmith.remote.outages import Patience, Server, is_untrusted
+from shardsmith.core.errors import InputError
+from shardsmith.storage.outages import Patience, Server, is_untrusted
 
 TIMEOUT = 60
 """Seconds without a byte."""

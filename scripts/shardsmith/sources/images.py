@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import origins, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import Reading, Tally

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import jsonl, streams
 from shardsmith.sources.base import Reading, Tally
 from shardsmith.sources.spaces import LINE_END, Mask, Positions

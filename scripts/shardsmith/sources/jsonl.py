@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json as pj
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import blocks, columns, json_values, origins, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import SCHEMA_SAMPLE, Reading, Tally

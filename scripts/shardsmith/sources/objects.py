@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from shardsmith.errors import ShardsmithError
-from shardsmith.files import WORK
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import WORK
 from shardsmith.formats import NAMES as FORMATS
 from shardsmith.sources.base import Remote
 from shardsmith.sources.globs import WILDCARD, Glob, States

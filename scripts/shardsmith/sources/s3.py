@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from shardsmith.remote import s3, urls
-from shardsmith.remote.client import Missing
+from shardsmith.core import urls
 from shardsmith.sources.base import Remote
 from shardsmith.sources.stores import changed
+from shardsmith.storage import s3
+from shardsmith.storage.client import Missing
 
 
 def normal(url: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import charsets
 from shardsmith.sources.base import Reading, Remote
 from shardsmith.sources.spaces import WHITE_SPACE, is_white, spaces_pattern

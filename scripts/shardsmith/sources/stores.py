@@ -7,7 +7,7 @@ Each has `normal(url)`, the URL's one spelling as (root, path below it); `stat(u
 from importlib import import_module
 from types import ModuleType
 
-from shardsmith.errors import InputError, ShardsmithError
+from shardsmith.core.errors import InputError, ShardsmithError
 
 STORES = {"s3": "shardsmith.sources.s3", "hf": "shardsmith.sources.hub"}
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import charsets
 from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Remote, Span
 from shardsmith.sources.compression import DamagedError, compression_of, declared_size, decompress

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.sources import blocks, columns, origins
 from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError, misfit, no_such_field, not_a_string

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Encoder
-from shardsmith.tokenizers.ragged import Ragged
 from shardsmith.tokenizers.side_files import AddedToken
 from shardsmith.tokenizers.spellings import pattern_for
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.tokenizers.locate import is_json
 from shardsmith.tokenizers.model_proto import ModelProto
 from shardsmith.tokenizers.side_files import read_object

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from shardsmith.tokenizers.ragged import Ragged
+    from shardsmith.core.ragged import Ragged
 
 
 class Unsupported(Exception):

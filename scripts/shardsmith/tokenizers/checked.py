@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Encoder
-from shardsmith.tokenizers.ragged import Ragged
 
 FIRST_SAMPLE = 64 << 10
 ONE_IN = 512

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Tokenizer
-from shardsmith.tokenizers.ragged import Ragged
 
 Engine = Callable[[Iterable[Ragged]], Iterator[Ragged]]
 """Yields a block of ids for each block of texts, and may read ahead."""

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
+from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers.base import Encoder
 from shardsmith.tokenizers.locate import Model
 from shardsmith.tokenizers.model_proto import ModelProto, Piece
-from shardsmith.tokenizers.ragged import Ragged, id_type
 from shardsmith.tokenizers.sentencepiece import SentencePiece
 from shardsmith.tokenizers.side_files import AddedToken, SideFiles
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_FILES, ROLE_FILES, SIDE_FILES, Model, OnHub
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
+from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers import library
 from shardsmith.tokenizers.base import Encoder
 from shardsmith.tokenizers.locate import with_side_files
-from shardsmith.tokenizers.ragged import Ragged, id_type
 from shardsmith.tokenizers.side_files import SideFiles, content_of, read_text
 
 USUAL_SPELLINGS = {"bos": (), "eos": ("<|endoftext|>", "</s>"), "pad": ("[PAD]", "<pad>"), "unk": ("[UNK]", "<unk>")}

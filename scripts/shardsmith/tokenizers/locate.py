@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from shardsmith.errors import InputError
-from shardsmith.files import fingerprint, sha256_of
+from shardsmith.core.errors import InputError
+from shardsmith.core.files import fingerprint, sha256_of
 
 SENTENCEPIECE, JSON, CONFIG = "tokenizer.model", "tokenizer.json", "tokenizer_config.json"
 MODEL_FILES = (SENTENCEPIECE, "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", JSON)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Tokenizer
-from shardsmith.tokenizers.ragged import Ragged
 
 
 def _program() -> str:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor, __version__
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
+from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers.base import Encoder
-from shardsmith.tokenizers.ragged import Ragged, id_type
 
 VERSION = tuple(map(int, re.findall(r"\d+", __version__)[:3]))
 

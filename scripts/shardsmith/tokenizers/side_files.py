@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shardsmith.errors import InputError
+from shardsmith.core.errors import InputError
 from shardsmith.tokenizers.locate import CONFIG, JSON, ROLE_FILES
 
 MOST_IDS = 1 << 24

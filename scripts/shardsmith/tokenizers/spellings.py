@@ -6,9 +6,9 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Tokenizer
 from shardsmith.tokenizers.documents import Marks
-from shardsmith.tokenizers.ragged import Ragged
 
 FIRST_SAMPLE = 256 << 10
 ONE_IN = 256

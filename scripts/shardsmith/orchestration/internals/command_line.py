@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from shardsmith.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.configs import workflow_folder
 from shardsmith.orchestration.display import EventListener
 from shardsmith.orchestration.internals import tuning

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from shardsmith.files import WORK
+from shardsmith.core.files import WORK
 
 
 def on_output(output: Path) -> list[Path]:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.bytelevel.model import Model
-from shardsmith.tokenizers.ragged import Ragged, id_type
 
 
 class Kernel:

@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 
+from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.kernel.model import Model
-from shardsmith.tokenizers.ragged import Ragged, id_type
 
 
 class Kernel:

@@ -1,0 +1,37 @@
+"""`shardsmith init`: looks at the data, and writes a config for it."""
+
+import argparse
+import os
+import shlex
+from pathlib import Path
+
+import yaml
+
+from shardsmith.cli.terminal.words import printable
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.orchestration.configs import CONFIG
+from shardsmith.pipeline.config import validate
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+    parser.description = "Look at a sample of the data, and write a short config that runs as it is."
+    parser.add_argument(
+        "path", nargs="?", metavar="PATH", help="a file, folder, glob or URL (default: data if it exists, else .)"
+    )
+    parser.add_argument("-o", "--output", default=CONFIG, metavar="FILE", help=f"where to write (default: {CONFIG})")
+    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
+    given = parser.parse_args(arguments)
+    target = Path(given.output)
+    if os.path.lexists(target) and not given.force:
+        raise ShardsmithError(f"{target}: exists already. Add --force to replace it, or name another file with -o.")
+
+    from shardsmith.cli.survey.proposal import propose
+
+    text = propose(given.path or ("data" if os.path.isdir("data") else "."), target)
+    validate(yaml.safe_load(text), "the config for this data")
+    with target.open("w" if given.force else "x", encoding="utf-8") as file:
+        file.write(text)
+    option = "" if target.suffix.lower() in (".yaml", ".yml", ".json") else " --configfile"
+    run = "shardsmith run" + f"{option} {shlex.quote(str(target))}" * (given.output != CONFIG)
+    print(text, printable(f"Wrote {target}. `{run} -n` says what it would do, and `{run}` does it."), sep="\n")
+    return True

@@ -1,0 +1,116 @@
+"""`shardsmith inspect`: a data set's totals, or some of its records with their origins."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import shardsmith
+from shardsmith import tokenizers
+from shardsmith.core import schemas, types
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import local_folder
+from shardsmith.core.wording import counted, one_line, printable, size
+from shardsmith.dataset import manifest as manifests
+from shardsmith.report import plain, totals, tracing
+from shardsmith.report.spelling import Speller
+
+LIMIT = 10_000
+"""The most tokens or characters that are shown of a value without --full."""
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+    parser.add_argument("dataset", metavar="DIR", help="the output of a run: a folder or s3://bucket/prefix")
+    parser.add_argument("records", metavar="N", type=int, nargs="*", help="records to show: from 0, or -1 for the last")
+    parser.add_argument("--split", help="default: train, or else the first")
+    parser.add_argument("--format", help="default: the first that was written")
+    parser.add_argument("--ids", action="store_true", help="also show the token ids")
+    parser.add_argument("--full", action="store_true", help=f"go on beyond {LIMIT:,} tokens or characters")
+    parser.add_argument("--allow-pickle", action="store_true", help="load pickled LMDB values, which can run code")
+    given = parser.parse_intermixed_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        manifest = manifests.read(given.dataset)
+        for line in _Records(given, manifest).lines() if given.records else _totals(given, manifest):
+            print(printable(line, keep="\t"))
+        sys.stdout.flush()
+    except ShardsmithError as error:
+        raise ShardsmithError(one_line(str(error))) from None
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return True
+
+
+def _totals(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[str]:
+    for kind in "split", "format":
+        present = manifest[f"{kind}s"]
+        if name := getattr(given, kind):
+            if name not in present:
+                raise ShardsmithError(f"{given.dataset}: has no {kind} {name!r}. Choose from {', '.join(present)}.")
+            manifest = {**manifest, f"{kind}s": {name: present[name]}}
+    yield f"{given.dataset}: {'; '.join([', '.join(manifest['formats']), *plain.main_settings(manifest)])}"
+    yield f"Columns: {types.describe(schemas.from_json(manifest['schema']))}"
+    if tokenizer := plain.tokenizer_origin(manifest):
+        yield f"Tokenizer: {tokenizer}"
+    if inputs := manifest.get("inputs"):
+        yield f"Inputs: {counted(inputs['files'], 'file')}, {size(inputs['bytes'])}, listed in {inputs['file']}"
+    yield ""
+    yield from plain.totals_table(totals.by_split(manifest))
+
+
+class _Records:
+    def __init__(self, given: argparse.Namespace, manifest: dict[str, Any]) -> None:
+        split = given.split or ("train" if "train" in manifest["splits"] else next(iter(manifest["splits"])))
+        self._given, self._limit = given, None if given.full else LIMIT
+        self._data = data = shardsmith.open(given.dataset, split, given.format, given.allow_pickle)
+        if manifest["formats"][data.format].get("value") == "pickle" and not given.allow_pickle:
+            raise ShardsmithError(
+                f"{given.dataset}: its values are pickled, and unpickling can run code. "
+                "If you trust these files, add --allow-pickle."
+            )
+        for number in given.records:
+            if not -len(data) <= number < len(data):
+                raise ShardsmithError(
+                    f"{given.dataset}: the split {split!r} has no record {number}. Choose from 0 to {len(data) - 1}."
+                )
+
+    def lines(self) -> Iterator[str]:
+        for place, number in enumerate(self._given.records):
+            yield from [""] * (place > 0)
+            yield from self._record(number % len(self._data))
+
+    def _record(self, number: int) -> Iterator[str]:
+        data, column = self._data, self._token_column
+        record = data[number]
+        length = f", {counted(len(record[column]), 'token')}" if column else ""
+        yield f"Record {number} of {data.split} ({data.format}){length}"
+        try:
+            found = tracing.trace(local_folder(self._given.dataset), data.manifest, data.split, number)
+            yield from plain.origins(found)
+        except tracing.Untraceable as why:
+            yield f"Origin unknown: {why}."
+        if column:
+            yield from plain.tokens(record[column][: self._limit], *self._tokenizer)
+            if self._limit and (rest := len(record[column]) - self._limit) > 0:
+                yield f"… and {counted(rest, 'more token')}; --full shows all"
+        for name, value in record.items():
+            if name != column or self._given.ids:
+                yield from plain.field(name, value, self._limit)
+
+    @cached_property
+    def _token_column(self) -> str | None:
+        """The column of token ids, or None if the data set has no tokenizer to decode them."""
+        if not self._data.manifest.get("tokenizer"):
+            return None
+        columns = self._data.manifest["config"]["columns"] or {"tokens": "tokens"}
+        return next((name for name, kind in columns.items() if kind in ("tokens", "input_ids")), None)
+
+    @cached_property
+    def _tokenizer(self) -> tuple[Speller, Any]:
+        facts = self._data.manifest["tokenizer"]
+        with self._data.model_file() as model:
+            return Speller(model, facts), tokenizers.load_decoder(model, facts["added"])

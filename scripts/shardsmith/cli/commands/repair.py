@@ -1,0 +1,76 @@
+"""Has the workflow rebuild the damaged files of a data set, if it would make the same data set again."""
+
+import os
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from shardsmith.cli.commands.run import run
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import WORK, write_whole
+from shardsmith.core.urls import is_s3
+from shardsmith.dataset import checks, manifest, origin
+from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.plan.cache import without_attempt
+from shardsmith.pipeline.plan.run import Plan
+from shardsmith.storage.base import Storage, at
+
+_ANEW = "Nothing was changed. Restore the files from a copy, or use `shardsmith run` to write the data set anew"
+
+
+def repair(where: str, found: checks.Findings, options: list[str]) -> None:
+    """`where` is an absolute path or a URL, and `options` are Snakemake's."""
+    made = _origin(at(where), found)
+    damaged = {fault.path for fault in found.faults}
+    is_below = not is_s3(where) and Path(where).is_relative_to(made.directory)
+    output = str(Path(where).relative_to(made.directory)) if is_below else where
+    config = {**found.manifest["config"], "output": output}
+    with chdir(made.directory):
+        storage = at(output)
+        _require_same_plan(where, config, made)
+        for path in damaged:
+            storage.distrust(path)
+        file = storage.folder / WORK / "repair.yaml"
+        write_whole(file, yaml.safe_dump(config, sort_keys=False).encode(), storage.folder)
+        os.environ[origin.REPAIRING] = "1"
+        try:
+            if not run([*options, "--configfile", str(file)]):
+                raise ShardsmithError(
+                    f"{where}: not repaired. Cure the fault above, and repair again; "
+                    "if the manifest is gone by now, `shardsmith run` does the rest."
+                )
+        finally:
+            del os.environ[origin.REPAIRING]
+            file.unlink(missing_ok=True)
+        if faults := checks.check(at(output), only=damaged).faults:
+            raise ShardsmithError(f"{storage.name(faults[0].path)}: still damaged; the run did not rebuild it.")
+
+
+def _origin(storage: Storage, found: checks.Findings) -> origin.Origin:
+    if not all(fault.is_decay for fault in found.faults):
+        why = "its checksums are right, so it was wrong when it was written"
+    elif not found.manifest.get("config"):
+        raise ShardsmithError(
+            f"{storage.location}: cannot be repaired, as a Writer made it from data in memory. "
+            "Nothing was changed. Restore the files from a copy, or write them again."
+        )
+    elif (made := origin.read(storage)) is None:
+        why = f"it lacks {origin.NAME}, which says where it was made"
+    elif not Path(made.directory).is_dir():
+        why = f"it was made in {made.directory!r}, which is not on this machine"
+    else:
+        return made
+    raise ShardsmithError(f"{storage.location}: cannot be repaired, as {why}. {_ANEW}.")
+
+
+def _require_same_plan(where: str, config: dict[str, Any], made: origin.Origin) -> None:
+    try:
+        plan = Plan(validate(config, manifest.NAME))
+    except ShardsmithError as error:
+        raise ShardsmithError(f"{where}: cannot be repaired, and nothing was changed. {error}") from None
+    if without_attempt(plan.index_id) != made.plan:
+        raise ShardsmithError(
+            f"{where}: cannot be repaired, as its inputs, its tokenizer or Shardsmith have changed since. {_ANEW}."
+        )

@@ -1,0 +1,107 @@
+"""Finds the data files of a folder and their kinds, and the globs that name just those."""
+
+import os
+import re
+import shlex
+from collections import Counter, defaultdict
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from glob import escape
+
+from shardsmith.cli.survey import sample
+from shardsmith.cli.survey.charsets import utf16_encoding
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.sources import streams
+from shardsmith.sources.base import Span
+from shardsmith.sources.detect import kind_of
+from shardsmith.sources.discover import Found
+from shardsmith.sources.names import kind_by_name
+from shardsmith.tokenizers.locate import MODEL_FILES, SIDE_FILES
+
+_NOT_DATA = re.compile(
+    "|".join(map(re.escape, [*MODEL_FILES, *SIDE_FILES, "vocab.json", "vocab.txt", "merges.txt", "config.json"]))
+    + r"|.*\.(?:model|vocab)|config\.ya?ml"
+)
+_SUFFIX = re.compile(r"(?:\.[A-Za-z]\w{0,9})?(?:\.(?:gz|gzip|zst|zstd|bz2|xz))?$")
+_MOST_SUFFIXES, _MOST_LISTED = 100, 20
+
+
+def by_kind(files: list[Found]) -> dict[str, list[Found]]:
+    """Group files by kind, the kind with the most bytes first. Files of one suffix are assumed to be alike."""
+    by_suffix: dict[str, list[Found]] = defaultdict(list)
+    for file in [file for file in files if not _NOT_DATA.fullmatch(_base(file))] or files:
+        by_suffix[_suffix(file)].append(file)
+    kinds: dict[str, list[Found]] = defaultdict(list)
+    errors = []
+    for own in sorted(by_suffix.values(), key=size_of, reverse=True)[:_MOST_SUFFIXES]:
+        try:
+            if seen := [_kind(file) for file in sample.spread(own, 3)]:
+                kinds[max(seen, key=seen.count)] += own
+        except ShardsmithError as error:
+            errors.append((size_of(own), error))
+    # If the corpus cannot be read, a small file beside it, such as its download script, must not pass for the data.
+    if errors and (not kinds or errors[0][0] > 10 * max(map(size_of, kinds.values()))):
+        raise errors[0][1]
+    return {kind: sorted(kinds[kind]) for kind in sorted(kinds, key=lambda kind: -size_of(kinds[kind]))}
+
+
+def size_of(files: list[Found]) -> int:
+    return sum(file.size for file in files)
+
+
+def _kind(file: Found) -> str:
+    peeked = streams.peek(Span(file.path), sample.AS_RECORDS)
+    try:
+        return kind_of(peeked, sample.AS_RECORDS)
+    except ShardsmithError:
+        if not (encoding := utf16_encoding(peeked.head)):
+            raise
+    reading = replace(sample.AS_RECORDS, encoding=encoding)
+    return kind_of(streams.peek(Span(file.path), reading), reading)
+
+
+def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[dict[str, str]]:
+    """Return `input` entries that match `wanted` and none of `unwanted`, which are paths within the folder.
+
+    Images get a single entry if possible, since each source numbers its classes separately.
+    """
+    if not unwanted:
+        return [{"path": folder}]
+    others = {part for name in unwanted for part in name.split("/")}
+    bases, suffixes = {_base(file) for file in wanted}, sorted({_suffix(file) for file in wanted})
+    endings = [[escape(suffix)] for suffix in suffixes[:1]]
+    if all(suffixes):
+        each = [*map(escape, suffixes)]
+        one = [f".{_one_of({own[1] for own in suffixes})}*{_one_of({own[-1] for own in suffixes})}"]
+        endings += [one, each] if len(each) > 4 or kind_by_name(wanted[0].name) == "image" else [each, one]
+    common = os.path.commonprefix(list(bases))  # noqa: RUF071, because these are names and not paths
+    for ending in [*endings, [""]]:
+        for start in "", escape(common), _one_of({base[0] for base in bases}):
+            patterns = [f"{start}*{end}" for end in ending]
+            if all(_matches(base, patterns) == 1 for base in bases) and not any(_matches(n, patterns) for n in others):
+                return [{"path": os.path.join("" if folder == "." else folder, "**", own)} for own in patterns]
+    if len(wanted) > _MOST_LISTED:
+        usual = Counter(map(_suffix, wanted)).most_common(1)[0][0] or ".txt"
+        glob = shlex.quote(os.path.join(folder, "**", f"*{usual}"))
+        raise ShardsmithError(
+            f"{folder}: no pattern tells the data from other files, such as {min(unwanted)}. "
+            f"Move those away, or name the data with a glob such as {glob}."
+        )
+    return [{"path": file.path} | ({} if file.split == "train" else {"split": file.split}) for file in wanted]
+
+
+def _matches(name: str, patterns: list[str]) -> int:
+    return sum(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _one_of(characters: set[str]) -> str:
+    plain = "".join(sorted(character for character in characters if character.isalnum() or character == "_"))
+    return plain if len(plain) == 1 else f"[{plain}]"
+
+
+def _base(file: Found) -> str:
+    return file.name.rpartition("/")[2]
+
+
+def _suffix(file: Found) -> str:
+    return match[0] if (match := _SUFFIX.search(_base(file))) else ""

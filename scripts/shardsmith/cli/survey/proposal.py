@@ -1,0 +1,180 @@
+"""Proposes a config for the data at a path, ready to run."""
+
+import os
+import re
+from collections import Counter
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from shardsmith import formats, sources
+from shardsmith.cli.survey import files as listing
+from shardsmith.cli.survey import sample, tokenizer
+from shardsmith.cli.survey.content import Content, guess_content
+from shardsmith.cli.survey.draft import Draft
+from shardsmith.cli.terminal import words
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.plan.inputs import file_sets
+from shardsmith.report.wording import counted
+from shardsmith.sources.base import Rejected, Tally
+from shardsmith.sources.discover import Found
+
+_KINDS = {"text": "plain text", "jsonl": "JSON Lines", "json_array": "JSON", "csv": "CSV", "image": "images"}
+_KEPT = {
+    "images": ("lmdb", "images are kept as they are"),
+    "ids": ("mds", "the records are tokenized already"),
+    "records": ("parquet", "no field looks like text, so records are kept as they are"),
+}
+_FORMATS = "any of npz, lmdb, mds, litdata, megatron, parquet"
+_TEXT_SAMPLE = 12 << 20
+_MIN_SHARE = 0.02
+"""A kind of file with less than this share of the bytes is taken for notes and scripts that lie beside the data."""
+
+
+def propose(path: str, target: Path) -> str:
+    """Return the text of the config. It will be saved as `target`, which may lie among the data."""
+    output = next(name for n in count(1) if not os.path.lexists(name := f"results-{n}".removesuffix("-1")))
+    found = file_sets(validate({"input": path, "tokenizer": "none"}, "PATH"), Path(output))
+    files = [file for own in found for file in own.files]
+    is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])
+    own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
+    contents = _contents([file for file in files if file.name != own_name], path, is_folder)
+
+    draft = Draft()
+    # A tokenizer is learnt from the split `train`, and `shardsmith.open` looks for it.
+    has_train = any(file.split == "train" for content in contents for file in content.files)
+    _describe(draft, contents, [file for file in files if file.name != own_name], has_train)
+    names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
+    _set_input(draft, path, contents, names if is_folder else None, has_train)
+    draft.blank_line()
+    if contents[0].holds == "text":
+        rejected = _set_tokenizer(draft, path, contents, has_train)
+    else:
+        rejected = _set_records(draft, contents[0])
+    for file, line, reason in rejected[:1]:
+        draft.set("on_error", "skip", f"bad records are dropped and listed. One is in {file}, at {line}: {reason}")
+    weight = _uncompressed_size(contents)
+    if 64e6 < weight < 1e9:
+        draft.set("shard_size", "32MB", "of input per shard and job; the default of 128MB would leave cores idle")
+    draft.set("output", output)
+    return draft.text()
+
+
+def _contents(files: list[Found], path: str, is_folder: bool) -> list[Content]:
+    """Return the largest kind of file and, if that is text, the others that hold text."""
+    if not (kinds := listing.by_kind(files)):
+        raise ShardsmithError(f"{path}: there is nothing in it but empty files. Name the file or folder of the data.")
+    total = sum(map(listing.size_of, kinds.values()))
+    main, *others = kinds.items()
+    contents = [guess_content(*main)]
+    for kind, own in others if contents[0].holds == "text" else ():
+        if not is_folder or listing.size_of(own) >= _MIN_SHARE * total:
+            contents.append(guess_content(kind, own))
+    contents[1:] = [content for content in contents[1:] if content.holds == "text"]
+    if not is_folder and (left := _left_out(contents, [file for file in files if file.size])):
+        raise ShardsmithError(
+            f"{path}: takes in {left[0].path}, which is unlike the rest. Narrow it, or name a folder."
+        )
+    return contents
+
+
+def _left_out(contents: list[Content], files: list[Found]) -> list[Found]:
+    taken = {file.name for content in contents for file in content.files}
+    return [file for file in files if file.name not in taken]
+
+
+def _uncompressed_size(contents: list[Content]) -> float:
+    """Estimate the uncompressed size from a few files."""
+    weight = 0.0
+    for content in contents:
+        some = sample.spread(content.files, 4)
+        ratio = sum(sources.weigh(file.path, file.size, content.reading) for file in some) / listing.size_of(some)
+        weight += ratio * listing.size_of(content.files)
+    return weight
+
+
+def _describe(draft: Draft, contents: list[Content], files: list[Found], has_train: bool) -> None:
+    for content in contents:
+        splits = Counter(file.split if has_train else "train" for file in content.files)
+        shares = ", ".join(f"{counted(number, 'file')} for {split}" for split, number in splits.items())
+        kind = _KINDS.get(content.kind, content.kind.title())
+        draft.note(f"Found {words.size(listing.size_of(content.files))} of {kind}: {shares}.")
+    if left := _left_out(contents, files):
+        more = f" and {len(left) - 3:,} more" * (len(left) > 3)
+        draft.note(f"Left out: {', '.join(file.name for file in left[:3])}{more}.")
+
+
+def _set_input(draft: Draft, path: str, contents: list[Content], names: set[str] | None, has_train: bool) -> None:
+    """Write `input`. `names` lists every file in the folder. Kinds that are read in the same way share a source."""
+
+    def entries_for(wanted: list[Found]) -> list[dict[str, str]]:
+        if names is None:
+            return [{"path": path}]
+        return listing.sources_for(path, wanted, list(names.difference(file.name for file in wanted)))
+
+    keys = {key: (value, content.notes[key]) for content in contents for key, value in content.keys.items()}
+    agree = all(content.keys.get("encoding") == contents[0].keys.get("encoding") for content in contents)
+    agree &= len({content.keys["text"] for content in contents if "text" in content.keys}) < 2
+    entries: list[dict[str, str]]
+    if agree:
+        entries = entries_for([file for content in contents for file in content.files])
+    elif names is None:
+        raise ShardsmithError(f"{path}: takes in files that differ in text field or encoding. Name their folder.")
+    else:
+        entries, keys = [entry | content.keys for content in contents for entry in entries_for(content.files)], {}
+    if not has_train:
+        entries = [entry | {"split": "train"} for entry in entries]
+    short: list[Any] = [entry["path"] if len(entry) == 1 else entry for entry in entries]
+    draft.set("input", short[0] if len(short) == 1 and isinstance(short[0], str) else short)
+    for key, (value, note) in keys.items():
+        draft.set(key, value, note)
+
+
+def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: bool) -> list[Rejected]:
+    texts, rejected = [], []
+    for content in contents:
+        for is_train in True, False:
+            if files := [file for file in content.files if (file.split == "train" or not has_train) == is_train]:
+                size = _TEXT_SAMPLE // len(contents) if is_train else sample.PIECE
+                found = sample.texts_of(files, content.reading, size)
+                texts += found.texts if is_train else []
+                rejected += found.rejected
+    if not texts:
+        why = f" ({rejected[0].file}, at {rejected[0].line}: {rejected[0].reason})" if rejected else ""
+        raise ShardsmithError(f"{path}: has no text to train on{why}. Name the file or folder of the data.")
+    folder = Path(path) if os.path.isdir(path) else Path(re.split(r"[*?[]", path)[0] + "_").parent
+    if near := tokenizer.beside(Path() if "://" in path else folder):
+        draft.set("tokenizer", str(near[0]), f"found beside the data: {near[1].vocab_size:,} tokens")
+        if near[1].own_ids()["eos"] is None:
+            draft.set("eos", False, "it has no end token; name one here to mark where documents end")
+    else:
+        draft.note("Or name a SentencePiece model, a tokenizer.json, or one on the hub such as openai-community/gpt2.")
+        draft.set("tokenizer", {"train": "byte-bpe", "vocab_size": tokenizer.vocab_size(texts)})
+    draft.offer("sequence_length", 2048, "rows of exactly this many tokens")
+    if len({file.split for content in contents for file in content.files}) == 1:
+        draft.offer("validation", 0.01, "the share of documents to hold out")
+    draft.blank_line()
+    draft.set("formats", ["npz"], _FORMATS)
+    return rejected
+
+
+def _set_records(draft: Draft, content: Content) -> list[Rejected]:
+    format, why = _KEPT[content.holds]
+    draft.set("tokenizer", "none", why)
+    if columns := content.columns:
+        draft.set("columns", list(columns) if list(columns) == list(columns.values()) else columns)
+    chosen = sample.spread(sorted(content.files, key=lambda file: file.split != "train"), 4)
+    schema, tally = sources.schema(chosen[0].path, content.reading), Tally()
+    blocks = [next(sample.blocks_of(file, content.reading, tally, schema), None) for file in chosen]
+    if format == "mds" and any(column.null_count for block in blocks if block for column in block.columns):
+        format = "parquet"
+    try:
+        formats.check(format, schema, validate({"input": ".", "tokenizer": "none"}).options_of(format))
+    except ShardsmithError:
+        format = "parquet"
+    draft.blank_line()
+    draft.set(
+        "formats", [format], "also: " + ", ".join(own for own in ("lmdb", "mds", "litdata", "parquet") if own != format)
+    )
+    return tally.rejected

@@ -1,0 +1,46 @@
+"""Finds a tokenizer beside the data, or sizes one to train."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from shardsmith import tokenizers
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.tokenizers import locate
+from shardsmith.tokenizers.base import Tokenizer
+from shardsmith.tokenizers.locate import MODEL_FILES
+
+_SIZES = (32000, 16000, 8000, 4000, 2000, 1000, 500)
+_FIXED = 257
+"""The bytes, and EOS."""
+_WORD = re.compile(r"(?<![^\W\d_]|')[^\W\d_]{2,30}(?![^\W\d_])")
+
+
+def beside(folder: Path) -> tuple[Path, Tokenizer] | None:
+    """The first model that loads, of those in the data's folder, the one above it and the working directory."""
+    for path in _candidates(folder):
+        try:
+            model = locate.chosen(locate.in_folder(path)) if path.is_dir() else locate.named(path)
+            # Only by way of its folder does a SentencePiece model get its side files.
+            return model.path if model == locate.named(model.path) else path, tokenizers.load(model)
+        except ShardsmithError:
+            continue
+    return None
+
+
+def _candidates(folder: Path) -> Iterator[Path]:
+    for place in dict.fromkeys([folder, folder / "tokenizer", folder.parent, Path(), Path("tokenizer")]):
+        if any(os.path.isfile(place / name) for name in MODEL_FILES):
+            yield place
+        others = [place / locate.JSON, *sorted(place.glob("*.model"))]
+        yield from filter(os.path.isfile, others)
+
+
+def vocab_size(texts: list[str]) -> int:
+    """Byte-level BPE can go on until each word is a token, so a corpus bears as many tokens as it has words."""
+    words: set[str] = set()
+    for text in texts:
+        words.update(_WORD.findall(text))
+    most = _FIXED + len(words) * 9 // 10
+    return next((size for size in _SIZES if size <= most), most)

@@ -1,0 +1,40 @@
+"""Progress for a terminal: a bar per stage."""
+
+import sys
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Column, Table
+from rich.text import Text
+
+from shardsmith.cli.terminal import words
+from shardsmith.cli.terminal.stages import Stage
+
+
+class Bars:
+    def __init__(self, colour: bool) -> None:
+        self._console = Console(file=sys.stderr, no_color=None if colour else True)
+        self._live = Live(console=self._console, auto_refresh=False, redirect_stdout=False)
+        self._live.start()
+        self._console.show_cursor()  # or a run that is killed would leave the shell without one
+
+    def show(self, stages: list[Stage], now: float) -> None:
+        figures = [Column(justify="right", no_wrap=True, min_width=width) for width in (5, 10)]
+        columns = Column(no_wrap=True), Column(ratio=1), *figures, Column(no_wrap=True, min_width=23)
+        table = Table.grid(*columns, padding=(0, 2), expand=True)
+        table.width = min(self._console.width, 100)
+        for stage in stages:
+            is_under_way = stage.started is not None and not stage.is_over
+            bar = ProgressBar(1, stage.share, pulse=is_under_way and not stage.done, complete_style="cyan")
+            style = "dim" if stage.started is None else ""
+            table.add_row(
+                stage.name, bar, f"{stage.done:,}/{stage.jobs:,}", stage.speed(), stage.timing(now), style=style
+            )
+        self._live.update(table, refresh=True)
+
+    def say(self, text: str) -> None:
+        self._console.print(Text(words.printable(text)), soft_wrap=True)
+
+    def close(self) -> None:
+        self._live.stop()

@@ -1,0 +1,82 @@
+"""The first and last lines of a run."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TextIO
+
+from shardsmith.cli.terminal import summary, words
+from shardsmith.cli.terminal.stages import stages_of
+from shardsmith.core import notices
+from shardsmith.dataset import manifest
+from shardsmith.orchestration.display import Run
+from shardsmith.pipeline.plan import slips
+
+if TYPE_CHECKING:
+    from shardsmith.cli.terminal.monitor import ProgressMonitor
+
+_LOADED = time.monotonic()
+
+
+def say(lines: Iterable[str], stream: TextIO | None = None) -> None:
+    print(words.printable("\n".join(lines)), file=stream or sys.stderr, flush=True)
+
+
+class Console:
+    """Implements `Display`. It has a monitor where `shardsmith run` shows progress in place of Snakemake's log."""
+
+    def __init__(self, monitor: ProgressMonitor | None = None) -> None:
+        self._monitor = monitor
+
+    def message(self, text: str) -> None:
+        say([text])
+
+    def start(self, run: Run) -> None:
+        say(self._first_lines(run))
+        if self._monitor:
+            self._monitor.start(run.jobs, run.output)
+
+    def show_inputs(self, run: Run) -> None:
+        say(_input_lines(run))
+
+    def forecast(self, run: Run) -> None:
+        from shardsmith.cli.terminal.forecast import forecast
+
+        if run.plan:
+            stages = stages_of(run.jobs())
+            lines = forecast(run.plan, list(stages.values()), makes_shards="index" in stages)
+        else:
+            lines = [f"The jobs for {run.output} are planned once other rules have made the input."]
+        say([*[""] * (not self._monitor), f"Dry run of {run.config_name}", *_input_lines(run), *lines], sys.stdout)
+
+    def finish(self, run: Run, place: str) -> None:
+        if lines := [run.error] if run.error else self._last_lines(run, place):
+            say(["", *lines] if run.has_started else [*self._first_lines(run), *lines])
+
+    def _first_lines(self, run: Run) -> list[str]:
+        logs = run.log_files() if self._monitor else []
+        return [f"Running {run.config_name}", *_input_lines(run), *(f"Snakemake's log: {log}" for log in logs)]
+
+    def _last_lines(self, run: Run, place: str) -> list[str]:
+        """Snakemake's own log is long, so without a monitor the jobs' notes are repeated after it."""
+        jobs, output = run.jobs(), run.output
+        stages = stages_of(jobs)
+        notes = [] if self._monitor else _notices(run, "note")
+        if not all(job.is_done or job.is_reused for job in jobs):
+            return notes if self._monitor else notes + _notices(run, "error")
+        effort = summary.effort(
+            list(stages.values()), time.monotonic() - _LOADED, self._monitor.retries if self._monitor else 0
+        )
+        if "index" not in stages or not (output / manifest.NAME).exists():
+            return [*notes, effort, *_notices(run, "result")]
+        return [*notes, *summary.totals(output), effort, *summary.next_steps(output, place)]
+
+
+def _input_lines(run: Run) -> list[str]:
+    return [run.plan.describe(), *slips.doubts(run.plan.sets, run.configs)] if run.plan else []
+
+
+def _notices(run: Run, kind: str) -> list[str]:
+    return notices.read(run.output, kind) if run.has_started else []

@@ -1,0 +1,86 @@
+"""What a dry run says: what will be read and written, and what is done already."""
+
+import os
+import shutil
+from collections import Counter
+from math import ceil
+
+from shardsmith.cli.survey.estimate import Estimate, Estimator, word_counts
+from shardsmith.cli.terminal import summary, words
+from shardsmith.cli.terminal.stages import Stage
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.pipeline.config import Training
+from shardsmith.pipeline.plan.parts import Archive, Part
+from shardsmith.pipeline.plan.run import Plan
+from shardsmith.report.wording import counted
+
+_LISTED = 12
+"""Of more sources and splits than this, only the largest are shown and sampled."""
+
+
+def forecast(plan: Plan, stages: list[Stage], makes_shards: bool) -> list[str]:
+    weights: Counter[int] = Counter()
+    for part in plan.parts:
+        weights[id(part.origin)] += part.weight
+    lines = _reading(plan, weights)
+    if makes_shards:
+        lines += [_shards(plan), *_disk(plan, weights)]
+    work = ", ".join(f"{stage.jobs:,} {stage.name}" for stage in stages if stage.jobs)
+    if work and plan.unmeasured:
+        work += "; the other jobs are planned once the archives are unpacked"
+    lines += [f"Done already: {summary.reuse(stages) or 'nothing'}.", f"Jobs to run: {work or 'none'}."]
+    return [*lines, "This was a dry run; nothing was written to the output."]
+
+
+def _reading(plan: Plan, weights: Counter[int]) -> list[str]:
+    shown = {key for key, _ in weights.most_common(_LISTED)}
+    lines = []
+    for own in (own for own in plan.sets if id(own) in shown):
+        size, weight = sum(file.size for file in own.files), weights[id(own)]
+        more = f" and {len(own.files) - 1:,} more" * (len(own.files) > 1)
+        unpacked = f" (about {words.size(weight)} unpacked)" * (weight > 1.2 * size)
+        lines.append(f"Reads {own.source} for {own.split}: {own.files[0].path}{more}, {words.size(size)}{unpacked}")
+    hidden = len(plan.sets) - len(lines)
+    return lines + [f"Reads {hidden:,} smaller sources and splits too"] * bool(hidden)
+
+
+def _shards(plan: Plan) -> str:
+    """A feed gives one shard per format."""
+    config, counts = plan.config, Counter[str]()
+    for part in plan.parts:
+        counts[part.origin.split] += _ranges(part)
+    if config.validation and counts["train"]:
+        counts["validation"] += counts["train"] if config.seed is None else ceil(counts["train"] * config.validation)
+    each = {name: len(counts) if name == "lmdb" and config.lmdb.merge else counts.total() for name in config.formats}
+    about = "about " * any(isinstance(part, Archive) for part in plan.parts)
+    shards = ", ".join(counted(number, f"{name} shard") for name, number in each.items())
+    return f"Writes {about}{shards} to {config.output}"
+
+
+def _ranges(part: Part) -> int:
+    return max(1, ceil(part.weight / part.origin.reading.shard_size)) if isinstance(part, Archive) else 1
+
+
+def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
+    config, sets = plan.config, {id(own): own for own in plan.sets}
+    largest = weights.most_common(_LISTED)
+    try:
+        estimator = Estimator(config)
+        sampled = [[weight * figure for figure in estimator.of(sets[key])] for key, weight in largest]
+    except ShardsmithError as error:
+        return [f"Warning: the run would stop. {error}"]
+    scale = weights.total() / max(1, sum(weight for _, weight in largest))
+    total = Estimate(*(scale * sum(figures) for figures in zip(*sampled, strict=True)))
+    unpacked = sum(part.weight for part in plan.parts if isinstance(part, Archive))
+    cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
+    if isinstance(config.tokenizer, Training):
+        counted = [part for part in plan.parts if part.origin.split == "train"]
+        cache += sum(_ranges(part) * word_counts(part.weight / _ranges(part)) for part in counted)
+        cache += word_counts(sum(part.weight for part in counted))
+    passing, cache = (unpacked, cache) if config.tokenizes else (0, cache + unpacked)
+
+    tokens = f" ({float(f'{total.tokens:.2g}'):,.0f} tokens)" * config.tokenizes
+    line = f"Disk: about {words.size(total.shards)} for the data set{tokens} and {words.size(cache)} for the cache"
+    line += f", and for a while {words.size(passing)} for unpacked input" * bool(passing)
+    folder = next(path for path in (plan.output.absolute(), *plan.output.absolute().parents) if os.path.exists(path))
+    return [f"{line}; {words.size(shutil.disk_usage(folder).free)} is free"]

@@ -1,0 +1,35 @@
+"""Progress for a log: a line when a stage ends, and now and then one for each that is under way."""
+
+import sys
+
+from shardsmith.cli.terminal import words
+from shardsmith.cli.terminal.stages import Stage
+from shardsmith.report.wording import counted
+
+_FIRST_GAP, _LONGEST_GAP = 5, 60
+
+
+class Lines:
+    def __init__(self, now: float) -> None:
+        self._began, self._gap, self._due = now, _FIRST_GAP, now + _FIRST_GAP
+        self._ended: set[tuple[str, int]] = set()
+
+    def show(self, stages: list[Stage], now: float) -> None:
+        if is_due := now >= self._due:
+            self._gap = min(2 * self._gap, _LONGEST_GAP)
+            self._due = now + self._gap
+        for stage in stages:
+            if stage.started is None or (stage.name, stage.jobs) in self._ended:
+                continue
+            if stage.is_over:
+                self._ended.add((stage.name, stage.jobs))
+            elif not is_due:
+                continue
+            figures = [f"{stage.done:,} of {counted(stage.jobs, 'job')}", stage.speed(), stage.timing(now)]
+            self.say(f"[{words.duration(now - self._began)}] {stage.name}: {', '.join(filter(None, figures))}")
+
+    def say(self, text: str) -> None:
+        print(words.printable(text), file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,113 @@
+"""NumPy's view of Arrow arrays, sliced or not. It goes through the buffers, since `to_numpy` imports pandas."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from shardsmith.core import types
+
+
+def _bits(buffer: pa.Buffer, start: int, count: int) -> NDArray[np.bool_]:
+    packed = np.frombuffer(buffer, np.uint8)[start // 8 : (start + count + 7) // 8]
+    return np.unpackbits(packed, bitorder="little")[start % 8 :][:count].view(bool)
+
+
+def valid(array: pa.Array) -> NDArray[np.bool_]:
+    if array.null_count in (0, len(array)):
+        return np.full(len(array), not array.null_count)
+    return _bits(array.buffers()[0], array.offset, len(array))
+
+
+def offsets(array: pa.Array) -> NDArray[np.int64]:
+    """Where each list, string or bytes value starts, from 0, and where the last one ends."""
+    if pa.types.is_fixed_size_list(array.type):
+        return np.arange(len(array) + 1, dtype=np.int64) * int(array.type.list_size)
+    stored = _stored_offsets(array)
+    return stored.astype(np.int64, copy=False) - int(stored[0])
+
+
+def _stored_offsets(array: pa.Array) -> NDArray[Any]:
+    if not len(array):
+        return np.zeros(1, np.int64)
+    large = pa.types.is_large_list(array.type) or array.type in (pa.large_string(), pa.large_binary())
+    width = 8 if large else 4
+    return np.frombuffer(array.buffers()[1], f"<i{width}", len(array) + 1, array.offset * width)
+
+
+def items(array: pa.Array) -> pa.Array:
+    """The items of all lists, end to end, as `offsets` counts them."""
+    if pa.types.is_fixed_size_list(array.type):
+        return array.values.slice(array.offset * array.type.list_size, len(array) * array.type.list_size)
+    stored = _stored_offsets(array)
+    return array.values.slice(int(stored[0]), int(stored[-1] - stored[0]))
+
+
+def content(array: pa.Array) -> NDArray[np.uint8]:
+    """The bytes of all strings or bytes values, end to end, as `offsets` counts them."""
+    stored = _stored_offsets(array)
+    return np.frombuffer(array.buffers()[2] or b"", np.uint8)[stored[0] : stored[-1]]
+
+
+def numbers(array: pa.Array) -> NDArray[Any]:
+    """All numbers, in one dimension, however deep in lists they lie. In the place of a null stands anything."""
+    if types.is_list(array.type):
+        return numbers(items(array))
+    dtype = types.dtype_of(array.type)
+    if not len(array):
+        return np.empty(0, dtype)
+    if dtype.kind == "b":
+        return _bits(array.buffers()[1], array.offset, len(array))
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
+
+
+def of_numbers(values: NDArray[Any]) -> pa.Array:
+    """Of one dimension, contiguous and in the machine's byte order. They are not copied."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def has_nulls(array: pa.Array) -> bool:
+    """Looks into lists, but not into structs."""
+    return bool(array.null_count) or (types.is_list(array.type) and has_nulls(items(array)))
+
+
+def count_items(array: pa.Array) -> int:
+    return int(np.diff(offsets(array))[valid(array)].sum()) if array.null_count else len(items(array))
+
+
+def running(sizes: NDArray[Any]) -> NDArray[np.int64]:
+    """The offsets of things of these sizes."""
+    result = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=result[1:])
+    return result
+
+
+def gather(content: NDArray[np.uint8], positions: NDArray[np.int64], dtype: str) -> NDArray[Any]:
+    """The values that start at these bytes, aligned or not."""
+    at_every_byte = np.ndarray(len(content) - np.dtype(dtype).itemsize + 1, dtype, content, strides=(1,))
+    values: NDArray[Any] = at_every_byte[positions]
+    return values
+
+
+def record_sizes(block: pa.RecordBatch) -> NDArray[np.int64]:
+    """About how many bytes each record takes. It depends on the values alone, so cuts made by it are repeatable."""
+    return sum(map(_sizes, block.columns), np.zeros(len(block), np.int64))
+
+
+def _sizes(array: pa.Array) -> NDArray[np.int64]:
+    type, length_field = array.type, 4
+    if types.is_text(type) or types.is_bytes(type):
+        sizes = np.diff(offsets(array)) + length_field
+    elif types.is_list(type):
+        bounds = offsets(array)
+        if types.is_number(type.value_type):
+            sizes = np.diff(bounds) * types.dtype_of(type.value_type).itemsize
+        else:
+            sizes = np.diff(running(_sizes(items(array)))[bounds])
+        sizes += 0 if pa.types.is_fixed_size_list(type) else length_field
+    elif pa.types.is_struct(type):
+        sizes = sum((_sizes(array.field(i)) for i in range(type.num_fields)), np.zeros(len(array), np.int64))
+    else:
+        sizes = np.full(len(array), types.dtype_of(type).itemsize if types.is_number(type) else 8, np.int64)
+    return np.where(valid(array), sizes, 1) if array.null_count else sizes

@@ -1,0 +1,41 @@
+"""Which files of an output are ours to replace or remove.
+
+A file is ours if the index or the journal of a switch lists it, or if we left a claim before putting it there. Claims
+cover the time until the next index is written, however many runs are killed meanwhile.
+"""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.dataset import index, journal
+from shardsmith.storage.base import Storage
+
+
+def owned(storage: Storage) -> set[str]:
+    paths = storage.claimed()
+    if earlier := index.read_earlier(storage):
+        paths.update(file["path"] for row in earlier.rows for file in index.files_of(row))
+        paths.update(earlier.notes["own_indexes"], earlier.notes["extras"])
+    if unfinished := journal.read(storage):
+        paths.update(unfinished.paths)
+    return set(filter(lies_within, paths))
+
+
+def lies_within(path: str) -> bool:
+    pure = PurePosixPath(path)
+    return bool(pure.parts) and not pure.is_absolute() and ".." not in pure.parts
+
+
+def take(storage: Storage, paths: Iterable[str], ours: set[str]) -> None:
+    """Claim those of these paths that are not ours yet. None of them may be somebody else's."""
+    for path in sorted(set(paths) - ours):
+        refuse_to_replace(storage, path, ours)
+        storage.claim(path)
+
+
+def refuse_to_replace(storage: Storage, path: str, ours: set[str]) -> None:
+    if path not in ours and storage.is_taken(path):
+        raise ShardsmithError(
+            f"{storage.name(path)}: not written by Shardsmith, and in the way. Move it, or choose another output."
+        )

@@ -1,0 +1,1 @@
+"""From a config to jobs: the plan, the cache, and what each job runs."""

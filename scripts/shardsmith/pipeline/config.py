@@ -1,0 +1,308 @@
+"""The config: its keys, their defaults and their checks. workflow/schemas is generated from this."""
+
+import codecs
+import difflib
+import re
+import reprlib
+import unicodedata
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    JsonValue,
+    StrictBool,
+    Tag,
+    ValidationError,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.sizes import parse_size
+from shardsmith.pipeline.config_file import read as read
+
+ROW_COLUMNS = ("tokens", "input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+_CREDENTIALS = re.compile(r"://(?:[^/]*@|[^/]*:.*@|.*[?&][\w-]*(?:signature|credential|token|key|keyid|sig)=)", re.I)
+_S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
+
+
+def _from_text(value: Any) -> Any:
+    """`--config key=false` and `key=null` arrive as text."""
+    return {"true": True, "false": False, "null": None}.get(value.lower(), value) if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _size(value: Any) -> int:
+    try:
+        return parse_size(value)
+    except ShardsmithError as error:
+        raise ValueError(str(error)) from None
+
+
+def _seed(value: Any) -> Any:
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
+    if not isinstance(value := _from_text(value), int):
+        raise ValueError(f"{_shown(value)} will not do. It should be true, false or a whole number")
+    return value
+
+
+def _count(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"{str(value).lower()} will not do. It should be a whole number")
+    return value
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{name!r} is not an encoding. Use a name such as utf-8, cp1252 or shift_jis") from None
+    return codecs.lookup(name).name
+
+
+def _location(location: str) -> str:
+    if "\0" in location:
+        raise ValueError("a path cannot hold a NUL. Between double quotes a backslash is an escape: use single ones")
+    if _CREDENTIALS.search(location):  # the config is copied into the manifest and the logs
+        raise ValueError(
+            "the URL holds credentials. Take them out, and give them as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
+            "AWS_PROFILE or HF_TOKEN in the environment"
+        )
+    return location
+
+
+Text = Annotated[str, Field(min_length=1)]
+Location = Annotated[Text, AfterValidator(_location)]
+Documents = Literal["file", "line", "paragraph"]
+Separator = Annotated[Text | None, BeforeValidator(_from_text)]
+Encoding = Annotated[Annotated[Text, AfterValidator(_encoding)] | None, BeforeValidator(_from_text)]
+Mark = Annotated[StrictBool | Text, BeforeValidator(_from_text)]
+Seed = Annotated[bool | int, BeforeValidator(_seed)]
+Count = Annotated[int, Field(gt=0, lt=1 << 31), BeforeValidator(_count)]
+Size = Annotated[int, BeforeValidator(_size), WithJsonSchema({"type": ["string", "integer"]})]
+FormatName = Literal["npz", "lmdb", "mds", "litdata", "megatron", "parquet"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
+                cure = f"Did you mean `{nearest[0]}`?" if nearest else f"The keys are: {', '.join(cls.model_fields)}"
+                raise ValueError(f"unknown key `{_shown(str(key))[1:-1]}`. {cure}")
+        return given
+
+
+class Source(Section):
+    """Files, and how to read them. Reading keys that are left out come from the top level."""
+
+    path: Location = Field(description="A file, folder or glob: local, s3://bucket/key or hf://datasets/owner/name.")
+    name: Text | None = Field(None, description="The source's name in the index. Default: its file or folder name.")
+    split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(None, description="Default: by file name.")
+    text: Text | None = None
+    documents: Documents | None = None
+    separator: Separator = None
+    encoding: Encoding = None
+
+    @field_validator("split")
+    @classmethod
+    def _usable_split(cls, split: str | None) -> str | None:
+        usual = unicodedata.normalize("NFKC", split or "").lower()
+        if usual == "tokenizer":
+            raise ValueError("the output's folder `tokenizer` holds the model. Give the split another name")
+        if usual in ("validation", "valid", "val", "dev"):
+            return "validation"
+        return usual if usual in ("train", "test") else split
+
+
+class Training(Section):
+    """A tokenizer, learnt from the train split."""
+
+    train: Literal["bpe", "unigram", "byte-bpe"]
+    vocab_size: Count = 32000
+    special_tokens: list[Text] = []
+    options: dict[str, JsonValue] = Field({}, description="Passed to SentencePiece's trainer.")
+
+
+class NpzOptions(Section):
+    compress: bool = Field(default=False, description="Smaller files, which cannot be memory-mapped.")
+
+
+class LmdbOptions(Section):
+    value: Literal["raw", "msgpack", "pickle"] | None = Field(
+        default=None, description="Default: raw for ids, else msgpack."
+    )
+    merge: bool = Field(default=False, description="One database per split.")
+
+
+class LitdataOptions(Section):
+    loader: Literal["tokens", "records"] | None = Field(
+        default=None, description="Default: tokens for a lone `tokens` column."
+    )
+
+
+class Config(Section):
+    """Shardsmith's config."""
+
+    input: list[Source] = Field(
+        min_length=1, description="A file, folder or glob (local, s3:// or hf://); or a list of them or of mappings."
+    )
+    text: Text = Field("text", description="The field that holds the text; dots reach into nested ones.")
+    documents: Documents = Field("file", description="What a document is in plain text.")
+    separator: Separator = Field(None, description="In plain text, the string between two documents.")
+    encoding: Encoding = Field(None, description="Default: UTF-8, or what a byte order mark says.")
+    tokenizer: Annotated[
+        Annotated[Location, Tag("")] | Annotated[Training, Tag(" ")],
+        Discriminator(lambda given: " " if isinstance(given, Mapping | Training) else ""),
+    ] = Field(description="A SentencePiece model, a tokenizer.json, a hub name, `none`, or how to train one.")
+    engine: Literal["auto", "reference", "spm_encode"] = Field("auto", description="What does the tokenizing.")
+    bos: Mark = Field(False, description="Start each document with the tokenizer's own BOS (true), or this token.")
+    eos: Mark = Field(True, description="End each document with the tokenizer's own EOS (true), or this token.")
+    newline: Separator = Field(None, description="A token to end each line with.")
+    parse_special_tokens: bool = Field(False, description="Read a special token's spelling in the text as that token.")
+    formats: list[FormatName] = Field(["npz"], min_length=1, description="The formats to write.")
+    shard_size: Size = Field("128MB", validate_default=True, description="Uncompressed input per part.")
+    on_error: Literal["fail", "skip"] = Field("fail", description="What a bad record does.")
+    output: Location = Field("results", description="Where the data set goes: a folder or s3://bucket/prefix.")
+    columns: Annotated[dict[Text, Text] | None, Field(min_length=1)] = Field(
+        None, description="Columns to keep, as a list or {new name: dotted path}."
+    )
+    sequence_length: Annotated[Count | None, BeforeValidator(_from_text)] = Field(
+        None, description="Write rows of exactly this many tokens."
+    )
+    packing: Literal["concat", "pad", "best-fit"] = Field("concat", description="How documents fill rows.")
+    shuffle: Seed = Field(False, description="Shuffle the records of each split: true, or a seed.")
+    validation: float = Field(0, ge=0, lt=1, description="The share of training documents to hold out.")
+    dedup: bool = Field(False, description="Drop exact copies of a document, keeping the first.")
+    npz: NpzOptions = NpzOptions()
+    lmdb: LmdbOptions = LmdbOptions()
+    litdata: LitdataOptions = LitdataOptions()
+
+    @field_validator("input", mode="before", json_schema_input_type=Text | Source | list[Text | Source])
+    @classmethod
+    def _sources(cls, given: Any) -> Any:
+        return [source if isinstance(source, Mapping | Source) else {"path": source} for source in _listed(given)]
+
+    @field_validator("formats", mode="before", json_schema_input_type=FormatName | list[FormatName])
+    @classmethod
+    def _formats(cls, given: Any) -> Any:
+        return list(dict.fromkeys(map(str, _listed(given))))
+
+    @field_validator("columns", mode="before", json_schema_input_type=list[Text] | dict[Text, Text] | None)
+    @classmethod
+    def _columns(cls, given: Any) -> Any:
+        given = _from_text(given)
+        return given if given is None or isinstance(given, Mapping) else {str(name): name for name in _listed(given)}
+
+    @field_validator("output")
+    @classmethod
+    def _writable(cls, output: str) -> str:
+        if "://" in output and not _S3.fullmatch(output):
+            raise ValueError(
+                "this is neither a folder nor s3://bucket/prefix. Write to one of those, then copy from it"
+            )
+        if not set(output).isdisjoint("{}\n"):
+            raise ValueError(
+                "Snakemake cannot write to a path with braces or line ends. "
+                "Choose another, or give it relative to a working directory below them"
+            )
+        return output
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        names = [source.name for source in self.input if source.name]
+        if len(set(names)) < len(names):
+            raise ValueError("two sources have the same `name`. Give each its own")
+        if self.packing != "concat" and not self.sequence_length:
+            raise ValueError("`packing` fills rows of a fixed length. Set `sequence_length` too")
+        if not self.tokenizes:
+            for key in "sequence_length", "newline", "bos":
+                if getattr(self, key):
+                    raise ValueError(f"`{key}` needs a tokenizer. Name one, or leave `{key}` out")
+        elif self.columns:
+            self._check_token_columns(list(self.columns.values()))
+        if self.engine == "spm_encode" and getattr(self.tokenizer, "train", None) == "byte-bpe":
+            raise ValueError("`spm_encode` runs SentencePiece models only. Leave `engine` out")
+        return self
+
+    def _check_token_columns(self, wanted: list[str]) -> None:
+        for column in wanted:
+            if column not in ROW_COLUMNS:
+                raise ValueError(
+                    f"with a tokenizer there is no column `{column}`. Choose `columns` from {', '.join(ROW_COLUMNS)}; "
+                    "or keep the input's own with `tokenizer: none`"
+                )
+            if not self.sequence_length and column not in ROW_COLUMNS[:2]:
+                raise ValueError(f"the column `{column}` belongs to rows of a fixed length. Set `sequence_length`")
+
+    @property
+    def tokenizes(self) -> bool:
+        return self.tokenizer not in ("none", "None", "NONE")
+
+    @property
+    def seed(self) -> int | None:
+        """Of the shuffle, if there is one."""
+        return None if self.shuffle is False else 0 if self.shuffle is True else self.shuffle
+
+    def options_of(self, format: str) -> dict[str, Any]:
+        options: Section | None = getattr(self, format, None)
+        return options.model_dump() if options else {}
+
+
+def validate(given: Mapping[str, Any], origin: str = "the config") -> Config:
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        problems: dict[str, str] = {}
+        for problem in error.errors():
+            problems.setdefault(_place(problem["loc"]), _explain(problem))
+        lines = [f"{origin}{f', `{place}`' if place else ''}: {text}" for place, text in problems.items()]
+        raise ShardsmithError("\n".join(lines)) from None
+
+
+def _place(location: tuple[int | str, ...]) -> str:
+    """Like input[0].split, without the names that pydantic gives to the branches of a union."""
+    keys = {key for section in Section.__subclasses__() for key in section.model_fields}
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" if step in keys else "" for step in location)
+    return "".join(steps).lstrip(".")
+
+
+def _explain(problem: Any) -> str:
+    if problem["type"] == "missing":
+        return "missing. Add this key."
+    if problem["type"] == "value_error":
+        text = str(problem["ctx"]["error"])
+        return text if text.endswith((".", "?")) else f"{text}."
+    given = problem["input"]
+    if given is None:
+        return "has no value. Give one, or leave the key out."
+    if problem["type"] == "bool_type":
+        quoting = " Put quotes around a token with brackets." if isinstance(given, list | dict) else ""
+        return f"{_shown(given)} will not do. It should be true, false or a token.{quoting}"
+    if problem["type"] == "string_type":
+        seen = f"{given}".lower() if isinstance(given, bool) else f"a {type(given).__name__}"
+        return f"YAML reads this as {seen}, not as text. Give one value, with quotes around it."
+    if problem["type"] == "string_pattern_mismatch":
+        return f"{_shown(given)} will not do. It should have only letters, digits, _ and -."
+    return f"{_shown(given)} will not do. {problem['msg'].replace('Input should', 'It should')}."
+
+
+def _shown(value: object) -> str:
+    if _CREDENTIALS.search(repr(value)):
+        return "'a URL with credentials'"
+    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)

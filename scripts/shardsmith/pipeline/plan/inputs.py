@@ -1,0 +1,85 @@
+"""The config's sources as lists of files, each with its name, split and way of reading."""
+
+import os
+import re
+import sysconfig
+from collections.abc import Iterator
+from dataclasses import dataclass
+from glob import escape
+from pathlib import Path
+
+from shardsmith.pipeline.config import Config, Source
+from shardsmith.sources.base import Reading
+from shardsmith.sources.discover import Found, class_names, find_files
+from shardsmith.tokenizers.locate import OnHub, locate
+
+STDLIB = "stdlib://"
+"""Stands for the folder of Python's standard library: text that every user has."""
+
+
+@dataclass(frozen=True)
+class FileSet:
+    """The files of one source that go to one split, in record order."""
+
+    source: str
+    split: str
+    reading: Reading
+    files: list[Found]
+
+
+def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
+    for source, name in zip(config.input, _names(config.input), strict=True):
+        files = _without_model(find_files(_pattern(source.path), output, config.output), config)
+        reading = _reading(config, source, files)
+        by_split: dict[str, list[Found]] = {}
+        for file in files:
+            by_split.setdefault(source.split or file.split, []).append(file)
+        for split, own in by_split.items():
+            yield FileSet(name, split, reading, own)
+
+
+def _without_model(files: list[Found], config: Config) -> list[Found]:
+    if not config.tokenizes or not isinstance(config.tokenizer, str):
+        return files
+    model = locate(config.tokenizer)
+    own = [] if isinstance(model, OnHub) else list(model.files().values())
+    names, real = tuple(path.name for path in own), set(map(os.path.realpath, own))
+    return [file for file in files if not (file.path.endswith(names) and os.path.realpath(file.path) in real)] or files
+
+
+def _pattern(path: str) -> str:
+    if path.startswith(STDLIB):
+        return os.path.join(escape(sysconfig.get_path("stdlib")), path.removeprefix(STDLIB))
+    return path
+
+
+def _reading(config: Config, source: Source, files: list[Found]) -> Reading:
+    # A source that says what a document is does not inherit a separator, which would overrule it.
+    has_own_documents = source.documents or "separator" in source.model_fields_set
+    return Reading(
+        text=(source.text or config.text) if config.tokenizes else None,
+        documents=source.documents or config.documents,
+        separator=source.separator if has_own_documents else config.separator,
+        encoding=source.encoding if "encoding" in source.model_fields_set else config.encoding,
+        on_error=config.on_error,
+        shard_size=config.shard_size,
+        columns=None if config.tokenizes else config.columns,
+        classes=None if config.tokenizes else class_names(files),
+    )
+
+
+def _names(sources: list[Source]) -> Iterator[str]:
+    taken = {source.name for source in sources}
+    for source in sources:
+        if source.name:
+            yield source.name
+            continue
+        fixed = source.path if os.path.exists(source.path) else re.split(r"[^/]*[*?[]", source.path)[0]
+        fixed = re.sub(r"^(hf://datasets/[^@]+)@[^/]*/?$", r"\1", fixed)  # a revision is no part of the name
+        name = base = Path(fixed).name.split(".")[0].rstrip(":") or "input"
+        number = 1
+        while name in taken:
+            number += 1
+            name = f"{base}-{number}"
+        taken.add(name)
+        yield name

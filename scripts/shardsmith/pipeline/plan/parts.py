@@ -1,0 +1,98 @@
+"""The input, divided into parts: one job's share each."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from shardsmith import sources
+from shardsmith.core.files import fingerprint
+from shardsmith.pipeline.plan.bundles import bundles
+from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.sources.base import Reading, Remote, Stamp
+from shardsmith.sources.discover import Found
+
+MOST_LOOKS = 256
+"""If more remote files than this call for a look to be weighed, all are weighed by their names and sizes."""
+_THREADS = 8
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Part:
+    """Whole files, or with `span` one range of one file."""
+
+    origin: FileSet
+    files: list[Found]
+    number: int = 0
+    """Among the ranges of its file."""
+    span: tuple[int, int] | None = None
+    unpacked: str | None = None
+    """The plain copy, in the cache, that the range is of."""
+    weight: int = 0
+    """The bytes that it holds once decompressed, or a fair estimate."""
+
+    @cached_property
+    def stamps(self) -> list[Stamp]:
+        return [(file.path, file.size, file.version) for file in self.files]
+
+    @property
+    def stem(self) -> str:
+        """The start of its shards' names."""
+        name = os.path.basename(self.files[0].name).split(".")[0]
+        return f"{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:60] or 'part'}-{self.number:05d}"
+
+    @cached_property
+    def identity(self) -> str:
+        """Tells it from the data set's other parts, the same on every machine."""
+        return fingerprint(self.origin.source, self.files[0].name, self.number)
+
+
+class Archive(Part):
+    """A big file that cannot be sought. Its parts are known once a job has unpacked it."""
+
+    def parts(self, unpacked: str, measured: int | dict[str, Any]) -> list[Part]:
+        """`measured` is the size of the copy; for a table, its `size` and `ranges`."""
+        if isinstance(measured, dict):
+            spans = [(start, stop) for start, stop in measured["ranges"]]
+            weights = [measured["size"] // len(spans)] * len(spans)
+        else:
+            spans = sources.byte_ranges(measured, self.origin.reading.shard_size)
+            weights = [stop - start for start, stop in spans]
+        return [Part(self.origin, self.files, n, span, unpacked, weights[n]) for n, span in enumerate(spans)]
+
+
+def divide(origin: FileSet) -> Iterator[Part]:
+    files, reading = origin.files, origin.reading
+    weights = _weights(files, reading)
+    large = [file for file, weight in zip(files, weights, strict=True) if weight > reading.shard_size]
+    cuts = _looks(lambda file: sources.cut(file.path, reading), large)
+    for run in bundles([os.fsencode(file.name) for file in files], weights, reading.shard_size):
+        first, weight = files[run.start], sum(weights[run.start : run.stop])
+        if weights[run.start] <= reading.shard_size:
+            yield Part(origin, files[run.start : run.stop], weight=weight)
+        elif (spans := cuts[first.path]) is None:
+            yield Archive(origin, [first], weight=weight)
+        else:
+            yield from (Part(origin, [first], n, span, weight=weight // len(spans)) for n, span in enumerate(spans))
+
+
+def _weights(files: list[Found], reading: Reading) -> list[int]:
+    guesses = [sources.guess(file.path, file.size, reading) for file in files]
+    doubtful = [file for file, (_, in_doubt) in zip(files, guesses, strict=True) if in_doubt]
+    if len(doubtful) > MOST_LOOKS and isinstance(doubtful[0].path, Remote):
+        doubtful = []
+    known = _looks(lambda file: sources.weigh(file.path, file.size, reading), doubtful)
+    return [known.get(file.path, weight) for file, (weight, _) in zip(files, guesses, strict=True)]
+
+
+def _looks(look: Callable[[Found], _Value], files: list[Found]) -> dict[str, _Value]:
+    """By path. A look at a remote file is mostly waiting, so those are taken several at a time."""
+    if not files or not isinstance(files[0].path, Remote):
+        return {file.path: look(file) for file in files}
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return dict(zip((file.path for file in files), pool.map(look, files), strict=True))

@@ -1,0 +1,31 @@
+"""Settles which of a model's files is used, and copies it into the cache.
+
+No other job then needs the network, or has to compare a folder's SentencePiece file with its tokenizer.json.
+"""
+
+import shutil
+from typing import Any
+
+from shardsmith.core.files import canonical
+from shardsmith.pipeline.steps.context import Context
+from shardsmith.pipeline.steps.models import ORIGIN, unchanged
+from shardsmith.tokenizers import locate
+
+
+def run(job: Context) -> None:
+    spec = job.spec
+    origin: dict[str, Any] = {"name": spec["name"]}
+    if "repository" in spec:
+        from shardsmith.tokenizers import hub
+
+        place = spec["repository"]
+        model, file, revision = hub.fetch(locate.OnHub(place, spec["file"]))
+        origin["hub"] = {"repository": place, "file": file, "revision": revision}
+    else:
+        model = unchanged(spec)
+        place, file = spec["name"], model.path.name
+    with job.draft_folder() as folder:
+        for copy, original in model.files().items():
+            shutil.copyfile(original, folder / copy)
+        (folder / ORIGIN).write_text(canonical(origin))
+    job.say(f"The tokenizer is the file {file} of {place}.")

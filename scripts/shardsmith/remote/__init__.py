@@ -1,1 +1,0 @@
-"""Files that are not on a disk of this machine."""

@@ -1,0 +1,66 @@
+"""A few records of a block, cut down to what a page can show. They are plain JSON."""
+
+import base64
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith.core import types
+
+RECORDS, TOKENS, CHARACTERS, ITEMS = 6, 120, 400, 12
+IMAGE_BYTES, LARGEST_IMAGE = 500_000, 8_000_000
+"""No further record is taken once a block's samples hold the first; an image beyond the second is not shown."""
+
+_IMAGE_STARTS = b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*"
+
+
+def is_image(start: bytes) -> bool:
+    is_bitmap = start.startswith(b"BM") and start[6:10] == bytes(4)
+    return is_bitmap or start.startswith(_IMAGE_STARTS) or start[8:12] in (b"WEBP", b"avif")
+
+
+def of_block(block: pa.RecordBatch, are_tokens: bool) -> list[dict[str, Any]]:
+    """Each has its `row`, and either `ids` and `length`, or `fields` and perhaps an `image` in Base64."""
+    samples: list[dict[str, Any]] = []
+    weight = 0
+    for row in np.linspace(0, len(block) - 1, min(RECORDS, len(block))).astype(int).tolist():
+        if are_tokens:
+            ids = block[0][row].values
+            samples.append({"row": row, "ids": ids[:TOKENS].to_pylist(), "length": len(ids)})
+        elif weight < IMAGE_BYTES:
+            images: list[pa.Buffer] = []
+            fields = [[name, _glimpse(block[name][row], images)] for name in block.schema.names[: 2 * ITEMS]]
+            samples.append({"row": row, "fields": fields})
+            if images:
+                samples[-1]["image"] = base64.b64encode(images[0]).decode()
+                weight += len(images[0])
+    return samples
+
+
+def _glimpse(value: pa.Scalar, images: list[pa.Buffer], items: int = ITEMS) -> str:
+    """Adds the images that it meets to `images`."""
+    type = value.type
+    if not value.is_valid:
+        return "null"
+    if types.is_text(type):
+        text = bytes(value.as_buffer()[: 4 * CHARACTERS + 4]).decode(errors="ignore")
+    elif types.is_bytes(type):
+        content = value.as_buffer()
+        if is_image(bytes(content[:12])) and len(content) <= LARGEST_IMAGE:
+            images.append(content)
+        text = f"{len(content):,} bytes"
+    elif pa.types.is_struct(type):
+        members = (f"{type[n].name}: {_glimpse(value[n], images, items)}" for n in range(min(type.num_fields, ITEMS)))
+        text = f"{{{', '.join(members)}}}"
+    elif pa.types.is_nested(type) and hasattr(value, "values"):
+        shown = [_glimpse(item, images, max(1, items // 3)) for item in value.values[:items]]
+        text = f"[{', '.join(shown)}{f', … {len(value.values):,} in all' if len(value.values) > items else ''}]"
+    elif pa.types.is_integer(type):  # a cast would import pyarrow.compute, which is a tenth of a short job
+        text = str(value.as_py())
+    else:
+        try:
+            text = str(value.cast(pa.string()))
+        except pa.ArrowException:
+            text = f"({type})"
+    return text if len(text) <= CHARACTERS else f"{text[:CHARACTERS]}…"

@@ -1,0 +1,1 @@
+"""Where a data set is kept: a folder or S3."""

@@ -1,1 +1,0 @@
-"""The data set on disk: shards, index and manifest."""
