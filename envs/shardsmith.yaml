@@ -7,16 +7,15 @@ dependencies:
   - pip:
       - botocore>=1.36
       - huggingface_hub>=0.30
-      - isal>=1.7
-      - lmdb>=3
-      - markupsafe>=2
-      - msgpack>=1
+      - isal>=1.4
+      - jinja2>=3
+      - lmdb>=1.4.1
+      - msgpack>=1.0.5
       - numpy>=2
-      - pillow>=10
-      - protobuf>=5
-      - pyarrow>=21
-      - requests>=2.31
-      - sentencepiece>=0.2.3
-      - tokenizers>=1
-      - xxhash>=3
-      - zstandard>=0.23
+      - pillow>=9.3
+      - protobuf>=4.22
+      - pyarrow>=19
+      - sentencepiece>=0.2.0
+      - tokenizers>=0.22
+      - xxhash>=3.2
+      - zstandard>=0.19

@@ -8,10 +8,10 @@ import sys
 import time
 from types import FrameType
 
-PAGE = "shardsmith/steps/report.py"
-FILES = "shardsmith/report/", "shardsmith/steps/trails.py", "shardsmith/sources/origins.py"
-HELPERS = "shardsmith/formats/arrays.py", "shardsmith/tokenizers/ragged.py", "shardsmith/files.py"
-FUNCTIONS = "_Watch.", "_Measured.", "Context.keep"
+PAGE = "shardsmith/pipeline/steps/report.py"
+FILES = "shardsmith/report/", "sources/origins.py", "stages/samples.py", "stages/vocabulary.py", "core/lengths.py"
+HELPERS = "core/arrays.py", "core/blocks.py", "core/ragged.py", "core/files.py"
+FUNCTIONS = "Encoder._examine", "_has_line_end", "Measure.", "Context.save", "set_aside", "numbered"
 
 
 def purpose(frame: FrameType | None) -> str:

@@ -7,8 +7,8 @@ from shardsmith.core.errors import ShardsmithError
 
 if TYPE_CHECKING:
     from shardsmith.dataset.reader import Dataset, open
+    from shardsmith.dataset.tokenizer import Tokenizer
     from shardsmith.dataset.writer import Writer
-    from shardsmith.tokenizer import Tokenizer
     from shardsmith.tokenizers.training.api import train_bpe
 
 __version__ = "0.1.0"
@@ -18,7 +18,7 @@ __all__ = ["Dataset", "ShardsmithError", "Tokenizer", "Writer", "open", "train_b
 _MODULES = {
     "Dataset": "dataset.reader",
     "open": "dataset.reader",
-    "Tokenizer": "tokenizer",
+    "Tokenizer": "dataset.tokenizer",
     "train_bpe": "tokenizers.training.api",
     "Writer": "dataset.writer",
 }

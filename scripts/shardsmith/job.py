@@ -9,9 +9,6 @@ import os
 import shlex
 import sys
 
-REFUSED = 65
-"""The exit status of a job that would fail in the same way again, such as on bad input."""
-
 
 def shell_command(python: str, message: str) -> str:
     return f"{shlex.join([python, '-P', __file__])} <<< {shlex.quote(message)}"
@@ -33,13 +30,15 @@ def load_package() -> None:
 
 
 if __name__ == "__main__":
-    sys.meta_path.insert(0, WithoutPandas())
+    message = sys.stdin.buffer.read()
+    if not message.startswith(b'{"step":"transform"'):  # the user's own function may import anything
+        sys.meta_path.insert(0, WithoutPandas())
     # A job has one core, and does no linear algebra.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.set_threshold(100_000)  # nearly all objects come from imports, and stay
     load_package()
     from shardsmith.pipeline.steps import main
 
-    status = main()
+    status = main(message)
     gc.freeze()
     sys.exit(status)

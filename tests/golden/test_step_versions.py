@@ -3,11 +3,12 @@
 from golden_configs import CONFIGS
 from golden_results import digest, pinned
 
-from shardsmith.pipeline.plan.jobs import READING_VERSION, STEPS
+from shardsmith.pipeline.rules import STEPS
+from shardsmith.pipeline.specs import READING_VERSION
 
 # These two were true together. A step that is left out may change its version freely, as it writes no shard's bytes.
 VERSIONS = {
-    "reading": 1,
+    "reading": 2,
     "split": 1,
     "count": 1,
     "merge": 1,

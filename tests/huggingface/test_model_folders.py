@@ -16,6 +16,7 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.tokenizers import agreement, locate
+from shardsmith.tokenizers.choice import chosen
 from shardsmith.tokenizers.documents import Marks
 from shardsmith.tokenizers.program import require_plain
 from shardsmith.tokenizers.spellings import SpecialTokenWatch
@@ -45,7 +46,7 @@ def put(folder, **files):
 
 
 def load(folder, parse=False):
-    return tokenizers.load(locate.chosen(locate.locate(str(folder))), parse)
+    return tokenizers.load(chosen(locate.locate(str(folder))), parse)
 
 
 def as_json(library, first=(), **fields):

@@ -11,7 +11,7 @@ from hf_cases import BERT, GPT2, SMOLLM2
 import runs
 import shardsmith
 from shardsmith import ShardsmithError, Tokenizer
-from shardsmith.storage.base import at
+from shardsmith.storage.locations import at
 from shardsmith.tokenizers.huggingface import HuggingFace
 
 END = "<|endoftext|>"

@@ -17,7 +17,7 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.kernel import Kernel
 from shardsmith.tokenizers.model_proto import ModelProto, TrainerSpec
-from shardsmith.tokenizers.sentencepiece import VERSION
+from shardsmith.tokenizers.sentencepiece_version import VERSION
 
 CHUNK = 1 << 14  # the encoder normalises this many bytes at a time
 

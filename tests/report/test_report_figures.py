@@ -6,13 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from shardsmith.core.column_names import ORIGIN
 from shardsmith.core.lengths import Lengths, lower_edge
-from shardsmith.core.ragged import Ragged
-from shardsmith.corpus import runs as sorted_runs
-from shardsmith.corpus import shuffle
-from shardsmith.report import tracing, trails
 from shardsmith.report.spelling import Speller, joined
-from shardsmith.stages import rows, samples, vocabulary
+from shardsmith.stages import origins, samples, vocabulary
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 
 
@@ -31,7 +28,7 @@ def test_ids_are_counted(dtype, compiled, monkeypatch):
     importlib.import_module("shardsmith.stages._counting")
     if not compiled:
         monkeypatch.setitem(sys.modules, "shardsmith.stages._counting", None)
-    ids, tally = np.random.default_rng(0).integers(0, 1000, 5000, dtype), vocabulary.Tally(1000)
+    ids, tally = np.random.default_rng(0).integers(0, 1000, 5000, dtype), vocabulary.IdCounts(1000)
     for block in ids[:0], ids[:7], np.frombuffer(ids[7:].tobytes(), dtype):
         tally.add(block)
     assert tally.counts.tolist() == np.bincount(ids, minlength=1000).tolist()
@@ -42,7 +39,7 @@ def test_ids_are_counted(dtype, compiled, monkeypatch):
 def test_ids_in_use_are_exact_where_frequencies_are_sampled(tmp_path):
     paths = [tmp_path / str(part) for part in range(3 * vocabulary.COUNTED_PARTS)]
     for part, path in enumerate(paths):
-        tally = vocabulary.Tally(1001)
+        tally = vocabulary.IdCounts(1001)
         tally.add(np.array([1000, 1000, part], np.uint16))
         path.write_bytes(tally.to_bytes())
     use = vocabulary.combined(paths, 1001)
@@ -50,37 +47,12 @@ def test_ids_in_use_are_exact_where_frequencies_are_sampled(tmp_path):
     assert vocabulary.combined(paths[:5], 1001).counts[:6].tolist() == [1, 1, 1, 1, 1, 0]
 
 
-@pytest.mark.parametrize("values", [[], [0, 255], [256], [-128, 128], [-1, 2**40]])
-def test_trails_keep_their_numbers(values, tmp_path):
-    (tmp_path / "trail").write_bytes(trails.encode(values=np.array(values, np.int64)))
-    assert trails.read(tmp_path / "trail")["values"].tolist() == values
-
-
-@pytest.mark.parametrize("packing", rows.PACKINGS)
-def test_rows_are_traced_across_the_windows_of_a_packing(packing, monkeypatch):
-    monkeypatch.setattr(rows.best_fit, "WINDOW", 700_000)
-    lengths = np.random.default_rng(0).integers(0, 3000, 1600) * (np.arange(1600) % 9 > 0)
-    documents = Ragged(np.repeat(np.arange(1600, dtype=np.uint16), lengths), np.append(0, np.cumsum(lengths)))
-    blocks = (pa.record_batch({"tokens": documents.rows(n, n + 100).to_lists()}) for n in range(0, 1600, 100))
-    made = rows.rows(blocks, rows.Layout(1024, packing, None, 9999, []), pa.uint16(), {"padding": 0})
-    table = np.concatenate([block[0].flatten().to_numpy() for block in made]).reshape(-1, 1024)
-    for row in np.linspace(0, len(table) - 1, 12).astype(int):
-        traced = tracing._documents_in_row(lengths, 1024, packing, row)
-        assert traced.tolist() == table[row][table[row] != 9999].tolist()
-
-
-def test_shuffle_is_undone_across_runs_and_ranges(tmp_path, monkeypatch):
-    monkeypatch.setattr(sorted_runs, "RUN_BYTES", 1000)
-    paths = [tmp_path / str(feed) for feed in range(3)]
-    for feed, path in enumerate(paths):
-        blocks = [pa.record_batch({"n": np.arange(start, start + 50)}) for start in range(0, 400, 50)]
-        shuffle.scatter(blocks, blocks[0].schema, feed, path)
-    for bucket in range(2):
-        blocks, feeds = zip(*shuffle.gather(paths, bucket, 2), strict=True)
-        values, feeds = pa.concat_batches(blocks)[0].to_numpy(), np.concatenate(feeds)
-        assert len(blocks) > 1
-        for feed in range(3):
-            assert values[feeds == feed].tolist() == shuffle.taken(feed, 400, bucket, 2).tolist()
+@pytest.mark.parametrize("values", [[0, 1, 2, 3], [7, 2**32 - 1, 0, 5]])
+def test_origins_are_set_aside_and_found_again(values, tmp_path):
+    block = pa.record_batch({"text": list("abcd"), ORIGIN: pa.array(values, pa.uint32())})
+    stored = list(origins.set_aside([block[:0], block[:3], block[3:]], block.schema, tmp_path / "origins"))
+    assert pa.concat_batches(stored) == block.select(["text"])
+    assert [origins.of_record(tmp_path / "origins", number)[ORIGIN] for number in range(4)] == values
 
 
 def test_samples_of_records_are_small_whatever_they_hold():
@@ -93,9 +65,9 @@ def test_samples_of_records_are_small_whatever_they_hold():
     }
     block = pa.RecordBatch.from_pylist([record]).append_column("when", pa.array([2**62], pa.timestamp("s")))
     block = block.append_column("map", pa.array([[("k", 1)]], pa.map_(pa.string(), pa.int8())))
-    (sample,) = samples.of_block(block, are_tokens=False)
-    fields = dict(sample["fields"])
-    assert len(json.dumps(sample, ensure_ascii=False)) < 1500
+    (sample,) = samples.of_block(block.append_column(ORIGIN, pa.array([0], pa.uint32())))
+    fields = dict(sample.fields)
+    assert len(json.dumps(vars(sample), ensure_ascii=False)) < 1500
     assert fields["text"] == "é" * samples.CHARACTERS + "…" and fields["numbers"].endswith("11, … 100,000 in all]")
     assert (fields["blob"], fields["nothing"], fields["map"]) == ("100,000 bytes", "null", "[{key: k, value: 1}]")
 

@@ -13,7 +13,9 @@ from shardsmith.pipeline import steps
 from shardsmith.report import gallery, page
 from shardsmith.report.costs import Stage
 from shardsmith.report.gallery import DroppedSample
+from shardsmith.report.origins import Account
 from shardsmith.report.summary import Summary
+from shardsmith.stages.metrics import Metrics
 
 HOSTILE = f"{cases.MARKUP}{{{{ 7 * 7 }}}}{cases.CONTROLS}\udcff"
 
@@ -28,15 +30,15 @@ def summary_of(sources, dropped, **manifest):
         return {**counts, "tokens": 0, "padding": 0, "dropped": dropped, "other": {}}
 
     split = {**totals(len(sources), dropped), "sources": {source: totals(1, {}) for source in sources}}
-    config = {"sequence_length": None, "dedup": False, "shuffle": False, "validation": 0}
+    config = {"sequence_length": None, "dedup": False, "shuffle": False, "validation": 0, "input": [{}]}
     manifest = {"config": config, "tokenizer": None, "versions": {}, "splits": {"a": split, "b": split}, **manifest}
-    trails = [{"split": split, "source": source} for split in "ab" for source in sources]
+    accounts = [Account(split, source, Metrics(lengths=lengths), None) for split in "ab" for source in sources]
     shard = {"format": "npz", "path": "a.npz", "bytes": 100, "sha256": "", "companions": []}
-    return Summary(manifest, [shard], [{"lengths": lengths.to_json(), "samples": None}] * len(trails), trails)
+    return Summary(manifest, [shard], accounts)
 
 
-def shown(folder, summary, *dropped):
-    text = page.render(HOSTILE, summary, {"pack": Stage(1, 1, 1, 1)}, folder, None, *dropped)
+def shown(folder, summary):
+    text = page.render(HOSTILE, summary, {"pack": Stage(1, 1, 1, 1)}, folder, None)
     (folder / "page.html").write_text(text, "utf-8")
     found = cases.in_chromium(folder / "page.html", folder)
     assert not {"script", "img"} & set(found["elements"]) and not found["overflows"]
@@ -44,7 +46,7 @@ def shown(folder, summary, *dropped):
     return found
 
 
-def test_dropped_records_are_grouped_by_reason_and_stay_text(tmp_path):
+def test_dropped_records_are_grouped_by_reason_and_stay_text(tmp_path, monkeypatch):
     dropped = [
         DroppedSample("where", "web", "a.jsonl, line 1", "first\nsecond"),
         DroppedSample(HOSTILE, cases.SOURCE, f"{cases.FILE}\n, line 2", HOSTILE),
@@ -52,7 +54,8 @@ def test_dropped_records_are_grouped_by_reason_and_stay_text(tmp_path):
         *(DroppedSample("duplicate", "web", f"a.jsonl, line {line}", "again") for line in range(10, 18)),
     ]
     counts = {"where": 600, HOSTILE: 1, "duplicate": 4000, "empty": 3}
-    assert shown(tmp_path, summary_of(["web"], counts), dropped)["dropped"] == [
+    monkeypatch.setattr(gallery, "dropped", lambda *_: dropped)
+    assert shown(tmp_path, summary_of(["web"], counts))["dropped"] == [
         ["duplicate 8,000 records", [[f"weba.jsonl, line {line}", "again"] for line in (11, 13, 15, 17)]],
         [
             "where 1,200 records",

@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, settings
 from shardsmith import sources
 from shardsmith.core.errors import InputError
 from shardsmith.sources import Reading, Span, Tally, seams, streams
+from shardsmith.sources.origins import gathered
 
 CLEAN = ["The ferry leaves at nine.", "Crème brûlée costs 7 €.", "Two lines:\nthis is the second."]
 EXAMPLES = int(os.environ.get("SHARDSMITH_TEST_EXAMPLES", 50))
@@ -77,7 +78,7 @@ def read_parts(parts, how, schema=None):
                 result.pieces.append(piece["text"])
         assert tally.read == kept + tally.dropped.total()
         assert len(tally.rejected) == tally.dropped["invalid"]
-        origins = tally.origins()
+        origins = gathered(tally)
         assert origins.count == sum(block.num_rows for block in blocks)
         files, lines = origins.locate(np.arange(origins.count))
         result.origins += zip((origins.files[file] for file in files), (lines + result.lines).tolist(), strict=True)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from source_reading import QUICK, read, read_cut, reading, small_chunks, write
 
 from shardsmith import sources
+from shardsmith.sources.origins import gathered
 
 
 def numbered(template):
@@ -78,7 +79,7 @@ def test_consecutive_lines_are_one_run_and_each_file_has_its_unit(tmp_path):
     tally = sources.Tally()
     with small_chunks(256):
         list(sources.read(map(sources.Span, paths), reading(), tally))
-    files, units, count, *runs = tally.origins()
+    files, units, count, *runs = gathered(tally)
     assert (files, units, count) == (paths, ["line", "record"], 1001)
     assert [array.tolist() for array in runs] == [[0, 1000], [0, 1], [1, 1]]
 

@@ -28,6 +28,7 @@ from shardsmith.pipeline.plan import parts
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.sources import Span, fetching, hub_requests
 from shardsmith.sources.discover import find_files
+from shardsmith.sources.origins import gathered
 from shardsmith.storage import outages
 
 TEXTS = runs.texts(400)
@@ -116,7 +117,7 @@ def results(pattern, how, scratch):
         schema = None if how.text else sources.schema(path, how)
         for own in spans:
             blocks = list(sources.read(own, how, tally := sources.Tally(), schema))
-            made.setdefault(part.files[0].name, []).append((blocks, tally.read, tally.origins().line.tolist()))
+            made.setdefault(part.files[0].name, []).append((blocks, tally.read, gathered(tally).line.tolist()))
     return made
 
 

@@ -19,9 +19,9 @@ import runs
 import shardsmith
 from runs import run
 from shardsmith.pipeline.config import read, validate
+from shardsmith.pipeline.context import JobContext
 from shardsmith.pipeline.plan.run import Plan
 from shardsmith.pipeline.steps import index
-from shardsmith.pipeline.steps.context import Context
 
 
 def test_a_full_disk(tmp_path, finished):
@@ -92,7 +92,7 @@ def test_a_shard_changes_before_it_is_published(copy, finished, monkeypatch):
     os.utime(shard)
     before = contents(copy)
     with pytest.raises(shardsmith.ShardsmithError, match="changed or removed during the run"):
-        index.run(Context("index", plan.index_id, str(copy), plan.jobs.by_id[plan.index_id].spec))
+        index.run(JobContext("index", plan.index_id, str(copy)), plan.jobs.by_id[plan.index_id].spec)
     assert contents(copy) == before
 
 

@@ -12,7 +12,7 @@ from storage_cases import contents, flipped, objects
 import shardsmith
 from shardsmith import ShardsmithError, formats
 from shardsmith.dataset import checks
-from shardsmith.storage.base import at
+from shardsmith.storage.locations import at
 
 ROWS = np.arange(240 * 500, dtype=np.int32).reshape(240, 500)
 

@@ -20,8 +20,8 @@ from shardsmith.dataset import checks, shards, switch
 from shardsmith.dataset.publish import has_leftovers, publish
 from shardsmith.dataset.removal import remove_data_set
 from shardsmith.storage import s3 as client
-from shardsmith.storage.base import at
 from shardsmith.storage.bucket import Bucket
+from shardsmith.storage.locations import at
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 

@@ -16,7 +16,7 @@ from shardsmith.cli.commands.repair import repair
 from shardsmith.dataset import checks, origin
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack
-from shardsmith.storage.base import at
+from shardsmith.storage.locations import at
 
 DAMAGES = {"deleted": os.unlink, "truncated": lambda path: os.truncate(path, 100), "flipped": flip}
 VARIANTS = [*((name, {}) for name in formats.NAMES), ("lmdb", {"value": "msgpack"}), ("lmdb", {"value": "pickle"})]

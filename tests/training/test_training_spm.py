@@ -11,7 +11,7 @@ from training_texts import prose, trained
 from shardsmith import ShardsmithError
 from shardsmith.tokenizers import training
 from shardsmith.tokenizers.model_proto import ModelProto
-from shardsmith.tokenizers.sentencepiece import VERSION
+from shardsmith.tokenizers.sentencepiece_version import VERSION
 from shardsmith.tokenizers.training import Recipe
 from shardsmith.tokenizers.training.spm.options import DEFAULTS, RULES
 from shardsmith.tokenizers.training.spm.seeds import seed_lines

@@ -47,7 +47,7 @@ def test_shuffle_is_true_or_a_seed(given, seed):
         ({"encoding": "utf-9"}, "is not an encoding"),
         ({"packing": "pad"}, "Set `sequence_length`"),
         ({"columns": ["label"]}, "`tokenizer: none`"),
-        ({"tokenizer": "none", "sequence_length": 8}, "needs a tokenizer"),
+        ({"tokenizer": "none", "bos": True}, "needs a tokenizer"),
         ({"validation": 10}, "`validation`: 10 will not do"),
         ({"shuffle": "often"}, "true, false or a whole number"),
     ],

@@ -17,8 +17,8 @@ from runs import ids, jsonl, library_ids, run, texts, write
 from shardsmith import tokenizers
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.ragged import Ragged
-from shardsmith.pipeline.steps import encode
-from shardsmith.pipeline.steps.context import Context
+from shardsmith.pipeline import steps
+from shardsmith.pipeline.context import JobContext
 from shardsmith.tokenizers.checked import Checked, Mismatch
 from shardsmith.tokenizers.locate import Model, OnHub, locate
 from shardsmith.tokenizers.sentencepiece import SentencePiece
@@ -151,12 +151,12 @@ def test_the_sample_shows_an_encoder_that_is_wrong(model, lossy_model, documents
 def test_a_job_whose_sample_differs_redoes_its_part(tmp_path, config, model, lossy_model, monkeypatch, capsys):
     run(tmp_path, {**config, "tokenizer": model, "shard_size": "1MB"})
     [path] = (tmp_path / "results/.shardsmith/cache/encode").glob("*.arrow")
-    right, report = path.read_bytes(), path.with_suffix(".json").read_bytes()
+    right, result = path.read_bytes(), path.with_suffix(".json").read_bytes()
     path.unlink()
     wrong = SentencePiece(Path(lossy_model)).kernel()
     monkeypatch.setattr(SentencePiece, "kernel", lambda self: wrong)
     monkeypatch.chdir(tmp_path)
-    spec = runs.plan(tmp_path).jobs.by_id[path.stem].spec
-    encode.run(Context("encode", path.stem, str(tmp_path / "results"), json.loads(json.dumps(spec))))
-    assert (path.read_bytes(), path.with_suffix(".json").read_bytes()) == (right, report)
+    [job] = [job for job in runs.plan(tmp_path).jobs.by_id.values() if job.step == "encode"]
+    steps.run(JobContext("encode", job.name, "results"), job.spec)
+    assert (path.read_bytes(), path.with_suffix(".json").read_bytes()) == (right, result)
     assert "done again by the library" in capsys.readouterr().err

@@ -11,7 +11,7 @@ import shardsmith
 from runs import jsonl, library_ids, run, texts, write
 from shardsmith.dataset import checks
 from shardsmith.dataset.provenance import InputFiles, write_inputs
-from shardsmith.storage.base import at
+from shardsmith.storage.locations import at
 
 SOURCES = {"a": texts(40), "b": texts(25, 1)}
 MERGED = {"formats": ["lmdb"], "lmdb": {"merge": True}}

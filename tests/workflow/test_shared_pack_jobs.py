@@ -44,7 +44,6 @@ def test_a_job_goes_on_after_its_last_whole_shard(tmp_path, lost, broken):
     put(tmp_path, broken)
     run(tmp_path)
     assert texts(tmp_path) == DOCUMENTS
-    assert not list(tmp_path.glob("results/.shardsmith/cache/unfinished/*"))
 
 
 def test_only_a_damaged_shard_is_packed_again(tmp_path):

@@ -10,7 +10,7 @@ import runs
 import shardsmith
 from runs import ids, jsonl, library_ids, run, texts, write
 from shardsmith.dataset import checks
-from shardsmith.storage.base import at
+from shardsmith.storage.locations import at
 
 KILLER = """
 import os, signal, sys

@@ -23,32 +23,37 @@ ENV = "../../envs/shardsmith.yaml"
 
 
 wildcard_constraints:
-    id=r"[0-9a-f]{20}(-[0-9]+)?",
+    id=r"[0-9a-f]{20}(-[0-9]+)?(\.[^/]+)?",
 
 
 # In these helpers, `single` is the name of a rule that has one job and therefore no wildcard.
 
 
+def id_of(wildcards, single=None):
+    """The wildcard goes on with the job's file, split and format, for those who read the log or the graph."""
+    return single or wildcards.id.partition(".")[0]
+
+
 def inputs_of(single=None):
     """Never mark these as `ancient`: Snakemake then skips all that follows a job which it reruns."""
-    return lambda wildcards: JOBS.inputs(single or wildcards.id)
+    return lambda wildcards: JOBS.inputs(id_of(wildcards, single))
 
 
 def command_of(single=None):
     """A job's id says when it must run again. Taking `output` keeps Snakemake from comparing commands as well."""
-    return lambda wildcards, output: JOBS.command(single or wildcards.id)
+    return lambda wildcards, output: JOBS.command(id_of(wildcards, single))
 
 
 def resources_of(single=None):
     """Each further attempt asks for more."""
     return {
-        "mem_mb": lambda wildcards, attempt: JOBS.size(single or wildcards.id).mem_mb * attempt,
-        "runtime": lambda wildcards, attempt: JOBS.size(single or wildcards.id).minutes * attempt,
+        "mem_mb": lambda wildcards, attempt: JOBS.size(id_of(wildcards, single)).mem_mb * attempt,
+        "runtime": lambda wildcards, attempt: JOBS.size(id_of(wildcards, single)).minutes * attempt,
     }
 
 
 def submission_of(wildcards):
-    return JOBS.group(wildcards.id)
+    return JOBS.group(id_of(wildcards))
 
 
 def outputs_of(step):

@@ -1,9 +1,10 @@
-# The rules that have many jobs. The wildcard `id` is a job's fingerprint, by which it is looked up in the plan.
+# The rules that have many jobs. The wildcard `id` starts with a job's fingerprint, by which it is looked up in the plan.
 
 STEP_RULES = {
     "split": "Unpack a big archive once. Other files are read in place, by range.",
     "listing": "Write down a long list, such as the files of a bundle.",
-    "download": "Fetch a model from the hub.",
+    "download": "Fetch a model from the hub, or choose between the files of a model's folder.",
+    "transform": "Run the user's own function on the records of a part.",
     "count": "Count the words of a part.",
     "merge": "Add up the counts.",
     "train": "Learn a model from the counts.",

@@ -67,6 +67,16 @@ def of_numbers(values: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
 
 
+def of_flags(mask: NDArray[np.bool_]) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, pa.py_buffer(np.packbits(mask, bitorder="little"))])
+
+
+def of_lists(items: pa.Array, offsets: NDArray[np.int64]) -> pa.Array:
+    return pa.Array.from_buffers(
+        pa.large_list(items.type), len(offsets) - 1, [None, pa.py_buffer(offsets)], children=[items]
+    )
+
+
 def has_nulls(array: pa.Array) -> bool:
     """Looks into lists, but not into structs."""
     return bool(array.null_count) or (types.is_list(array.type) and has_nulls(items(array)))

@@ -4,6 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+REFUSED = 65
+"""The exit status of a job that would fail in the same way again, such as on bad input."""
+
 
 class ShardsmithError(Exception):
     """Says what is wrong, where, and what to do about it."""

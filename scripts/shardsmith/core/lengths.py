@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +20,9 @@ class Lengths:
     longest: int = 0
     bins: Counter[int] = field(default_factory=Counter)
 
+    def __post_init__(self) -> None:
+        self.bins = Counter({int(bin): count for bin, count in self.bins.items()})  # JSON has made the keys text
+
     @property
     def count(self) -> int:
         return self.bins.total()
@@ -34,13 +36,9 @@ class Lengths:
             self.total += int(lengths.sum())
             self.longest = max(self.longest, int(lengths.max()))
 
-    def to_json(self) -> list[Any]:
-        return [self.total, self.longest, sorted(self.bins.items())]
-
-    def add_json(self, stored: list[Any]) -> None:
-        total, longest, bins = stored
-        self.total, self.longest = self.total + total, max(self.longest, longest)
-        self.bins.update(dict(bins))
+    def merge(self, other: "Lengths") -> None:
+        self.total, self.longest = self.total + other.total, max(self.longest, other.longest)
+        self.bins.update(other.bins)
 
     def median(self) -> tuple[int, int]:
         """The least and the most that it can be."""

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from shardsmith.core import arrays
+
 
 def id_type(vocab_size: int) -> np.dtype[Any]:
     return np.dtype(np.uint16 if vocab_size <= 1 << 16 else np.uint32)
@@ -36,21 +38,17 @@ class Ragged:
 
     @classmethod
     def from_rows(cls, rows: Sequence[NDArray[Any]], dtype: np.dtype[Any]) -> Self:
-        offsets = np.zeros(len(rows) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)), out=offsets[1:])
+        offsets = arrays.running(np.fromiter(map(len, rows), np.int64, len(rows)))
         return cls(np.concatenate([np.empty(0, dtype), *rows], dtype=dtype, casting="unsafe"), offsets)
 
     @classmethod
     def from_arrow(cls, array: pa.Array) -> Self:
         """A view of a large_string or large_binary array, or of a large_list of numbers. Neither may have nulls."""
-        buffers = array.buffers()
-        offsets = np.frombuffer(buffers[1], np.int64, len(array) + 1, array.offset * 8)
         is_text = not pa.types.is_large_list(array.type)
-        values = np.frombuffer(buffers[2] or b"", np.uint8) if is_text else array.values.to_numpy()
-        return cls(values[offsets[0] : offsets[-1]], offsets - offsets[0])
+        return cls(arrays.content(array) if is_text else arrays.numbers(array), arrays.offsets(array))
 
     def to_lists(self) -> pa.LargeListArray:
-        return pa.LargeListArray.from_arrays(self.offsets, self.values)
+        return arrays.of_lists(arrays.of_numbers(self.values), self.offsets)
 
     def to_binary(self) -> pa.LargeBinaryArray:
         buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.values)]

@@ -1,1 +1,1 @@
-"""What concerns the whole corpus at once: copies, the held-out share and the shuffle. Memory stays bounded."""
+"""Passes over the whole corpus: copies, the held-out share and the shuffle. Memory stays bounded."""

@@ -7,45 +7,44 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from shardsmith.core.blocks import ORIGIN_TYPE, origins
+from shardsmith.core.column_names import ORIGIN
 from shardsmith.corpus import digests, runs
 
-TRAITS = np.dtype([("draw", "<u4"), ("first", "?"), ("copy", "?")])
-"""Of each row of a part: its draw for validation, whether it starts a document, and whether its run has it earlier."""
+MARKS = np.dtype([("draw", "<u4"), ("copy", "?")])
+"""For each record of a part, by its origin: its draw for validation, and whether its run has it earlier."""
 
-_HASHES = pa.schema({"rest": pa.uint64(), "row": pa.int64()})
-_COPIES = pa.schema({"row": pa.int64()})
+_HASHES = pa.schema({"rest": pa.uint64(), "origin": ORIGIN_TYPE})
+_COPIES = pa.schema({"origin": ORIGIN_TYPE})
 
 
-def hash_part(blocks: Iterable[pa.RecordBatch], are_documents: bool, hashes: Path, traits: Path) -> None:
+def hash_part(blocks: Iterable[pa.RecordBatch], hashes: Path, marks: Path) -> None:
     """A run holds a hash once, so a document that fills the corpus does not overload its range."""
-    found = [np.empty(0, TRAITS)]
+    draws: list[tuple[NDArray[np.uint32], NDArray[np.uint32]]] = []
+    copies = [np.empty(0, np.uint32)]
 
     def hashed() -> Iterator[pa.RecordBatch]:
-        row = 0
-        for block in blocks:
-            own = digests.of_documents(block) if are_documents else digests.of_block(block)
-            found.append(np.zeros(len(block), TRAITS))
-            found[-1]["draw"] = digests.draws(own)
-            found[-1]["first"] = block["first"].to_numpy(zero_copy_only=False) if are_documents else True
-            rest = pa.record_batch([own[:, 1], np.arange(row, row + len(block))], schema=_HASHES)
-            yield runs.keyed(own[:, 0], rest)
-            row += len(block)
+        for block in filter(len, blocks):
+            own = digests.of_records(block)
+            draws.append((origins(block), digests.draws(own)))
+            yield runs.keyed(own[:, 0], pa.record_batch([own[:, 1], block[ORIGIN]], schema=_HASHES))
 
     def distinct(run: pa.RecordBatch) -> pa.RecordBatch:
         order, is_copy = _sorted(run)
-        copies.append(run["row"].to_numpy()[order[is_copy]])
+        copies.append(run["origin"].to_numpy()[order[is_copy]])
         return run.take(order[~is_copy])
 
-    copies = [np.empty(0, np.int64)]
     runs.write(map(distinct, runs.in_runs(hashed())), _HASHES, hashes)
-    table = np.concatenate(found)
+    table = np.zeros(max((int(numbers.max()) + 1 for numbers, _ in draws), default=0), MARKS)
+    for numbers, values in draws:
+        table["draw"][numbers] = values
     table["copy"][np.concatenate(copies)] = True
-    with traits.open("wb") as file:
+    with marks.open("wb") as file:
         np.save(file, table)
 
 
 def find_copies(paths: list[Path], bucket: int, buckets: int, target: Path) -> None:
-    """Writes the rows that are copies, keyed by the number of their part. `paths` is in record order."""
+    """Writes the origins of the copies, keyed by the number of their part. `paths` is in record order."""
 
     def copies() -> Iterator[pa.RecordBatch]:
         for low, high in runs.ranges(paths, bucket, buckets):
@@ -53,13 +52,13 @@ def find_copies(paths: list[Path], bucket: int, buckets: int, target: Path) -> N
             parts = np.repeat(np.arange(len(found), dtype=np.uint64), list(map(len, found)))
             hashes = pa.concat_batches(found)
             order, is_copy = _sorted(hashes)
-            yield runs.keyed(parts[order[is_copy]], hashes.select(["row"]).take(order[is_copy]))
+            yield runs.keyed(parts[order[is_copy]], hashes.select(["origin"]).take(order[is_copy]))
 
     runs.write(map(runs.by_key, runs.in_runs(copies())), _COPIES, target)
 
 
-def copies_in(paths: list[Path], part: int) -> NDArray[np.int64]:
-    return np.concatenate([runs.read(path, part, part + 1)["row"].to_numpy() for path in paths])
+def copies_in(paths: list[Path], part: int) -> NDArray[np.uint32]:
+    return np.concatenate([runs.read(path, part, part + 1)["origin"].to_numpy() for path in paths])
 
 
 def _sorted(hashes: pa.RecordBatch) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:

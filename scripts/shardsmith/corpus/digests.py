@@ -8,21 +8,24 @@ from numpy.typing import NDArray
 from pyarrow import types
 from xxhash import xxh3_128_digest
 
+from shardsmith.core import arrays, blocks
+from shardsmith.core.column_names import FIRST, LAST, TEXT
+
 Digests = NDArray[np.uint64]
 """Two columns, and a row per record."""
 
 _WORD = np.dtype("<u8")
 
 
-def of_block(block: pa.RecordBatch) -> Digests:
-    return _combined([_of_column(column) for column in block.columns])
+def of_records(block: pa.RecordBatch) -> Digests:
+    """Of the texts if there are any to tokenize, and else of all columns that are stored.
 
-
-def of_documents(block: pa.RecordBatch) -> Digests:
-    """A piece of a large document equals only another piece in the same place: first, middle or last."""
-    digests = _of_column(block["text"])
-    for shift, name in enumerate(("first", "last")):
-        digests[:, 0] ^= (~block[name].to_numpy(zero_copy_only=False)).astype(_WORD) << np.uint64(shift)
+    A piece of a large document equals only another piece in the same place: first, middle or last.
+    """
+    names = blocks.named(block.schema, TEXT) or blocks.visible(block.schema)
+    digests = _combined([_of_column(block[name]) for name in names])
+    for shift, name in enumerate((FIRST, LAST)):
+        digests[:, 0] ^= (~blocks.flags(block, name)).astype(_WORD) << np.uint64(shift)
     return digests
 
 
@@ -45,33 +48,26 @@ def _of_column(array: pa.Array) -> Digests:
     elif types.is_nested(type):
         digests = _of_lists(array.cast(pa.large_list(type.value_field)))
     elif type in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
-        array = array.cast(pa.large_binary())
-        digests = _of_stretches(array.buffers()[2] or b"", _offsets(array))
+        digests = _of_stretches(arrays.content(array), arrays.offsets(array))
     else:
         values = _bytes_of(array)
         digests = _of_stretches(values.reshape(-1), np.arange(len(array) + 1) * values.shape[1])
     if array.null_count:
-        digests[array.is_null().to_numpy(zero_copy_only=False)] = 0
+        digests[~arrays.valid(array)] = 0
     return digests
 
 
 def _of_lists(array: pa.LargeListArray) -> Digests:
-    offsets = _offsets(array)
-    items = array.values.slice(offsets[0], offsets[-1] - offsets[0])
-    offsets = offsets - offsets[0]
+    offsets, items = arrays.offsets(array), arrays.items(array)
     if not types.is_primitive(items.type) or types.is_null(items.type) or not len(items):
         return _of_stretches(_of_column(items).reshape(-1), offsets * 16)
     values = _bytes_of(items)
     digests = _of_stretches(values.reshape(-1), offsets * values.shape[1])
     if items.null_count:  # only the lists that hold a null are hashed item by item
-        nulls = np.append(0, np.cumsum(items.is_null().to_numpy(zero_copy_only=False)))
+        nulls = arrays.running(~arrays.valid(items))
         rows = np.diff(nulls[offsets]) > 0
         digests[rows] = ~_of_stretches(_of_column(items).reshape(-1), offsets * 16)[rows]
     return digests
-
-
-def _offsets(array: pa.Array) -> NDArray[np.int64]:
-    return np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, array.offset * 8)
 
 
 def _bytes_of(array: pa.Array) -> NDArray[np.uint8]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from shardsmith.core import arrays
+from shardsmith.core.column_names import PART
 from shardsmith.corpus import runs
 
 
@@ -17,21 +17,17 @@ def scatter(blocks: Iterable[pa.RecordBatch], schema: pa.Schema, seed: int, targ
     runs.write(map(runs.by_key, runs.in_runs(keyed)), schema, target)
 
 
-def gather(paths: list[Path], bucket: int, buckets: int) -> Iterator[tuple[pa.RecordBatch, NDArray[Any]]]:
-    """Blocks, and for each record the place in `paths` of the file that it is from."""
-    places = np.arange(len(paths), dtype=np.min_scalar_type(len(paths)))
+def gathered_schema(path: Path) -> pa.Schema:
+    return runs.schema_of(path).append(pa.field(PART, pa.uint32()))
+
+
+def gather(paths: list[Path], bucket: int, buckets: int) -> Iterator[pa.RecordBatch]:
+    """The records of one range of the keys. Each has the place in `paths` of the file that it is from."""
+    places = np.arange(len(paths), dtype=np.uint32)
     for low, high in runs.ranges(paths, bucket, buckets):
         found = [runs.read(path, low, high) for path in paths]
-        origins, block = np.repeat(places, list(map(len, found))), pa.concat_batches(found)
+        parts, block = np.repeat(places, list(map(len, found))), pa.concat_batches(found)
         del found
         for piece in runs.key_order(block):
-            yield block.remove_column(0).take(piece), origins[piece]
+            yield block.remove_column(0).take(piece).append_column(PART, arrays.of_numbers(parts[piece]))
         del block
-
-
-def taken(seed: int, records: int, bucket: int, buckets: int) -> NDArray[np.intp]:
-    """Which of the records that were scattered with this seed a bucket gets, in the order that it gets them."""
-    keys = np.asarray(np.random.PCG64(seed).random_raw(records), np.uint64)
-    low, high = runs.bounds(bucket, buckets)
-    own = np.flatnonzero((keys >= np.uint64(low)) & (keys <= np.uint64(high - 1)))
-    return own[np.argsort(keys[own], kind="stable")]

@@ -1,24 +1,43 @@
 """From what packing reported to the rows of the index and the totals of the manifest."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
+from shardsmith.core.counts import Counts
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.dataset.index import Row
-from shardsmith.storage.receipts import Counts, PackedPart, Shard, Size
+from shardsmith.storage.receipts import Shard
+
+
+class Size(NamedTuple):
+    records: int
+    tokens: int
+    """Padding included."""
+
+
+@dataclass(frozen=True)
+class PackedPart:
+    split: str
+    source: str | None
+    """None for a shard in which sources are mixed. Their counts are in parts of their own."""
+    counts: Counts
+    size: Size
+    shards: dict[str, list[Shard]]
+    """By format. There are none if its records went into shuffled shards or a merged one, or if it has no records."""
 
 
 def group(parts: list[PackedPart], key: Literal["split", "source"]) -> dict[Any, list[PackedPart]]:
     groups = defaultdict(list)
     for part in parts:
-        groups[part[key]].append(part)
+        groups[getattr(part, key)].append(part)
     return groups
 
 
 def drop_reasons(parts: list[PackedPart]) -> list[str]:
     usual = ["empty", "invalid"]
-    return usual + sorted({reason for part in parts for reason in part["counts"]["dropped"]}.difference(usual))
+    return usual + sorted({reason for part in parts for reason in part.counts.dropped}.difference(usual))
 
 
 def rows_of_parts(parts: list[PackedPart], format: str, reasons: list[str]) -> list[Row]:
@@ -28,9 +47,9 @@ def rows_of_parts(parts: list[PackedPart], format: str, reasons: list[str]) -> l
     last_of_source: dict[str | None, Row] = {}
     homeless: list[tuple[PackedPart, Row | None, int]] = []
     for part in parts:
-        source = part["source"]
-        if own := [_row(part["split"], format, source, shard, reasons) for shard in part["shards"].get(format, [])]:
-            _add_counts(own[0], part["counts"])
+        source = part.source
+        if own := [_row(part.split, format, source, shard, reasons) for shard in part.shards.get(format, [])]:
+            _add_counts(own[0], part.counts)
             first_of_source.setdefault(source, own[0])
             last_of_source[source] = own[-1]
             rows += own
@@ -38,14 +57,14 @@ def rows_of_parts(parts: list[PackedPart], format: str, reasons: list[str]) -> l
             homeless.append((part, last_of_source.get(source), max(len(rows) - 1, 0)))
     if rows:
         for part, before, nearest in homeless:
-            _add_counts(before or first_of_source.get(part["source"]) or rows[nearest], part["counts"])
+            _add_counts(before or first_of_source.get(part.source) or rows[nearest], part.counts)
     return _numbered(rows)
 
 
 def rows_of_merged(parts: list[PackedPart], format: str, shards: list[Shard], reasons: list[str]) -> list[Row]:
     """The row of a split's one shard. It names a source only if there is just one."""
-    source = parts[0]["source"] if len(group(parts, "source")) == 1 else None
-    rows = [_row(parts[0]["split"], format, source, shard, reasons) for shard in shards]
+    source = parts[0].source if len(group(parts, "source")) == 1 else None
+    rows = [_row(parts[0].split, format, source, shard, reasons) for shard in shards]
     if rows:
         _add_counts(rows[0], _sum(parts))
     return _numbered(rows)
@@ -56,10 +75,10 @@ def split_totals(parts: list[PackedPart], rows_by_format: dict[str, list[Row]]) 
     size = next(iter(sizes.values()))
     if any(other != size for other in sizes.values()):
         raise ShardsmithError(
-            f"The formats of the split {parts[0]['split']!r} disagree on what it holds: {sizes}. "
+            f"The formats of the split {parts[0].split!r} disagree on what it holds: {sizes}. "
             "Write the data set again, to an empty folder."
         )
-    by_source = group([part for part in parts if part["source"] is not None], "source")
+    by_source = group([part for part in parts if part.source is not None], "source")
     sources = {
         source: _totals(size if len(by_source) == 1 else _source_size(own), _sum(own))
         for source, own in by_source.items()
@@ -69,37 +88,31 @@ def split_totals(parts: list[PackedPart], rows_by_format: dict[str, list[Row]]) 
 
 def _totals(size: Size, counts: Counts) -> dict[str, Any]:
     """The manifest counts tokens and padding apart. Rows without a column of ids have neither."""
-    padding = counts["other"].get("padding", 0) if size["tokens"] else 0
-    return {"records": size["records"], "tokens": size["tokens"] - padding, "padding": padding, **counts}
+    padding = counts.other["padding"] if size.tokens else 0
+    return {
+        "records": size.records,
+        "tokens": size.tokens - padding,
+        "padding": padding,
+        "read": counts.read,
+        "documents": counts.documents,
+        "dropped": dict(sorted(counts.dropped.items())),
+        "other": dict(sorted(counts.other.items())),
+    }
 
 
 def _source_size(parts: list[PackedPart]) -> Size:
-    return _size([size for part in parts for size in next(iter(part["shards"].values()), None) or _stated_size(part)])
+    return Size(sum(part.size.records for part in parts), sum(part.size.tokens for part in parts))
 
 
-def _stated_size(part: PackedPart) -> list[Size]:
-    return [part["size"]] if part["counts"]["documents"] else []
-
-
-def _size(pieces: Sequence[Row | Size]) -> Size:
-    return Size(records=sum(piece["records"] for piece in pieces), tokens=sum(piece["tokens"] for piece in pieces))
+def _size(rows: Sequence[Row]) -> Size:
+    return Size(sum(row["records"] for row in rows), sum(row["tokens"] for row in rows))
 
 
 def _sum(parts: list[PackedPart]) -> Counts:
-    counts = [part["counts"] for part in parts]
-    return Counts(
-        read=sum(count["read"] for count in counts),
-        documents=sum(count["documents"] for count in counts),
-        dropped=_sum_by_name(count["dropped"] for count in counts),
-        other=_sum_by_name(count["other"] for count in counts),
-    )
-
-
-def _sum_by_name(figures: Iterable[dict[str, int]]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for figure in figures:
-        total.update(figure)
-    return dict(sorted(total.items()))
+    total = Counts()
+    for part in parts:
+        total.add(part.counts)
+    return total
 
 
 def _row(split: str, format: str, source: str | None, shard: Shard, reasons: list[str]) -> Row:
@@ -122,9 +135,9 @@ def _row(split: str, format: str, source: str | None, shard: Shard, reasons: lis
 
 
 def _add_counts(row: Row, counts: Counts) -> None:
-    row["read"] += counts["read"]
-    row["documents"] += counts["documents"]
-    for reason, count in counts["dropped"].items():
+    row["read"] += counts.read
+    row["documents"] += counts.documents
+    for reason, count in counts.dropped.items():
         row[f"dropped_{reason}"] += count
 
 

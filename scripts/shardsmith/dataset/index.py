@@ -6,7 +6,8 @@ import json
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shardsmith.storage.base import Damaged, Storage, Where, at, described
+from shardsmith.storage.base import Damaged, Storage, described
+from shardsmith.storage.locations import Where, at
 from shardsmith.storage.receipts import Shard, StoredFile
 
 if TYPE_CHECKING:

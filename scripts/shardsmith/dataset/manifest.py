@@ -7,7 +7,8 @@ from typing import Any
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import canonical
 from shardsmith.dataset import journal
-from shardsmith.storage.base import Storage, Where, at
+from shardsmith.storage.base import Storage
+from shardsmith.storage.locations import Where, at
 
 NAME = "manifest.json"
 GENERATOR = "shardsmith"

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.dataset import accounts, claims, index, journal, manifest, switch, waiting
+from shardsmith.dataset.accounts import PackedPart
 from shardsmith.formats import load as load_format
 from shardsmith.formats import merged_files
-from shardsmith.storage.base import Storage, Where, at
-from shardsmith.storage.receipts import PackedPart, Shard
+from shardsmith.storage.base import Storage
+from shardsmith.storage.locations import Where, at
+from shardsmith.storage.receipts import Shard
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -148,7 +150,7 @@ def _account(
         totals[split] = accounts.split_totals(own, by_format)
         rows += [row for format in formats for row in by_format[format]]
     if not rows:
-        read = sum(part["counts"]["read"] for part in parts)
+        read = sum(part.counts.read for part in parts)
         why = f"all {read:,} that were read were dropped" if read else "none were read"
         raise ShardsmithError(f"There are no records to make a data set of: {why}. Check the input.")
     return rows, totals

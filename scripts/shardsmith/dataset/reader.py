@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import os
 import reprlib
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -26,12 +27,15 @@ from shardsmith.dataset.reading.snapshot import Snapshot, written_again
 from shardsmith.dataset.reading.stream import Stream
 from shardsmith.dataset.reading.windows import Windows
 from shardsmith.formats.base import Record
-from shardsmith.storage.base import Storage, at
+from shardsmith.storage.base import Storage
 from shardsmith.storage.bucket import Bucket
 from shardsmith.storage.copies import Copies
+from shardsmith.storage.locations import at
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from shardsmith.dataset.tokenizer import Tokenizer
 
 
 def open(
@@ -177,18 +181,26 @@ class Dataset:
             raise ShardsmithError(f"{self.path}: has no token ids to decode, only {types.describe(self.schema)}.")
         return decoder(self._record(number)[column])
 
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """The data set's own tokenizer, to encode a prompt or decode a model's output."""
+        from shardsmith.dataset.tokenizer import Tokenizer
+
+        with self._snapshot.opening_tokenizer(is_checked=True):
+            return Tokenizer.from_data_set(self._storage, self.manifest)
+
     @contextmanager
     def model_file(self) -> Iterator[Path]:
-        """The tokenizer's model on a local disk, to be read within the block."""
+        """The tokenizer's model on a local disk, with its side files beside it, to be read within the block."""
         if not (tokenizer := self.manifest.get("tokenizer")):
             raise ShardsmithError(f"{self.path}: was written without a tokenizer, so there is none to decode with.")
         if not isinstance(self._storage, Bucket):
             with self._snapshot.opening_tokenizer(is_checked=False):
                 yield self._storage.folder / tokenizer["file"]
             return
-        (file,) = (file for file in self.manifest["files"] if file["path"] == tokenizer["file"])
-        with self._snapshot.opening_tokenizer(is_checked=True), self._storage.on_disk(file) as path:
-            yield path
+        with tempfile.TemporaryDirectory() as folder:
+            self.tokenizer.save(folder)
+            yield Path(folder, Path(tokenizer["file"]).name)
 
     @cached_property
     def _decoder(self) -> Callable[[np.ndarray[Any, Any]], str]:

@@ -10,7 +10,8 @@ from shardsmith.core.files import fingerprint
 from shardsmith.dataset import waiting
 from shardsmith.dataset.packer import DraftShard, Packer
 from shardsmith.formats.base import Options
-from shardsmith.storage.base import Storage, Where, at
+from shardsmith.storage.base import Storage
+from shardsmith.storage.locations import Where, at
 from shardsmith.storage.receipts import Shard, StoredFile
 
 

@@ -14,18 +14,21 @@ import pyarrow as pa
 
 from shardsmith import __version__, formats
 from shardsmith.core import schemas
+from shardsmith.core.counts import Counts
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import scratch_path
 from shardsmith.core.lock import exclusive
 from shardsmith.core.sizes import parse_size
 from shardsmith.core.urls import is_s3
 from shardsmith.dataset import index, journal, shards, switch, waiting
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.blocks import to_blocks
 from shardsmith.dataset.packer import Packer
 from shardsmith.dataset.publish import publish, refuse_foreign
-from shardsmith.storage.base import Storage, at
+from shardsmith.storage.base import Storage
 from shardsmith.storage.bucket import Bucket
-from shardsmith.storage.receipts import Counts, PackedPart, Shard
+from shardsmith.storage.locations import at
+from shardsmith.storage.receipts import Shard
 
 _SOURCE = "memory"
 
@@ -152,14 +155,14 @@ class Writer:
                 stem = f"part-{number:05d}"
                 shard = shards.place(draft, self.format, self._storage, self.split, stem, _SOURCE, number)
             parts.append(self._part(self.split, shard))
-        parts.sort(key=lambda part: part["split"])
+        parts.sort(key=lambda part: part.split)
         versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}
         about = {"config": None, "versions": versions, "tokenizer": None}
         publish(self._storage, parts, self._packer.schema, {self.format: self._options}, about)
 
     def _part(self, split: str, shard: Shard) -> PackedPart:
-        counts = Counts(read=shard["records"], documents=shard["records"], dropped={}, other={})
-        return PackedPart(split=split, source=_SOURCE, counts=counts, shards={self.format: [shard]})
+        size = Size(shard["records"], shard["tokens"])
+        return PackedPart(split, _SOURCE, Counts(read=size.records), size, {self.format: [shard]})
 
     def _release(self) -> None:
         with self._resources:

@@ -7,13 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.format_names import NAMES as NAMES
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from shardsmith.formats.base import Format, Options
-
-NAMES = ("npz", "lmdb", "mds", "litdata", "megatron", "parquet")
 
 
 def load(name: str) -> Format:

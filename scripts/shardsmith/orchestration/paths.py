@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardsmith.core.files import WORK
-from shardsmith.pipeline.plan.jobs import STEPS
+from shardsmith.pipeline.rules import STEPS
 
 AWAIT_INPUTS = "await_inputs"
 SINGLE_RULES = ("index", "tokenizer", "sizes", AWAIT_INPUTS)

@@ -13,9 +13,9 @@ from shardsmith.core.lock import exclusive
 from shardsmith.orchestration.display import Display, JobStatus, Run
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
+from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.config import read, validate
 from shardsmith.pipeline.plan import slips
-from shardsmith.pipeline.plan.cache import Cache
 from shardsmith.pipeline.plan.run import Plan
 
 _launches: list[tuple[Display, ExitStack]] = []

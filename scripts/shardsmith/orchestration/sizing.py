@@ -14,7 +14,17 @@ START_MINUTES = 5
 
 _BASE_MB = 1000
 """A job's libraries and the two Snakemake processes above it."""
-_SLOWEST = {"split": 10, "count": 2.2, "merge": 100, "encode": 2.2, "hash": 10, "dedup": 50, "shuffle": 10, "pack": 15}
+_SLOWEST = {
+    "split": 10,
+    "transform": 0.5,
+    "count": 2.2,
+    "merge": 100,
+    "encode": 2.2,
+    "hash": 10,
+    "dedup": 50,
+    "shuffle": 10,
+    "pack": 15,
+}
 """MB of input per second."""
 _SUBMITTED = {*_SLOWEST, "train"}
 
@@ -34,8 +44,7 @@ def size_of(job: Job, shard_size: int) -> Size:
     if job.step in ("merge", "train"):  # distinct words grow about as the root of the text
         memory = min(2000 + 30 * sqrt(weight), 64_000)
     else:
-        names = job.spec.get("names")  # of a pack job's shards, which it takes in turn
-        at_once = weight / len(names) if names else weight
+        at_once = weight / max(1, len(job.stems))  # a job takes its tasks in turn
         memory = _BASE_MB + (0 if job.step == "split" else 6 * min(at_once, 4 * shard_size / MB))
     minutes = 30 + sqrt(weight) / 4 if job.step == "train" else weight / _SLOWEST.get(job.step, 1) / 60
     return Size(ceil(memory), max(1, ceil(minutes)))

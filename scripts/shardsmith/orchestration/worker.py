@@ -5,7 +5,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from shardsmith.job import REFUSED, shell_command
+from shardsmith.core.errors import REFUSED
+from shardsmith.job import shell_command
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.provider import JobProvider
@@ -24,7 +25,8 @@ class Worker(JobProvider):
 
     @cached_property
     def _own_steps(self) -> set[str]:
-        return {entry["step"] for entry in map(self._entry, self._workflow.target_ids()) if entry}
+        ids = (name.partition(".")[0] for name in self._workflow.target_ids())
+        return {entry["step"] for entry in map(self._entry, ids) if entry}
 
     def _own(self, id: str) -> Any:
         """None for a job that Snakemake looks at only because ours depend on it."""

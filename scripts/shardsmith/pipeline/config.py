@@ -5,7 +5,7 @@ import difflib
 import re
 import reprlib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -21,14 +21,20 @@ from pydantic import (
     ValidationError,
     WithJsonSchema,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.format_names import FormatName
 from shardsmith.core.sizes import parse_size
 from shardsmith.pipeline.config_file import read as read
 
-ROW_COLUMNS = ("tokens", "input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
+"""The kinds of token columns that need no `sequence_length`."""
+ROW_COLUMNS = (*DOCUMENT_COLUMNS, "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform")
+"""The keys that a source takes from the top level unless it has its own."""
 _CREDENTIALS = re.compile(r"://(?:[^/]*@|[^/]*:.*@|.*[?&][\w-]*(?:signature|credential|token|key|keyid|sig)=)", re.I)
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
 
@@ -82,6 +88,25 @@ def _location(location: str) -> str:
     return location
 
 
+def _function(name: str) -> str:
+    path, _, function = name.rpartition(":")
+    if not (path and function.isidentifier()):
+        raise ValueError(f"{_shown(name)} will not do. Name a file and a function in it, as in tidy.py:clean")
+    return name
+
+
+def _by_name(given: Any) -> Any:
+    """A list of fields stands for a mapping in which each keeps its name."""
+    given = _from_text(given)
+    return given if given is None or isinstance(given, Mapping) else {str(name): name for name in _listed(given)}
+
+
+def _texts(given: Any) -> Any:
+    if isinstance(given, Mapping) and None in given.values():
+        raise ValueError('YAML reads this as a mapping. Put quotes around a pattern, as in "{title}: {body}"')
+    return given
+
+
 Text = Annotated[str, Field(min_length=1)]
 Location = Annotated[Text, AfterValidator(_location)]
 Documents = Literal["file", "line", "paragraph"]
@@ -90,8 +115,19 @@ Encoding = Annotated[Annotated[Text, AfterValidator(_encoding)] | None, BeforeVa
 Mark = Annotated[StrictBool | Text, BeforeValidator(_from_text)]
 Seed = Annotated[bool | int, BeforeValidator(_seed)]
 Count = Annotated[int, Field(gt=0, lt=1 << 31), BeforeValidator(_count)]
+MaybeCount = Annotated[Count | None, BeforeValidator(_from_text)]
+Texts = Annotated[
+    Annotated[Text, Tag("")] | Annotated[dict[Text, Text], Field(min_length=1), Tag(" ")],
+    Discriminator(lambda given: " " if isinstance(given, Mapping) else ""),
+    BeforeValidator(_texts),
+]
+Fields = Annotated[
+    Annotated[dict[Text, Text], Field(min_length=1)] | None,
+    BeforeValidator(_by_name, json_schema_input_type=list[Text] | dict[Text, Text] | None),
+]
+Expression = Annotated[Text | None, BeforeValidator(lambda given: None if given == "null" else given)]
+Function = Annotated[Annotated[Text, AfterValidator(_function)] | None, BeforeValidator(_from_text)]
 Size = Annotated[int, BeforeValidator(_size), WithJsonSchema({"type": ["string", "integer"]})]
-FormatName = Literal["npz", "lmdb", "mds", "litdata", "megatron", "parquet"]
 
 
 class Section(BaseModel):
@@ -114,10 +150,19 @@ class Source(Section):
     path: Location = Field(description="A file, folder or glob: local, s3://bucket/key or hf://datasets/owner/name.")
     name: Text | None = Field(None, description="The source's name in the index. Default: its file or folder name.")
     split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(None, description="Default: by file name.")
-    text: Text | None = None
+    text: Texts | None = None
     documents: Documents | None = None
     separator: Separator = None
     encoding: Encoding = None
+    limit: MaybeCount = None
+    where: Expression = None
+    transform: Function = None
+
+    @model_serializer(mode="wrap")
+    def _without_inherited_keys(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """A key that is null overrules the top level, so one that was left out must stay out."""
+        given = self.model_fields_set
+        return {key: value for key, value in serialize(self).items() if key in given or key not in INHERITED}
 
     @field_validator("split")
     @classmethod
@@ -162,10 +207,18 @@ class Config(Section):
     input: list[Source] = Field(
         min_length=1, description="A file, folder or glob (local, s3:// or hf://); or a list of them or of mappings."
     )
-    text: Text = Field("text", description="The field that holds the text; dots reach into nested ones.")
+    text: Texts = Field(
+        "text", description='The field with the text, a pattern such as "{title}: {body}", or {column: field}.'
+    )
     documents: Documents = Field("file", description="What a document is in plain text.")
     separator: Separator = Field(None, description="In plain text, the string between two documents.")
     encoding: Encoding = Field(None, description="Default: UTF-8, or what a byte order mark says.")
+    limit: MaybeCount = Field(None, description="Read only this many records of each source and split.")
+    where: Expression = Field(None, description="Keep only the records for which this expression is true.")
+    transform: Function = Field(None, description="Your function from a record batch to one, as in tidy.py:clean.")
+    keep: Fields = Field(None, description="Fields to store beside the tokens, as a list or {new name: dotted path}.")
+    max_length: MaybeCount = Field(None, description="The most tokens in a record, BOS and EOS included.")
+    overlong: Literal["drop", "truncate"] = Field("drop", description="What becomes of a record beyond max_length.")
     tokenizer: Annotated[
         Annotated[Location, Tag("")] | Annotated[Training, Tag(" ")],
         Discriminator(lambda given: " " if isinstance(given, Mapping | Training) else ""),
@@ -179,12 +232,11 @@ class Config(Section):
     shard_size: Size = Field("128MB", validate_default=True, description="Uncompressed input per part.")
     on_error: Literal["fail", "skip"] = Field("fail", description="What a bad record does.")
     output: Location = Field("results", description="Where the data set goes: a folder or s3://bucket/prefix.")
-    columns: Annotated[dict[Text, Text] | None, Field(min_length=1)] = Field(
-        None, description="Columns to keep, as a list or {new name: dotted path}."
-    )
-    sequence_length: Annotated[Count | None, BeforeValidator(_from_text)] = Field(
-        None, description="Write rows of exactly this many tokens."
-    )
+    columns: Fields = Field(None, description="Columns to keep, as a list or {new name: dotted path}.")
+    sequence_length: MaybeCount = Field(None, description="Write rows of exactly this many tokens.")
+    pad_id: Annotated[
+        Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(_count)] | None, BeforeValidator(_from_text)
+    ] = Field(None, description="The id that fills rows of ids that are tokenized already. Default: 0.")
     packing: Literal["concat", "pad", "best-fit"] = Field("concat", description="How documents fill rows.")
     shuffle: Seed = Field(False, description="Shuffle the records of each split: true, or a seed.")
     validation: float = Field(0, ge=0, lt=1, description="The share of training documents to hold out.")
@@ -202,12 +254,6 @@ class Config(Section):
     @classmethod
     def _formats(cls, given: Any) -> Any:
         return list(dict.fromkeys(map(str, _listed(given))))
-
-    @field_validator("columns", mode="before", json_schema_input_type=list[Text] | dict[Text, Text] | None)
-    @classmethod
-    def _columns(cls, given: Any) -> Any:
-        given = _from_text(given)
-        return given if given is None or isinstance(given, Mapping) else {str(name): name for name in _listed(given)}
 
     @field_validator("output")
     @classmethod
@@ -230,24 +276,50 @@ class Config(Section):
             raise ValueError("two sources have the same `name`. Give each its own")
         if self.packing != "concat" and not self.sequence_length:
             raise ValueError("`packing` fills rows of a fixed length. Set `sequence_length` too")
-        if not self.tokenizes:
-            for key in "sequence_length", "newline", "bos":
-                if getattr(self, key):
-                    raise ValueError(f"`{key}` needs a tokenizer. Name one, or leave `{key}` out")
-        elif self.columns:
-            self._check_token_columns(list(self.columns.values()))
+        if self.overlong == "truncate" and not self.max_length:
+            raise ValueError("`overlong` says what happens beyond `max_length`. Set that too")
+        if self.pad_id is not None and (self.tokenizes or not self.sequence_length):
+            raise ValueError("`pad_id` is for `sequence_length` with `tokenizer: none`. Leave it out")
+        if self.tokenizes:
+            self._check_texts()
+            self._check_token_columns()
+        else:
+            self._check_without_tokenizer()
         if self.engine == "spm_encode" and getattr(self.tokenizer, "train", None) == "byte-bpe":
             raise ValueError("`spm_encode` runs SentencePiece models only. Leave `engine` out")
         return self
 
-    def _check_token_columns(self, wanted: list[str]) -> None:
+    def _check_without_tokenizer(self) -> None:
+        cures = {"keep": "choose the fields with `columns`", "max_length": "drop long records with `where`"}
+        for key in "newline", "bos", "keep", "max_length":
+            if getattr(self, key):
+                raise ValueError(f"`{key}` needs a tokenizer. Name one, or {cures.get(key, f'leave `{key}` out')}")
+
+    def _check_texts(self) -> None:
+        names = [sorted(text) if isinstance(text := own.text or self.text, dict) else None for own in self.input]
+        if any(own != names[0] for own in names):
+            raise ValueError("the sources' `text` gives different token columns. Give all sources the same names")
+        if names[0] and (key := "columns" if self.columns else "sequence_length" if self.sequence_length else None):
+            raise ValueError(
+                f"`{key}` is for one text, and a mapping in `text` gives a token column for each of its names. "
+                f"Leave `{key}` out; `max_length` limits the length"
+            )
+        if self.max_length and self.max_length <= bool(self.bos) + bool(self.eos):
+            raise ValueError("`max_length` counts BOS and EOS, and leaves no room for text. Raise it")
+        for name in set(self.keep or ()).intersection(names[0] or self.columns or ["tokens"]):
+            raise ValueError(f"`keep` has `{name}`, which is a token column. Rename it, as in {{my_{name}: {name}}}")
+
+    def _check_token_columns(self) -> None:
+        wanted = list((self.columns or {}).values())
+        if {"labels", "loss_mask"} & set(wanted) and not {"tokens", "input_ids"} & set(wanted):
+            raise ValueError("`labels` and `loss_mask` go with the ids. Add `input_ids` to `columns`")
         for column in wanted:
             if column not in ROW_COLUMNS:
                 raise ValueError(
                     f"with a tokenizer there is no column `{column}`. Choose `columns` from {', '.join(ROW_COLUMNS)}; "
-                    "or keep the input's own with `tokenizer: none`"
+                    "store the input's own beside them with `keep`, or alone with `tokenizer: none`"
                 )
-            if not self.sequence_length and column not in ROW_COLUMNS[:2]:
+            if not self.sequence_length and column not in DOCUMENT_COLUMNS:
                 raise ValueError(f"the column `{column}` belongs to rows of a fixed length. Set `sequence_length`")
 
     @property
@@ -258,6 +330,10 @@ class Config(Section):
     def seed(self) -> int | None:
         """Of the shuffle, if there is one."""
         return None if self.shuffle is False else 0 if self.shuffle is True else self.shuffle
+
+    def of_source(self, source: Source, key: str) -> Any:
+        """The value of a key that a source may have of its own."""
+        return getattr(source if key in source.model_fields_set else self, key)
 
     def options_of(self, format: str) -> dict[str, Any]:
         options: Section | None = getattr(self, format, None)

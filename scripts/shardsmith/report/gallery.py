@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import base64
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from shardsmith.core import serial
 from shardsmith.core.wording import percent
-from shardsmith.report import tracing, trails
+from shardsmith.report import origins
+from shardsmith.report.origins import Account
 from shardsmith.report.plain import relative_to_cwd
 from shardsmith.report.spelling import Piece, Speller, joined
 from shardsmith.report.summary import Source, Summary
+from shardsmith.stages import samples as stored_samples
 
 if TYPE_CHECKING:
     from shardsmith.report.thumbnails import Thumbnail
@@ -66,23 +68,41 @@ class _StoredSample(NamedTuple):
     source: str
     place: str
     split: str
-    content: dict[str, Any]
-    """As `samples.of_block` returns it."""
+    content: stored_samples.Sample
 
 
 def samples(summary: Summary, cache: Path, speller: Speller | None) -> list[Sample]:
     """Return a few records from each of the largest sources. The sources take turns."""
-    sources = sorted((own for own in summary.sources.values() if own.samples), key=lambda own: -own.lengths.total)
+    sources = sorted((own for own in summary.sources.values() if own.sampled), key=lambda own: -own.lengths.total)
     sources, by_source = sources[:SOURCES], []
     for source in sources:
-        with suppress(*trails.DAMAGE):  # A damaged cache is no reason to withhold the data set.
+        with suppress(*origins.DAMAGE):  # A damaged cache is no reason to withhold the data set.
             stored = list(_load(source, cache, parts=-(-(SAMPLES if speller else IMAGES) // len(sources))))
-            wanted = IMAGES if any("image" in sample.content for sample in stored) else SAMPLES
+            wanted = IMAGES if any(sample.content.image for sample in stored) else SAMPLES
             by_source.append([_view(sample, speller) for sample in _spread(stored, -(-wanted // len(sources)))])
     return [sample for turn in zip_longest(*by_source) for sample in turn if sample]
 
 
-def dropped_by_reason(dropped: Sequence[DroppedSample], summary: Summary) -> list[DroppedGroup]:
+def dropped(summary: Summary, cache: Path, speller: Speller | None) -> Iterator[DroppedSample]:
+    """Yield some of the dropped records for each reason, from parts that are spread over the corpus."""
+    by_reason = defaultdict(list)
+    for account in summary.accounts:
+        for reason in account.metrics.counts.dropped:
+            by_reason[reason].append(account)
+    for reason, accounts in by_reason.items():
+        for account in _spread(accounts, DROPPED_PER_REASON):
+            with suppress(*origins.DAMAGE):
+                if reason == "invalid":
+                    for file, line, problem in account.rejected(cache)[:DROPPED_PER_REASON]:
+                        yield DroppedSample(reason, str(account.source), f"{file}, line {line}", problem)
+                stored = account.metrics.dropped.get(reason, [])
+                for sample, place in zip(stored, _places(account, stored, cache), strict=True):
+                    lines = [f"{name}: {value}" for name, value in sample.fields]
+                    lines += [speller.decode(sample.ids)] if speller and sample.ids else []
+                    yield DroppedSample(reason, str(account.source), place, "\n".join(lines))
+
+
+def dropped_by_reason(dropped: Iterable[DroppedSample], summary: Summary) -> list[DroppedGroup]:
     """Return a few shortened samples for each reason, the most frequent reason first."""
     by_reason = defaultdict(list)
     for sample in dropped:
@@ -101,11 +121,16 @@ def frequent_token(piece: Piece, share: float) -> Token:
 
 def _load(source: Source, cache: Path, parts: int) -> Iterator[_StoredSample]:
     """Yield the samples that jobs stored for some parts of a source, with their origins."""
-    for name, trail in _spread(source.samples, parts):
-        stored = json.loads((cache / name).read_bytes())
-        origins = tracing.of_documents(cache, trail, [sample["row"] for sample in stored])
-        for sample, origin in zip(stored, origins, strict=True):
-            yield _StoredSample(origin.source, relative_to_cwd(str(origin)), trail["split"], sample)
+    for account in _spread(source.sampled, parts):
+        stored = serial.loads((cache / str(account.metrics.samples_file)).read_bytes())
+        for sample, place in zip(stored, _places(account, stored, cache), strict=True):
+            yield _StoredSample(str(account.source), relative_to_cwd(place), account.split, sample)
+
+
+def _places(account: Account, stored: list[stored_samples.Sample], cache: Path) -> list[str]:
+    if not (stored and account.origins and account.origins.file):
+        return ["origin unknown"] * len(stored)
+    return list(map(str, account.origins.locate(cache, [sample.origin for sample in stored])))
 
 
 def _spread(items: Sequence[_Item], count: int) -> list[_Item]:
@@ -121,15 +146,16 @@ def _shortened(sample: DroppedSample) -> DroppedSample:
 
 def _view(stored: _StoredSample, speller: Speller | None) -> Sample:
     source, place, split, content = stored
+    fields = [(name, value) for name, value in content.fields]
     if speller:
-        ids, length = content["ids"], content["length"]
-        return Sample(source, place, split, list(_tokens(speller.pieces(ids))), length, omitted=length - len(ids))
-    if "image" not in content:
-        return Sample(source, place, split, fields=content["fields"])
+        ids, length = content.ids or [], content.length
+        return Sample(source, place, split, list(_tokens(speller.pieces(ids))), length, length - len(ids), fields)
+    if not content.image:
+        return Sample(source, place, split, fields=fields)
     from shardsmith.report.thumbnails import thumbnail
 
-    small = thumbnail(base64.b64decode(content["image"]))
-    return Sample(source, place, split, fields=content["fields"], has_image=True, thumbnail=small)
+    small = thumbnail(base64.b64decode(content.image))
+    return Sample(source, place, split, fields=fields, has_image=True, thumbnail=small)
 
 
 def _tokens(pieces: list[Piece]) -> Iterator[Token]:

@@ -1,7 +1,7 @@
 """Renders report.html, one file that needs no network and runs no script. Only the index job imports this."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
@@ -21,7 +21,6 @@ def render(
     stages: Mapping[str, Stage],
     cache: Path,
     model: Path | None,
-    dropped: Sequence[gallery.DroppedSample] = (),
 ) -> str:
     manifest = summary.manifest
     speller = Speller(model, summary.tokenizer) if model else None
@@ -38,7 +37,7 @@ def render(
         vocabulary=sections.vocabulary_use(summary, cache, speller) if speller else None,
         fit=sections.tokenizer_fit(summary) if speller else None,
         samples=gallery.samples(summary, cache, speller),
-        dropped=gallery.dropped_by_reason(dropped, summary),
+        dropped=gallery.dropped_by_reason(gallery.dropped(summary, cache, speller), summary),
         inputs=sections.inputs(manifest),
         tokenizer=plain.tokenizer_origin(manifest),
         stages=stages,

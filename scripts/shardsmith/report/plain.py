@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shardsmith.core.wording import one_line, printable
+from shardsmith.report.origins import Origin
 from shardsmith.report.spelling import Speller
 from shardsmith.report.totals import Totals
-from shardsmith.report.tracing import Origin
 
 BOUNDARY = "│"
 _COLLAPSED_RUN = 4

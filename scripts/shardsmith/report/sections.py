@@ -8,7 +8,7 @@ import numpy as np
 
 from shardsmith.core.lengths import Lengths
 from shardsmith.core.wording import abbreviated, counted, percent, size
-from shardsmith.report import charts, gallery, totals, trails, warnings
+from shardsmith.report import charts, gallery, origins, totals, warnings
 from shardsmith.report.spelling import Speller
 from shardsmith.report.summary import Summary
 from shardsmith.report.totals import Totals
@@ -146,9 +146,9 @@ def lengths(summary: Summary) -> LengthDistribution:
     series = {name: summary.sources[name].lengths for name in list(_source_colours(summary))[:own_series]}
     overall, others = Lengths(), Lengths()
     for name, source in summary.sources.items():
-        overall.add_json(source.lengths.to_json())
+        overall.merge(source.lengths)
         if name not in series:
-            others.add_json(source.lengths.to_json())
+            others.merge(source.lengths)
     if others.count:
         series[counted(len(summary.sources) - len(series), "other source")] = others
     title, unit = ("Document lengths", "tokens") if summary.tokenizer else ("Record sizes", "bytes")
@@ -169,7 +169,7 @@ def vocabulary_use(summary: Summary, cache: Path, speller: Speller) -> Vocabular
     """Return None if the counts in the cache are damaged, which is no reason to withhold the data set."""
     try:
         use = vocabulary.combined([cache / name for name in summary.vocabularies], summary.tokenizer["vocab_size"])
-    except trails.DAMAGE:
+    except origins.DAMAGE:
         return None
     counts, total = use.counts, int(use.counts.sum())
     top = [id for id in np.argsort(-counts, kind="stable")[:FREQUENT_TOKENS].tolist() if counts[id]]

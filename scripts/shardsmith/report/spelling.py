@@ -28,7 +28,8 @@ class Speller:
     def __init__(self, model: Path, facts: Mapping[str, Any]) -> None:
         beside = map(model.with_name, facts.get("side_files", locate.ROLE_FILES))
         self._tokenizer = tokenizers.load(locate.Model(model, tuple(filter(Path.is_file, beside))))
-        self._unknown, self._added = unknown_id(facts), set(facts["added"].values())
+        self._unknown = unknown_id(facts["unk_id"], facts["eos_id"], facts["added"])
+        self._added = set(facts["added"].values())
         # Decoders drop the space that starts a text, so a token is decoded after another.
         self._before = self._tokenizer.encode(Ragged.from_strings(["a"])).values.tolist()
         self._prefix = self._tokenizer.decode(np.array(self._before, np.int64))
@@ -36,6 +37,9 @@ class Speller:
 
     def pieces(self, ids: Iterable[int]) -> list[Piece]:
         return list(map(self.piece, ids))
+
+    def decode(self, ids: list[int]) -> str:
+        return self._tokenizer.decode(np.array(ids, np.int64))
 
     def _piece(self, id: int) -> Piece:
         name = self._tokenizer.token_name(id)

@@ -1,4 +1,4 @@
-"""The reports of all feeds, added up."""
+"""The metrics of all tasks, added up."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import Any
 
 from shardsmith.core.lengths import Lengths
 from shardsmith.dataset.index import Row, files_of
-from shardsmith.report.trails import Trail
+from shardsmith.report.origins import Account
 from shardsmith.tokenizers.spellings import Findings
 
 
@@ -20,51 +20,42 @@ class Source:
     unknown: int = 0
     loses_line_ends: bool = False
     special_tokens: list[Findings] = field(default_factory=list)
-    samples: list[tuple[str, Trail]] = field(default_factory=list)
-    """The file of each feed's samples, and its trail."""
+    sampled: list[Account] = field(default_factory=list)
+    """Those that have samples."""
 
 
 class Summary:
-    def __init__(
-        self, manifest: dict[str, Any], rows: list[Row], reports: list[dict[str, Any]], trails: list[Trail]
-    ) -> None:
+    def __init__(self, manifest: dict[str, Any], rows: list[Row], accounts: list[Account]) -> None:
         self.manifest, self.config, self.tokenizer = manifest, manifest["config"], manifest["tokenizer"]
+        self.accounts = accounts
         self.sources: dict[str, Source] = defaultdict(Source)
         self.lengths: dict[tuple[str, str], Lengths] = defaultdict(Lengths)
         """By split and source."""
         self.vocabularies: list[str] = []
-        for report, trail in zip(reports, trails, strict=True):
-            if "lengths" in report:
-                self._add(report, trail)
+        for account in accounts:
+            self._add(account)
         self.stored: dict[str, list[int]] = defaultdict(lambda: [0, 0])
         """The shards and the bytes of each format."""
         for row in rows:
             self.stored[row["format"]][0] += 1
             self.stored[row["format"]][1] += sum(file["bytes"] for file in files_of(row))
 
-    def _add(self, report: dict[str, Any], trail: Trail) -> None:
-        source = self.sources[trail["source"]]
-        for lengths in source.lengths, self.lengths[trail["split"], trail["source"]]:
-            lengths.add_json(report["lengths"])
-        if report["samples"]:
-            source.samples.append((report["samples"], trail))
-        if encoding := report.get("encoding"):
-            source.bytes += encoding["bytes"]
-            source.tokens += encoding["tokens"]
-            source.unknown += encoding["unknown"]
-            source.loses_line_ends |= encoding["loses_line_ends"]
-            source.special_tokens.append(encoding["special_tokens"])
-            self.vocabularies.append(encoding["vocabulary"])
-
-    def tokens(self, split: str) -> int:
-        """Without padding."""
-        totals = self.manifest["splits"][split]
-        return (
-            sum(self.lengths[split, name].total for name in totals["sources"]) if self.tokenizer else totals["tokens"]
-        )
-
-    def total(self, name: str) -> int:
-        return sum(totals[name] for totals in self.manifest["splits"].values())
+    def _add(self, account: Account) -> None:
+        metrics = account.metrics
+        if metrics.lengths is None or account.source is None:  # a range of the shuffle
+            return
+        source = self.sources[account.source]
+        source.lengths.merge(metrics.lengths)
+        self.lengths[account.split, account.source].merge(metrics.lengths)
+        if metrics.samples_file:
+            source.sampled.append(account)
+        if encoding := metrics.encoding:
+            source.bytes += encoding.bytes
+            source.tokens += encoding.tokens
+            source.unknown += encoding.unknown
+            source.loses_line_ends |= encoding.loses_line_ends
+            source.special_tokens += filter(None, [encoding.special_tokens])
+            self.vocabularies.append(encoding.vocabulary_file)
 
     def total_of(self, group: str, name: str) -> int:
         return sum(totals[group].get(name, 0) for totals in self.manifest["splits"].values())

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from shardsmith.report.wording import counted, inert, share
+from shardsmith.core.wording import counted, one_line, percent
+from shardsmith.report.totals import by_split
+from shardsmith.stages.metrics import LINE_ENDS
 
 if TYPE_CHECKING:
     from shardsmith.report.summary import Summary
 
-LINE_ENDS = "Line ends are lost with this tokenizer and engine. To keep them, set `newline` to a token."
 
 UNKNOWN_SHARE, PADDING_SHARE, INVALID_SHARE = 0.01, 0.3, 0.05
 SPELLING_SHARE = 0.01
@@ -18,13 +19,13 @@ FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
-    return [inert(text) for text in (*_of_tokens(summary), *_of_special_tokens(summary), *_of_splits(summary))]
+    return [one_line(text) for text in (*_of_tokens(summary), *_of_special_tokens(summary), *_of_splits(summary))]
 
 
 def _of_tokens(summary: Summary) -> Iterator[str]:
     rates = {name: own.unknown / own.tokens for name, own in summary.sources.items() if own.unknown}
     if many := sorted((name for name in rates if rates[name] >= UNKNOWN_SHARE), key=lambda name: -rates[name]):
-        named = [f"{share(rates[name], 1)} in {name}" for name in many[:3]]
+        named = [f"{percent(rates[name], 1)} in {name}" for name in many[:3]]
         named += [f"and {counted(len(many) - 3, 'more source')}"] * (len(many) > 3)
         yield (
             f"Many tokens are unknown: {', '.join(named)}. The text that they stand for is lost. "
@@ -50,7 +51,7 @@ def _of_special_tokens(summary: Summary) -> Iterator[str]:
             cure += ", with `tokenizer` naming the model's folder rather than a SentencePiece file alone"
         yield (
             f"Many documents spell a special token such as {part['example']}, and it is encoded as plain text: "
-            f"about {share(rate, 1)} in {name}{others}. If they are already formatted, as rendered chats are, {cure}."
+            f"about {percent(rate, 1)} in {name}{others}. If they are already formatted, as rendered chats are, {cure}."
         )
     missing = [part["missing_bos"] for source in summary.sources.values() for part in source.special_tokens]
     if bos := next(filter(None, missing), None):
@@ -58,16 +59,18 @@ def _of_special_tokens(summary: Summary) -> Iterator[str]:
 
 
 def _of_splits(summary: Summary) -> Iterator[str]:
-    for split, totals in summary.manifest["splits"].items():
-        records, tokens, padding = totals["records"], summary.tokens(split), totals["other"].get("padding", 0)
+    if limit := max(source.get("limit", summary.config.get("limit")) or 0 for source in summary.config["input"]):
+        yield f"This is a trial: because of `limit`, only the first {counted(limit, 'record')} of a source were read."
+    for split, totals in by_split(summary.manifest).items():
+        records, tokens, padding = totals.records or 0, totals.tokens or 0, totals.padding
         if tokens < FEW_TOKENS if tokens else records < FEW_RECORDS:
             held = counted(records, "record") + f", {counted(tokens, 'token')}" * bool(tokens)
             cure = "Raise `validation`" if split == "validation" and summary.config["validation"] else "Check `input`"
             yield f"The split {split} is tiny: {held}. {cure} if you expected more."
         elif padding > PADDING_SHARE * (tokens + padding):
             yield (
-                f"Padding fills {share(padding, tokens + padding)} of the split {split}. "
+                f"Padding fills {percent(padding, tokens + padding)} of the split {split}. "
                 "`packing: best-fit` or a lower `sequence_length` wastes less."
             )
-        if (invalid := totals["dropped"].get("invalid", 0)) > INVALID_SHARE * totals["read"]:
-            yield f"{share(invalid, totals['read'])} of the split {split} was invalid. rejected.jsonl says why."
+        if (invalid := totals.dropped.get("invalid", 0)) > INVALID_SHARE * totals.read:
+            yield f"{percent(invalid, totals.read)} of the split {split} was invalid. rejected.jsonl says why."

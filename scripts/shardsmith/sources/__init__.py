@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -109,9 +110,23 @@ def read(
 
     if (reading.text is None) == (schema is None):
         raise ValueError("give either `reading.text` or `schema`")
-    bundles = _bundles(spans, reading, tally)
+    batches = [list(spans)] if tally.limit is None else _doubling(spans)
+    bundles = (bundle for batch in batches for bundle in _bundles(batch, reading, tally))
+    blocks: Iterator[pa.RecordBatch]
     blocks = (block for kind, files in bundles for block in _module(kind).read(files, reading, tally, schema))
+    if tally.limit is not None:
+        from shardsmith.sources.limit import first_records
+
+        blocks = first_records(blocks, tally, has_pieces=schema is None)
     return coalesce(blocks, TEXT_BLOCK if schema is None else RECORD_BLOCK)
+
+
+def _doubling(spans: Iterable[Span]) -> Iterator[list[Span]]:
+    """One file, then two, then four. Files are fetched ahead only within a batch, so few are fetched in vain."""
+    rest, count = iter(spans), 1
+    while batch := list(islice(rest, count)):
+        yield batch
+        count *= 2
 
 
 def _module(kind: str) -> ModuleType:
@@ -126,11 +141,11 @@ def _ahead(spans: list[Span]) -> Iterable[Span]:
     return ahead(spans)
 
 
-def _bundles(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, list[streams.File]]]:
+def _bundles(spans: list[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, list[streams.File]]]:
     """Runs of small files of one kind, which a reader may parse in one go. Any other file stands alone."""
     bundle: list[streams.File] = []
     bundle_kind, size = "", 0
-    for span in _ahead(list(spans)):
+    for span in _ahead(spans):
         file = streams.peek(span, reading, len(tally.files) * FILE_STEP)
         kind = kind_of(file, reading)
         tally.files.append(file.name)

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+from shardsmith.core.arrays import of_flags
+from shardsmith.core.types import dtype_of, is_list
 from shardsmith.sources import columns
 
 
@@ -17,7 +19,7 @@ def array_of(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     if not any(present):
         return pa.nulls(len(values), kind)
     buffers, children = _contents(values, kind)
-    validity = None if all(present) else _bits(present)
+    validity = None if all(present) else of_flags(np.array(present)).buffers()[1]
     return pa.Array.from_buffers(kind, len(values), [validity, *buffers], children=children)
 
 
@@ -25,7 +27,7 @@ def _contents(values: Sequence[Any], kind: pa.DataType) -> tuple[list[pa.Buffer]
     if types.is_struct(kind):
         records = [value or {} for value in values]
         return [], [array_of([record.get(field.name) for record in records], field.type) for field in kind]
-    if columns.is_list(kind):
+    if is_list(kind):
         lists = [value or [None] * getattr(kind, "list_size", 0) for value in values]
         items = array_of(list(chain.from_iterable(lists)), kind.value_type)
         return [] if types.is_fixed_size_list(kind) else [_offsets(lists, types.is_large_list(kind))], [items]
@@ -33,15 +35,10 @@ def _contents(values: Sequence[Any], kind: pa.DataType) -> tuple[list[pa.Buffer]
         texts = [value.encode() if isinstance(value, str) else value or b"" for value in values]
         return [_offsets(texts, kind in (pa.large_string(), pa.large_binary())), pa.py_buffer(b"".join(texts))], None
     if types.is_boolean(kind):
-        return [_bits([bool(value) for value in values])], None
-    letter = "f" if types.is_floating(kind) else "i" if types.is_signed_integer(kind) else "u"
-    numbers = np.array([0 if value is None else value for value in values], f"{letter}{kind.byte_width}")
+        return of_flags(np.array(list(map(bool, values)))).buffers()[1:], None
+    numbers = np.array([0 if value is None else value for value in values], dtype_of(kind))
     return [pa.py_buffer(numbers)], None
 
 
 def _offsets(values: Sequence[Any], large: bool) -> pa.Buffer:
     return pa.py_buffer(np.cumsum([0, *map(len, values)], dtype=np.int64 if large else np.int32))
-
-
-def _bits(flags: list[bool]) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(flags, bitorder="little"))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from shardsmith.sources.origins import Origins
+    from shardsmith.core.errors import InputError
     from shardsmith.sources.spaces import Positions
 
 
@@ -26,6 +27,10 @@ class Reading:
     """With `text` None: new name to dotted path. None keeps every column."""
     classes: list[str] | None = None
     """For folders of images: the names of the class folders. A label is a position in this list."""
+    optional: list[str] | None = None
+    """The paths in `columns` that a JSON record may lack. They are then null."""
+    key: str = "columns"
+    """The config key that names the other paths, for messages."""
 
 
 class Remote(str):
@@ -87,11 +92,17 @@ class Tally:
     """The rows of the blocks: a large document has one for each piece."""
     runs: list[tuple[Positions, Positions]] = field(default_factory=list)
     """The rows that do not lie one line below the row before, and their places."""
+    limit: int | None = None
+    """The most records to read. Readers parse a chunk at a time, and so go beyond it."""
+    drops: list[tuple[str, Sequence[int] | Positions]] = field(default_factory=list)
+    """With a limit: reasons, and the places of the records that were dropped for them."""
+    postponed: InputError | None = None
+    """With a limit: the first bad record, which is an error only if it proves to lie within the limit."""
 
-    def origins(self) -> Origins:
-        from shardsmith.sources.origins import gathered
-
-        return gathered(self)
+    def drop(self, reason: str, places: Sequence[int] | Positions) -> None:
+        self.dropped[reason] += len(places)
+        if self.limit is not None:
+            self.drops.append((reason, places))
 
 
 FILE_STEP = 1 << 36

@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from shardsmith.core import arrays
+from shardsmith.core.blocks import joined
 from shardsmith.sources import origins
 from shardsmith.sources.base import TEXT_BLOCK, Tally
 from shardsmith.sources.spaces import Bytes, Mask, Positions, are_white, line_ends_before
@@ -16,29 +18,15 @@ _SHORT_RUN = 128
 
 def laid_out(texts: Sequence[bytes]) -> tuple[bytes, Positions, Positions]:
     """The texts in one buffer, with their starts and stops."""
-    offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
+    offsets = arrays.running(np.fromiter(map(len, texts), np.int64, len(texts)))
     return b"".join(texts), offsets[:-1], offsets[1:]
 
 
 def stretches(strings: pa.Array) -> tuple[memoryview, Positions, Positions]:
     """The buffer of an array of strings, with the start and stop of each. A null is empty."""
-    validity, raw_offsets, data = strings.buffers()
-    first, count = strings.offset, len(strings)
-    is_large = strings.type in (pa.large_string(), pa.large_binary())
-    offsets = np.frombuffer(raw_offsets, np.int64 if is_large else np.int32, first + count + 1)[first:].astype(np.int64)
-    stops = offsets[1:]
-    if strings.null_count:
-        bits = np.frombuffer(validity, np.uint8)[first // 8 :]
-        stops = np.where(
-            np.unpackbits(bits, count=first % 8 + count, bitorder="little")[first % 8 :], stops, offsets[:-1]
-        )
-    return memoryview(data or b"").cast("B"), offsets[:-1], stops
-
-
-def offsets_of(lengths: Positions) -> Positions:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    offsets = arrays.offsets(strings)
+    stops = np.where(arrays.valid(strings), offsets[1:], offsets[:-1]) if strings.null_count else offsets[1:]
+    return arrays.content(strings).data, offsets[:-1], stops
 
 
 def documents(
@@ -56,13 +44,13 @@ def documents(
     """
     white = are_white(data, starts, stops)
     tally.read += len(starts)
-    if empty := int(np.count_nonzero(white)):
-        tally.dropped["empty"] += empty
+    if white.any():
+        tally.drop("empty", places[white])
         starts, stops, places = starts[~white], stops[~white], places[~white]
     if not len(starts):
         return
     packed, lengths = _gather(data, starts, stops), stops - starts
-    offsets = offsets_of(lengths)
+    offsets = arrays.running(lengths)
     is_edge = np.ones(len(offsets), np.bool_)
     for index in np.flatnonzero(lengths > shard_size)[::-1].tolist():
         start = int(offsets[index])
@@ -89,7 +77,7 @@ def block(data: Bytes, offsets: Positions, first: Mask, last: Mask) -> pa.Record
     """No text is copied. The arrays start at the start of their buffers."""
     buffers = [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(memoryview(data)[offsets[0] : offsets[-1]])]
     text = pa.Array.from_buffers(pa.large_string(), len(first), buffers)
-    return pa.RecordBatch.from_arrays([text, _flags(first), _flags(last)], ["text", "first", "last"])
+    return pa.RecordBatch.from_arrays([text, arrays.of_flags(first), arrays.of_flags(last)], ["text", "first", "last"])
 
 
 def coalesce(blocks: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
@@ -102,7 +90,7 @@ def coalesce(blocks: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordB
         weight = batch.nbytes
         alone = weight >= size // 8
         if held and (alone or total + weight > size):
-            yield _joined(held)
+            yield joined(held)
             held, total = [], 0
         if alone:
             yield batch
@@ -110,15 +98,7 @@ def coalesce(blocks: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordB
             held.append(batch)
             total += weight
     if held:
-        yield _joined(held)
-
-
-def _joined(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
-    return blocks[0] if len(blocks) == 1 else pa.concat_batches(blocks)
-
-
-def _flags(mask: Mask) -> pa.Array:
-    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, pa.py_buffer(np.packbits(mask, bitorder="little"))])
+        yield joined(held)
 
 
 def _block_bounds(offsets: Positions) -> list[int]:

@@ -9,6 +9,8 @@ from shardsmith.core.errors import InputError
 from shardsmith.sources.base import LONGEST_RECORD, Reading, Rejected, Tally
 
 _LISTED = 60
+_MOST_POSTPONED = 100_000
+"""A file of nothing but bad records fails here, not at its end."""
 
 
 class RecordError(Exception):
@@ -65,9 +67,14 @@ class Faults:
         """`number` counts from 1 at the start of the span."""
         if self.reading.on_error != "skip":
             cure = f"{error.cure}, or set `on_error: skip`"
-            raise InputError(self.file, error.problem, cure, f"{self.unit} {self.before() + number}") from None
+            failure = self.tally.postponed or InputError(
+                self.file, error.problem, cure, f"{self.unit} {self.before() + number}"
+            )
+            if self.tally.limit is None or len(self.tally.rejected) >= _MOST_POSTPONED:
+                raise failure from None
+            self.tally.postponed = failure
         self.tally.read += 1
-        self.tally.dropped["invalid"] += 1
+        self.tally.drop("invalid", [self.place + number])
         self.tally.rejected.append(Rejected(self.file, number, error.problem))
 
 
@@ -79,24 +86,24 @@ def undecodable(reading: Reading) -> RecordError:
 
 
 def no_such_field(path: str, present: Iterable[str], reading: Reading) -> RecordError:
-    return RecordError(f"there is no field `{path}`; {_listing(present)}", _name_another(reading))
+    return RecordError(f"there is no field `{path}`; {listing(present)}", _name_another(reading))
 
 
 def not_a_string(path: str, found: str, present: Iterable[str], reading: Reading) -> RecordError:
-    return RecordError(f"the field `{path}` is {found}, not a string; {_listing(present)}", _name_another(reading))
+    return RecordError(f"the field `{path}` is {found}, not a string; {listing(present)}", _name_another(reading))
 
 
 def misfit(column: str, why: str) -> RecordError:
     return RecordError(
         f"the column `{column}` does not fit the schema taken from the start of the source: {why}",
-        "Make the records agree, or leave the column out with `columns:`",
+        "Make the records agree, or leave the column out of `columns:` or of the key that uses it",
     )
 
 
-def _listing(fields: Iterable[str]) -> str:
+def listing(fields: Iterable[str]) -> str:
     names = list(islice(fields, _LISTED + 1))
     return f"the fields present are: {', '.join(names[:_LISTED]) or 'none'}{' and more' * (len(names) > _LISTED)}"
 
 
 def _name_another(reading: Reading) -> str:
-    return f"Name one of them in `{'columns' if reading.text is None else 'text'}:`"
+    return f"Name one of them in `{reading.key if reading.text is None else 'text'}:`"

@@ -26,7 +26,9 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema) -
         if file.size:
             images.append(file)
         else:
-            Faults(file.name, reading, tally, "row", int).reject(1, RecordError("the image is empty", "Remove it"))
+            Faults(file.name, reading, tally, "row", int, file.place).reject(
+                1, RecordError("the image is empty", "Remove it")
+            )
     tally.read += len(images)
     origins.note(tally, np.array([file.place + 1 for file in images], np.int64))
     tally.lines += len(files)

@@ -50,9 +50,9 @@ def lookup(record: dict[str, Any], path: str, reading: Reading) -> Any:
     value: Any = record
     for key in path.split("."):
         if not isinstance(value, dict) or key not in value:
-            if path not in record:
+            if path not in record and path not in (reading.optional or ()):
                 raise _missing(record, path, reading)
-            return record[path]
+            return record.get(path)
         if (value := value[key]) is None:
             return record.get(path)
     return value

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json as pj
 
+from shardsmith.core.arrays import numbers, valid
 from shardsmith.core.errors import InputError
 from shardsmith.sources import blocks, columns, json_values, origins, streams, tables
 from shardsmith.sources.arrays import array_of
@@ -107,17 +108,17 @@ def _parse_lines(
     chunk: bytes, faults: Faults, take: Callable[[dict[str, Any], bytes], tuple[_Value, bool]]
 ) -> tuple[list[_Value], Positions]:
     """What `take` makes of the sound records, and their places."""
-    values, numbers = [], []
+    values, lines = [], []
     for number, line in enumerate(_lines(chunk), faults.counted() + 1):
         try:
             if (record := json_values.parse(line, faults.reading)) is not None:
                 value, repaired = take(record, line)
                 values.append(value)
-                numbers.append(number)
+                lines.append(number)
                 faults.tally.repaired += repaired
         except RecordError as error:
             faults.reject(number, error)
-    return values, faults.place + np.array(numbers, np.int64)
+    return values, faults.place + np.array(lines, np.int64)
 
 
 def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: bytes) -> tuple[dict[str, Any], bool]:
@@ -139,7 +140,9 @@ def _parse_chunk(
     if any(map(_may_be_rounded, arrays)):
         return None
     for (path, _), array in zip(named, arrays, strict=False):
-        nulls = lines[_null_rows(array)]  # Arrow gives null for a missing field too
+        if not array.null_count or ("." not in path and path in (reading.optional or ())):
+            continue
+        nulls = lines[~valid(array)]  # Arrow gives null for a missing field too
         if not all(_is_null(chunk[starts[line] : stops[line]], path, reading) for line in nulls.tolist()):
             return None
     return arrays, lines
@@ -220,14 +223,7 @@ def _may_be_rounded(array: pa.Array) -> bool:
         return _may_be_rounded(array.values)
     if array.type != pa.float64() or not len(array):
         return False
-    return bool((np.abs(np.frombuffer(array.buffers()[1], np.float64, len(array), array.offset * 8)) >= 2**53).any())
-
-
-def _null_rows(array: pa.Array) -> Positions:
-    if array.null_count in (0, len(array)):
-        return np.arange(array.null_count)
-    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
-    return np.flatnonzero(bits[array.offset : array.offset + len(array)] == 0)
+    return bool((np.abs(numbers(array)) >= 2**53).any())
 
 
 def _is_null(line: bytes, path: str, reading: Reading) -> bool:

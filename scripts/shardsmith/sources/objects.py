@@ -5,7 +5,7 @@ from functools import cache
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
-from shardsmith.formats import NAMES as FORMATS
+from shardsmith.core.format_names import NAMES as FORMATS
 from shardsmith.sources.base import Remote
 from shardsmith.sources.globs import WILDCARD, Glob, States
 from shardsmith.sources.names import is_compressed, kind_by_name

@@ -5,15 +5,20 @@ Readers speak of places: the number of the span times `FILE_STEP`, plus the line
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from shardsmith.core import arrays
 from shardsmith.sources.base import FILE_STEP, Tally
 
 if TYPE_CHECKING:
     from shardsmith.sources.spaces import Positions
     from shardsmith.sources.streams import File
+
+_RUN_FIELDS = "record", "file", "line"
 
 
 class Origins(NamedTuple):
@@ -32,6 +37,22 @@ class Origins(NamedTuple):
         """The file and the line of each row."""
         runs = np.searchsorted(self.record, rows, side="right") - 1
         return self.file[runs], self.line[runs] + (rows - self.record[runs])
+
+    def to_bytes(self) -> bytes:
+        """An Arrow stream of the differences from run to run, which compress well."""
+        steps = {name: arrays.of_numbers(np.diff(getattr(self, name), prepend=0)) for name in _RUN_FIELDS}
+        block = pa.record_batch(steps, metadata={"files": json.dumps([self.files, self.units, self.count])})
+        sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        with pa.ipc.new_stream(sink, block.schema, options=options) as writer:
+            writer.write_batch(block)
+        return bytes(sink.getvalue())
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Origins:
+        (block,) = pa.ipc.open_stream(content)
+        block.validate(full=True)
+        files, units, count = json.loads(block.schema.metadata[b"files"])
+        return cls(files, units, count, *(np.cumsum(arrays.numbers(block[name])) for name in _RUN_FIELDS))
 
 
 def note(tally: Tally, places: Positions) -> None:

@@ -4,10 +4,13 @@ Each has `normal(url)`, the URL's one spelling as (root, path below it); `stat(u
 `listing(folder, start)`, at least the files below a folder whose names start so; and `chunks(file, start, stop)`.
 """
 
+from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
 from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.files import stamp_of
+from shardsmith.sources.base import Stamp
 
 STORES = {"s3": "shardsmith.sources.s3", "hf": "shardsmith.sources.hub"}
 
@@ -24,3 +27,14 @@ def store_of(url: str) -> ModuleType:
 
 def changed(path: str) -> InputError:
     return InputError(str(path), "was changed or removed during the run", "Run again once it is complete")
+
+
+def require_unchanged(files: Iterable[Stamp]) -> None:
+    """A job's id stands for the files as they were when the run was planned. Each request checks a remote one."""
+    for path, *stamp in files:
+        try:
+            if isinstance(stamp[1], str) or stamp_of(path) == stamp:
+                continue
+        except FileNotFoundError:
+            pass
+        raise changed(path)

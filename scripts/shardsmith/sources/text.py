@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 import pyarrow as pa
 
+from shardsmith.core import arrays
 from shardsmith.sources import blocks, origins, streams, tables
 from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, undecodable
@@ -143,7 +144,7 @@ def _blocks(
     data: bytes, starts: Positions, stops: Positions, places: Positions, reading: Reading, tally: Tally
 ) -> Iterator[pa.RecordBatch]:
     if layout_of(reading) == "line":  # much faster than gathering the lines one by one
-        offsets = blocks.offsets_of(stops - starts)
+        offsets = arrays.running(stops - starts)
         data, starts, stops = data.replace(b"\n", b""), offsets[:-1], offsets[1:]
     return blocks.documents(data, starts, stops, places, reading.shard_size, tally, plain=True)
 
@@ -223,7 +224,7 @@ class _OpenDocument:
         if not is_utf8(data):
             texts = (data[start:stop] for start, stop in pairwise(offsets.tolist()))
             pieces = [_valid_lines(text, line, self.faults) for text, line in zip(texts, lines.tolist(), strict=False)]
-            data, offsets = b"".join(pieces), blocks.offsets_of(np.array(list(map(len, pieces))))
+            data, offsets = b"".join(pieces), arrays.running(np.array(list(map(len, pieces))))
         firsts, lasts = np.zeros((2, len(offsets) - 1), np.bool_)
         firsts[0], lasts[-1] = not self.begun, last
         self.faults.tally.read += not self.begun

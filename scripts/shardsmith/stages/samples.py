@@ -1,12 +1,13 @@
-"""A few records of a block, cut down to what a page can show. They are plain JSON."""
+"""A few records of a block, cut down to what a page can show."""
 
 import base64
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.core import types
+from shardsmith.core import blocks, types
+from shardsmith.core.column_names import IDS
 
 RECORDS, TOKENS, CHARACTERS, ITEMS = 6, 120, 400, 12
 IMAGE_BYTES, LARGEST_IMAGE = 500_000, 8_000_000
@@ -20,22 +21,41 @@ def is_image(start: bytes) -> bool:
     return is_bitmap or start.startswith(_IMAGE_STARTS) or start[8:12] in (b"WEBP", b"avif")
 
 
-def of_block(block: pa.RecordBatch, are_tokens: bool) -> list[dict[str, Any]]:
-    """Each has its `row`, and either `ids` and `length`, or `fields` and perhaps an `image` in Base64."""
-    samples: list[dict[str, Any]] = []
-    weight = 0
+@dataclass
+class Sample:
+    origin: int
+    ids: list[int] | None = None
+    """The first ids of a tokenized document."""
+    length: int = 0
+    """The number of all its ids."""
+    fields: list[list[str]] = field(default_factory=list)
+    """Names, with the starts of their values."""
+    image: str | None = None
+    """In Base64."""
+
+
+def of_block(block: pa.RecordBatch) -> list[Sample]:
+    """Some records from all over the block, with their images."""
+    samples, weight = [], 0
     for row in np.linspace(0, len(block) - 1, min(RECORDS, len(block))).astype(int).tolist():
-        if are_tokens:
-            ids = block[0][row].values
-            samples.append({"row": row, "ids": ids[:TOKENS].to_pylist(), "length": len(ids)})
-        elif weight < IMAGE_BYTES:
+        if weight < IMAGE_BYTES:
             images: list[pa.Buffer] = []
-            fields = [[name, _glimpse(block[name][row], images)] for name in block.schema.names[: 2 * ITEMS]]
-            samples.append({"row": row, "fields": fields})
+            samples.append(of_row(block, row, images))
             if images:
-                samples[-1]["image"] = base64.b64encode(images[0]).decode()
+                samples[-1].image = base64.b64encode(images[0]).decode()
                 weight += len(images[0])
     return samples
+
+
+def of_row(block: pa.RecordBatch, row: int, images: list[pa.Buffer] | None = None) -> Sample:
+    """Adds the record's images to `images`."""
+    sample = Sample(int(blocks.origins(block)[row]))
+    if columns := blocks.named(block.schema, IDS):
+        ids = block[columns[0]][row].values
+        sample.ids, sample.length = ids[:TOKENS].to_pylist(), len(ids)
+    for name in blocks.visible(block.schema)[: 2 * ITEMS]:
+        sample.fields.append([name, _glimpse(block[name][row], [] if images is None else images)])
+    return sample
 
 
 def _glimpse(value: pa.Scalar, images: list[pa.Buffer], items: int = ITEMS) -> str:

@@ -13,7 +13,7 @@ COUNTED_PARTS = 64
 _COUNT = np.dtype("<i8")
 
 
-class Tally:
+class IdCounts:
     def __init__(self, vocab_size: int) -> None:
         self.counts = np.zeros(vocab_size, _COUNT)
 
@@ -50,7 +50,6 @@ def combined(paths: Sequence[Path], vocab_size: int) -> Use:
     return Use(int(np.bitwise_count(anywhere).sum()), counts, step > 1)
 
 
-def unknown_id(facts: Mapping[str, Any]) -> int | None:
-    """`facts` is the manifest's `tokenizer`. GPT-2 names its EOS as the unknown token too, and never has one."""
-    id: int | None = facts["unk_id"]
-    return None if id in (facts["eos_id"], facts["added"]["bos"], facts["added"]["eos"]) else id
+def unknown_id(unk: int | None, eos: int | None, added: Mapping[str, int | None]) -> int | None:
+    """Of the model's own ids, and those added to documents. GPT-2 names its EOS as unknown too, and has no unknowns."""
+    return None if unk in (eos, added["bos"], added["eos"]) else unk

@@ -4,7 +4,6 @@ Paths are relative to the data set, with forward slashes.
 """
 
 import hashlib
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -13,7 +12,6 @@ from typing import IO, Any
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import scratch_path
-from shardsmith.core.urls import is_s3
 from shardsmith.storage.receipts import StoredFile
 
 RESTORE = "Restore it, or run `shardsmith verify --repair`"
@@ -128,23 +126,6 @@ class Damaged(ShardsmithError):
 
     def __str__(self) -> str:
         return f"{self.name}: {self.problem}. {RESTORE}." if self.problem else self.name
-
-
-Where = Storage | str | os.PathLike[str]
-
-
-def at(where: Where) -> Storage:
-    if isinstance(where, Storage):
-        return where
-    if is_s3(where):
-        from shardsmith.storage.bucket import Bucket
-
-        return Bucket(str(where))
-    if "://" in os.fspath(where):
-        raise ShardsmithError("A data set is kept in a folder or at s3://bucket/prefix, and at no other kind of URL.")
-    from shardsmith.storage.folder import Folder
-
-    return Folder(Path(where).expanduser())
 
 
 def described(path: str, content: bytes) -> StoredFile:

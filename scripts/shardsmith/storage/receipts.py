@@ -1,6 +1,6 @@
-"""What packing reports to the index. All of it is plain JSON, and cheap to import."""
+"""Stored files and shards, as the manifest and the index list them. Plain JSON, and cheap to import."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 
 class StoredFile(TypedDict):
@@ -17,31 +17,3 @@ class Shard(TypedDict):
     tokens: int
     details: dict[str, Any]
     """Whatever the format's own index needs."""
-
-
-class Counts(TypedDict):
-    """The account of a part: `read` is `documents` plus all of `dropped`."""
-
-    read: int
-    documents: int
-    dropped: dict[str, int]
-    """By reason."""
-    other: dict[str, int]
-    """Further figures that add up over parts, such as `repaired` and `padding`."""
-
-
-class Size(TypedDict):
-    records: int
-    tokens: int
-    """Padding included."""
-
-
-class PackedPart(TypedDict):
-    split: str
-    source: str | None
-    """None for a shard in which sources are mixed. Their counts are in parts of their own."""
-    counts: Counts
-    shards: dict[str, list[Shard]]
-    """By format. A part without records has no shards."""
-    size: NotRequired[Size]
-    """Needed where its records went into shards that are not its own: shuffled ones, or a merged database."""

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
 
     from shardsmith.core.ragged import Ragged
 
+GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+"""The pattern by which byte-level models split a text into words, unless they have their own."""
+
 
 class Unsupported(Exception):
     """The compiled encoder is not known to match the library here. The message says why."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith.core.errors import ShardsmithError
@@ -14,6 +13,15 @@ from shardsmith.tokenizers.base import Tokenizer
 
 Engine = Callable[[Iterable[Ragged]], Iterator[Ragged]]
 """Yields a block of ids for each block of texts, and may read ahead."""
+
+
+class Texts(NamedTuple):
+    """Documents, or pieces of large ones."""
+
+    rows: Ragged
+    first: NDArray[np.bool_]
+    """Whether each row starts a document."""
+    last: NDArray[np.bool_]
 
 
 class Marks(NamedTuple):
@@ -39,16 +47,16 @@ def _mark(tokenizer: Tokenizer, key: str, wanted: bool | str | None) -> int | No
     return id
 
 
-def encode(blocks: Iterable[pa.RecordBatch], engine: Engine, marks: Marks, by_line: bool) -> Iterator[Ragged]:
-    """A row of ids for each row of the blocks, whose columns are `text`, `first` and `last`."""
+def encode(blocks: Iterable[Texts], engine: Engine, marks: Marks, by_line: bool) -> Iterator[Ragged]:
+    """A row of ids for each row of the blocks."""
     waiting: deque[tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.int64] | None]] = deque()
 
     def texts() -> Iterator[Ragged]:
         for block in blocks:
-            rows, bounds = Ragged.from_arrow(block["text"]), None
+            rows, bounds = block.rows, None
             if by_line or marks.newline is not None:
                 rows, bounds = rows.lines()
-            waiting.append((flags(block["first"]), flags(block["last"]), bounds))
+            waiting.append((block.first, block.last, bounds))
             yield rows
 
     for ids in engine(texts()):
@@ -58,8 +66,3 @@ def encode(blocks: Iterable[pa.RecordBatch], engine: Engine, marks: Marks, by_li
             ids = ids.framed(None, every, marks.newline, every)
             ids = Ragged(ids.values, ids.offsets[bounds])
         yield ids.framed(marks.bos, first, marks.eos, last)
-
-
-def flags(array: pa.BooleanArray) -> NDArray[np.bool_]:
-    bits = np.frombuffer(array.buffers()[1], np.uint8)
-    return np.unpackbits(bits, count=array.offset + len(array), bitorder="little")[array.offset :].view(np.bool_)

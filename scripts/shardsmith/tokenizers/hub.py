@@ -6,8 +6,9 @@ from typing import NamedTuple
 from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
-from shardsmith.core.errors import InputError
+from shardsmith.core.errors import InputError, ShardsmithError, TransientError
 from shardsmith.tokenizers import locate
+from shardsmith.tokenizers.choice import chosen
 from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_FILES, ROLE_FILES, SIDE_FILES, Model, OnHub
 
 DECISIVE = (JSON, CONFIG)
@@ -36,7 +37,7 @@ def fetch(wanted: OnHub) -> Fetched:
     next(filter(None, map(repository.download, MODEL_FILES)))
     for name in JSON, *SIDE_FILES:
         repository.download(name)
-    model = locate.chosen(locate.in_folder(path.parent))
+    model = chosen(locate.in_folder(path.parent))
     return Fetched(model, model.path.name, repository.revision)
 
 
@@ -70,7 +71,7 @@ class _Repository:
         # The client's cache gives a path, None if it does not know, or its mark for a file that the commit lacks.
         return not isinstance(try_to_load_from_cache(self._name, file, revision=self.revision), str | None)
 
-    def _failed(self, file: str, error: BaseException) -> InputError:
+    def _failed(self, file: str, error: BaseException) -> ShardsmithError:
         status = _status(error)
         if status in (401, 403, 404):
             return self.refused(f"the hub answers {status}")
@@ -78,10 +79,9 @@ class _Repository:
             problem = f"is no file here, HF_HUB_OFFLINE is set, and the hub client's cache lacks {file}"
             return InputError(self._name, problem, "Run once with the network, or set `tokenizer` to a folder")
         why = f"it answers {status}" if status else f"it cannot be reached: {error or type(error).__name__}"
-        return InputError(
-            self._name,
-            f"is no file here, and asking the hub for {file} failed ({why})",
-            "Check the spelling of `tokenizer` and the network, and run again",
+        return TransientError(
+            f"{self._name}: is no file here, and asking the hub for {file} failed ({why}). "
+            "Check the spelling of `tokenizer` and the network, and run again."
         )
 
     def refused(self, why: str) -> InputError:

@@ -45,12 +45,6 @@ class Rivals(NamedTuple):
         """All that the choice and its result depend on."""
         return {file.name: file for file in (*self, *_beside(self.json, SIDE_FILES))}
 
-    def choose(self) -> Model:
-        """The SentencePiece file if it gives the ids that the model was trained on, and else the tokenizer.json."""
-        from shardsmith.tokenizers.agreement import have_same_ids
-
-        return with_side_files(self.sentencepiece if have_same_ids(*self) else self.json)
-
 
 class OnHub(NamedTuple):
     repository: str
@@ -68,10 +62,6 @@ def locate(name: str) -> Model | Rivals | OnHub:
     ):
         return OnHub(match[1], match[2] or None)
     raise InputError(name, f"no such file (from {os.getcwd()})", _CURE)
-
-
-def chosen(place: Model | Rivals) -> Model:
-    return place.choose() if isinstance(place, Rivals) else place
 
 
 def in_folder(folder: Path) -> Model | Rivals:

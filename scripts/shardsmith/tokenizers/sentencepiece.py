@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sentencepiece import SentencePieceProcessor, __version__
+from sentencepiece import SentencePieceProcessor
 
 from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers.base import Encoder
-
-VERSION = tuple(map(int, re.findall(r"\d+", __version__)[:3]))
 
 
 class SentencePiece:

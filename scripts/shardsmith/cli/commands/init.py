@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from shardsmith.cli.terminal.words import printable
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.wording import printable
 from shardsmith.orchestration.configs import CONFIG
 from shardsmith.pipeline.config import validate
 

@@ -15,7 +15,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
 from shardsmith.core.wording import counted, one_line, printable, size
 from shardsmith.dataset import manifest as manifests
-from shardsmith.report import plain, totals, tracing
+from shardsmith.report import origins, plain, totals
 from shardsmith.report.spelling import Speller
 
 LIMIT = 10_000
@@ -89,9 +89,9 @@ class _Records:
         length = f", {counted(len(record[column]), 'token')}" if column else ""
         yield f"Record {number} of {data.split} ({data.format}){length}"
         try:
-            found = tracing.trace(local_folder(self._given.dataset), data.manifest, data.split, number)
+            found = origins.trace(local_folder(self._given.dataset), data.manifest, data.split, number)
             yield from plain.origins(found)
-        except tracing.Untraceable as why:
+        except origins.Untraceable as why:
             yield f"Origin unknown: {why}."
         if column:
             yield from plain.tokens(record[column][: self._limit], *self._tokenizer)
@@ -106,8 +106,10 @@ class _Records:
         """The column of token ids, or None if the data set has no tokenizer to decode them."""
         if not self._data.manifest.get("tokenizer"):
             return None
-        columns = self._data.manifest["config"]["columns"] or {"tokens": "tokens"}
-        return next((name for name, kind in columns.items() if kind in ("tokens", "input_ids")), None)
+        kinds = self._data.manifest["config"]["columns"]
+        if not kinds:
+            return types.token_column(self._data.schema)
+        return next((name for name, kind in kinds.items() if kind in ("tokens", "input_ids")), None)
 
     @cached_property
     def _tokenizer(self) -> tuple[Speller, Any]:

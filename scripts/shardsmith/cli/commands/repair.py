@@ -12,21 +12,24 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK, write_whole
 from shardsmith.core.urls import is_s3
 from shardsmith.dataset import checks, manifest, origin
+from shardsmith.pipeline.cache import without_attempt
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.plan.cache import without_attempt
 from shardsmith.pipeline.plan.run import Plan
-from shardsmith.storage.base import Storage, at
+from shardsmith.storage.base import Storage
+from shardsmith.storage.locations import at
 
 _ANEW = "Nothing was changed. Restore the files from a copy, or use `shardsmith run` to write the data set anew"
 
 
-def repair(where: str, found: checks.Findings, options: list[str]) -> None:
+def repair(where: str, found: checks.Findings, options: list[str], allow_transform: bool = False) -> None:
     """`where` is an absolute path or a URL, and `options` are Snakemake's."""
     made = _origin(at(where), found)
     damaged = {fault.path for fault in found.faults}
     is_below = not is_s3(where) and Path(where).is_relative_to(made.directory)
     output = str(Path(where).relative_to(made.directory)) if is_below else where
     config = {**found.manifest["config"], "output": output}
+    if not allow_transform:
+        _refuse_transform(where, config)
     with chdir(made.directory):
         storage = at(output)
         _require_same_plan(where, config, made)
@@ -63,6 +66,16 @@ def _origin(storage: Storage, found: checks.Findings) -> origin.Origin:
     else:
         return made
     raise ShardsmithError(f"{storage.location}: cannot be repaired, as {why}. {_ANEW}.")
+
+
+def _refuse_transform(where: str, config: dict[str, Any]) -> None:
+    """Whoever wrote the manifest chose that code, and even planning would run it."""
+    settings = validate(config, manifest.NAME)
+    if transform := next(filter(None, (settings.of_source(own, "transform") for own in settings.input)), None):
+        raise ShardsmithError(
+            f"{where}: repairing it would run the code {transform!r}, which its manifest names. Nothing was changed. "
+            "If you trust that file, add --allow-transform."
+        )
 
 
 def _require_same_plan(where: str, config: dict[str, Any], made: origin.Origin) -> None:

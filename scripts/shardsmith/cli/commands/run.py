@@ -30,12 +30,14 @@ _PUBLISHED_JSON = ("manifest.json", "index.json", "tokenizer.json")
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
-    parser.usage, parser.description = "%(prog)s [CONFIG] [Snakemake's options]", _RUN
+    parser.usage, parser.description = "%(prog)s [CONFIG] [--limit N] [Snakemake's options]", _RUN
     parser.epilog, parser.formatter_class = _OPTIONS, argparse.RawDescriptionHelpFormatter
-    return run(parser.parse_known_args(arguments)[1])
+    parser.add_argument("--limit", metavar="N", type=int, help="a trial: read only the first N records of each source")
+    given, rest = parser.parse_known_args(arguments)
+    return run(rest, given.limit)
 
 
-def run(arguments: list[str]) -> bool:
+def run(arguments: list[str], limit: int | None = None) -> bool:
     # Snakemake takes its targets in one place only, which a leading CONFIG must not use up.
     configs = arguments[:1] if arguments and _is_config(arguments[0]) else []
     try:
@@ -43,6 +45,8 @@ def run(arguments: list[str]) -> bool:
     except SnakemakeError as error:
         say([str(error)])
         return False
+    if limit is not None:
+        command.override("limit", limit)
     configs += [target for target in command.targets if _is_config(str(target))]
     command.targets = [target for target in command.targets if target not in configs]
     command.config_files[:0] = map(Path, configs)

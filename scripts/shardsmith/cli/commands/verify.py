@@ -6,14 +6,15 @@ from shardsmith.cli.commands.repair import repair
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.urls import is_s3
 from shardsmith.dataset import checks, index, manifest
-from shardsmith.storage.base import at
+from shardsmith.storage.locations import at
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
-    parser.usage = "%(prog)s DIR [--allow-pickle] [--repair [Snakemake's options]]"
+    parser.usage = "%(prog)s DIR [--allow-pickle] [--repair [--allow-transform] [Snakemake's options]]"
     parser.add_argument("where", metavar="DIR", help="the data set's folder, or s3://bucket/prefix")
     parser.add_argument("--repair", action="store_true", help="have the workflow rebuild the damaged files")
     parser.add_argument("--allow-pickle", action="store_true", help="check the ids in pickles, which can run code")
+    parser.add_argument("--allow-transform", action="store_true", help="let --repair run the manifest's `transform`")
     given, options = parser.parse_known_args(arguments)
     if options and not given.repair:
         parser.error("only --repair takes further arguments")
@@ -21,7 +22,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
 
     found = _checked(where, given.allow_pickle)
     if given.repair and any(fault.path in (manifest.NAME, index.NAME) for fault in found.faults):
-        repair(where, found, options)  # only then can the shards be checked
+        repair(where, found, options, given.allow_transform)  # only then can the shards be checked
         found = _checked(where, given.allow_pickle)
     if not found.faults:
         print(_summary(where, found))
@@ -30,7 +31,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     files = f"{count:,} file{'s' * (count != 1)}"
     if not given.repair:
         raise ShardsmithError(f"{where}: damage in {files}. Restore from a copy, or add --repair.")
-    repair(where, found, options)
+    repair(where, found, options, given.allow_transform)
     print(f"{where} is repaired: {files} rebuilt.")
     return True
 

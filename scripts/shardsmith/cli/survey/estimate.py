@@ -2,17 +2,21 @@
 
 from typing import NamedTuple
 
-import pyarrow as pa
+import numpy as np
 
 from shardsmith import tokenizers
 from shardsmith.cli.survey import sample
+from shardsmith.core import blocks
+from shardsmith.core.column_names import TEXT
 from shardsmith.core.ragged import Ragged, id_type
-from shardsmith.pipeline.config import Config, Training
+from shardsmith.pipeline.config import Training
+from shardsmith.pipeline.plan import probing
 from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.pipeline.plan.run import Plan
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span
 from shardsmith.sources.detect import kind_of
-from shardsmith.stages import rows
+from shardsmith.stages.columns import TYPES
 from shardsmith.tokenizers import locate
 
 _SAMPLE = 256 << 10
@@ -32,8 +36,8 @@ class Estimate(NamedTuple):
 
 
 class Estimator:
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, plan: Plan) -> None:
+        self._plan, config = plan, plan.config
         place = locate.locate(config.tokenizer) if config.tokenizes and isinstance(config.tokenizer, str) else None
         # Either of a folder's two files gives about as many tokens, so they are not compared for an estimate.
         place = locate.Model(place.json) if isinstance(place, locate.Rivals) else place
@@ -42,24 +46,31 @@ class Estimator:
         self._vocab_size = self._model.vocab_size if self._model else planned
 
     def of(self, files: FileSet) -> Estimate:
-        config = self._config
+        config = self._plan.config
         if not config.tokenizes:
             return Estimate(0, 1, sum(_PER_BYTE.get(name, 1) for name in config.formats))
-        if not (texts := sample.texts_of(files.files, files.reading, _SAMPLE).texts):
+        if not (texts := self._texts(files)):
             return Estimate(0, 0, 0)
         size = sum(len(text.encode()) for text in texts)
         ids = size * self._tokens_per_byte(texts) + len(texts) * (bool(config.bos) + bool(config.eos))
         read = max(size, len(texts) * _line_length(files))
-        kind = pa.from_numpy_dtype(id_type(self._vocab_size))
-        columns = rows.schema(rows.Layout(1, config.packing, config.columns, 0, []), kind)
+        kind = id_type(self._vocab_size)
+        columns = (TYPES.get(own, kind) for own in (config.columns or {"tokens": "tokens"}).values())
         records, places = float(len(texts)), ids
         if length := config.sequence_length:
             records = sum(-(-len(text.encode()) * ids / size // length) for text in texts)
             records = records if config.packing == "pad" else ids / length
             places = records * length
-        payload = places * sum(column.type.value_type.byte_width for column in columns)
+        payload = places * sum(np.dtype(column).itemsize for column in columns)
         shards = sum(payload * _PER_BYTE.get(name, 1) + records * _PER_RECORD.get(name, 0) for name in config.formats)
-        return Estimate(ids / read, (ids * kind.byte_width + 8 * len(texts)) / read, shards / read)
+        return Estimate(ids / read, (ids * kind.itemsize + 8 * len(texts)) / read, shards / read)
+
+    def _texts(self, files: FileSet) -> list[str]:
+        if files.reading.text:
+            return sample.texts_of(files.files, files.reading, _SAMPLE).texts
+        records = probing.sample(files, self._plan.preparations[files.source])
+        columns = (records[name].to_pylist() for name in blocks.named(records.schema, TEXT))
+        return list(map("".join, zip(*columns, strict=True)))
 
     def _tokens_per_byte(self, texts: list[str]) -> float:
         if not self._model:

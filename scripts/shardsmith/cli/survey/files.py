@@ -10,7 +10,7 @@ from glob import escape
 
 from shardsmith.cli.survey import sample
 from shardsmith.cli.survey.charsets import utf16_encoding
-from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span
 from shardsmith.sources.detect import kind_of
@@ -37,6 +37,8 @@ def by_kind(files: list[Found]) -> dict[str, list[Found]]:
         try:
             if seen := [_kind(file) for file in sample.spread(own, 3)]:
                 kinds[max(seen, key=seen.count)] += own
+        except TransientError:
+            raise
         except ShardsmithError as error:
             errors.append((size_of(own), error))
     # If the corpus cannot be read, a small file beside it, such as its download script, must not pass for the data.

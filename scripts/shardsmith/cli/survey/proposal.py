@@ -12,11 +12,11 @@ from shardsmith.cli.survey import files as listing
 from shardsmith.cli.survey import sample, tokenizer
 from shardsmith.cli.survey.content import Content, guess_content
 from shardsmith.cli.survey.draft import Draft
-from shardsmith.cli.terminal import words
+from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.wording import counted
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.plan.inputs import file_sets
-from shardsmith.report.wording import counted
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
 
@@ -99,7 +99,7 @@ def _describe(draft: Draft, contents: list[Content], files: list[Found], has_tra
         splits = Counter(file.split if has_train else "train" for file in content.files)
         shares = ", ".join(f"{counted(number, 'file')} for {split}" for split, number in splits.items())
         kind = _KINDS.get(content.kind, content.kind.title())
-        draft.note(f"Found {words.size(listing.size_of(content.files))} of {kind}: {shares}.")
+        draft.note(f"Found {wording.size(listing.size_of(content.files))} of {kind}: {shares}.")
     if left := _left_out(contents, files):
         more = f" and {len(left) - 3:,} more" * (len(left) > 3)
         draft.note(f"Left out: {', '.join(file.name for file in left[:3])}{more}.")

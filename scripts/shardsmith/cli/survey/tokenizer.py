@@ -9,6 +9,7 @@ from shardsmith import tokenizers
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.base import Tokenizer
+from shardsmith.tokenizers.choice import chosen
 from shardsmith.tokenizers.locate import MODEL_FILES
 
 _SIZES = (32000, 16000, 8000, 4000, 2000, 1000, 500)
@@ -21,7 +22,7 @@ def beside(folder: Path) -> tuple[Path, Tokenizer] | None:
     """The first model that loads, of those in the data's folder, the one above it and the working directory."""
     for path in _candidates(folder):
         try:
-            model = locate.chosen(locate.in_folder(path)) if path.is_dir() else locate.named(path)
+            model = chosen(locate.in_folder(path)) if path.is_dir() else locate.named(path)
             # Only by way of its folder does a SentencePiece model get its side files.
             return model.path if model == locate.named(model.path) else path, tokenizers.load(model)
         except ShardsmithError:

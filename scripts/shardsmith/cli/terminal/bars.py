@@ -8,8 +8,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
-from shardsmith.cli.terminal import words
 from shardsmith.cli.terminal.stages import Stage
+from shardsmith.core import wording
 
 
 class Bars:
@@ -34,7 +34,7 @@ class Bars:
         self._live.update(table, refresh=True)
 
     def say(self, text: str) -> None:
-        self._console.print(Text(words.printable(text)), soft_wrap=True)
+        self._console.print(Text(wording.printable(text)), soft_wrap=True)
 
     def close(self) -> None:
         self._live.stop()

@@ -5,14 +5,16 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
-from shardsmith.cli.terminal import summary, words
+from shardsmith.cli.terminal import summary
 from shardsmith.cli.terminal.stages import stages_of
-from shardsmith.core import notices
+from shardsmith.core import notices, wording
 from shardsmith.dataset import manifest
 from shardsmith.orchestration.display import Run
 from shardsmith.pipeline.plan import slips
+from shardsmith.storage import outages
 
 if TYPE_CHECKING:
     from shardsmith.cli.terminal.monitor import ProgressMonitor
@@ -21,7 +23,7 @@ _LOADED = time.monotonic()
 
 
 def say(lines: Iterable[str], stream: TextIO | None = None) -> None:
-    print(words.printable("\n".join(lines)), file=stream or sys.stderr, flush=True)
+    print(wording.printable("\n".join(lines)), file=stream or sys.stderr, flush=True)
 
 
 class Console:
@@ -37,6 +39,8 @@ class Console:
         say(self._first_lines(run))
         if self._monitor:
             self._monitor.start(run.jobs, run.output)
+            # The monitor shows notices, and sends standard error to the log.
+            outages.announce_by(partial(notices.leave, run.output, "note"))
 
     def show_inputs(self, run: Run) -> None:
         say(_input_lines(run))

@@ -6,13 +6,15 @@ from collections import Counter
 from math import ceil
 
 from shardsmith.cli.survey.estimate import Estimate, Estimator, word_counts
-from shardsmith.cli.terminal import summary, words
+from shardsmith.cli.terminal import summary
 from shardsmith.cli.terminal.stages import Stage
+from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.wording import counted
+from shardsmith.formats import merged_files
 from shardsmith.pipeline.config import Training
 from shardsmith.pipeline.plan.parts import Archive, Part
 from shardsmith.pipeline.plan.run import Plan
-from shardsmith.report.wording import counted
 
 _LISTED = 12
 """Of more sources and splits than this, only the largest are shown and sampled."""
@@ -38,20 +40,23 @@ def _reading(plan: Plan, weights: Counter[int]) -> list[str]:
     for own in (own for own in plan.sets if id(own) in shown):
         size, weight = sum(file.size for file in own.files), weights[id(own)]
         more = f" and {len(own.files) - 1:,} more" * (len(own.files) > 1)
-        unpacked = f" (about {words.size(weight)} unpacked)" * (weight > 1.2 * size)
-        lines.append(f"Reads {own.source} for {own.split}: {own.files[0].path}{more}, {words.size(size)}{unpacked}")
+        unpacked = f" (about {wording.size(weight)} unpacked)" * (weight > 1.2 * size)
+        amount = f"the first {counted(own.limit, 'record')}" if own.limit else wording.size(size) + unpacked
+        lines.append(f"Reads {own.source} for {own.split}: {own.files[0].path}{more}, {amount}")
     hidden = len(plan.sets) - len(lines)
     return lines + [f"Reads {hidden:,} smaller sources and splits too"] * bool(hidden)
 
 
 def _shards(plan: Plan) -> str:
-    """A feed gives one shard per format."""
+    """Each part gives one shard per format."""
     config, counts = plan.config, Counter[str]()
     for part in plan.parts:
         counts[part.origin.split] += _ranges(part)
     if config.validation and counts["train"]:
         counts["validation"] += counts["train"] if config.seed is None else ceil(counts["train"] * config.validation)
-    each = {name: len(counts) if name == "lmdb" and config.lmdb.merge else counts.total() for name in config.formats}
+    each = {
+        name: len(counts) if merged_files(name, config.options_of(name)) else counts.total() for name in config.formats
+    }
     about = "about " * any(isinstance(part, Archive) for part in plan.parts)
     shards = ", ".join(counted(number, f"{name} shard") for name, number in each.items())
     return f"Writes {about}{shards} to {config.output}"
@@ -65,7 +70,7 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     config, sets = plan.config, {id(own): own for own in plan.sets}
     largest = weights.most_common(_LISTED)
     try:
-        estimator = Estimator(config)
+        estimator = Estimator(plan)
         sampled = [[weight * figure for figure in estimator.of(sets[key])] for key, weight in largest]
     except ShardsmithError as error:
         return [f"Warning: the run would stop. {error}"]
@@ -73,6 +78,7 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     total = Estimate(*(scale * sum(figures) for figures in zip(*sampled, strict=True)))
     unpacked = sum(part.weight for part in plan.parts if isinstance(part, Archive))
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
+    cache += sum(part.weight for part in plan.parts if part.origin.transform)
     if isinstance(config.tokenizer, Training):
         counted = [part for part in plan.parts if part.origin.split == "train"]
         cache += sum(_ranges(part) * word_counts(part.weight / _ranges(part)) for part in counted)
@@ -80,7 +86,7 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     passing, cache = (unpacked, cache) if config.tokenizes else (0, cache + unpacked)
 
     tokens = f" ({float(f'{total.tokens:.2g}'):,.0f} tokens)" * config.tokenizes
-    line = f"Disk: about {words.size(total.shards)} for the data set{tokens} and {words.size(cache)} for the cache"
-    line += f", and for a while {words.size(passing)} for unpacked input" * bool(passing)
+    line = f"Disk: about {wording.size(total.shards)} for the data set{tokens} and {wording.size(cache)} for the cache"
+    line += f", and for a while {wording.size(passing)} for unpacked input" * bool(passing)
     folder = next(path for path in (plan.output.absolute(), *plan.output.absolute().parents) if os.path.exists(path))
-    return [f"{line}; {words.size(shutil.disk_usage(folder).free)} is free"]
+    return [f"{line}; {wording.size(shutil.disk_usage(folder).free)} is free"]

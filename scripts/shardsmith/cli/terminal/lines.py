@@ -2,9 +2,9 @@
 
 import sys
 
-from shardsmith.cli.terminal import words
 from shardsmith.cli.terminal.stages import Stage
-from shardsmith.report.wording import counted
+from shardsmith.core import wording
+from shardsmith.core.wording import counted
 
 _FIRST_GAP, _LONGEST_GAP = 5, 60
 
@@ -26,10 +26,10 @@ class Lines:
             elif not is_due:
                 continue
             figures = [f"{stage.done:,} of {counted(stage.jobs, 'job')}", stage.speed(), stage.timing(now)]
-            self.say(f"[{words.duration(now - self._began)}] {stage.name}: {', '.join(filter(None, figures))}")
+            self.say(f"[{wording.duration(now - self._began)}] {stage.name}: {', '.join(filter(None, figures))}")
 
     def say(self, text: str) -> None:
-        print(words.printable(text), file=sys.stderr, flush=True)
+        print(wording.printable(text), file=sys.stderr, flush=True)
 
     def close(self) -> None:
         pass

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from shardsmith.cli.terminal import words
+from shardsmith.core import wording
 from shardsmith.orchestration.display import JobStatus
-from shardsmith.pipeline.plan.jobs import STEPS
+from shardsmith.pipeline.rules import STEPS
 
 _HIDDEN = ("listing", "sizes")
 
@@ -36,22 +36,22 @@ class Stage:
         return 0 if self.started is None or self.latest is None else self.latest - self.started
 
     def speed(self) -> str:
-        return words.speed(self.done_weight / self._seconds()) if self.done_weight and self._seconds() else ""
+        return wording.speed(self.done_weight / self._seconds()) if self.done_weight and self._seconds() else ""
 
     def timing(self, now: float) -> str:
         """The time left is known once a job has finished, and until that estimate has run out."""
         if self.started is None:
             return "waiting"
         if self.is_over:
-            return f"took {words.span(self._seconds())}"
+            return f"took {wording.elapsed(self._seconds())}"
         if self.share and (left := self.started + self._seconds() / self.share - now) >= 0.5:
-            return f"{words.duration(left)} left"
-        return f"running for {words.duration(now - self.started)}"
+            return f"{wording.duration(left)} left"
+        return f"running for {wording.duration(now - self.started)}"
 
 
 def stages_of(jobs: Iterable[JobStatus]) -> dict[str, Stage]:
     """In the order of the steps, with nothing done yet."""
-    stages = {name: Stage(name) for name in STEPS}
+    stages = {name: Stage(name) for name in (*STEPS, *_HIDDEN)}
     for job in jobs:
         stage = stages[job.step]
         if job.is_reused:

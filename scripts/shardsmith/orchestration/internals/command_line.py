@@ -54,6 +54,11 @@ class CommandLine:
         self.is_dry_run, self.uses_colour = bool(args.dryrun), not args.nocolor
         self.wants_plain_output = any(getattr(args, name) for name in PLAIN_OUTPUT_OPTIONS)
 
+    def override(self, key: str, value: int) -> None:
+        """As `--config key=value` does."""
+        self.overrides[key] = value
+        self._args.config = [*(self._args.config or ()), f"{key}={value}"]
+
     def log_writer(self) -> Callable[[str], None]:
         """A function that adds a line to Snakemake's log file."""
         from shardsmith.orchestration.internals import logger

@@ -9,7 +9,7 @@ from glob import escape
 from pathlib import Path
 
 from shardsmith.pipeline.config import Config, Source
-from shardsmith.sources.base import Reading
+from shardsmith.sources.base import Reading, Stamp
 from shardsmith.sources.discover import Found, class_names, find_files
 from shardsmith.tokenizers.locate import OnHub, locate
 
@@ -25,17 +25,26 @@ class FileSet:
     split: str
     reading: Reading
     files: list[Found]
+    text: str | dict[str, str] = "text"
+    limit: int | None = None
+    where: str | None = None
+    transform: str | None = None
+
+    @property
+    def stamps(self) -> list[Stamp]:
+        return [(file.path, file.size, file.version) for file in self.files]
 
 
 def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
     for source, name in zip(config.input, _names(config.input), strict=True):
         files = _without_model(find_files(_pattern(source.path), output, config.output), config)
         reading = _reading(config, source, files)
+        choosing = [config.of_source(source, key) for key in ("limit", "where", "transform")]
         by_split: dict[str, list[Found]] = {}
         for file in files:
             by_split.setdefault(source.split or file.split, []).append(file)
         for split, own in by_split.items():
-            yield FileSet(name, split, reading, own)
+            yield FileSet(name, split, reading, own, source.text or config.text, *choosing)
 
 
 def _without_model(files: list[Found], config: Config) -> list[Found]:
@@ -56,11 +65,12 @@ def _pattern(path: str) -> str:
 def _reading(config: Config, source: Source, files: list[Found]) -> Reading:
     # A source that says what a document is does not inherit a separator, which would overrule it.
     has_own_documents = source.documents or "separator" in source.model_fields_set
+    text = source.text or config.text
     return Reading(
-        text=(source.text or config.text) if config.tokenizes else None,
+        text=text if config.tokenizes and isinstance(text, str) else None,
         documents=source.documents or config.documents,
         separator=source.separator if has_own_documents else config.separator,
-        encoding=source.encoding if "encoding" in source.model_fields_set else config.encoding,
+        encoding=config.of_source(source, "encoding"),
         on_error=config.on_error,
         shard_size=config.shard_size,
         columns=None if config.tokenizes else config.columns,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from shardsmith.pipeline.plan.jobs import STEPS
+from shardsmith.pipeline.rules import STEPS
 
 
 class Names(NamedTuple):

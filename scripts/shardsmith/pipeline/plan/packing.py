@@ -1,61 +1,67 @@
-"""The pack jobs of the feeds, and what the index job is told of them."""
+"""The jobs that write the pipelines' records as shards, in every format."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import groupby
 from math import ceil
 from operator import attrgetter
+from typing import Any
 
 from shardsmith.formats import merged_files
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.plan.feeds import Account, Feed, by_split
-from shardsmith.pipeline.plan.jobs import Jobs, Spec
-from shardsmith.pipeline.plan.reading import Need
+from shardsmith.pipeline.plan.jobs import Jobs
+from shardsmith.pipeline.plan.pipelines import Planned, by_split
+from shardsmith.pipeline.sinks import WriteShards
+from shardsmith.pipeline.specs import Share
+from shardsmith.pipeline.tasks import Task, result_file
 
-_JOB_BYTES, _JOB_FEEDS = 600_000_000, 10
+_JOB_BYTES, _JOB_TASKS = 600_000_000, 10
 """The most that shares a job. Records are packed so fast that a job per part would spend half its time starting."""
 
 
-def packing(jobs: Jobs, config: Config, feeds: list[Feed], accounts: list[Account]) -> Need:
-    """Each of the index's `parts` gives its report, and its receipt for each format, as a file and a place in it."""
-    parts: list[Spec] = [
-        {"split": split, "source": source, "report": [report, 0], "receipts": {}} for split, source, report in accounts
-    ]
-    merged = {}
-    merging = [format for format in config.formats if merged_files(format, config.options_of(format))]
-    apart = [format for format in config.formats if format not in merging]
-    for split, own in by_split(feeds).items():
-        merged[split] = {format: _pack(jobs, config, format, own, None) for format in merging}
-        places = []
+@dataclass
+class Packing:
+    shares: list[Share] = field(default_factory=list)
+    merged: dict[str, dict[str, str]] = field(default_factory=dict)
+    receipts: list[str] = field(default_factory=list)
+    """Of all pack jobs."""
+
+
+def packing(jobs: Jobs, config: Config, pipelines: list[Planned]) -> Packing:
+    packed = Packing()
+    options: dict[str, dict[str, Any]] = {format: config.options_of(format) for format in config.formats}
+    merging: list[str] = [format for format in config.formats if merged_files(format, options[format])]
+    apart: list[str] = [format for format in config.formats if format not in merging]
+
+    def add(tasks: list[Task], sources: list[Planned], labels: list[str]) -> list[str]:
+        inputs, weight = (name for one in sources for name in one.inputs), sum(one.weight for one in sources)
+        job = jobs.add_tasks("pack", tasks, inputs, weight, labels)
+        packed.receipts.append(job.file())
+        return list(map(result_file, job.stems))
+
+    for split, own in by_split(pipelines).items():
+        merged = packed.merged[split] = {}
+        for format in merging:
+            task = Task([one.pipeline for one in own], WriteShards(format, options[format], split, None, None))
+            (merged[format],) = add([task], own, [split, format])
+        results: dict[str, list[str]] = {format: [] for format in apart}
         for batch in _batches(own):
-            names = [[feed.stem, feed.identity] for feed in batch]
-            files = {format: _pack(jobs, config, format, batch, names) for format in apart}
-            places += [{format: [file, place] for format, file in files.items()} for place in range(len(batch))]
-        for number, (feed, receipts) in enumerate(zip(own, places, strict=True)):
-            report = receipts[apart[0]] if apart else [merged[split][merging[0]], number]
-            parts.append({"split": split, "source": feed.source, "report": report, "receipts": receipts})
-    inputs = [name for part in parts for name, _ in (part["report"], *part["receipts"].values())]
-    return Need(
-        {"parts": parts, "merged": merged}, [*inputs, *(name for own in merged.values() for name in own.values())]
-    )
+            for format in apart:
+                sinks = (WriteShards(format, options[format], split, one.name, one.identity) for one in batch)
+                tasks = [Task([one.pipeline], sink) for one, sink in zip(batch, sinks, strict=True)]
+                results[format] += add(tasks, batch, [batch[0].label, split, format])
+        for number, one in enumerate(own):
+            shards = {format: results[format][number] for format in apart}
+            result, place = (shards[apart[0]], 0) if apart else (merged[merging[0]], number)
+            packed.shares.append(Share(split, one.source, result, place, shards))
+    return packed
 
 
-def _batches(feeds: list[Feed]) -> Iterator[list[Feed]]:
+def _batches(pipelines: list[Planned]) -> Iterator[list[Planned]]:
     """Only ranges of one file share a job, since a change to it has them all redone anyway."""
-    for file, run in groupby(feeds, attrgetter("file")):
+    for file, run in groupby(pipelines, attrgetter("file")):
         own = list(run)
         count = len(own)
         if file:
-            count = min(count, ceil(max(sum(feed.weight for feed in own) / _JOB_BYTES, count / _JOB_FEEDS)))
+            count = min(count, ceil(max(sum(one.weight for one in own) / _JOB_BYTES, count / _JOB_TASKS)))
         yield from (own[len(own) * n // count : len(own) * (n + 1) // count] for n in range(count))
-
-
-def _pack(jobs: Jobs, config: Config, format: str, feeds: list[Feed], names: list[list[str]] | None) -> str:
-    spec = {
-        "format": format,
-        "options": config.options_of(format),
-        "split": feeds[0].split,
-        "names": names,
-        "feeds": [feed.need.spec for feed in feeds],
-    }
-    inputs = (name for feed in feeds for name in feed.need.inputs)
-    return jobs.add("pack", spec, inputs, weight=sum(feed.weight for feed in feeds)).file()

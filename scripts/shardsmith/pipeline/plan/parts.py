@@ -17,6 +17,7 @@ from shardsmith.sources.discover import Found
 MOST_LOOKS = 256
 """If more remote files than this call for a look to be weighed, all are weighed by their names and sizes."""
 _THREADS = 8
+_USUAL_RECORD_BYTES = 10_000
 _Value = TypeVar("_Value")
 
 
@@ -44,6 +45,12 @@ class Part:
         name = os.path.basename(self.files[0].name).split(".")[0]
         return f"{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:60] or 'part'}-{self.number:05d}"
 
+    @property
+    def label(self) -> str:
+        """Names it for people, in characters that are safe in a path."""
+        name = re.sub(r"[^A-Za-z0-9_.-]+", "_", os.path.basename(self.files[0].name))[:80]
+        return name + f"+{len(self.files) - 1}" * (len(self.files) > 1)
+
     @cached_property
     def identity(self) -> str:
         """Tells it from the data set's other parts, the same on every machine."""
@@ -66,6 +73,9 @@ class Archive(Part):
 
 def divide(origin: FileSet) -> Iterator[Part]:
     files, reading = origin.files, origin.reading
+    if origin.limit:  # one job reads from the start until it has enough, so no file need be looked at here
+        yield Part(origin, files, weight=min(sum(file.size for file in files), origin.limit * _USUAL_RECORD_BYTES))
+        return
     weights = _weights(files, reading)
     large = [file for file, weight in zip(files, weights, strict=True) if weight > reading.shard_size]
     cuts = _looks(lambda file: sources.cut(file.path, reading), large)

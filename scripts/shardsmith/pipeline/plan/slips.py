@@ -75,13 +75,15 @@ def _clashing_labels(sets: list[FileSet]) -> Iterator[str]:
 def _overlaps(sets: list[FileSet]) -> Iterator[str]:
     """Sources that take different fields of one file do not overlap."""
     real_folder = cache(os.path.realpath)
-    readers: dict[tuple[str, str, str | None], int] = {}
+    readers: dict[tuple[str, str, str], int] = {}
     counts: Counter[tuple[int, int]] = Counter()
     examples: dict[tuple[int, int], str] = {}
     for number, own in enumerate(sets):
         for file in own.files:
             folder, name = os.path.split(file.path)
-            first = readers.setdefault((real_folder(folder), name, own.reading.text), number)
+            first = readers.setdefault(
+                (real_folder(folder), name, str((own.reading.text or own.text, own.where))), number
+            )
             if sets[first].source != own.source:
                 counts[first, number] += 1
                 examples.setdefault((first, number), file.path)

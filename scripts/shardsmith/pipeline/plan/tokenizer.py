@@ -1,15 +1,16 @@
 """Where the model comes from: a file, the hub, or the jobs that train it."""
 
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import fingerprint, sha256_of
+from shardsmith.pipeline import specs
 from shardsmith.pipeline.config import Config, Training
 from shardsmith.pipeline.plan.jobs import Jobs
-from shardsmith.pipeline.plan.parts import Part
-from shardsmith.pipeline.plan.reading import Need, reading
+from shardsmith.pipeline.plan.pipelines import Planned
+from shardsmith.pipeline.sinks import CountWords
+from shardsmith.stages.model import Model, UsersModel
 from shardsmith.tokenizers import locate, training
 
 END_OF_TEXT = "<|endoftext|>"
@@ -46,37 +47,27 @@ class ModelPlan:
             )
         return ["tokenizers"]
 
-    def add(self, jobs: Jobs, parts: list[Part]) -> Need:
-        named = {"name": self._config.tokenizer, "identity": self.identity}
+    def add(self, jobs: Jobs, parts: list[Planned]) -> tuple[Model, list[str]]:
+        """The model, and the outputs of the jobs that make it."""
+        named = UsersModel(str(self._config.tokenizer), self.identity)
         if self._origin:
             folder = self._train(jobs, parts, self._origin)
         elif isinstance(self._place, locate.OnHub):
-            folder = jobs.add("download", named | self._place._asdict()).file()
+            folder = jobs.add("download", specs.Download(named, *self._place)).file()
         elif isinstance(self._place, locate.Rivals):
-            folder = jobs.add("download", named).file()
+            folder = jobs.add("download", specs.Download(named)).file()
         else:
-            return Need(named, [])
-        return Need({"folder": folder}, [folder])
+            return Model(named, self.libraries), []
+        return Model(folder, self.libraries), [folder]
 
-    def _train(self, jobs: Jobs, parts: list[Part], recipe: training.Recipe) -> str:
-        config = self._config
-        # Of the recipe, only the key enters the ids of counting and merging, so another vocabulary size reuses them.
-        key = {"key": training.counting_key(recipe), "by_line": bool(config.newline), "validation": config.validation}
-        counts, weight = [], 0
-        for part in parts:
-            if part.origin.split == "train":
-                need = reading(jobs, part)
-                spec = {**key, "part": need.spec}
-                id = jobs.id_of("count", spec)
-                counts.append(
-                    jobs.add("count", {**spec, "recipe": asdict(recipe)}, need.inputs, id, part.weight).file()
-                )
-                weight += part.weight
-        spec = {"counts": counts, "recipe": asdict(recipe)}
-        merged = jobs.add("merge", spec, counts, jobs.id_of("merge", counts), weight).file()
-        spec = {"counts": merged, "recipe": asdict(recipe), "with": [self.libraries, self.identity]}
-        marks = {"bos": config.bos, "eos": config.eos}
-        return jobs.add("train", {**spec, "marks": marks}, [merged], weight=weight).file()
+    def _train(self, jobs: Jobs, parts: list[Planned], recipe: training.Recipe) -> str:
+        sink = CountWords(training.counting_key(recipe), bool(self._config.newline), self._config.validation, recipe)
+        counting = [part.job(jobs, "count", sink) for part in parts if part.split == "train"]
+        counts, weight = [sink.file(job.stems[0]) for job in counting], sum(job.weight for job in counting)
+        merged = jobs.add("merge", specs.MergeCounts(counts, recipe), (job.file() for job in counting), weight=weight)
+        marks = {"bos": self._config.bos, "eos": self._config.eos}
+        spec = specs.Train(merged.file(), recipe, marks, [self.libraries, self.identity])
+        return jobs.add("train", spec, [merged.file()], weight=weight).file()
 
 
 def _option_files(recipe: training.Recipe | None) -> str | None:

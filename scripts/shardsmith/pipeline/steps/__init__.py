@@ -1,23 +1,26 @@
-"""What each rule runs: a module per step, with a function `run(job)`. A job imports its own step only."""
+"""What each rule runs: a module per step, with a function `run(job, spec)`. A job imports its own step only."""
 
-import json
-import sys
 import traceback
 from importlib import import_module
 
-from shardsmith.core.errors import ShardsmithError, TransientError, describe
-from shardsmith.job import REFUSED
-from shardsmith.pipeline.steps.context import Context
+from shardsmith.core import serial
+from shardsmith.core.errors import REFUSED, ShardsmithError, TransientError, describe
+from shardsmith.pipeline.context import JobContext
+from shardsmith.pipeline.rules import STEPS
 from shardsmith.report import costs
 from shardsmith.storage import outages
 
 
-def main() -> int:
-    message = json.load(sys.stdin)
-    job = Context(message["step"], message["id"], message["output"], message["spec"])
+def run(job: JobContext, spec: object) -> None:
+    import_module(f"{__name__}.{STEPS[job.step].module}").run(job, spec)
+
+
+def main(text: bytes) -> int:
+    message = serial.loads(text)
+    job = JobContext(message["step"], message["name"], message["output"])
     outages.enter_job(job.say)
     try:
-        import_module(f"{__name__}.{job.step}").run(job)
+        run(job, message["spec"])
     except TransientError as error:
         job.fail(str(error))
     except ShardsmithError as error:

@@ -1,10 +1,10 @@
 """Finds the copies among the documents of all parts whose hashes fall into one bucket."""
 
 from shardsmith.corpus import dedup
-from shardsmith.pipeline.steps.context import Context
+from shardsmith.pipeline import specs
+from shardsmith.pipeline.context import JobContext
 
 
-def run(job: Context) -> None:
-    bucket, buckets = job.spec["bucket"]
-    with job.draft() as draft:
-        dedup.find_copies(list(map(job.path, job.load(job.spec["hashes"]))), bucket, buckets, draft)
+def run(job: JobContext, spec: specs.FindCopies) -> None:
+    with job.draft(job.file()) as draft:
+        dedup.find_copies(list(map(job.path, job.load(spec.hashes))), spec.bucket, spec.buckets, draft)

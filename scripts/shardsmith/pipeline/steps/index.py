@@ -1,10 +1,9 @@
-"""Gathers the receipts of all pack jobs into the index and the manifest, and clears the cache of what is outdated."""
+"""Gathers the results of all pack tasks, publishes the data set, and clears the cache of what is outdated."""
 
 import json
 import os
-from collections.abc import Iterable
 from functools import cache, partial
-from itertools import chain, starmap
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,86 +14,99 @@ from shardsmith import __version__
 from shardsmith.core import schemas
 from shardsmith.core.files import scratch_path, write_whole
 from shardsmith.dataset import index, manifest, origin, provenance, stamps
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import PAGE, publish
-from shardsmith.pipeline.plan.cache import without_attempt
-from shardsmith.pipeline.steps import models
-from shardsmith.pipeline.steps.context import Context
-from shardsmith.pipeline.steps.report import make_page, write_origins
-from shardsmith.storage.receipts import PackedPart
+from shardsmith.pipeline import specs
+from shardsmith.pipeline.cache import Receipt, without_attempt
+from shardsmith.pipeline.context import JobContext
+from shardsmith.pipeline.steps.report import make_page
+from shardsmith.pipeline.tasks import Result
+from shardsmith.report import origins
+from shardsmith.report.origins import Account
 
 REJECTED = "rejected.jsonl"
 
 
-def run(job: Context) -> None:
-    spec, load = job.spec, cache(job.load)
-    config, storage = spec["config"], job.cache.storage
-    reports = [load(name)["reports"][place] for name, place in (part["report"] for part in spec["parts"])]
+def run(job: JobContext, spec: specs.Publish) -> None:
+    storage = job.cache.storage
+
+    @cache
+    def result(name: str) -> Result:
+        loaded: Result = job.load(name)
+        return loaded
+
+    accounts = origins.accounts([(own.split, own.source, result(own.result).metrics[own.place]) for own in spec.shares])
     parts = [
         PackedPart(
-            split=part["split"],
-            source=part["source"],
-            counts=report["counts"],
-            size=report["size"],
-            shards={format: load(name)["shards"][place] for format, (name, place) in part["receipts"].items()},
+            split=share.split,
+            source=share.source,
+            counts=account.metrics.counts,
+            size=Size(account.metrics.records, account.metrics.tokens),
+            shards={format: result(name).written.shards for format, name in share.shards.items()},
         )
-        for part, report in zip(spec["parts"], reports, strict=True)
+        for share, account in zip(spec.shares, accounts, strict=True)
     ]
     merged = {
-        split: {format: load(name)["shards"][0] for format, name in names.items()}
-        for split, names in spec["merged"].items()
+        split: {format: result(name).written.shards for format, name in names.items()}
+        for split, names in spec.merged.items()
     }
-    schema = schemas.from_json(load(spec["parts"][-1]["report"][0])["schema"])
-
-    versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}
-    tokenizer = None
-    extras: dict[str, Path] = {}
-    if spec["model"]:
-        tokenizer = {**models.describe(job, spec["model"]), **reports[0]["tokenizer"]}
-        versions |= tokenizer.pop("versions")
-        extras |= models.model_files(job, spec["model"])
-    if config["on_error"] == "skip":
-        extras[REJECTED] = _list_rejected(job, reports)
-
-    extras[provenance.NAME] = scratch_path(job.output)
-    inputs = provenance.write_inputs(starmap(provenance.InputFiles, job.load(spec["inputs"])), extras[provenance.NAME])
-
-    about = {"config": config, "versions": versions, "tokenizer": tokenizer, "inputs": inputs}
-    if spec["classes"]:
-        about["classes"] = spec["classes"]
-    receipts = [name for part in spec["parts"] for name, _ in part["receipts"].values()]
-    receipts += [name for names in spec["merged"].values() for name in names.values()]
+    about, extras = _description(job, spec, accounts)
     storage.survey()
-    for receipt in map(load, dict.fromkeys(receipts)):
-        stamps.require_as_packed(storage, chain(*receipt["shards"]), receipt["stamps"])
+    for names in *(share.shards for share in spec.shares), *spec.merged.values():
+        for packed in map(result, names.values()):
+            stamps.require_as_packed(storage, packed.written.shards, packed.receipt.stamps)
     content = publish(
         storage,
         parts,
-        schema,
-        spec["formats"],
+        schemas.decode(str(result(spec.shares[-1].result).written.schema)),
+        spec.formats,
         about,
         merged,
         extras,
-        page=partial(make_page, job, reports),
+        page=partial(make_page, job, spec, accounts),
         private={origin.NAME: origin.encode(without_attempt(job.id))},
         is_repair=origin.REPAIRING in os.environ,
     )
 
-    write_origins(job, reports, content)
+    # Until the switch, `inspect` needed the earlier map.
+    write_whole(job.output / origins.MAP, origins.encode_map(accounts, content), job.output)
     if storage.location != job.output:
         # The run's last lines are made from this copy.
         write_whole(job.output / manifest.NAME, manifest.encode(content), job.output)
-    job.cache.prune(set(spec["live"]))
+    job.cache.prune({*spec.jobs, *spec.tasks}, keeps_results=spec.is_trial)
     written = [manifest.NAME, index.NAME, PAGE, *(file["path"] for file in content["files"])]
-    job.save({"stamps": stamps.of_published(storage, written), "publishes": True})
+    job.save(job.file(), Receipt(stamps=stamps.of_published(storage, written), publishes=True))
 
 
-def _list_rejected(job: Context, reports: Iterable[dict[str, Any]]) -> Path:
-    """A range of a file numbers its lines from its own start; the ranges before it say where that is."""
-    path, before = scratch_path(job.output), 0
+def _description(
+    job: JobContext, spec: specs.Publish, accounts: list[Account]
+) -> tuple[dict[str, Any], dict[str, Path]]:
+    """What the manifest says of how the data set was made, and the files that go with that."""
+    versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}
+    tokenizer, extras = None, dict[str, Path]()
+    if spec.model and (info := accounts[0].metrics.tokenizer):
+        tokenizer = {
+            **spec.model.describe(job.cache.root),
+            "library": info.library,
+            "engine": info.engine,
+            "vocab_size": info.vocab_size,
+            **{f"{role}_id": id for role, id in info.own_ids.items()},
+            "added": info.added,
+        }
+        versions |= info.versions
+        extras |= spec.model.files(job.cache.root)
+    if spec.config["on_error"] == "skip":
+        extras[REJECTED] = _list_rejected(job, accounts)
+    extras[provenance.NAME] = scratch_path(job.output)
+    inputs = provenance.write_inputs(starmap(provenance.InputFiles, job.load(spec.inputs)), extras[provenance.NAME])
+    about = {"config": spec.config, "versions": versions, "tokenizer": tokenizer, "inputs": inputs}
+    return about | ({"classes": spec.classes} if spec.classes else {}), extras
+
+
+def _list_rejected(job: JobContext, accounts: list[Account]) -> Path:
+    path = scratch_path(job.output)
     with path.open("w", encoding="ascii") as file:
-        for own in (report["rejected"] for report in reports if "rejected" in report):
-            before *= own["continues"]
-            for name, line, reason in job.load(own["list"]) if own["list"] else ():
-                print(json.dumps({"file": name, "line": before + line, "reason": reason}), file=file)
-            before += own["lines"]
+        for account in accounts:
+            for rejected in account.rejected(job.cache.root):
+                print(json.dumps(rejected._asdict()), file=file)
     return path

@@ -1,9 +1,10 @@
 """Adds up the word counts of all parts."""
 
-from shardsmith.pipeline.steps.context import Context
+from shardsmith.pipeline import specs
+from shardsmith.pipeline.context import JobContext
 from shardsmith.tokenizers import training
 
 
-def run(job: Context) -> None:
-    with job.draft() as draft:
-        training.merge(list(map(job.path, job.spec["counts"])), training.Recipe(**job.spec["recipe"]), draft)
+def run(job: JobContext, spec: specs.MergeCounts) -> None:
+    with job.draft(job.file()) as draft:
+        training.merge(list(map(job.path, spec.counts)), spec.recipe, draft)

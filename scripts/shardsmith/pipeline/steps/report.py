@@ -1,38 +1,33 @@
-"""The index job's work for the reader: the warnings, report.html, and the map of origins."""
+"""The index job's work for the reader: the warnings, and report.html."""
 
 import os
 from typing import Any
 
-from shardsmith.core.files import write_whole
 from shardsmith.dataset.index import Row
-from shardsmith.pipeline.plan.jobs import STEPS
-from shardsmith.pipeline.steps.context import Context
-from shardsmith.pipeline.steps.models import model_path
-from shardsmith.report import costs, page, tracing, warnings
+from shardsmith.pipeline import specs
+from shardsmith.pipeline.context import JobContext
+from shardsmith.pipeline.rules import STEPS
+from shardsmith.report import costs, page, warnings
+from shardsmith.report.origins import Account
 from shardsmith.report.summary import Summary
 
 
-def make_page(job: Context, reports: list[dict[str, Any]], rows: list[Row], manifest: dict[str, Any]) -> bytes:
-    trails = tracing.gather(job.spec["parts"], reports)
-    summary = Summary(manifest, rows, reports, trails)
+def make_page(
+    job: JobContext, spec: specs.Publish, accounts: list[Account], rows: list[Row], manifest: dict[str, Any]
+) -> bytes:
+    summary = Summary(manifest, rows, accounts)
     for warning in warnings.of(summary):
         job.say(warning)
-    model = model_path(job, job.spec["model"]) if job.spec["model"] else None
+    model = spec.model.stored(job.cache.root).path if spec.model else None
     name = os.path.basename(os.path.abspath(job.destination))
-    content = page.render(name, summary, _stages(job), job.cache.root, model).encode()
-    with job.draft("page") as copy:  # for `snakemake --report`, wherever the data set is
+    content = page.render(name, summary, _costs(job, spec), job.cache.root, model).encode()
+    with job.draft(job.file("page")) as copy:  # for `snakemake --report`, wherever the data set is
         copy.write_bytes(content)
     return content
 
 
-def write_origins(job: Context, reports: list[dict[str, Any]], manifest: dict[str, Any]) -> None:
-    """For after the switch, since `inspect` needs the earlier map until then."""
-    trails = tracing.gather(job.spec["parts"], reports)
-    write_whole(job.output / tracing.MAP, tracing.encode_map(trails, manifest), job.output)
-
-
-def _stages(job: Context) -> dict[str, costs.Stage]:
+def _costs(job: JobContext, spec: specs.Publish) -> dict[str, costs.Stage]:
     """In the order of the workflow, with this job as far as it has come."""
-    stages = costs.by_step(job.path(costs.FOLDER), set(job.spec["live"]) - {job.id})
-    stages.setdefault(job.step, costs.Stage()).add(costs.seconds_so_far(), costs.peak_memory())
-    return {step: stages[step] for step in STEPS if step in stages}
+    steps = costs.by_step(job.path(costs.FOLDER), set(spec.jobs) - {job.id})
+    steps.setdefault(job.step, costs.Stage()).add(costs.seconds_so_far(), costs.peak_memory())
+    return {step: steps[step] for step in STEPS if step in steps}

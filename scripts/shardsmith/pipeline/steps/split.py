@@ -1,16 +1,17 @@
 """Unpacks a big archive once, so that its parts can be sought."""
 
 from shardsmith import sources
-from shardsmith.pipeline.steps.context import Context
-from shardsmith.pipeline.steps.parts import require_unchanged
+from shardsmith.pipeline import specs
+from shardsmith.pipeline.context import JobContext
 from shardsmith.sources.base import pinned
+from shardsmith.sources.stores import require_unchanged
 
 
-def run(job: Context) -> None:
-    file = job.spec["file"]
-    with job.draft() as draft:
-        ranges = sources.unpack(pinned(file), draft, sources.Reading(**job.spec["reading"]))
+def run(job: JobContext, spec: specs.Unpack) -> None:
+    file = spec.file
+    with job.draft(job.file()) as draft:
+        ranges = sources.unpack(pinned(file), draft, spec.reading)
         require_unchanged([file])
         # Not one of the rule's outputs, so it outlasts the copy.
         size = draft.stat().st_size
-        job.save(size if ranges is None else {"size": size, "ranges": ranges}, "size")
+        job.save(job.file("size"), size if ranges is None else {"size": size, "ranges": ranges})

@@ -3,19 +3,21 @@
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.dataset import stamps
 from shardsmith.dataset.tokenizer_files import place_tokenizer
-from shardsmith.pipeline.steps.context import Context
-from shardsmith.pipeline.steps.models import model_files
+from shardsmith.pipeline import specs
+from shardsmith.pipeline.cache import Receipt
+from shardsmith.pipeline.context import JobContext
 
 
-def run(job: Context) -> None:
-    if not job.spec["model"]:
+def run(job: JobContext, spec: specs.PublishTokenizer) -> None:
+    if not spec.model:
         raise ShardsmithError("The config says `tokenizer: none`, so there is none to make. Leave the target out.")
-    storage, files = job.cache.storage, model_files(job, job.spec["model"])
+    storage, files = job.cache.storage, spec.model.files(job.cache.root)
     paths = place_tokenizer(storage, files)
     text = f"The tokenizer is {storage.name(paths[0])}."
     if paths == list(files):
-        job.save({"stamps": stamps.of_published(storage, paths)})
+        job.save(job.file(), Receipt(stamps=stamps.of_published(storage, paths)))
     else:
-        job.save({"stamps": dict.fromkeys(files)})  # These never hold, so every such run says where the tokenizer is.
+        # These stamps never hold, so every such run says where the tokenizer is.
+        job.save(job.file(), Receipt(stamps=dict.fromkeys(files)))
         text += f" The data set in {storage.location} keeps its own until a whole run replaces both."
     job.conclude(text)

@@ -1,36 +1,58 @@
-"""Documents of any length in, rows of one length out."""
+"""`sequence_length`: documents of any length in, rows of one length out."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from __future__ import annotations
 
-import pyarrow as pa
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from shardsmith.core.ragged import Ragged
-from shardsmith.stages.rows import best_fit, concat, pad
-from shardsmith.stages.rows.columns import Layout, render, schema
-from shardsmith.stages.rows.packed import Packed
+from shardsmith.stages.base import Stage
 
-__all__ = ["PACKINGS", "Layout", "rows", "schema"]
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-BLOCK_BYTES = 1 << 22
-PACKINGS: dict[str, Callable[[Iterable[Ragged], int], Iterator[Packed]]] = {
-    "concat": concat.pack,
-    "pad": pad.pack,
-    "best-fit": best_fit.pack,
-}
+    from shardsmith.stages.context import Context
+
+PACKINGS = {"concat": "concat", "pad": "pad", "best-fit": "best_fit"}
+"""The modules of the packings. Each has `pack(blocks, ids, length)`, which yields documents with their `Segments`."""
 
 
-def rows(
-    blocks: Iterable[pa.RecordBatch], layout: Layout, id_type: pa.DataType, figures: Counter[str]
-) -> Iterator[pa.RecordBatch]:
-    """Pack the column `tokens`, and add the pad tokens to `figures["padding"]`.
+@dataclass(frozen=True)
+class Rows(Stage):
+    """Neither the rows nor their division into blocks depend on how the documents are divided into blocks."""
 
-    Neither the rows nor their division into blocks depend on how the input is divided.
-    """
-    fields = schema(layout, id_type)
-    row_bytes = layout.length * sum(field.type.value_type.byte_width for field in fields)
-    documents = (Ragged.from_arrow(block["tokens"]) for block in blocks if block.num_rows)
-    for packed in PACKINGS[layout.packing](documents, layout.length):
-        for some in packed.divided(max(1, BLOCK_BYTES // row_bytes)):
-            figures["padding"] += len(some.fills) * layout.length - len(some.tokens)
-            yield render(some, layout, fields)
+    length: int
+    packing: str
+    ids: str
+    """The column that holds the documents' ids."""
+    columns: dict[str, str]
+    """The kind of each column of the rows: one that is made from the ids, such as `attention_mask`; or `per_token`
+    or `per_document` for the documents' column of that name."""
+    pad_id: int | None = None
+    """None for the tokenizer's pad id, or else its EOS, or else 0."""
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        from shardsmith.stages.rows import render
+
+        return render.schema(given, self.length, self.ids, self.columns, self.packing == "pad")
+
+    def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        from shardsmith.stages.rows import render
+
+        pack, padding = import_module(f"{__name__}.{PACKINGS[self.packing]}").pack, 0
+        for documents, segments in pack(filter(len, blocks), self.ids, self.length):
+            added = context.metrics.tokenizer.added if context.metrics.tokenizer else {}
+            special_ids = [id for name in ("bos", "eos") if (id := added.get(name)) is not None]
+            layout = render.Layout(self.length, self.ids, self.columns, self._pad_id(context), special_ids)
+            padding += len(segments.fills) * self.length - int(segments.fills.sum())
+            yield from render.rows(documents, segments, layout, self.schema(documents.schema, context))
+        context.metrics.counts.other["padding"] += padding
+        if context.metrics.tokenizer:
+            context.metrics.tokenizer.added["pad"] = self._pad_id(context)
+
+    def _pad_id(self, context: Context) -> int:
+        choices = [self.pad_id]
+        if tokenizer := context.metrics.tokenizer:
+            choices += tokenizer.own_ids["pad"], tokenizer.added["eos"], tokenizer.own_ids["eos"]
+        return next((id for id in choices if id is not None), 0)

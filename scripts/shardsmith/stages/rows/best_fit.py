@@ -2,22 +2,22 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.core.ragged import Ragged
-from shardsmith.stages.rows.packed import Packed, cut
+from shardsmith.core import arrays
+from shardsmith.stages.rows.segments import Segments, cut
 from shardsmith.stages.rows.windows import windows
 
-WINDOW = 1 << 23  # the rows depend on it
+WINDOW = 1 << 23
+"""In tokens. The rows depend on it, so it must not change."""
 
 
-def pack(blocks: Iterable[Ragged], length: int) -> Iterator[Packed]:
-    for window in windows(blocks, WINDOW):
-        segments = cut(window.offsets, length)
+def pack(blocks: Iterable[pa.RecordBatch], ids: str, length: int) -> Iterator[tuple[pa.RecordBatch, Segments]]:
+    for window in windows(blocks, ids, WINDOW):
+        segments = cut(window[ids], length)
         if not len(segments):
             continue
         rows = np.empty_like(segments)
@@ -27,7 +27,7 @@ def pack(blocks: Iterable[Ragged], length: int) -> Iterator[Packed]:
         np.minimum.at(earliest, rows, np.arange(len(rows)))
         order = np.argsort(earliest[rows], kind="stable")
         fills = np.add.reduceat(segments[order], np.flatnonzero(np.diff(rows[order], prepend=-1)))
-        yield Packed(_gather(window.values, segments, order), segments[order], fills)
+        yield window, Segments(arrays.running(segments), fills, order)
 
 
 class _OpenRows:
@@ -70,10 +70,3 @@ def _assign(segments: NDArray[np.int64], length: int) -> NDArray[np.int64]:
     firsts, spans, shares = np.array(steps, np.int64).T
     rows = np.arange(spans.sum()) + np.repeat(firsts - (np.cumsum(spans) - spans), spans)
     return np.repeat(rows, np.repeat(shares, spans))
-
-
-def _gather(tokens: NDArray[Any], segments: NDArray[np.int64], order: NDArray[np.intp]) -> NDArray[Any]:
-    """As byte strings, which Arrow copies whole, with no index per token."""
-    offsets = np.concatenate([[0], np.cumsum(segments)]) * tokens.itemsize
-    strings = pa.Array.from_buffers(pa.large_binary(), len(segments), [None, *map(pa.py_buffer, (offsets, tokens))])
-    return np.frombuffer(strings.take(order).buffers()[2], tokens.dtype, len(tokens))

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from shardsmith.core.ragged import Ragged
-from shardsmith.stages.rows.packed import Packed, cut
+import pyarrow as pa
+
+from shardsmith.core import arrays
+from shardsmith.stages.rows.segments import Segments, cut
 from shardsmith.stages.rows.windows import STREAMING_WINDOW, windows
 
 
-def pack(blocks: Iterable[Ragged], length: int) -> Iterator[Packed]:
-    for window in windows(blocks, STREAMING_WINDOW):
-        segments = cut(window.offsets, length)
-        yield Packed(window.values, segments, segments)
+def pack(blocks: Iterable[pa.RecordBatch], ids: str, length: int) -> Iterator[tuple[pa.RecordBatch, Segments]]:
+    for window in windows(blocks, ids, STREAMING_WINDOW):
+        lengths = cut(window[ids], length)
+        yield window, Segments(arrays.running(lengths), lengths)

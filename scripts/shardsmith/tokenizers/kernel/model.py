@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.model_proto import ModelProto, Piece, TrainerSpec
-from shardsmith.tokenizers.sentencepiece import VERSION
+from shardsmith.tokenizers.sentencepiece_version import VERSION
 
 UNKNOWN_PENALTY = np.float32(10)
 MOST_PIECES = 1 << 23  # ranks have 24 bits

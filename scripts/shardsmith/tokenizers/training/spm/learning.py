@@ -14,7 +14,7 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.tokenizers.model_proto import ModelProto
-from shardsmith.tokenizers.sentencepiece import VERSION
+from shardsmith.tokenizers.sentencepiece_version import VERSION
 from shardsmith.tokenizers.training.base import NO_TEXT, Trained, too_large
 from shardsmith.tokenizers.training.spm.counting import any_of
 from shardsmith.tokenizers.training.spm.normalising import QUIET, normaliser_spec

@@ -1,0 +1,46 @@
+"""A block is an Arrow record batch with any columns. These functions tell ours from the user's."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from shardsmith.core import arrays
+from shardsmith.core.column_names import HIDDEN, ORIGIN
+
+ORIGIN_TYPE = pa.uint32()
+
+
+def named(schema: pa.Schema, prefix: str) -> list[str]:
+    return [name for name in schema.names if name.startswith(prefix)]
+
+
+def hidden(schema: pa.Schema) -> list[str]:
+    return named(schema, HIDDEN)
+
+
+def visible(schema: pa.Schema) -> list[str]:
+    return [name for name in schema.names if not name.startswith(HIDDEN)]
+
+
+def subschema(schema: pa.Schema, names: Iterable[str]) -> pa.Schema:
+    return pa.schema(map(schema.field, names), schema.metadata)
+
+
+def origins(block: pa.RecordBatch) -> NDArray[np.uint32]:
+    return arrays.numbers(block[ORIGIN])
+
+
+def flags(block: pa.RecordBatch, name: str) -> NDArray[np.bool_]:
+    """The values of `FIRST` or `LAST`. A whole document is both."""
+    return arrays.numbers(block[name]) if name in block.schema.names else np.ones(len(block), np.bool_)
+
+
+def where(block: pa.RecordBatch, mask: NDArray[np.bool_]) -> pa.RecordBatch:
+    """Nothing is copied if all rows are kept."""
+    return block if mask.all() else block.filter(arrays.of_flags(mask))
+
+
+def joined(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return blocks[0] if len(blocks) == 1 else pa.concat_batches(blocks)

@@ -1,0 +1,21 @@
+"""The columns that we add to blocks, which never reach a shard. Cheap to import."""
+
+HIDDEN = "shardsmith:"
+
+ORIGIN = f"{HIDDEN}origin"
+"""The record's number as it was read from its part. The part's `Origins` turn that into a file and a line.
+
+It stays with the record whatever is dropped or reordered, so verdicts name records by it. A packed row has a list of
+them, one for each of its segments.
+"""
+SEGMENTS = f"{HIDDEN}segments"
+"""In a packed row, the number of tokens in each segment."""
+PART = f"{HIDDEN}part"
+"""After a shuffle, which of its inputs the record is from."""
+FIRST, LAST = f"{HIDDEN}first", f"{HIDDEN}last"
+"""Whether the record starts and ends a document. Only blocks that may hold pieces of a large document have them."""
+
+TEXT, IDS = f"{HIDDEN}text:", f"{HIDDEN}ids:"
+"""The prefixes of the columns of text to tokenize, and of the ids that it becomes. The token column's name follows."""
+TOKENS = "tokens"
+"""The name of the token column where there is only one text."""

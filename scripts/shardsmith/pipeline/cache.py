@@ -1,0 +1,131 @@
+"""The cache within an output: a folder per step, and in it each job's files, named by the job's id.
+
+An id is the fingerprint of all that the job depends on. A change thus asks for another file, and Snakemake runs the
+job that makes it, whatever it remembers of earlier runs.
+"""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from shardsmith.core import serial
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import WORK
+from shardsmith.dataset.publish import has_leftovers, refuse_foreign
+from shardsmith.dataset.stamps import Checker, Stamps
+from shardsmith.pipeline.rules import RECEIPTS
+from shardsmith.storage.locations import at
+
+
+@dataclass
+class Receipt:
+    """Vouches for the files that a task or a job has written."""
+
+    sizes: dict[str, int | None] = field(default_factory=dict)
+    """Of its files in the cache."""
+    stamps: Stamps = field(default_factory=dict)
+    """Of its files in the data set."""
+    publishes: bool = False
+    """Whether it also vouches that nothing is left of a later run that did not finish."""
+
+
+class Cache:
+    def __init__(self, destination: str) -> None:
+        self.destination = destination
+        self.storage = at(destination)
+        self.output = self.storage.folder
+        self.root = self.output / WORK / "cache"
+        self._checker = Checker(self.storage)
+
+    def refuse_foreign(self) -> None:
+        for path in self.output / WORK, self.output, *self.output.parents:
+            if os.path.lexists(path) and not path.is_dir():
+                raise ShardsmithError(f"{path}: is not a folder, so the output cannot go there. Choose another output.")
+        refuse_foreign(self.storage, is_workflow=True)
+
+    def path(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
+    @cached_property
+    def _latest(self) -> dict[str, tuple[int, str]]:
+        """By job, its last attempt and the name of that receipt, as they were when this was first asked."""
+        latest: dict[str, tuple[int, str]] = {}
+        for name in _names(self.root / RECEIPTS):
+            id, _, attempt = name.split(".")[0].partition("-")
+            if attempt.isdecimal():
+                latest[id] = max((int(attempt), name), latest.get(id, (0, name)))
+        return latest
+
+    def with_attempt(self, id: str) -> str:
+        """Snakemake sees a job's receipt, not its files. If one is gone or changed, we ask for a new receipt."""
+        attempt, name = self._latest.get(id, (0, None))
+        return f"{id}-{attempt + bool(name and not self._stands(name))}"
+
+    def has_receipt(self, id: str) -> bool:
+        """For an id from `with_attempt`."""
+        job, _, attempt = id.partition("-")
+        return job in self._latest and self._latest[job][0] == int(attempt)
+
+    def _stands(self, name: str) -> bool:
+        try:
+            receipt = serial.loads((self.root / RECEIPTS / name).read_bytes())
+        except (OSError, ValueError, TypeError):
+            return False
+        if not isinstance(receipt, Receipt):
+            return False
+        if receipt.stamps:
+            self.storage.survey()
+        return self.holds(receipt) and not (receipt.publishes and has_leftovers(self.storage))
+
+    def holds(self, receipt: Receipt) -> bool:
+        return receipt.sizes == self.sizes(receipt.sizes) and self._checker.hold(receipt.stamps)
+
+    def sizes(self, names: Iterable[str]) -> dict[str, int | None]:
+        return {name: _size(self.path(name)) for name in names}
+
+    def prune(self, live: Collection[str], keeps_results: bool = False) -> None:
+        """Remove all drafts and, unless `keeps_results`, what belongs to no job or task of the finished run."""
+        work, live = self.output / WORK, {*live, *map(without_attempt, live)}
+        results = [] if keeps_results else [*(self.root / name for name in _names(self.root)), work / "logs"]
+        for folder in *results, work / "tmp":
+            for name in _names(folder):
+                if name.split(".")[0] not in live:
+                    with suppress(FileNotFoundError):
+                        shutil.rmtree(folder / name) if (folder / name).is_dir() else os.unlink(folder / name)
+
+
+def without_attempt(id: str) -> str:
+    return id.partition("-")[0]
+
+
+def seal(path: Path) -> str:
+    """A checksum for a file that may wait in the cache for months before a shard is made of it."""
+    import xxhash
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
+
+
+def require_sealed(path: Path, wanted: str | None) -> None:
+    if seal(path) != wanted:
+        path.unlink(missing_ok=True)
+        raise ShardsmithError(f"{path}: was damaged in the cache, and is now removed. Run again to have it remade.")
+
+
+def _size(path: str) -> int | None:
+    try:
+        return os.path.getsize(path)
+    except FileNotFoundError:
+        return None
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -1,0 +1,91 @@
+"""Where a task's blocks come from: the input, another task, or the shuffle. Cheap to import."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shardsmith.core import serial
+from shardsmith.pipeline import cache
+from shardsmith.pipeline.specs import Part
+from shardsmith.pipeline.tasks import Loader, Result, blocks_file, result_file
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from shardsmith.stages.context import Context
+
+
+@dataclass(frozen=True)
+class ReadPart(Loader):
+    part: Part
+
+    def schema(self, context: Context) -> pa.Schema:
+        from shardsmith.pipeline import part_reader
+
+        return part_reader.schema_of(self.part)
+
+    def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
+        from shardsmith.pipeline import part_reader
+
+        return part_reader.read(self.part, context)
+
+
+@dataclass(frozen=True)
+class ReadCached(Loader):
+    """The blocks that a task has written with `CacheBlocks`. Its metrics carry on."""
+
+    stem: str
+
+    def schema(self, context: Context) -> pa.Schema:
+        import pyarrow as pa
+
+        path = context.cache / blocks_file(self.stem)
+        cache.require_sealed(path, self._result(context).written.seal)
+        with pa.OSFile(bytes(path)) as file:
+            return pa.ipc.open_file(file).schema
+
+    def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
+        from shardsmith.pipeline import part_reader
+
+        (context.metrics,) = self._result(context).metrics
+        context.locate = part_reader.saved_locator(context)
+        return _batches(context.cache / blocks_file(self.stem))
+
+    def _result(self, context: Context) -> Result:
+        result: Result = serial.loads((context.cache / result_file(self.stem)).read_bytes())
+        return result
+
+
+def _batches(path: Path) -> Iterator[pa.RecordBatch]:
+    """The file is read rather than mapped, or all that has been read would stay in the job's memory."""
+    import pyarrow as pa
+
+    with pa.OSFile(bytes(path)) as file:
+        reader = pa.ipc.open_file(file)
+        yield from map(reader.get_batch, range(reader.num_record_batches))
+
+
+@dataclass(frozen=True)
+class ReadShuffled(Loader):
+    """One range of the random keys, from all the files that `Scatter` has written for a split."""
+
+    listing: str
+    bucket: int
+    buckets: int
+
+    def schema(self, context: Context) -> pa.Schema:
+        from shardsmith.corpus import shuffle
+
+        return shuffle.gathered_schema(self._paths(context)[0])
+
+    def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
+        from shardsmith.corpus import shuffle
+
+        return shuffle.gather(self._paths(context), self.bucket, self.buckets)
+
+    def _paths(self, context: Context) -> list[Path]:
+        return [context.cache / name for name in json.loads((context.cache / self.listing).read_bytes())]

@@ -1,0 +1,84 @@
+"""Reads a part of the input as blocks with origins, and accounts for it."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith import sources
+from shardsmith.core import arrays, schemas, serial
+from shardsmith.core.blocks import ORIGIN_TYPE
+from shardsmith.core.column_names import FIRST, LAST, ORIGIN, TEXT, TOKENS
+from shardsmith.core.counts import Counts
+from shardsmith.core.errors import InputError
+from shardsmith.pipeline.specs import Part
+from shardsmith.sources.base import Stamp, pinned
+from shardsmith.sources.origins import Origins, gathered
+from shardsmith.sources.stores import require_unchanged
+from shardsmith.stages.context import Context
+from shardsmith.stages.metrics import PartInfo
+
+_DOCUMENTS = pa.schema({TEXT + TOKENS: pa.large_string(), FIRST: pa.bool_(), LAST: pa.bool_()})
+
+
+def schema_of(part: Part) -> pa.Schema:
+    return with_origin(schemas.decode(part.schema) if part.schema else _DOCUMENTS)
+
+
+def with_origin(schema: pa.Schema) -> pa.Schema:
+    return schema.append(pa.field(ORIGIN, ORIGIN_TYPE))
+
+
+def numbered(block: pa.RecordBatch, first: int, schema: pa.Schema) -> pa.RecordBatch:
+    origins = arrays.of_numbers(np.arange(first, first + len(block), dtype=np.uint32))
+    return pa.RecordBatch.from_arrays([*block.columns, origins], schema=schema)
+
+
+def read(part: Part, context: Context) -> Iterator[pa.RecordBatch]:
+    files = json.loads((context.cache / part.files).read_bytes()) if isinstance(part.files, str) else part.files
+    tally, schema, count = sources.Tally(limit=part.limit), schema_of(part), 0
+    context.metrics.part = info = PartInfo(serial.fingerprint(part), continues=bool(part.span and part.span[0]))
+    context.locate = lambda origin: _locate(gathered(tally), origin, info)
+    wanted = schemas.decode(part.schema) if part.schema else None
+    try:
+        for block in sources.read(_spans(part, files, context.cache), part.reading, tally, wanted):
+            if count + len(block) > np.iinfo(np.uint32).max:
+                raise InputError(tally.files[-1], "has over 4 billion records in one part", "Lower `shard_size`")
+            yield numbered(block, count, schema)
+            count += len(block)
+    except (InputError, OSError):
+        require_unchanged([] if part.unpacked else files[: len(tally.files) + 1])
+        raise
+    require_unchanged([] if part.unpacked else files[: len(tally.files)])
+
+    context.metrics.counts.add(Counts(tally.read, +tally.dropped))
+    if tally.repaired:
+        context.metrics.counts.other["repaired"] += tally.repaired
+    info.lines, info.origins_file = tally.lines, context.save("lines", gathered(tally).to_bytes())
+    if tally.rejected:
+        info.rejected_file = context.save("rejected", json.dumps(tally.rejected).encode())
+
+
+def saved_locator(context: Context) -> Callable[[int], tuple[str, str | None]]:
+    """For the blocks of a part that an earlier task has read."""
+    info = context.metrics.part
+    if not (info and (file := info.origins_file)):
+        return context.locate
+    return lambda origin: _locate(Origins.from_bytes((context.cache / file).read_bytes()), origin, info)
+
+
+def _locate(origins: Origins, origin: int, info: PartInfo) -> tuple[str, str | None]:
+    (file,), (line,) = origins.locate(np.array([origin]))
+    place = f"{origins.units[file]} {line}{' of one of its later parts' * info.continues}"
+    return origins.files[file], place if origins.units[file] else None
+
+
+def _spans(part: Part, files: list[Stamp], cache: Path) -> Iterator[sources.Span]:
+    if not part.span:
+        yield from (sources.Span(pinned(file)) for file in files)
+    elif part.unpacked:
+        yield sources.Span(str(cache / part.unpacked), *part.span, pinned(files[0]))
+    else:
+        yield sources.Span(pinned(files[0]), *part.span)

@@ -1,0 +1,139 @@
+"""Where a task's blocks go. Cheap to import."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from shardsmith.core.column_names import TEXT
+from shardsmith.core.files import whole
+from shardsmith.pipeline import cache
+from shardsmith.pipeline.tasks import Flow, Sink, Written, blocks_file
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from shardsmith.core.ragged import Ragged
+    from shardsmith.pipeline.context import JobContext
+    from shardsmith.tokenizers.training import Recipe
+
+
+@dataclass(frozen=True)
+class CacheBlocks(Sink):
+    """Keeps the blocks of a costly stage, for `ReadCached`."""
+
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        import pyarrow as pa
+
+        (flow,), name = flows, blocks_file(stem)
+        with (
+            job.draft(name) as draft,
+            pa.OSFile(bytes(draft), "wb") as file,
+            pa.ipc.new_file(file, flow.schema) as writer,
+        ):
+            for block in flow.blocks():
+                writer.write_batch(block)
+        return Written([name], cache.seal(job.path(name)))
+
+
+@dataclass(frozen=True)
+class CountWords(Sink):
+    """Counts the words of all texts, to train a tokenizer."""
+
+    key: dict[str, Any]
+    """All that the counts depend on in the recipe. Another vocabulary size has the same key, and reuses them."""
+    by_line: bool
+    held_out_share: float
+    recipe: Recipe = field(compare=False)
+
+    @staticmethod
+    def file(stem: str) -> str:
+        return f"{stem}.counts"
+
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        from shardsmith.tokenizers import training
+
+        (flow,) = flows
+        with job.draft(self.file(stem)) as draft:
+            training.count(self._texts(flow), self.recipe, draft)
+        return Written([self.file(stem)])
+
+    def _texts(self, flow: Flow) -> Iterator[Ragged]:
+        from shardsmith.core import blocks
+        from shardsmith.core.ragged import Ragged
+
+        for block in flow.blocks():
+            if self.held_out_share:
+                from shardsmith.corpus import digests
+
+                draws = digests.draws(digests.of_records(block))
+                block = blocks.where(block, ~digests.is_held_out(draws, self.held_out_share))
+            for name in blocks.named(block.schema, TEXT):
+                texts = Ragged.from_arrow(block[name])
+                yield texts.lines()[0] if self.by_line else texts
+
+
+@dataclass(frozen=True)
+class HashRecords(Sink):
+    """For `dedup` and `validation`."""
+
+    @staticmethod
+    def marks_file(stem: str) -> str:
+        return f"{stem}.npy"
+
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        from shardsmith.corpus import dedup
+
+        (flow,), files = flows, [blocks_file(stem), self.marks_file(stem)]
+        with job.draft(files[0]) as hashes, job.draft(files[1]) as marks:
+            dedup.hash_part(flow.blocks(), hashes, marks)
+        return Written(files)
+
+
+@dataclass(frozen=True)
+class Scatter(Sink):
+    """The first pass of the shuffle. `ReadShuffled` is the second."""
+
+    seed: int
+
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        from shardsmith.corpus import shuffle
+
+        (flow,) = flows
+        with job.draft(blocks_file(stem)) as draft:
+            shuffle.scatter(flow.blocks(), flow.schema, self.seed, draft)
+        return Written([blocks_file(stem)])
+
+
+@dataclass(frozen=True)
+class WriteShards(Sink):
+    format: str
+    options: dict[str, Any]
+    split: str
+    name: str | None
+    """Starts the shards' names. None for the one file of a format that merges the split."""
+    identity: str | None
+    """Tells these shards from others of the same name and content."""
+
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        from shardsmith.core import blocks, schemas
+        from shardsmith.dataset import shards
+
+        schema = blocks.subschema(flows[0].schema, blocks.visible(flows[0].schema))
+        records = (block for flow in flows for block in _without_origins(flow))
+        place = self.format, self.options, job.cache.storage, self.split
+        if self.name is None or self.identity is None:
+            packed = shards.pack_merged(records, schema, *place)
+        else:
+            packed = shards.pack(records, schema, *place, self.name, self.identity)
+        return Written(shards=packed, schema=schemas.encode(schema))
+
+
+def _without_origins(flow: Flow) -> Iterator[pa.RecordBatch]:
+    from shardsmith.stages import origins
+
+    context = flow.context
+    with whole(context.cache / context.file("origins"), context.output) as draft:
+        yield from origins.set_aside(flow.blocks(), flow.schema, draft)
+    context.metrics.origins_file = context.file("origins")

@@ -1,0 +1,129 @@
+"""What the planner tells each kind of job. Files are named as they are within the cache. Cheap to import."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from shardsmith.sources.base import Reading, Stamp
+
+if TYPE_CHECKING:
+    from shardsmith.pipeline.tasks import Task
+    from shardsmith.stages.model import Model, UsersModel
+    from shardsmith.tokenizers.training import Recipe
+
+READING_VERSION = 2
+"""Raise it when the same input would be read as other records, so that caches are rebuilt."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A share of the input, and how to read it."""
+
+    VERSION: ClassVar[int] = READING_VERSION
+
+    files: list[Stamp] | str
+    """The files, or the name of a listing of them."""
+    span: tuple[int, int] | None
+    """The range of the one file, if it is not read whole."""
+    unpacked: str | None
+    """The plain copy that the range is of."""
+    reading: Reading
+    schema: str | None
+    """Of the records, from `schemas.encode`. None where only a text is read."""
+    limit: int | None
+
+
+@dataclass(frozen=True)
+class RunTasks:
+    tasks: dict[str, Task]
+    """By their ids."""
+    redo: bool
+    """Whether all were done when the run was planned. If Snakemake starts the job anyway, it is being forced."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    items: list[Any]
+
+
+@dataclass(frozen=True)
+class Unpack:
+    VERSION: ClassVar[int] = READING_VERSION
+
+    file: Stamp
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class Download:
+    model: UsersModel
+    repository: str | None = None
+    """None for a folder of the user's, among whose files one has to be chosen."""
+    file: str | None = None
+
+
+@dataclass(frozen=True)
+class MergeCounts:
+    counts: list[str]
+    recipe: Recipe = field(compare=False)
+    """What matters of it is in the names of the counts."""
+
+
+@dataclass(frozen=True)
+class Train:
+    counts: str
+    recipe: Recipe
+    marks: dict[str, bool | str]
+    """The config's `bos` and `eos`, which the model's side files tell of."""
+    depends_on: list[Any]
+    """The versions of the libraries, and the fingerprint of the files that the trainer's options name."""
+
+
+@dataclass(frozen=True)
+class FindCopies:
+    hashes: str
+    """A listing of the parts' files of hashes."""
+    bucket: int
+    buckets: int
+
+
+@dataclass(frozen=True)
+class PublishTokenizer:
+    model: Model | None
+
+
+@dataclass(frozen=True)
+class Share:
+    """One pipeline's share of the data set."""
+
+    split: str
+    source: str | None
+    """None where sources are mixed."""
+    result: str
+    """Of a task that ran the pipeline."""
+    place: int = 0
+    """Of the pipeline within that task."""
+    shards: dict[str, str] = field(default_factory=dict)
+    """By format, the results that have its own shards. Empty if its records were shuffled into other shares."""
+
+
+@dataclass(frozen=True)
+class Publish:
+    shares: list[Share]
+    """Within a split, in record order."""
+    merged: dict[str, dict[str, str]]
+    """By split and format, the results of the tasks that wrote a whole split as one file."""
+    config: dict[str, Any]
+    formats: dict[str, dict[str, Any]]
+    """With their options."""
+    model: Model | None
+    classes: dict[str, list[str]]
+    """By source, the names of the classes of images."""
+    inputs: str
+    """A listing of the input files, by source and split."""
+    jobs: list[str]
+    tasks: list[str]
+    """The ids of the run's jobs and tasks. The cache is cleared of all others."""
+    is_trial: bool
+    """Whether a `limit` applies. The cache is then not cleared, since it may hold the work of the whole run."""

@@ -1,0 +1,54 @@
+"""Runs a job's tasks in turn, and skips those that an earlier job has done."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from shardsmith.dataset import stamps
+from shardsmith.pipeline.cache import Receipt
+from shardsmith.pipeline.context import JobContext
+from shardsmith.pipeline.specs import RunTasks
+from shardsmith.pipeline.tasks import Flow, Result, Task, result_file
+from shardsmith.stages.base import Redo
+from shardsmith.stages.context import Context
+
+
+def run(job: JobContext, spec: RunTasks) -> None:
+    stems = {f"{job.step}/{id}": task for id, task in spec.tasks.items()}
+    if spec.redo:
+        for stem in stems:
+            job.path(result_file(stem)).unlink(missing_ok=True)
+    receipt, shared = Receipt(), dict[str, Any]()
+    for stem, task in stems.items():
+        if (result := _earlier_result(job, stem)) is None:
+            result = _run_task(job, stem, task, shared)
+            job.save(result_file(stem), result)
+        receipt.sizes |= result.receipt.sizes | job.cache.sizes([result_file(stem)])
+        receipt.stamps |= result.receipt.stamps
+    job.save(job.file(), receipt)
+
+
+def _earlier_result(job: JobContext, stem: str) -> Result | None:
+    with suppress(FileNotFoundError, ValueError):
+        result: Result = job.load(result_file(stem))
+        if job.cache.holds(result.receipt):
+            return result
+    return None
+
+
+def _run_task(job: JobContext, stem: str, task: Task, shared: dict[str, Any]) -> Result:
+    id = stem.rpartition("/")[2]
+    flows = [
+        Flow(pipeline, Context(job.output, job.cache.root, f"{id}.{number}", job.say, shared))
+        for number, pipeline in enumerate(task.pipelines)
+    ]
+    try:
+        written = task.sink.write(flows, stem, job)
+    except Redo as redo:
+        pipelines = [
+            replace(pipeline, stages=[redo.replacement if stage is redo.stage else stage for stage in pipeline.stages])
+            for pipeline in task.pipelines
+        ]
+        return _run_task(job, stem, replace(task, pipelines=pipelines), shared)
+    receipt = Receipt(job.cache.sizes(written.files), stamps.of_shards(job.cache.storage, written.shards))
+    return Result(written, [flow.context.metrics for flow in flows], receipt)

@@ -1,0 +1,113 @@
+"""A task is some records, the stages that they pass through, and where they go. It is the unit of caching.
+
+Cheap to import: the planner builds tasks, and only jobs run them.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from shardsmith.stages.base import Stage
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from shardsmith.pipeline.cache import Receipt
+    from shardsmith.pipeline.context import JobContext
+    from shardsmith.stages.context import Context
+    from shardsmith.stages.metrics import Metrics
+    from shardsmith.storage.receipts import Shard
+
+
+class Loader(ABC):
+    """Where a pipeline's blocks come from. Like a stage, a subclass is a frozen dataclass."""
+
+    @abstractmethod
+    def schema(self, context: Context) -> pa.Schema: ...
+
+    @abstractmethod
+    def blocks(self, context: Context) -> Iterator[pa.RecordBatch]: ...
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    loader: Loader
+    stages: list[Stage] = field(default_factory=list)
+
+    def then(self, *stages: Stage) -> Pipeline:
+        return replace(self, stages=[*self.stages, *stages])
+
+
+class Flow:
+    """A pipeline that is running. Its metrics are complete once `blocks()` is exhausted."""
+
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        self._pipeline, self.context = pipeline, context
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        schema = self._pipeline.loader.schema(self.context)
+        for stage in self._pipeline.stages:
+            schema = stage.schema(schema, self.context)
+        return schema
+
+    def blocks(self) -> Iterator[pa.RecordBatch]:
+        from shardsmith.core import arrays, blocks, types
+
+        column = types.token_column(types.plain_schema(blocks.subschema(self.schema, blocks.visible(self.schema))))
+        stream, records, tokens = self._pipeline.loader.blocks(self.context), 0, 0
+        for stage in self._pipeline.stages:
+            stream = stage.apply(stream, self.context)
+        for block in filter(len, stream):
+            records += len(block)
+            tokens += 0 if column is None else arrays.count_items(block[column])
+            yield block
+        self.context.metrics.records, self.context.metrics.tokens = records, tokens
+
+
+@dataclass
+class Written:
+    files: list[str] = field(default_factory=list)
+    """In the cache."""
+    seal: str | None = None
+    """The checksum of cached blocks."""
+    shards: list[Shard] = field(default_factory=list)
+    schema: str | None = None
+    """Of the shards' records, from `schemas.encode`."""
+
+
+class Sink(ABC):
+    """Where a task's blocks go. Like a stage, a subclass is a frozen dataclass."""
+
+    @abstractmethod
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        """`stem` starts the names of the files that it leaves in the cache."""
+
+
+@dataclass(frozen=True)
+class Task:
+    pipelines: list[Pipeline]
+    """There is more than one only where a format merges a whole split into one file."""
+    sink: Sink
+
+
+@dataclass
+class Result:
+    """Is saved when a task has finished. The task is skipped from then on, for as long as its files stand."""
+
+    written: Written
+    metrics: list[Metrics]
+    """Of each pipeline."""
+    receipt: Receipt
+
+
+def result_file(stem: str) -> str:
+    return f"{stem}.json"
+
+
+def blocks_file(stem: str) -> str:
+    return f"{stem}.arrow"

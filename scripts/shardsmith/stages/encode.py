@@ -1,0 +1,60 @@
+"""Tokenizes the columns of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from shardsmith.stages.base import Redo, Stage
+from shardsmith.stages.model import Model
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from shardsmith.stages.context import Context
+    from shardsmith.stages.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class Encode(Stage):
+    """Each column of text becomes one of ids. The settings are the config's keys of the same names."""
+
+    model: Model
+    engine: str
+    bos: bool | str
+    eos: bool | str
+    newline: str | None
+    parse_special_tokens: bool
+    uses_kernel: bool = True
+    """False once the compiled encoder has differed from the library."""
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        from shardsmith.stages.encoder import encoded_schema
+
+        return encoded_schema(given, self._encoder(context).id_type)
+
+    def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        from shardsmith.tokenizers.checked import Mismatch
+
+        encoder = self._encoder(context)
+        try:
+            yield from encoder.encode(blocks, context, self.uses_kernel)
+        except Mismatch:
+            context.say(
+                f"The compiled encoder differed from {encoder.tokenizer.library} on a sample, so that part was done "
+                "again by the library. Please report this; `engine: reference` uses the library for all parts."
+            )
+            raise Redo(self, replace(self, uses_kernel=False)) from None
+
+    def _encoder(self, context: Context) -> Encoder:
+        from shardsmith.stages.encoder import Encoder
+
+        key = f"encoder {replace(self, uses_kernel=True)}"
+        if key not in context.shared:
+            model = self.model.for_encoding(context.cache)
+            context.shared[key] = Encoder(
+                model, self.engine, self.bos, self.eos, self.newline, self.parse_special_tokens
+            )
+        encoder: Encoder = context.shared[key]
+        return encoder

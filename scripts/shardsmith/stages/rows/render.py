@@ -1,0 +1,155 @@
+"""The columns of fixed-length rows: their types, and their values for the segments that a packing has decided."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from shardsmith.core import arrays, types
+from shardsmith.core.blocks import ORIGIN_TYPE
+from shardsmith.core.column_names import ORIGIN, SEGMENTS
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.stages.columns import TYPES
+from shardsmith.stages.rows.segments import Segments
+
+BLOCK_BYTES = 1 << 22
+NOT_TRAINED = -100
+"""The label that PyTorch's loss ignores."""
+_UNTRAINED_VALUES = {"labels": NOT_TRAINED, "loss_mask": 0, "attention_mask": 0}
+"""The per-token columns of a document that say which of its tokens are not trained, and how they say it."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    length: int
+    ids: str
+    columns: dict[str, str]
+    pad_id: int
+    special_ids: list[int]
+
+
+def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has_one_document: bool) -> pa.Schema:
+    """A document's field becomes a list, unless each row has only one document."""
+
+    def type_of(name: str, kind: str) -> pa.DataType:
+        if kind == "per_document":
+            return given.field(name).type if has_one_document else pa.large_list(given.field(name).type)
+        if kind in TYPES or (kind, name) == ("per_token", "labels"):
+            return pa.list_(pa.type_for_alias(TYPES.get(kind) or TYPES[name]), length)
+        return pa.list_(given.field(ids if kind == "tokens" else name).type.value_type, length)
+
+    stored = types.noting_ids(pa.schema({name: type_of(name, kind) for name, kind in columns.items()}), columns)
+    return stored.append(pa.field(ORIGIN, pa.large_list(ORIGIN_TYPE))).append(
+        pa.field(SEGMENTS, pa.large_list(pa.int32()))
+    )
+
+
+def rows(documents: pa.RecordBatch, segments: Segments, layout: Layout, fields: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """In blocks of about `BLOCK_BYTES`."""
+    per_token = [layout.ids, *(name for name, kind in layout.columns.items() if kind == "per_token")]
+    values = {name: segments.gather(arrays.numbers(documents[name])) for name in per_token}
+    lengths, owners = segments.lengths, segments.documents(arrays.offsets(documents[layout.ids]))
+    token_bounds = arrays.running(segments.fills)
+    segment_bounds = np.searchsorted(arrays.running(lengths), token_bounds)
+    token_columns = (fields.field(name) for name, kind in layout.columns.items() if kind != "per_document")
+    width = sum(types.dtype_of(field.type.value_type).itemsize for field in token_columns)
+    step = max(1, BLOCK_BYTES // (layout.length * max(1, width)))
+    for first in range(0, len(segments.fills), step):
+        tokens, bounds = token_bounds[first : first + step + 1], segment_bounds[first : first + step + 1]
+        some = {name: own[tokens[0] : tokens[-1]] for name, own in values.items()}
+        own = slice(bounds[0], bounds[-1])
+        yield _Block(layout, documents, some, np.diff(tokens), lengths[own], owners[own], bounds - bounds[0]).of(fields)
+
+
+@dataclass
+class _Block:
+    """Some rows. There is a method for each kind of column that is made from the ids, giving the rows end to end."""
+
+    layout: Layout
+    documents: pa.RecordBatch
+    values: dict[str, NDArray[Any]]
+    """The per-token columns, without padding."""
+    fills: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    """Of the segments."""
+    owners: NDArray[np.intp]
+    """The document of each segment."""
+    row_starts: NDArray[np.int64]
+    """The offsets of the rows among the segments."""
+
+    def of(self, fields: pa.Schema) -> pa.RecordBatch:
+        columns = [self._column(fields.field(name), kind) for name, kind in self.layout.columns.items()]
+        ours = arrays.numbers(self.documents[ORIGIN])[self.owners], self.lengths.astype(np.int32)
+        columns += (arrays.of_lists(arrays.of_numbers(own), self.row_starts) for own in ours)
+        return pa.RecordBatch.from_arrays(columns, schema=fields)
+
+    def _column(self, field: pa.Field, kind: str) -> pa.Array:
+        if kind == "per_document":
+            taken = self.documents[field.name].take(self.owners)
+            return taken if taken.type == field.type else arrays.of_lists(taken, self.row_starts)
+        if kind == "per_token":
+            own = self.values[field.name].astype(types.dtype_of(field.type.value_type), copy=False)
+            flat = self._padded(own, {"labels": NOT_TRAINED, "special_tokens_mask": 1}.get(field.name, 0))
+        else:
+            flat = getattr(self, kind)()
+        items = arrays.of_flags(flat) if flat.dtype == np.bool_ else arrays.of_numbers(flat)
+        return pa.Array.from_buffers(field.type, len(self.fills), [None], children=[items])
+
+    @cached_property
+    def _ids(self) -> NDArray[Any]:
+        return self.values[self.layout.ids]
+
+    @cached_property
+    def _is_token(self) -> NDArray[np.bool_]:
+        runs = np.stack([self.fills, self.layout.length - self.fills], axis=1).ravel()
+        return np.repeat(np.tile([True, False], len(self.fills)), runs)
+
+    @cached_property
+    def _is_trained(self) -> NDArray[np.bool_]:
+        trained = np.ones(len(self._ids), np.bool_)
+        for name in _UNTRAINED_VALUES.keys() & self.values.keys():
+            trained &= self.values[name] != _UNTRAINED_VALUES[name]
+        return trained
+
+    def _padded(self, values: NDArray[Any], filler: int) -> NDArray[Any]:
+        if len(values) == len(self.fills) * self.layout.length:
+            return values
+        if values.dtype.kind in "iu" and filler > np.iinfo(values.dtype).max:
+            raise ShardsmithError(f"`pad_id`: {filler} is too large for ids of the type {values.dtype}. Lower it.")
+        padded = np.full(len(self.fills) * self.layout.length, filler, values.dtype)
+        padded[self._is_token] = values
+        return padded
+
+    def tokens(self) -> NDArray[Any]:
+        return self._padded(self._ids, self.layout.pad_id)
+
+    def input_ids(self) -> NDArray[np.int32]:
+        types.require_fit("input_ids", self.layout.ids, self._ids, np.dtype(np.int32))
+        return self._padded(self._ids.astype(np.int32), self.layout.pad_id)
+
+    def labels(self) -> NDArray[np.int64]:
+        return self._padded(np.where(self._is_trained, self._ids.astype(np.int64), NOT_TRAINED), NOT_TRAINED)
+
+    def loss_mask(self) -> NDArray[np.int8]:
+        return self._padded(self._is_trained.view(np.int8), 0)
+
+    def attention_mask(self) -> NDArray[np.int8]:
+        return self._is_token.view(np.int8)
+
+    def token_type_ids(self) -> NDArray[np.int8]:
+        return np.zeros(len(self.fills) * self.layout.length, np.int8)
+
+    def special_tokens_mask(self) -> NDArray[np.int8]:
+        special = np.zeros(max(self.layout.special_ids, default=0) + 2, np.int8)  # higher ids clip to the last entry
+        special[self.layout.special_ids] = 1
+        return self._padded(special.take(self._ids, mode="clip"), 1)
+
+    def position_ids(self) -> NDArray[np.int32]:
+        lengths = self.lengths.astype(np.int32)
+        positions = np.arange(len(self._ids), dtype=np.int32)
+        positions -= np.repeat(np.cumsum(lengths, dtype=np.int32) - lengths, lengths)
+        return self._padded(positions, 0)

@@ -1,0 +1,79 @@
+"""Runs a config's jobs in this process, in the order of the plan, which is much quicker than Snakemake."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import runs
+import shardsmith
+from shardsmith.core import serial
+from shardsmith.pipeline import steps
+from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.context import JobContext
+from shardsmith.pipeline.plan.run import Plan
+from shardsmith.report import origins
+
+
+def put(name, records):
+    runs.write(Path(name), "".join(json.dumps(record) + "\n" for record in records).encode())
+
+
+def build(**config):
+    """Returns how many jobs of each step ran."""
+    plan, ran = Plan(validate({"input": "data", "formats": ["parquet"], **config})), Counter()
+
+    def run_missing():
+        for job in list(plan.jobs.by_id.values()):
+            output = plan.cache.root / job.file()
+            if job.step == "listing":
+                runs.write(output, plan.jobs.items(job.id).encode())
+            elif job.step != "tokenizer" and not output.exists():
+                message = serial.loads(plan.jobs.message(job.id))
+                steps.run(JobContext(job.step, job.name, message["output"]), message["spec"])
+                ran[job.step] += 1
+
+    run_missing()
+    plan.complete()
+    run_missing()
+    return ran
+
+
+def refusal(**config):
+    """The error before any job."""
+    with pytest.raises(shardsmith.ShardsmithError) as caught:
+        Plan(validate({"input": "data", "formats": ["parquet"], **config}))
+    assert not Path("results").exists()
+    return str(caught.value)
+
+
+def failure(**config):
+    with pytest.raises(shardsmith.ShardsmithError) as caught:
+        build(**config)
+    return str(caught.value)
+
+
+def records(split="train"):
+    return [
+        {name: value.tolist() if hasattr(value, "tolist") else value for name, value in record.items()}
+        for record in shardsmith.open("results", split)
+    ]
+
+
+def texts(split="train"):
+    data = shardsmith.open("results", split)
+    return [data.decode(number) for number in range(len(data))]
+
+
+def totals(split="train"):
+    """What was read, what was written, and the drops."""
+    own = runs.manifest(Path("results"))["splits"][split]
+    return own["read"], own["documents"], own["dropped"]
+
+
+def lines(split="train"):
+    """Of each record, those of its documents."""
+    data = shardsmith.open("results", split)
+    traced = (origins.trace(Path("results"), data.manifest, split, number) for number in range(len(data)))
+    return [[origin.number for origin in own] for own in traced]
