@@ -7,6 +7,7 @@ Each lies in .venv-NAME, or where SHARDSMITH_TRAINER or SHARDSMITH_LOWEST says. 
 """
 
 import os
+import subprocess
 import sys
 import tomllib
 import venv
@@ -62,21 +63,29 @@ def build(name):
         return
     uv("venv", "--clear", "--python", sys.executable, home)
     if name == "trainer":
-        _pip_install(home, TORCH)  # pip may be set up to find a CPU build, and uv does not read its settings
+        pip_install(home, TORCH)  # pip may be set up to find a CPU build, and uv does not read its settings
     uv("pip", "install", "--python", home, *PACKAGES[name])
     if name == "trainer":
-        _pip_install(home, "--editable", runs.ROOT)
+        pip_install(home, "--editable", runs.ROOT)
         # The dependencies and the metadata stay, but the code is for `python` to supply.
         [link] = site_packages(home).glob("__editable__.shardsmith-*.pth")
         link.unlink()
     (home / "recipe.txt").write_text(_recipe(name))
 
 
+def copy_of_checkout(folder):
+    """The working tree, without what git ignores."""
+    listed = subprocess.check_output(["git", "ls-files", "-coz", "--exclude-standard"], cwd=runs.ROOT, text=True)
+    for name in filter(lambda name: (runs.ROOT / name).is_file(), listed.split("\0")):
+        runs.write(folder / name, (runs.ROOT / name).read_bytes())
+    return folder
+
+
 def uv(*arguments):
     runs.command(runs.ROOT, [sys.executable, "-m", "uv", *arguments])
 
 
-def _pip_install(home, *what):
+def pip_install(home, *what):
     without_compiler = {**os.environ, "CC": "false"}  # the checkout has its compiled modules already
     pip = [sys.executable, "-m", "pip", "--python", home / "bin/python"]
     runs.command(runs.ROOT, [*pip, "install", "--no-compile", *what], env=without_compiler)

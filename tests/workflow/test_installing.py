@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 
 import pytest
 
+import environments
 import runs
 from runs import ids, jsonl, library_ids, texts, write
 
@@ -17,10 +17,7 @@ SLOWER = "the compiled encoder was not built"
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     """The working tree, without what git ignores, as a commit."""
-    folder = tmp_path_factory.mktemp("repository")
-    listed = subprocess.check_output(["git", "ls-files", "-coz", "--exclude-standard"], cwd=runs.ROOT, text=True)
-    for name in filter(lambda name: (runs.ROOT / name).is_file(), listed.split("\0")):
-        write(folder / name, (runs.ROOT / name).read_bytes())
+    folder = environments.copy_of_checkout(tmp_path_factory.mktemp("repository"))
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in ["init"], ["add", "."], ["commit", "-m", "All"]:
         runs.command(folder, [*git, *arguments])
