@@ -14,4 +14,4 @@ def test_another_version_of_the_library_is_probed(monkeypatch, lone_digits):
     monkeypatch.setattr(known_classes, "RUNS", "")
     assert character_classes.__wrapped__(lone_digits) == stored
     assert len(stored) == 0x110000
-    assert [stored[ord(character)] for character in "\U0001fae8\u4e2d\xb2\u3000"] == [0, 1, 2, 3]
+    assert [stored[ord(character)] for character in "\u200d\xe9\xb2\u3000\u01c5\u4e2d\u0301\u20ac"] == [*range(8)]

@@ -32,8 +32,8 @@ from hypothesis import strategies as st
 from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell
+from shardsmith.tokenizers.bytelevel.from_library import describe
 from shardsmith.tokenizers.bytelevel.kernel import Kernel
-from shardsmith.tokenizers.bytelevel.model import Model
 from shardsmith.tokenizers.bytelevel.nfc import DOUBTFUL, combining_class
 from shardsmith.tokenizers.huggingface import HuggingFace
 from shardsmith.tokenizers.library import IS_LEGACY
@@ -151,7 +151,7 @@ def test_only_texts_that_nfc_may_change_go_to_the_library(tmp_path):
         asked.append(text)
         return np.array(encode(library, [text])[0])
 
-    kernel = Kernel(Model(in_library(small_bpe(normalizer=NFC)), {}, 257, False), reference, cache_bits=10)
+    kernel = Kernel(describe(in_library(small_bpe(normalizer=NFC)), {}, 257, False), reference, cache_bits=10)
     stable = ["plain", "caf\xe9 \ud55c \u4e2d \U0001f600", "x\u0334\u0316", "\u0e17\u0e35\u0e48"]
     doubtful = ["cafe\u0301", "x\u0316\u0334", "\u212b", "\u1112\u1161", "\ud558\u11ab", "\U000105d2\u0307", "\u0378"]
     assert_agree([library, kernel], stable + doubtful)

@@ -1,11 +1,11 @@
 """The compiled pre-tokeniser against the library's."""
 
+import functools
 import itertools
-import random
 
 import numpy as np
 import pytest
-from hf_cases import FRAGMENTS, PRE_TOKENIZERS, in_library
+from hf_cases import FRAGMENTS, PRE_TOKENIZERS, in_library, texts_to_split
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,8 +15,14 @@ from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 every_pattern = pytest.mark.parametrize("pattern", PRE_TOKENIZERS)
 
 
+splitter = functools.cache(_encoder.Splitter)
+
+
 def word_ends(pattern: str, text: bytes, is_last: bool = True) -> list[int]:
-    return np.frombuffer(_encoder.word_ends(pattern, text, is_last), np.uint32).tolist()
+    """Fails unless the portable path and the processor's own agree."""
+    own, portable = (_encoder.word_ends(splitter(pattern, None, flag), text, is_last) for flag in (False, True))
+    assert bytes(own) == bytes(portable)
+    return np.frombuffer(own, np.uint32).tolist()
 
 
 def assert_splits_as_library(pattern: str, texts: list[str]) -> None:
@@ -39,13 +45,10 @@ def assert_splits_as_library(pattern: str, texts: list[str]) -> None:
 
 @every_pattern
 def test_words_are_the_librarys(pattern):
-    rng = random.Random(0)
-    short = ["".join(text) for size in range(6) for text in itertools.product(" \n\xa0'l1!", repeat=size)]
-    long = ["".join(rng.choices(rng.sample(FRAGMENTS, rng.randint(2, 30)), k=rng.randint(1, 200))) for _ in range(2000)]
-    assert_splits_as_library(pattern, [*short, *long, "".join(short), "".join(long), " " * 5000 + "x" * 5000 + "'s"])
+    assert_splits_as_library(pattern, texts_to_split())
 
 
-@pytest.mark.parametrize("pattern", ["gpt2", "digits+gpt2", "cl100k"])
+@pytest.mark.parametrize("pattern", ["gpt2", "digits+gpt2", "cl100k", "qwen3.5", "o200k", "deepseek3"])
 def test_every_code_point_has_the_librarys_class(pattern):
     """With merges of a marker and any byte, the ids show where a word ends after a marker."""
     markers = b"!a1"
@@ -63,7 +66,7 @@ def test_every_code_point_has_the_librarys_class(pattern):
         utf8 = text.encode()
         (ids,) = library.encode([text])
         is_end = np.zeros(len(utf8) + 1, bool)
-        is_end[np.frombuffer(_encoder.word_ends(pattern, utf8), np.uint32)] = True
+        is_end[np.frombuffer(_encoder.word_ends(splitter(pattern), utf8), np.uint32)] = True
         after_markers = np.flatnonzero(np.frombuffer(utf8, np.uint8) < 0x80) + 1
         assert np.array_equal(is_end[after_markers], ids[(ids < 0x80) | (ids > 0xFF)] < 0x80)
 
@@ -87,6 +90,6 @@ def test_a_chunk_gives_only_words_that_stay(pattern, text):
 @every_pattern
 @settings(derandomize=True, deadline=None, database=None)
 @given(text=any_bytes)
-def test_a_stray_byte_counts_as_punctuation(pattern, text):
-    cleaned = text.decode(errors="surrogateescape").translate(dict.fromkeys(range(0xDC80, 0xDD00), "#"))
+def test_a_stray_byte_counts_as_a_control_character(pattern, text):
+    cleaned = text.decode(errors="surrogateescape").translate(dict.fromkeys(range(0xDC80, 0xDD00), "\x01"))
     assert word_ends(pattern, text) == word_ends(pattern, cleaned.encode())

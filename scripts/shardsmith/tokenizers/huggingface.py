@@ -73,10 +73,10 @@ class HuggingFace:
             raise InputError(str(self._path), problem, "Mend the tokenizer, or choose another") from None
 
     def kernel(self, cache_bits: int = 20) -> Encoder:
+        from shardsmith.tokenizers.bytelevel.from_library import describe
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
-        from shardsmith.tokenizers.bytelevel.model import Model
 
-        model = Model(self._library, self._added, self.vocab_size, self._parse_special_tokens)
+        model = describe(self._library, self._added, self.vocab_size, self._parse_special_tokens)
         return Kernel(model, lambda text: self._encode([text])[0], cache_bits)
 
     def _encode(self, texts: list[str]) -> list[NDArray[Any]]:

@@ -1,16 +1,20 @@
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
+from shardsmith.core.ragged import Ragged
+from shardsmith.tokenizers.bytelevel.kernel import Reference
 from shardsmith.tokenizers.bytelevel.model import Model
 
 class Encoder:
     def __init__(
-        self, model: Model, reference: Callable[[str], NDArray[np.int64]], width: int, cache_bits: int
+        self, model: Model, reference: Reference | None, width: int, cache_bits: int, portable: bool
     ) -> None: ...
     def encode(
         self, text: NDArray[np.uint8], offsets: NDArray[np.int64], id_offsets: NDArray[np.int64]
     ) -> memoryview: ...
 
-def word_ends(pattern: str, text: bytes, is_last: bool = ...) -> memoryview: ...
+class Splitter:
+    def __init__(self, pattern: str, classes: bytes | None = ..., portable: bool = ...) -> None: ...
+
+def merges_of_tokens(tokens: Ragged) -> memoryview: ...
+def word_ends(splitter: Splitter, text: bytes, is_last: bool = ...) -> memoryview: ...

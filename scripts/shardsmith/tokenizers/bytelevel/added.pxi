@@ -17,6 +17,7 @@ cdef class AddedTokens:
     cdef PairMap trie  # from a node and a byte to a slot, whose index plus one is the next node
     cdef Splitter splitter  # knows what white space is
     cdef uint8_t opens[1 << 16]  # by two bytes of text: whether a token may start there
+    cdef int first_byte  # that all tokens start with, or -1
 
     def __cinit__(self, list tokens, Splitter splitter):
         cdef Slot* slot
@@ -25,8 +26,10 @@ cdef class AddedTokens:
         cdef bytes content
         cdef int second
         self.trie, self.splitter = PairMap(sum([len(token.content) for token in tokens])), splitter
+        first_bytes = {token.content[0] for token in tokens}
+        self.first_byte = first_bytes.pop() if len(first_bytes) == 1 else -1
         for token in tokens:
-            content, node = token.content, 0
+            content, node, slot = token.content, 0, NULL
             for byte in content:
                 slot = self.trie.add(node, byte)
                 node = <uint32_t>(slot - self.trie.slots) + 1
@@ -42,8 +45,13 @@ cdef class AddedTokens:
         cdef const uint8_t* after
         cdef Slot* token
         while at < end:
-            while at + 1 < end and not self.opens[load16(at)]:
-                at += 1
+            if self.first_byte >= 0:
+                at = <const uint8_t*>memchr(at, self.first_byte, end - at)
+                if at == NULL:
+                    break
+            else:
+                while at + 1 < end and not self.opens[load16(at)]:
+                    at += 1
             token = self.longest(at, end, &after)
             if token == NULL:
                 at += 1
@@ -53,7 +61,7 @@ cdef class AddedTokens:
                 if token.rank & STRIPS_BEFORE:
                     at = self.before_spaces(text, at)
                 if token.rank & STRIPS_AFTER:
-                    after = split_run(self.splitter.classes, after, end, SPLIT_SPACE)
+                    after = split_run(self.splitter.rules.classes, after, end, 1 << SPLIT_SPACE)
                 return Match(at, after, token.id)
         return Match(end, end, 0)
 
@@ -77,7 +85,7 @@ cdef class AddedTokens:
             lead = at - 1
             while lead > text and lead[0] & 0xC0 == 0x80:
                 lead -= 1
-            if split_char(self.splitter.classes, lead, at).kind != SPLIT_SPACE:
+            if split_char(self.splitter.rules.classes, lead, at).kind != SPLIT_SPACE:
                 break
             at = lead
         return at

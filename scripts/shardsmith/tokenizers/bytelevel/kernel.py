@@ -1,30 +1,52 @@
 """The compiled byte-level encoder as an engine."""
 
-import sys
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shardsmith.core.ragged import Ragged, id_type
-from shardsmith.tokenizers.base import Unsupported
-from shardsmith.tokenizers.bytelevel.model import Model
+from shardsmith.tokenizers.bytelevel.model import Added, Model
+from shardsmith.tokenizers.compiled import import_compiled, save_tables, saved_tables
+
+KIND = "byte-level"
+SETTINGS = "split", "vocab_size", "ids_are_ranks", "ignore_merges", "prefix_space", "is_nfc"
+
+Reference = Callable[[str], NDArray[Any]]
+"""Gives the ids of a document that NFC may change. Only a model with `is_nfc` needs one."""
 
 
 class Kernel:
-    """`reference` encodes the documents that NFC may change. The cache takes 48 bytes an entry."""
+    """Raises Unsupported. The cache takes 48 bytes an entry. A `portable` kernel does not use AVX2."""
 
-    def __init__(self, model: Model, reference: Callable[[str], NDArray[np.int64]], cache_bits: int) -> None:
-        try:
-            from shardsmith.tokenizers.bytelevel._encoder import Encoder
-        except ImportError:
-            raise Unsupported("the compiled encoder was not built (install again with a C compiler)") from None
-        if sys.byteorder != "little":
-            raise Unsupported("this machine is big-endian")
-        self._type = id_type(model.vocab_size)
-        self._encoder = Encoder(model, reference, self._type.itemsize, cache_bits)
+    def __init__(
+        self, model: Model, reference: Reference | None = None, cache_bits: int = 20, portable: bool = False
+    ) -> None:
+        compiled = import_compiled("shardsmith.tokenizers.bytelevel._encoder")
+        if model.is_nfc and reference is None:
+            raise ValueError("a model with NFC needs a reference")
+        self.model, self._type = model, id_type(model.vocab_size)
+        self._encoder = compiled.Encoder(model, reference, self._type.itemsize, cache_bits, portable)
 
     def encode(self, texts: Ragged) -> Ragged:
         offsets = np.empty_like(texts.offsets)
         ids = self._encoder.encode(texts.values, texts.offsets, offsets)
         return Ragged(np.frombuffer(ids, self._type), offsets)
+
+    def save(self, path: Path) -> None:
+        """Write the model in the form that `load` starts from."""
+        model = self.model
+        added = [[token._replace(content=token.content.hex()) for token in group] for group in model.added]  # type: ignore[arg-type]
+        arrays = {"tokens": model.tokens.values, "offsets": model.tokens.offsets, "merges": model.merges}
+        settings = {name: getattr(model, name) for name in SETTINGS} | {"added": added}
+        save_tables(path, KIND, settings, arrays | {"classes": np.frombuffer(model.classes, np.uint8)})
+
+    @classmethod
+    def load(cls, path: Path, reference: Reference | None = None, cache_bits: int = 20) -> Self:
+        """Start from a saved model, without the tokenizer's library. Raises InputError for any other file."""
+        with saved_tables(path, KIND) as (settings, arrays):
+            added = [[Added(bytes.fromhex(text), *rest) for text, *rest in group] for group in settings.pop("added")]
+            tokens, classes = Ragged(arrays["tokens"], arrays["offsets"]), arrays["classes"].tobytes()
+            return cls(Model(tokens, arrays["merges"], classes=classes, added=added, **settings), reference, cache_bits)

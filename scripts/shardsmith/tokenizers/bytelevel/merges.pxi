@@ -1,24 +1,15 @@
 # BPE on bytes: merge the pair of the best rank, the leftmost of equals, until none is left.
 
-from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
-
 cdef enum:
-    ID_BITS = 20
     RANK_BITS = 24
-    NO_ID = (1 << ID_BITS) - 1
     NO_RANK = (1 << RANK_BITS) - 1
     FEW_SYMBOLS = 64  # up to here a scan for the best pair beats a heap
-    SIEVE_BITS = 22
 
 
 cdef struct Symbol:
     uint32_t id
     uint32_t rank  # of merging with the next symbol
     int32_t previous, next
-
-
-cdef inline uint64_t extend_hash(uint64_t hash, uint8_t byte) noexcept:
-    return scramble(hash + byte + 1)
 
 
 @cython.final
@@ -33,68 +24,56 @@ cdef class Merges:
     cdef uint32_t byte_ids[256]
     cdef uint32_t byte_ranks[1 << 16]  # the first round of look-ups, by two bytes of text
     cdef uint8_t parts[1 << 16]  # by two bytes of text: whether no token spans them
-    cdef dict whole_words  # with `ignore_merges`, the vocabulary
-    cdef uint8_t sieve[1 << SIEVE_BITS - 3]  # a bit for each token's hash, which spares most words a look in it
     cdef Buffer marks, ranks, symbols, heap
 
-    def __cinit__(self, model):
-        cdef dict vocab = model.vocab
-        cdef list merges = model.merges
-        cdef int bits = max(4, (5 * len(merges) // 4).bit_length()), first, second
-        cdef uint32_t rank = 0
+    def __cinit__(self, Vocabulary vocabulary, const uint32_t[:, ::1] merges, bint ids_are_ranks):
+        cdef size_t count = merges.shape[0], row
+        cdef int bits = max(4, (5 * int(count) // 4).bit_length())
+        cdef uint32_t rank
         cdef uint64_t pair, mark
-        cdef str left, right, token
+        if count >= NO_RANK or merges.shape[1] != 3:
+            raise ValueError("the merges have the wrong shape")
         self.mask, self.shift = (<size_t>1 << bits) - 1, 64 - bits
         self.slots = <uint64_t*>map_table((self.mask + 1) * sizeof(uint64_t))
         if self.slots == NULL:
             raise MemoryError
         self.marks, self.ranks, self.symbols, self.heap = Buffer(), Buffer(), Buffer(), Buffer()
         self.present = <uint8_t*>memset(self.marks.reserve(2 * self.mask + 2), 0, 2 * self.mask + 2)
-        self.merged = <uint32_t*>self.ranks.reserve(len(merges) * sizeof(uint32_t))
-        for left, right in merges:
-            pair = <uint64_t>vocab[left] << ID_BITS | <uint64_t>vocab[right]
+        self.merged = <uint32_t*>self.ranks.reserve((vocabulary.count if ids_are_ranks else count) * sizeof(uint32_t))
+        for row in range(count):
+            if max(merges[row, 0], merges[row, 1], merges[row, 2]) >= vocabulary.count:
+                raise ValueError("a merge has an id that the vocabulary lacks")
+            if row + 16 < count:
+                pair = <uint64_t>merges[row + 16, 0] << ID_BITS | merges[row + 16, 1]
+                prefetch(self.slots + (scramble(pair) >> self.shift))
+            pair = <uint64_t>merges[row, 0] << ID_BITS | merges[row, 1]
+            rank = merges[row, 2] if ids_are_ranks else <uint32_t>row
             self.slot_for(pair)[0] = ~(pair << RANK_BITS | rank)
             mark = scramble(pair) >> self.shift - 4
             self.present[mark // 8] |= 1 << mark % 8
-            self.merged[rank] = vocab[left + right]
-            rank += 1
-        for first in range(256):
-            self.byte_ids[first] = <int>model.byte_ids[first] & NO_ID
-        for first in range(256):
-            for second in range(256):
-                self.byte_ranks[first | second << 8] = self.rank_of(self.byte_ids[first], self.byte_ids[second])
-                # The bytes on either side of a dropped one can merge.
-                self.parts[first | second << 8] = self.byte_ids[first] != NO_ID and self.byte_ids[second] != NO_ID
-        self.survey(("\0".join(vocab) + "\0").encode("utf-32-le"))
-        self.whole_words = vocab if model.ignore_merges else None
+            self.merged[rank] = merges[row, 2]
+        self.survey(vocabulary)
 
     def __dealloc__(self):
         unmap_table(self.slots, (self.mask + 1) * sizeof(uint64_t))
 
-    cdef int survey(self, bytes tokens) except -1:
-        """Fill `parts` and `sieve` from the tokens, each of which a character outside the alphabet ends."""
-        cdef int byte_of[512]
-        cdef int previous = -1, byte
-        cdef const uint8_t* text = tokens
-        cdef uint32_t point
-        cdef uint64_t hash = 0
-        cdef Py_ssize_t position
-        memset(byte_of, 0xFF, sizeof(byte_of))
-        for byte in range(256):
-            byte_of[ord(ALPHABET[byte])] = byte
-        for position in range(0, len(tokens), 4):
-            memcpy(&point, text + position, 4)
-            byte = byte_of[point] if point < 512 else -1
-            if byte < 0:
-                hash >>= 64 - SIEVE_BITS
-                self.sieve[hash // 8] |= 1 << hash % 8
-                hash = 0
-            else:
-                hash = extend_hash(hash, byte)
-                if previous >= 0:
-                    self.parts[previous | byte << 8] = False
-            previous = byte
-        return 0
+    cdef void survey(self, Vocabulary vocabulary) noexcept:
+        """Fill the tables that are read by bytes."""
+        cdef uint32_t id
+        cdef size_t first, second, position
+        for first in range(256):
+            self.byte_ids[first] = NO_ID
+        for id in range(vocabulary.count):
+            if vocabulary.size(id) == 1:
+                self.byte_ids[vocabulary.start(id)[0]] = id
+        for second in range(256):
+            for first in range(256):
+                self.byte_ranks[first | second << 8] = self.rank_of(self.byte_ids[first], self.byte_ids[second])
+                # The bytes on either side of a dropped one can merge.
+                self.parts[first | second << 8] = self.byte_ids[first] != NO_ID and self.byte_ids[second] != NO_ID
+        for id in range(vocabulary.count):
+            for position in range(1, vocabulary.size(id)):
+                self.parts[load16(vocabulary.start(id) + position - 1)] = False
 
     cdef inline uint64_t* slot_for(self, uint64_t pair) noexcept:
         """The pair's slot, or the free one where it would go."""
@@ -111,17 +90,6 @@ cdef class Merges:
         rank = ~self.slot_for(pair)[0] & NO_RANK
         prefetch(self.merged + rank)
         return rank
-
-    cdef int64_t whole_id(self, const uint8_t* word, size_t size) except -2:
-        """The token that `ignore_merges` makes of a word, or -1."""
-        cdef uint64_t hash = 0
-        cdef size_t index
-        for index in range(size):
-            hash = extend_hash(hash, word[index])
-        hash >>= 64 - SIEVE_BITS
-        if not self.sieve[hash // 8] >> hash % 8 & 1:
-            return -1
-        return self.whole_words.get(word[:size].decode("latin-1").translate(ALPHABET), -1)
 
     cdef Py_ssize_t encode(self, const uint8_t* word, size_t size, uint32_t* ids) except -1:
         """Reads a byte past the word."""

@@ -1,44 +1,79 @@
-"""The pre-tokenisers that the splitter knows, as the library writes them in version 2.0 of its format."""
+"""The splits that the compiled splitter knows, and the ways in which tokenizers spell them."""
 
 from typing import Any
 
 from shardsmith.tokenizers.base import GPT2
 
-CL100K = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
-    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_PREFIX, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+
+CL100K = _CONTRACTION + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _SPACES
 QWEN2 = CL100K.replace("{1,3}", "")
+QWEN35 = _CONTRACTION + r"|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|" + _SPACES
+O200K = (
+    f"{_PREFIX}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_PREFIX}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _SPACES
+)
+TEKKEN = O200K.replace(_CONTRACTION + "?", "").replace("{1,3}", "")
+DEEPSEEK3 = [
+    r"\p{N}{1,3}",
+    "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|"""
+    + _SPACES,
+]
+
+_ANY_ENGINE = {GPT2: "gpt2", CL100K: "cl100k", QWEN2: "qwen2", QWEN35: "qwen3.5", O200K: "o200k", TEKKEN: "tekken"}
+
+# Oniguruma gives `{1,3}+` and `$` other meanings, so these spellings count for tiktoken's engine alone.
+_TIKTOKEN_ONLY = {
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": "gpt2",
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+": "gpt2",
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*"
+    r"|\s*[\r\n]|\s+(?!\S)|\s+": "cl100k",
+    # Unlike CL100K, this keeps the white space at the end of a text in one word, even if a line ends within it.
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s": "cl100k-tiktoken",
+}
+TIKTOKEN_SPELLINGS = _ANY_ENGINE | _TIKTOKEN_ONLY
 
 _LONE_DIGITS = {"type": "Digits", "individual_digits": True}
 
 
-def _splits(regex: str) -> list[dict[str, Any]]:
-    """The ways to say that the words are the regex's matches."""
-    behaviors: list[dict[str, Any]] = [
-        {},
-        {"behavior": "Isolated"},
-        {"behavior": "Isolated", "invert": False},
-        {"behavior": "Removed", "invert": True},
-    ]
+def split_name(regex: str) -> str | None:
+    """The name of the split that tiktoken makes with this regex, or None if the splitter does not know it."""
+    return TIKTOKEN_SPELLINGS.get(regex)
+
+
+def pattern_name(pre_tokenizer: dict[str, Any] | None) -> str | None:
+    """The same for a pre-tokeniser of the `tokenizers` library, as version 2.0 of its format writes it."""
+    is_sequence = pre_tokenizer is not None and pre_tokenizer.get("type") == "Sequence"
+    steps = pre_tokenizer["pretokenizers"] if pre_tokenizer and is_sequence else [pre_tokenizer]
+    # DeepSeek's file has its line ends as they are, rather than escaped.
+    last_splits = [*_isolating(DEEPSEEK3[2]), *_isolating(DEEPSEEK3[2].replace(r"\r\n", "\r\n"))]
+    known = {name: [_matching(regex)] for regex, name in _ANY_ENGINE.items()} | {
+        "digits+gpt2": [[_LONE_DIGITS], _matching(GPT2)],
+        "deepseek3": [_isolating(DEEPSEEK3[0]), _isolating(DEEPSEEK3[1]), last_splits],
+    }
+    for name, spellings in known.items():
+        if len(steps) == len(spellings) and all(step in ways for step, ways in zip(steps, spellings, strict=True)):
+            return name
+    return None
+
+
+def _isolating(regex: str) -> list[dict[str, Any]]:
+    """The ways to say that the regex's matches are words, and so are the stretches between them."""
+    return _splits(regex, {}, {"behavior": "Isolated"}, {"behavior": "Isolated", "invert": False})
+
+
+def _matching(regex: str) -> list[dict[str, Any]]:
+    """The same for a regex whose matches leave nothing between them."""
+    return _isolating(regex) + _splits(regex, {"behavior": "Removed", "invert": True})
+
+
+def _splits(regex: str, *behaviors: dict[str, Any]) -> list[dict[str, Any]]:
     return [
         {"type": "Split", "pattern": {"Regex": {"pattern": regex, "syntax": syntax}}, **behavior}
         for syntax in ("fancy_regex", "oniguruma")
         for behavior in behaviors
     ]
-
-
-def pattern_name(pre_tokenizer: dict[str, Any] | None) -> str | None:
-    """What `Splitter` calls this pre-tokeniser, if it is exactly one that it knows."""
-    is_sequence = pre_tokenizer is not None and pre_tokenizer.get("type") == "Sequence"
-    steps = pre_tokenizer["pretokenizers"] if pre_tokenizer and is_sequence else [pre_tokenizer]
-    known: list[tuple[str, list[dict[str, Any]], str]] = [
-        ("gpt2", [], GPT2),
-        ("digits+gpt2", [_LONE_DIGITS], GPT2),
-        ("cl100k", [], CL100K),
-        ("qwen2", [], QWEN2),
-    ]
-    for name, before, regex in known:
-        if any(steps == [*before, split] for split in _splits(regex)):
-            return name
-    return None

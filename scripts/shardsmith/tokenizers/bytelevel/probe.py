@@ -1,12 +1,13 @@
 """Asks the `tokenizers` library for its character classes. Run as a module, it rewrites `known_classes.py`.
 
 The library splits by the common patterns with tables of its own, which need not be those of its
-regex engine or of Python. So the question goes through GPT-2's pattern itself: does a character
-stay in one word with a `!`, with an `a` or with a `1` before it?
+regex engine or of Python. So the questions go through those patterns themselves: does a character
+stay in one word with a `!`, with an `a` or with a `1` beside it?
 """
 
 import itertools
 import json
+import string
 import textwrap
 from pathlib import Path
 
@@ -14,54 +15,94 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shardsmith.tokenizers import library
-from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
+from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell
+from shardsmith.tokenizers.bytelevel.classes import CASELESS, LETTERS, LOWER, MARK, NUMBER, OTHER, SPACE, SYMBOL, UPPER
+from shardsmith.tokenizers.bytelevel.patterns import DEEPSEEK3, O200K
 
-MARKERS = "!a1"  # one of each class, in the order of their numbers
-SPACE = len(MARKERS)
 POINTS = np.r_[0x80:0xD800, 0xE000:0x110000]
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
 DIGITS = {"type": "Sequence", "pretokenizers": [{"type": "Digits", "individual_digits": True}, BYTE_LEVEL]}
+ASCII = {
+    LOWER: string.ascii_lowercase,
+    UPPER: string.ascii_uppercase,
+    NUMBER: string.digits,
+    SPACE: string.whitespace,
+    SYMBOL: string.punctuation,
+}
 
 
 def probe_classes(lone_digits: bool) -> bytes:
     """A byte per code point. Surrogates count as other."""
-    joined = _joined(BYTE_LEVEL | {"use_regex": True}, POINTS)
-    classes = np.zeros(0x110000, np.uint8)
-    classes[POINTS] = np.where(joined.any(axis=1), joined.argmax(axis=1), SPACE)
+    gpt2, o200k = BYTE_LEVEL | {"use_regex": True}, _split_by(O200K)
+    classes = np.full(0x110000, OTHER, np.uint8)
+    is_other = _joined(gpt2, "!_", POINTS)
+    others, rest = POINTS[is_other], POINTS[~is_other]
+    classes[rest] = np.select([_joined(gpt2, "a_", rest), _joined(gpt2, "1_", rest)], [LOWER, NUMBER], SPACE)
+    letters = np.flatnonzero(classes == LOWER)
+    cases = [~_joined(o200k, "a_", letters), _joined(o200k, "\n_Aa", letters)]
+    classes[letters] = np.select(cases, [UPPER, CASELESS], LOWER)
+    classes[others[_joined(o200k, "a_", others)]] = MARK
+    classes[others[_joined(_split_by(DEEPSEEK3[2]), "\n!_", others)]] = SYMBOL
     if lone_digits:
-        classes[digits_among(POINTS)] = MARKERS.index("1")
-    for number, is_member in enumerate([bytes.isalpha, bytes.isdigit, bytes.isspace], 1):
-        classes[[point for point in range(0x80) if is_member(bytes([point]))]] = number
+        classes[digits_among(POINTS)] = NUMBER
+    for kind, characters in ASCII.items():
+        classes[list(characters.encode())] = kind
     return classes.tobytes()
 
 
 def digits_among(points: ArrayLike) -> NDArray[np.int64]:
     """Those of the code points beyond ASCII that the Digits pre-tokeniser sets apart."""
     candidates = np.asarray(points, np.int64)
-    return candidates[~_joined(DIGITS, candidates).any(axis=1)]
+    return candidates[~_joined(DIGITS, "a_", candidates)]
 
 
-def _joined(pre_tokenizer: library.Fields, candidates: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """For each candidate and each marker, whether the two stay in one word. A merge shows it."""
-    merges = [(marker, lead) for marker in MARKERS for lead in ALPHABET[0xC2:0xF5]]
+def symbols_among_kana() -> list[int]:
+    """The unassigned code points among the kana that DeepSeek's splits take for punctuation, as version 1.0 does."""
+    words = {point: f"\u30fb{point:c}" for point in (0x3040, 0x3097, 0x3098)}
+    vocab = {token: id for id, token in enumerate([*ALPHABET, *(spell(word.encode()) for word in words.values())])}
+    model = {"type": "BPE", "vocab": vocab, "merges": [], "ignore_merges": True}
+    encodings = _load(_split_by(*DEEPSEEK3), model).encode(list(words.values()))
+    return [point for point, ids in zip(words, encodings, strict=True) if len(ids) == 1]
+
+
+def _load(pre_tokenizer: library.Fields, model: library.Fields) -> library.Library:
+    return library.load(json.dumps({"version": "1.0", "pre_tokenizer": pre_tokenizer, "model": model}))
+
+
+def _split_by(*regexes: str) -> library.Fields:
+    splits = [
+        {"type": "Split", "pattern": {"Regex": text}, "behavior": "Isolated", "invert": False} for text in regexes
+    ]
+    return {"type": "Sequence", "pretokenizers": [*splits, BYTE_LEVEL]}
+
+
+def _joined(pre_tokenizer: library.Fields, template: str, candidates: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each candidate, put in the place of `_`, stays in one word with its neighbour. A merge shows it.
+
+    The neighbour is the character after `_` if there is one, and otherwise the one before.
+    """
+    before, after = template.split("_")
+    if after:
+        marker, merges = after[0], [(last, after[0]) for last in ALPHABET[0x80:0xC0]]
+    else:
+        marker, merges = before[-1], [(before[-1], lead) for lead in ALPHABET[0xC2:0xF5]]
     vocab = {token: id for id, token in enumerate([*ALPHABET, *map("".join, merges)])}
-    model = {"type": "BPE", "vocab": vocab, "merges": merges}
-    tokenizer = library.load(json.dumps({"version": "1.0", "pre_tokenizer": pre_tokenizer, "model": model}))
+    tokenizer = _load(pre_tokenizer, {"type": "BPE", "vocab": vocab, "merges": merges})
     joined = []
     for points in np.array_split(candidates, len(candidates) // 20_000 + 1):
-        text = np.empty((len(points), len(MARKERS), 2), "<u4")
-        text[:, :, 0], text[:, :, 1] = list(map(ord, MARKERS)), points[:, None]
+        text = np.tile(np.array(list(map(ord, template)), "<u4"), (len(points), 1))
+        text[:, len(before)] = points
         (ids,) = tokenizer.encode([text.tobytes().decode("utf-32-le")])
-        joined.append(ids[(ids < 0x80) | (ids > 0xFF)].reshape(-1, len(MARKERS)) > 0xFF)
+        joined.append(ids[(ids == ord(marker)) | (ids > 0xFF)] > 0xFF)
     return np.concatenate(joined)
 
 
 def main() -> None:
     pairs = zip(probe_classes(lone_digits=False), probe_classes(lone_digits=True), strict=True)
-    names = {(0, 0): "O", (1, 1): "L", (2, 2): "N", (3, 3): "S", (0, 2): "D"}
+    names = {(kind, kind): letter for kind, letter in enumerate(LETTERS)} | {(OTHER, NUMBER): "D"}
     runs = " ".join(f"{names[pair]}{len(list(run))}" for pair, run in itertools.groupby(pairs))
     Path(__file__).with_name("known_classes.py").write_text(
-        '"""Runs of Other, Letter, Number and Space from U+0000 on, stored to spare each job the probe.\n\n'
+        '"""Runs of the classes in `classes.LETTERS` from U+0000 on, stored to spare each job the probe.\n\n'
         "D is a number to the Digits pre-tokeniser alone. "
         'Written by `python -m shardsmith.tokenizers.bytelevel.probe`.\n"""\n\n'
         f'RUNS = """\n{textwrap.fill(runs, 120)}\n"""\n'

@@ -15,7 +15,6 @@ include "unigram.pxi"
 cdef enum:
     CHUNK = 1 << 14  # bytes of a document in hand at a time, so that they stay in the processor's cache
     PADDING = 32  # readable bytes after the normalised text
-    BATCH = 64  # words whose cache entries are fetched together
     LONGEST_WORD = 1 << 30
 
 
@@ -97,61 +96,72 @@ cdef class Encoder:
         if is_last and size:
             words += 1
             bounds[words] = <uint32_t>size
-        ids = <uint32_t*>self.ids.reserve((3 * <size_t>bounds[words] + INLINE_IDS) * sizeof(uint32_t))
+        ids = <uint32_t*>self.ids.reserve(3 * <size_t>bounds[words] * sizeof(uint32_t) + OVERRUN)
         while first < words:
-            count += self.encode_words(bounds + first, min(words - first, <size_t>BATCH), ids + count)
+            if self.is_unigram:
+                count += self.encode_unigram(bounds + first, min(words - first, <size_t>BATCH), ids + count)
+            else:
+                count += self.encode_bpe(bounds + first, min(words - first, <size_t>BATCH), ids + count)
             first += BATCH
         self.deliver(ids, count, out)
         return bounds[words]
 
-    cdef Py_ssize_t encode_words(self, const uint32_t* bounds, size_t words, uint32_t* ids) except -1:
-        cdef Key keys[BATCH]
-        cdef Entry* entries[BATCH]
+    cdef Py_ssize_t encode_bpe(self, const uint32_t* bounds, size_t words, uint32_t* ids) except -1:
+        cdef Probe probes[BATCH]
+        cdef Probe* probe
+        cdef WordCache* cache = &self.cache.words
         cdef const uint8_t* text = self.normal.data
-        cdef Cache cache = self.cache
-        cdef bint is_unigram = self.is_unigram
-        cdef const float* scores = &self.unigram.scores[0] if is_unigram else NULL
-        cdef float running = self.unigram.running if is_unigram else 0, limit = RESET_SCORE
+        cdef const uint8_t* word
+        cdef const uint8_t* found
+        cdef uint8_t* out = <uint8_t*>ids
+        cdef size_t size, written
+        cache_locate(cache, text, bounds, words, 0, probes)
+        probe = cache_copy_quick(probes, probes + words, &out)
+        while probe < probes + words:
+            word, size = text + bounds[probe - probes], bounds[probe - probes + 1] - bounds[probe - probes]
+            found = cache_find(cache, probe, word, size)
+            if found:
+                written = probe.home.size
+                memcpy(out, found, written)
+            else:
+                written = self.bpe.encode(word, size, <uint32_t*>out) * sizeof(uint32_t)
+                cache_store(cache, probe, word, size, out, written, RESET_SCORE)
+            out += written
+            probe = cache_copy_quick(probe + 1, probes + words, &out)
+        return <uint32_t*>out - ids
+
+    cdef Py_ssize_t encode_unigram(self, const uint32_t* bounds, size_t words, uint32_t* ids) except -1:
+        cdef Probe probes[BATCH]
+        cdef WordCache* cache = &self.cache.words
+        cdef const uint8_t* text = self.normal.data
+        cdef const float* scores = &self.unigram.scores[0]
+        cdef float running = self.unigram.running
         cdef size_t word, size, index, count
         cdef uint32_t* out = ids
         cdef const uint32_t* found
         cdef Entry* entry
+        cache_locate(cache, text, bounds, words, 0, probes)
         for word in range(words):
-            keys[word] = key_of(text + bounds[word], bounds[word + 1] - bounds[word])
-            entries[word] = cache.entry_for(keys[word])
-            prefetch(entries[word])
-        for word in range(words):
-            entry, size = entries[word], bounds[word + 1] - bounds[word]
-            if (
-                entry.key.low == keys[word].low
-                and entry.key.high == keys[word].high
-                and (not is_unigram or fabsf(running) < 2 * entry.half_limit)
-            ):
-                count = entry.count
-                if size <= SHORT_WORD and count <= INLINE_IDS:  # no loop on a count that cannot be predicted
-                    memcpy(out, entry.ids, sizeof(entry.ids))
-                    if is_unigram:
-                        running = running + scores[entry.ids[0]] + scores[entry.ids[1]] + scores[entry.ids[2]]
-                    out += count
-                    continue
-                found = cache.ids_in(entry, text + bounds[word], size)
-                if found:
-                    for index in range(count):
-                        out[index] = found[index]
-                        if is_unigram:
-                            running += scores[found[index]]
-                    out += count
-                    continue
-            if is_unigram:
+            entry = probes[word].home
+            if cache_is_quick(&probes[word]) and fabsf(running) < 2 * entry.half_limit:
+                memcpy(out, entry.ids, sizeof(entry.ids))  # no loop on a count that cannot be predicted
+                running = running + scores[entry.ids[0]] + scores[entry.ids[1]] + scores[entry.ids[2]]
+                out += entry.size // sizeof(uint32_t)
+                continue
+            size = bounds[word + 1] - bounds[word]
+            found = <const uint32_t*>cache_find(cache, &probes[word], text + bounds[word], size)
+            if found and fabsf(running) < 2 * entry.half_limit:
+                count = entry.size // sizeof(uint32_t)
+                for index in range(count):
+                    out[index] = found[index]
+                    running += scores[found[index]]
+            else:
                 self.unigram.running = running
                 count = self.unigram.encode(text + bounds[word], size, out)
-                running, limit = self.unigram.running, self.unigram.limit
-            else:
-                count = self.bpe.encode(text + bounds[word], size, out)
-            cache.store(entry, keys[word], text + bounds[word], size, out, count, limit)
+                running = self.unigram.running
+                cache_store(cache, &probes[word], text + bounds[word], size, <uint8_t*>out, 4 * count, self.unigram.limit)
             out += count
-        if is_unigram:
-            self.unigram.running = running
+        self.unigram.running = running
         return out - ids
 
     cdef int deliver(self, uint32_t* ids, size_t count, Buffer out) except -1:

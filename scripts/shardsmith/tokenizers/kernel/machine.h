@@ -1,8 +1,11 @@
 /* The little that Cython cannot say. Nothing here depends on the processor's model. */
+#pragma once
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#define INLINE static inline __attribute__((always_inline))
 
 static inline void prefetch(const void *address) { __builtin_prefetch(address); }
 

@@ -20,6 +20,16 @@ cdef inline uint64_t scramble(uint64_t key) noexcept:
     return key * 0x9E3779B97F4A7C15ULL
 
 
+cdef inline int check_offsets(const int64_t[::1] offsets, Py_ssize_t size) except -1:
+    cdef Py_ssize_t index
+    if offsets.shape[0] == 0:
+        raise ValueError("the offsets need an item per row, and one more")
+    for index in range(offsets.shape[0] - 1):
+        if not 0 <= offsets[index] <= offsets[index + 1] <= size:
+            raise ValueError("the offsets point outside the text")
+    return 0
+
+
 @cython.final
 cdef class Buffer:
     """Memory that grows. Python sees its first `used` bytes."""

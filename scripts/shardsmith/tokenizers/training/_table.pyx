@@ -13,14 +13,6 @@ cdef enum:
     KINDS = 16
 
 
-cdef int check_offsets(const int64_t[::1] offsets, Py_ssize_t size) except -1:
-    cdef Py_ssize_t index
-    for index in range(offsets.shape[0] - 1):
-        if not 0 <= offsets[index] <= offsets[index + 1] <= size:
-            raise ValueError("the offsets point outside the text")
-    return 0
-
-
 @cython.final
 cdef class Table:
     """Not for two threads at once."""

@@ -1,0 +1,117 @@
+"""A tokenizer.json as a `Model`, where the compiled encoder is known to match the `tokenizers` library."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shardsmith.tokenizers.base import Unsupported
+from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell, unspell
+from shardsmith.tokenizers.bytelevel.classes import character_classes
+from shardsmith.tokenizers.bytelevel.model import MOST_MERGES, Added, Model, tokens_by_id
+from shardsmith.tokenizers.bytelevel.nfc import is_stable
+from shardsmith.tokenizers.bytelevel.patterns import pattern_name
+from shardsmith.tokenizers.library import IS_LEGACY, AddedToken, Library
+
+MODEL_KEYS = {
+    *("type", "vocab", "merges", "byte_level", "ignore_merges", "unk_token", "fuse_unk", "byte_fallback", "dropout"),
+    *("continuing_subword_prefix", "end_of_word_suffix"),
+}
+
+
+def describe(library: Library, added: dict[int, AddedToken], vocab_size: int, parse_special_tokens: bool) -> Model:
+    """Raises Unsupported."""
+    if library.model_type != "BPE":
+        raise Unsupported(f"the model is {library.model_type}, not byte-level BPE")
+    normalizer, pre_tokenizer, piece_normalizer, bpe = library.pipeline()
+    split = pattern_name(pre_tokenizer)
+    if split is None:
+        raise Unsupported("the pre-tokeniser is not that of GPT-2, SmolLM2, Llama 3 or 4, Qwen, tekken or DeepSeek V3")
+    is_nfc = _is_nfc(normalizer)
+    if piece_normalizer not in (None, {"type": "PrefixSpace"}):
+        raise Unsupported("the piece normaliser does more than add a space")
+    _check_bpe(bpe)
+    return Model(
+        tokens=tokens_by_id(_token_ids(bpe), vocab_size),
+        merges=_merges(bpe),
+        split=split,
+        classes=character_classes(split == "digits+gpt2"),
+        vocab_size=vocab_size,
+        ignore_merges=bool(bpe.get("ignore_merges")),
+        prefix_space=piece_normalizer is not None,
+        is_nfc=is_nfc,
+        added=[_added(added, normalized, parse_special_tokens, is_nfc) for normalized in (False, True)],
+    )
+
+
+def _check_bpe(bpe: dict[str, Any]) -> None:
+    if not bpe.get("byte_level"):
+        raise Unsupported("the model is BPE on characters, not on bytes")
+    if unknown := sorted(bpe.keys() - MODEL_KEYS):
+        raise Unsupported(f"the model has the setting {unknown[0]}")
+    if not all(isinstance(bpe.get(flag), bool | None) for flag in ("byte_level", "ignore_merges", "byte_fallback")):
+        raise Unsupported("a setting of the model is neither true nor false")
+    if bpe.get("continuing_subword_prefix") or bpe.get("end_of_word_suffix"):
+        raise Unsupported("the model marks the start or the end of words")
+    vocab = bpe["vocab"]
+    if len(bpe["merges"]) >= MOST_MERGES:
+        raise Unsupported("the vocabulary is too large")
+    if len(set(vocab.values())) < len(vocab):
+        raise Unsupported("two tokens share an id")
+    if "" in vocab:
+        raise Unsupported("a token is empty")
+    if bpe.get("unk_token") is not None and not vocab.keys() >= set(ALPHABET[:0xC0] + ALPHABET[0xC2:0xF5]):
+        raise Unsupported("some bytes become the unknown token")
+
+
+def _token_ids(bpe: dict[str, Any]) -> dict[bytes, int]:
+    """The tokens that a word can give. No merge makes one that has a character outside the alphabet."""
+    vocab: dict[str, int] = bpe["vocab"]
+    alphabet = set(ALPHABET)
+    spelt = {token: id for token, id in vocab.items() if alphabet.issuperset(token)}
+    if bpe.get("ignore_merges") and not IS_LEGACY:
+        # From version 1 on, the library takes such a character for its UTF-8, and so can find the token whole.
+        for token in sorted(vocab.keys() - spelt.keys()):
+            spelling = "".join(part if part in alphabet else spell(part.encode()) for part in token)
+            if spelling in spelt or len(spelling) == 1:
+                raise Unsupported(f"the token {token!r} has two spellings")
+            spelt[spelling] = vocab[token]
+    return dict(zip(unspell(list(spelt)), spelt.values(), strict=True))
+
+
+def _merges(bpe: dict[str, Any]) -> NDArray[np.uint32]:
+    """The library has checked that the vocabulary has their tokens."""
+    id_of, merges = bpe["vocab"].__getitem__, bpe["merges"]
+    pairs = np.fromiter(map(id_of, chain.from_iterable(merges)), np.uint32).reshape(-1, 2)
+    return np.column_stack([pairs, np.fromiter(map(id_of, map("".join, merges)), np.uint32)])
+
+
+def _added(added: dict[int, AddedToken], normalized: bool, parse_special: bool, is_nfc: bool) -> list[Added]:
+    """The tokens that are sought after normalising, or those that are sought before."""
+    tokens = []
+    for id, token in added.items():
+        stays_text = token.special and not parse_special
+        if token.normalized != normalized:
+            continue
+        if token.single_word and not stays_text:
+            raise Unsupported(f"the added token {token.content!r} matches only as a whole word")
+        if normalized and is_nfc and not is_stable(token.content):
+            raise Unsupported(f"the added token {token.content!r} may change under NFC")
+        tokens.append(Added(token.content.encode(), id, stays_text, token.lstrip, token.rstrip))
+    if IS_LEGACY and any(token.strips_after for token in tokens) and any(map(_starts_with_space, tokens)):
+        raise Unsupported("an added token strips the white space that another starts with")
+    return [] if all(token.stays_text for token in tokens) else tokens
+
+
+def _starts_with_space(token: Added) -> bool:
+    return token.content.decode()[:1].isspace()
+
+
+def _is_nfc(normalizer: dict[str, Any] | None) -> bool:
+    nfc = {"type": "NFC"}
+    if normalizer in (None, {"type": "Sequence", "normalizers": []}):
+        return False
+    if normalizer in (nfc, {"type": "Sequence", "normalizers": [nfc]}):
+        return True
+    raise Unsupported("the normaliser does more than NFC")
