@@ -41,11 +41,11 @@ def kernel_for(name: str, bits: int) -> Kernel:
         with pytest.raises(Unsupported, match="ties"):
             Kernel(model, bits)
         pytest.skip("this version of sentencepiece encodes unigram models itself")
-    return Kernel(model, bits)
+    return Kernel(model, bits, portable=bits in (1, 5))
 
 
 class Pair:
-    """The library, and encoders whose caches fill as the tests go."""
+    """The library, and encoders whose caches fill as the tests go. The one with the least cache is portable."""
 
     def __init__(self, name: str) -> None:
         self.library = SentencePieceProcessor(model_proto=serialized(name))

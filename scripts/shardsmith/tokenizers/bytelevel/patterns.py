@@ -1,5 +1,6 @@
 """The splits that the compiled splitter knows, and the ways in which tokenizers spell them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from shardsmith.tokenizers.base import GPT2
@@ -19,9 +20,12 @@ TEKKEN = O200K.replace(_CONTRACTION + "?", "").replace("{1,3}", "")
 DEEPSEEK3 = [
     r"\p{N}{1,3}",
     "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
-    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|"""
-    + _SPACES,
+    (
+        r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
+        r"| ?[\p{P}\p{S}]+[\r\n]*|" + _SPACES
+    ).replace(r"\r\n", "\r\n"),
 ]
+"""As in DeepSeek's file, with real line ends. Version 1.0 of the library treats other spellings apart."""
 
 _ANY_ENGINE = {GPT2: "gpt2", CL100K: "cl100k", QWEN2: "qwen2", QWEN35: "qwen3.5", O200K: "o200k", TEKKEN: "tekken"}
 
@@ -37,6 +41,7 @@ _TIKTOKEN_ONLY = {
 }
 TIKTOKEN_SPELLINGS = _ANY_ENGINE | _TIKTOKEN_ONLY
 
+_SYNTAXES = "fancy_regex", "oniguruma"
 _LONE_DIGITS = {"type": "Digits", "individual_digits": True}
 
 
@@ -49,11 +54,9 @@ def pattern_name(pre_tokenizer: dict[str, Any] | None) -> str | None:
     """The same for a pre-tokeniser of the `tokenizers` library, as version 2.0 of its format writes it."""
     is_sequence = pre_tokenizer is not None and pre_tokenizer.get("type") == "Sequence"
     steps = pre_tokenizer["pretokenizers"] if pre_tokenizer and is_sequence else [pre_tokenizer]
-    # DeepSeek's file has its line ends as they are, rather than escaped.
-    last_splits = [*_isolating(DEEPSEEK3[2]), *_isolating(DEEPSEEK3[2].replace(r"\r\n", "\r\n"))]
     known = {name: [_matching(regex)] for regex, name in _ANY_ENGINE.items()} | {
         "digits+gpt2": [[_LONE_DIGITS], _matching(GPT2)],
-        "deepseek3": [_isolating(DEEPSEEK3[0]), _isolating(DEEPSEEK3[1]), last_splits],
+        "deepseek3": [_isolating(regex, ["oniguruma"]) for regex in DEEPSEEK3],
     }
     for name, spellings in known.items():
         if len(steps) == len(spellings) and all(step in ways for step, ways in zip(steps, spellings, strict=True)):
@@ -61,19 +64,19 @@ def pattern_name(pre_tokenizer: dict[str, Any] | None) -> str | None:
     return None
 
 
-def _isolating(regex: str) -> list[dict[str, Any]]:
+def _isolating(regex: str, syntaxes: Sequence[str] = _SYNTAXES) -> list[dict[str, Any]]:
     """The ways to say that the regex's matches are words, and so are the stretches between them."""
-    return _splits(regex, {}, {"behavior": "Isolated"}, {"behavior": "Isolated", "invert": False})
+    return _splits(regex, syntaxes, {}, {"behavior": "Isolated"}, {"behavior": "Isolated", "invert": False})
 
 
 def _matching(regex: str) -> list[dict[str, Any]]:
     """The same for a regex whose matches leave nothing between them."""
-    return _isolating(regex) + _splits(regex, {"behavior": "Removed", "invert": True})
+    return _isolating(regex) + _splits(regex, _SYNTAXES, {"behavior": "Removed", "invert": True})
 
 
-def _splits(regex: str, *behaviors: dict[str, Any]) -> list[dict[str, Any]]:
+def _splits(regex: str, syntaxes: Sequence[str], *behaviors: dict[str, Any]) -> list[dict[str, Any]]:
     return [
         {"type": "Split", "pattern": {"Regex": {"pattern": regex, "syntax": syntax}}, **behavior}
-        for syntax in ("fancy_regex", "oniguruma")
+        for syntax in syntaxes
         for behavior in behaviors
     ]

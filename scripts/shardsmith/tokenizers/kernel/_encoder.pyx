@@ -14,7 +14,7 @@ include "unigram.pxi"
 
 cdef enum:
     CHUNK = 1 << 14  # bytes of a document in hand at a time, so that they stay in the processor's cache
-    PADDING = 32  # readable bytes after the normalised text
+    PADDING = 80  # readable bytes after the normalised text
     LONGEST_WORD = 1 << 30
 
 
@@ -32,10 +32,12 @@ cdef class Encoder:
     cdef size_t width
     cdef Buffer normal, ends, ids
 
-    def __cinit__(self, model, int width, int cache_bits=20):
+    def __cinit__(self, model, int width, int cache_bits=20, bint portable=False):
+        cdef bint uses_avx2 = has_avx2() and not portable
         if width not in (2, 4):
             raise ValueError("ids are 2 or 4 bytes wide")
-        self.normaliser, self.cutter, self.unknown = Normaliser(model), Cutter(model.pieces), Unknown(model)
+        self.normaliser, self.cutter = Normaliser(model, uses_avx2), Cutter(model.pieces, uses_avx2)
+        self.unknown = Unknown(model)
         self.cache = Cache(cache_bits, model.vocab_size)
         self.is_unigram, self.space_before, self.space_after = model.is_unigram, model.space_before, model.space_after
         if self.is_unigram:
@@ -49,12 +51,12 @@ cdef class Encoder:
         """Return the ids of the documents `text[offsets[i]:offsets[i + 1]]`, and fill in where each one's start."""
         cdef Buffer out = Buffer()
         cdef Py_ssize_t index
-        if offsets.shape[0] != id_offsets.shape[0] or offsets.shape[0] == 0:
+        check_offsets(offsets, text.shape[0])
+        if offsets.shape[0] != id_offsets.shape[0]:
             raise ValueError("both offsets need an item per document, and one more")
+        out.reserve(text.shape[0] // 3 * self.width)
         id_offsets[0] = 0
         for index in range(offsets.shape[0] - 1):
-            if not 0 <= offsets[index] <= offsets[index + 1] <= text.shape[0]:
-                raise ValueError("the offsets point outside the text")
             if offsets[index] < offsets[index + 1]:
                 self.encode_document(&text[offsets[index]], offsets[index + 1] - offsets[index], out)
             id_offsets[index + 1] = out.used // self.width
@@ -89,7 +91,7 @@ cdef class Encoder:
 
     cdef Py_ssize_t encode_chunk(self, size_t size, bint is_last, Buffer out) except -1:
         """Encode the words that are known to be whole, and return their bytes."""
-        cdef uint32_t* bounds = <uint32_t*>self.ends.reserve((size + 2) * sizeof(uint32_t))
+        cdef uint32_t* bounds = <uint32_t*>self.ends.reserve((size + 2 + WINDOW) * sizeof(uint32_t))
         cdef size_t words = self.cutter.cut(self.normal.data, size, bounds + 1), first = 0, count = 0
         cdef uint32_t* ids
         bounds[0] = 0
@@ -159,7 +161,9 @@ cdef class Encoder:
                 self.unigram.running = running
                 count = self.unigram.encode(text + bounds[word], size, out)
                 running = self.unigram.running
-                cache_store(cache, &probes[word], text + bounds[word], size, <uint8_t*>out, 4 * count, self.unigram.limit)
+                cache_store(
+                    cache, &probes[word], text + bounds[word], size, <uint8_t*>out, 4 * count, self.unigram.limit
+                )
             out += count
         self.unigram.running = running
         return out - ids
@@ -169,7 +173,11 @@ cdef class Encoder:
         cdef size_t index, kept = 0, is_unknown, after_unknown = self.after_unknown
         cdef uint32_t id, unknown = self.unknown.id
         cdef uint8_t* end = out.reserve(out.used + count * self.width) + out.used
+        cdef uint32_t unknowns = 0
         if not self.unknown.as_bytes:
+            for index in range(count):  # in vectors, which the next loop cannot use
+                unknowns += ids[index] == unknown
+        if unknowns:
             for index in range(count):
                 id = ids[index]
                 is_unknown = id == unknown
@@ -177,6 +185,8 @@ cdef class Encoder:
                 kept += 1 - (is_unknown & after_unknown)
                 after_unknown = is_unknown
             count, self.after_unknown = kept, after_unknown
+        elif count:
+            self.after_unknown = False
         if self.width == 4:
             memcpy(end, ids, count * 4)
         else:

@@ -1,7 +1,20 @@
 # SentencePiece's normalisation. Its mark for a space, U+2581, is written as the one byte 0x20.
 
+cdef extern from "stretches.h" nogil:
+    enum:
+        WINDOW, MOST_EXCEPTIONS
+
+    ctypedef struct PlainBytes:
+        uint8_t* exceptions
+        bint squeeze
+
+    bint has_avx2()
+    size_t copy_plain_portable(const PlainBytes*, const uint8_t* text, size_t size, bint after_space, uint8_t* out)
+    size_t copy_plain_avx2(const PlainBytes*, const uint8_t* text, size_t size, bint after_space, uint8_t* out)
+
 cdef enum:
     SPACE = 0x20
+    BYTES_BETWEEN_COPIES = 4  # taken one by one, where a copy has stopped
 
 
 cdef inline uint32_t children_offset(uint32_t unit) noexcept:
@@ -18,8 +31,10 @@ cdef class Normaliser:
     cdef bint squeeze  # whether runs of spaces become one
     cdef bint after_space
     cdef uint8_t plain[256]  # what an ASCII byte becomes if another follows it; 0 where that takes a search
+    cdef PlainBytes copied
+    cdef bint copies, uses_avx2  # it copies unless the model changes much of ASCII
 
-    def __cinit__(self, model):
+    def __cinit__(self, model, bint uses_avx2=False):
         self.verbatim = Trie(model.verbatim)
         self.rules, self.replacements = model.rules, model.replacements
         self.rule_units = self.rules.shape[0]
@@ -27,6 +42,10 @@ cdef class Normaliser:
         self.squeeze = model.squeeze_spaces
         for byte in range(1, 128):
             self.plain[byte] = self.plain_form(byte)
+        exceptions = [byte for byte in range(SPACE, 0x7F) if self.plain[byte] != byte]
+        self.copies, self.uses_avx2, self.copied.squeeze = len(exceptions) <= MOST_EXCEPTIONS, uses_avx2, self.squeeze
+        for index, byte in enumerate(exceptions[:MOST_EXCEPTIONS]):
+            self.copied.exceptions[<size_t>index] = byte
 
     cdef inline bint follow(self, size_t* node, uint8_t byte, bint* has_value) noexcept:
         cdef size_t child = node[0] ^ byte
@@ -88,9 +107,14 @@ cdef class Normaliser:
             position += taken
         return position
 
+    cdef inline size_t copy(self, const uint8_t* text, size_t size, bint after_space, uint8_t* out) noexcept:
+        if self.uses_avx2:
+            return copy_plain_avx2(&self.copied, text, size, after_space, out)
+        return copy_plain_portable(&self.copied, text, size, after_space, out)
+
     cdef Py_ssize_t run(self, const uint8_t* text, size_t size, size_t amount, Buffer out) except -1:
         """Append the normal form of about `amount` of the `size` bytes left. Returns the bytes taken."""
-        cdef size_t position = 0, used = out.used, length, index
+        cdef size_t position = 0, used = out.used, length, index, bytewise_stop
         cdef size_t stop = min(amount, size), plain_stop = min(amount, size - 1)
         cdef uint8_t* normal = out.reserve(used + stop)
         cdef const uint8_t* plain = self.plain
@@ -98,7 +122,15 @@ cdef class Normaliser:
         cdef uint8_t byte
         cdef size_t is_space, squeeze = self.squeeze, after_space = self.after_space
         while position < stop:
-            while position < plain_stop:
+            bytewise_stop = plain_stop
+            if self.copies and position + WINDOW <= stop and load64(text + position) & 0x8080808080808080ULL == 0:
+                length = self.copy(text + position, stop - position, after_space, normal + used)
+                if length:
+                    position += length
+                    used += length
+                    after_space = (text[position - 1] == SPACE) & squeeze
+                bytewise_stop = min(plain_stop, position + BYTES_BETWEEN_COPIES)
+            while position < bytewise_stop:
                 byte = plain[text[position]]
                 if byte == 0 or text[position + 1] >= 0x80:
                     break
@@ -107,6 +139,8 @@ cdef class Normaliser:
                 used += 1 - (is_space & after_space)
                 after_space = is_space
                 position += 1
+            if position == bytewise_stop < plain_stop:
+                continue
             if position == size:
                 break
             position += self.match(text + position, size - position, &form, &length)
