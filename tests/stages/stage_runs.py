@@ -12,6 +12,7 @@ from shardsmith.core import serial
 from shardsmith.pipeline import steps
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.context import JobContext
+from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.run import Plan
 from shardsmith.report import origins
 
@@ -20,16 +21,21 @@ def put(name, records):
     runs.write(Path(name), "".join(json.dumps(record) + "\n" for record in records).encode())
 
 
-def build(**config):
+def build(slots=None, **config):
     """Returns how many jobs of each step ran."""
-    plan, ran = Plan(validate({"input": "data", "formats": ["parquet"], **config})), Counter()
+    plan, ran = Plan(validate({"input": "data", "formats": ["parquet"], **config}), Scheduling(slots)), Counter()
+
+    made = set()
 
     def run_missing():
         for job in list(plan.jobs.by_id.values()):
             output = plan.cache.root / job.file()
+            if job.step == "tokenizer" or job.file() in made or (output.exists() and made.isdisjoint(job.inputs)):
+                continue
+            made.add(job.file())
             if job.step == "listing":
                 runs.write(output, plan.jobs.items(job.id).encode())
-            elif job.step != "tokenizer" and not output.exists():
+            else:
                 message = serial.loads(plan.jobs.message(job.id))
                 steps.run(JobContext(job.step, job.name, message["output"]), message["spec"])
                 ran[job.step] += 1

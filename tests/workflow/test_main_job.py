@@ -148,5 +148,6 @@ def test_ids_are_counted_and_decoded_under_any_name(tmp_path, model, more):
     runs.run(tmp_path, config | more)
     for format in config["formats"]:
         data = shardsmith.open(tmp_path / "results", format=format)
-        assert data.manifest["splits"]["train"]["tokens"] == sum(len(record["ids"]) for record in data)
+        totals = data.manifest["splits"]["train"]
+        assert totals["tokens"] + totals["padding"] == sum(len(record["ids"]) for record in data)
         assert any("ferry" in data.decode(number) for number in range(len(data)))

@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from shardsmith.core.errors import ShardsmithError
@@ -50,13 +50,3 @@ def where_supported() -> Iterator[None]:
     except OSError as error:
         if error.errno in _HELD_BY_ANOTHER:
             raise
-
-
-def of_snakemake(output: Path) -> list[Path]:
-    """Snakemake's own locks on `output`, which outlive a killed run."""
-    marker, found = b"\n" + os.fsencode(output / WORK) + b"/", []
-    for file in Path(".snakemake/locks").glob("*.lock"):
-        with suppress(FileNotFoundError):  # a run on another output has just ended
-            if marker in b"\n" + file.read_bytes():
-                found.append(file)
-    return found

@@ -1,15 +1,18 @@
 """Pack a part's blocks into shards, which get their names and wait to be published."""
 
+import os
+import shutil
 from collections.abc import Iterable
 from contextlib import closing
+from pathlib import Path
 
 import pyarrow as pa
 
 from shardsmith import formats
-from shardsmith.core.files import fingerprint
+from shardsmith.core.files import fingerprint, scratch_path
 from shardsmith.dataset import waiting
 from shardsmith.dataset.packer import DraftShard, Packer
-from shardsmith.formats.base import Options
+from shardsmith.formats.base import Draft, Options
 from shardsmith.storage.base import Storage
 from shardsmith.storage.locations import Where, at
 from shardsmith.storage.receipts import Shard, StoredFile
@@ -44,6 +47,21 @@ def pack_merged(
         for block in blocks:
             packer.add(block)
         return [place_merged(shard, format, storage, split) for shard in packer.finish()]
+
+
+def link(shard: Shard, folder: Path, format: str, storage: Storage, split: str, stem: str, identity: str) -> Shard:
+    """For a finished shard whose files lie in `folder`, and stay there too. Without hard links they are copied."""
+    drafts = [Draft(scratch_path(storage.folder), file["bytes"], file["sha256"]) for file in shard["files"]]
+    try:
+        for file, draft in zip(shard["files"], drafts, strict=True):
+            try:
+                os.link(folder / file["path"], draft.path)
+            except OSError:
+                shutil.copyfile(folder / file["path"], draft.path)
+        return place(DraftShard(drafts, shard["records"], shard["tokens"]), format, storage, split, stem, identity, 0)
+    finally:
+        for draft in drafts:
+            draft.path.unlink(missing_ok=True)
 
 
 def place(shard: DraftShard, format: str, storage: Storage, split: str, stem: str, identity: str, number: int) -> Shard:

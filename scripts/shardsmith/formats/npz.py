@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays, types
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.ragged import Ragged
 from shardsmith.formats import zipfiles
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.disk import Spool, write_draft
@@ -144,6 +145,12 @@ class Reader(ShardReader):
             self._file.fetch_part(part)
             cells[name] = Cells.of(part, offsets)
         return self._span(start, stop, cells)
+
+    def documents(self, start: int, stop: int) -> Ragged:
+        """Of a flat shard, without reading them."""
+        assert self._offsets is not None
+        (values,) = self._columns.values()
+        return Ragged(values, self._offsets).rows(start, stop)
 
     def ids(self, column: str) -> NDArray[Any]:
         return self._columns[column].reshape(-1)

@@ -16,6 +16,7 @@ from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.config import read, validate
 from shardsmith.pipeline.plan import slips
+from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.run import Plan
 
 _launches: list[tuple[Display, ExitStack]] = []
@@ -57,7 +58,7 @@ class Session:
                 atexit.register(self.close)  # Snakemake calls no hook in a dry run, or when there is nothing to do
 
     def make_plan(self) -> Plan:
-        plan = Plan(self.config)
+        plan = Plan(self.config, Scheduling(self._workflow.slots, self._workflow.keeps_going))
         if self.uses_default_config:
             slips.refuse_example_over_data(plan)
         self.run.plan = plan

@@ -44,7 +44,7 @@ def size_of(job: Job, shard_size: int) -> Size:
     if job.step in ("merge", "train"):  # distinct words grow about as the root of the text
         memory = min(2000 + 30 * sqrt(weight), 64_000)
     else:
-        at_once = weight / max(1, len(job.stems))  # a job takes its tasks in turn
+        at_once = weight / job.task_count  # a job takes its tasks in turn
         memory = _BASE_MB + (0 if job.step == "split" else 6 * min(at_once, 4 * shard_size / MB))
     minutes = 30 + sqrt(weight) / 4 if job.step == "train" else weight / _SLOWEST.get(job.step, 1) / 60
     return Size(ceil(memory), max(1, ceil(minutes)))

@@ -17,6 +17,8 @@ from shardsmith.sources.globs import WILDCARD, Glob
 def local_paths(config: Config) -> list[str]:
     """The files, folders and globs on this machine that a run of the config reads."""
     paths = [source.path for source in config.input]
+    transforms = (config.of_source(source, "transform") for source in config.input)
+    paths += (name.rpartition(":")[0] for name in transforms if name)
     if isinstance(config.tokenizer, Training):
         paths += [str(path) for name, path in config.tokenizer.options.items() if name.endswith(("_tsv", "_file"))]
     elif config.tokenizes:

@@ -4,7 +4,6 @@ An id is the fingerprint of all that the job depends on. A change thus asks for 
 job that makes it, whatever it remembers of earlier runs.
 """
 
-import hashlib
 import os
 import shutil
 from collections.abc import Collection, Iterable
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from shardsmith.core import serial
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import WORK
+from shardsmith.core.files import WORK, stamp_of
 from shardsmith.dataset.publish import has_leftovers, refuse_foreign
 from shardsmith.dataset.stamps import Checker, Stamps
 from shardsmith.pipeline.rules import RECEIPTS
@@ -26,12 +25,14 @@ from shardsmith.storage.locations import at
 class Receipt:
     """Vouches for the files that a task or a job has written."""
 
-    sizes: dict[str, int | None] = field(default_factory=dict)
-    """Of its files in the cache."""
+    cached: dict[str, list[int]] = field(default_factory=dict)
+    """The size and time of its files in the cache."""
     stamps: Stamps = field(default_factory=dict)
     """Of its files in the data set."""
     publishes: bool = False
     """Whether it also vouches that nothing is left of a later run that did not finish."""
+    tasks: list[str] = field(default_factory=list)
+    """The ids of a job's tasks."""
 
 
 class Cache:
@@ -40,6 +41,7 @@ class Cache:
         self.storage = at(destination)
         self.output = self.storage.folder
         self.root = self.output / WORK / "cache"
+        self._receipts: dict[str, Receipt | None] = {}
         self._checker = Checker(self.storage)
 
     def refuse_foreign(self) -> None:
@@ -71,22 +73,42 @@ class Cache:
         job, _, attempt = id.partition("-")
         return job in self._latest and self._latest[job][0] == int(attempt)
 
+    def earlier_batches(self, task: str) -> list[list[str]]:
+        """The tasks of each finished job that began with this one."""
+        return self._batches.get(task, [])
+
+    @cached_property
+    def _batches(self) -> dict[str, list[list[str]]]:
+        found: dict[str, list[list[str]]] = {}
+        for _, name in sorted(self._latest.values()):
+            if (receipt := self._receipt(name)) and receipt.tasks:
+                found.setdefault(receipt.tasks[0], []).append(receipt.tasks)
+        return found
+
+    def names_in(self, folder: str) -> set[str]:
+        return set(_names(self.root / folder))
+
+    def _receipt(self, name: str) -> Receipt | None:
+        if name not in self._receipts:
+            self._receipts[name] = None
+            with suppress(OSError, ValueError, TypeError):
+                if isinstance(receipt := serial.loads((self.root / RECEIPTS / name).read_bytes()), Receipt):
+                    self._receipts[name] = receipt
+        return self._receipts[name]
+
     def _stands(self, name: str) -> bool:
-        try:
-            receipt = serial.loads((self.root / RECEIPTS / name).read_bytes())
-        except (OSError, ValueError, TypeError):
-            return False
-        if not isinstance(receipt, Receipt):
+        if (receipt := self._receipt(name)) is None:
             return False
         if receipt.stamps:
             self.storage.survey()
         return self.holds(receipt) and not (receipt.publishes and has_leftovers(self.storage))
 
     def holds(self, receipt: Receipt) -> bool:
-        return receipt.sizes == self.sizes(receipt.sizes) and self._checker.hold(receipt.stamps)
+        is_cached = all(_is_unchanged(self.path(name), *stamp) for name, stamp in receipt.cached.items())
+        return is_cached and self._checker.hold(receipt.stamps)
 
-    def sizes(self, names: Iterable[str]) -> dict[str, int | None]:
-        return {name: _size(self.path(name)) for name in names}
+    def stamps(self, names: Iterable[str]) -> dict[str, list[int]]:
+        return {name: stamp_of(self.path(name)) for name in names}
 
     def prune(self, live: Collection[str], keeps_results: bool = False) -> None:
         """Remove all drafts and, unless `keeps_results`, what belongs to no job or task of the finished run."""
@@ -103,25 +125,14 @@ def without_attempt(id: str) -> str:
     return id.partition("-")[0]
 
 
-def seal(path: Path) -> str:
-    """A checksum for a file that may wait in the cache for months before a shard is made of it."""
-    import xxhash
-
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
-
-
-def require_sealed(path: Path, wanted: str | None) -> None:
-    if seal(path) != wanted:
-        path.unlink(missing_ok=True)
-        raise ShardsmithError(f"{path}: was damaged in the cache, and is now removed. Run again to have it remade.")
-
-
-def _size(path: str) -> int | None:
+def _is_unchanged(path: str, size: int, time: int) -> bool:
+    """A copied cache has other times. They count only for a shard that the data set shares, and so can change."""
     try:
-        return os.path.getsize(path)
+        status = os.stat(path)
     except FileNotFoundError:
-        return None
+        return False
+    is_shared = status.st_nlink > 1 and path.endswith((".npz", ".npy"))
+    return status.st_size == size and (status.st_mtime_ns == time or not is_shared)
 
 
 def _names(folder: Path) -> list[str]:

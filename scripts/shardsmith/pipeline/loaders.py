@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shardsmith.core import serial
-from shardsmith.pipeline import cache
 from shardsmith.pipeline.specs import Part
-from shardsmith.pipeline.tasks import Loader, Result, blocks_file, result_file
+from shardsmith.pipeline.tasks import Loader, Result, result_file
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -41,32 +40,21 @@ class ReadCached(Loader):
     stem: str
 
     def schema(self, context: Context) -> pa.Schema:
-        import pyarrow as pa
+        from shardsmith.pipeline import cached_blocks
 
-        path = context.cache / blocks_file(self.stem)
-        cache.require_sealed(path, self._result(context).written.seal)
-        with pa.OSFile(bytes(path)) as file:
-            return pa.ipc.open_file(file).schema
+        return cached_blocks.checked_schema(context.cache, self.result(context).written)
 
     def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
-        from shardsmith.pipeline import part_reader
+        from shardsmith.pipeline import cached_blocks, part_reader
 
-        (context.metrics,) = self._result(context).metrics
+        result = self.result(context)
+        (context.metrics,) = result.metrics
         context.locate = part_reader.saved_locator(context)
-        return _batches(context.cache / blocks_file(self.stem))
+        return cached_blocks.read(context.cache, result.written)
 
-    def _result(self, context: Context) -> Result:
+    def result(self, context: Context) -> Result:
         result: Result = serial.loads((context.cache / result_file(self.stem)).read_bytes())
         return result
-
-
-def _batches(path: Path) -> Iterator[pa.RecordBatch]:
-    """The file is read rather than mapped, or all that has been read would stay in the job's memory."""
-    import pyarrow as pa
-
-    with pa.OSFile(bytes(path)) as file:
-        reader = pa.ipc.open_file(file)
-        yield from map(reader.get_batch, range(reader.num_record_batches))
 
 
 @dataclass(frozen=True)

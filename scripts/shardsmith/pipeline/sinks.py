@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from shardsmith.core.column_names import TEXT
 from shardsmith.core.files import whole
-from shardsmith.pipeline import cache
 from shardsmith.pipeline.tasks import Flow, Sink, Written, blocks_file
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from shardsmith.core.ragged import Ragged
     from shardsmith.pipeline.context import JobContext
+    from shardsmith.pipeline.loaders import ReadCached
     from shardsmith.tokenizers.training import Recipe
 
 
@@ -23,18 +24,14 @@ if TYPE_CHECKING:
 class CacheBlocks(Sink):
     """Keeps the blocks of a costly stage, for `ReadCached`."""
 
-    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
-        import pyarrow as pa
+    as_npz: bool = field(default=False, compare=False)
+    """Whether to keep the ids as the npz shard that they will become. The blocks are the same either way."""
 
-        (flow,), name = flows, blocks_file(stem)
-        with (
-            job.draft(name) as draft,
-            pa.OSFile(bytes(draft), "wb") as file,
-            pa.ipc.new_file(file, flow.schema) as writer,
-        ):
-            for block in flow.blocks():
-                writer.write_batch(block)
-        return Written([name], cache.seal(job.path(name)))
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        from shardsmith.pipeline import cached_blocks
+
+        (flow,) = flows
+        return cached_blocks.write(flow.blocks(), flow.schema, stem, job, self.as_npz)
 
 
 @dataclass(frozen=True)
@@ -115,6 +112,8 @@ class WriteShards(Sink):
     """Starts the shards' names. None for the one file of a format that merges the split."""
     identity: str | None
     """Tells these shards from others of the same name and content."""
+    unchanged: ReadCached | None = field(default=None, compare=False)
+    """Set if the records are just the ids that this loader gives, and the format is plain npz."""
 
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
         from shardsmith.core import blocks, schemas
@@ -125,6 +124,11 @@ class WriteShards(Sink):
         place = self.format, self.options, job.cache.storage, self.split
         if self.name is None or self.identity is None:
             packed = shards.pack_merged(records, schema, *place)
+        elif self.unchanged and (cached := self.unchanged.result(flows[0].context).written.npz):
+            deque(records, maxlen=0)  # The stages gather their metrics, and the origins are set aside.
+            packed = [
+                shards.link(cached, job.cache.root, "npz", job.cache.storage, self.split, self.name, self.identity)
+            ]
         else:
             packed = shards.pack(records, schema, *place, self.name, self.identity)
         return Written(shards=packed, schema=schemas.encode(schema))

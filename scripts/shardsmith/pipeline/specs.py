@@ -40,6 +40,8 @@ class RunTasks:
     """By their ids."""
     redo: bool
     """Whether all were done when the run was planned. If Snakemake starts the job anyway, it is being forced."""
+    keeps_going: bool
+    """Whether the other tasks are still run when one meets bad input."""
 
 
 @dataclass(frozen=True)

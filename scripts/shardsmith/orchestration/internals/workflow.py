@@ -102,6 +102,17 @@ class Workflow:
         cores = self.raw.resource_settings.cores
         return None if cores in (None, sys.maxsize) else int(cores)
 
+    @property
+    def slots(self) -> int | None:
+        """How many jobs of one core can run at once, if there is a bound."""
+        if self.is_executing and not self.is_dry_run and self.uses_cluster:
+            return None if self.raw.nodes in (None, sys.maxsize) else int(self.raw.nodes) * (self.cores or 1)
+        return self.cores
+
+    @property
+    def keeps_going(self) -> bool:
+        return bool(self.raw.execution_settings and self.raw.execution_settings.keep_going)
+
     def limit_cores(self, cores: int) -> None:
         self.raw.global_resources["_cores"] = cores
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from shardsmith.core import serial
-from shardsmith.pipeline.cache import Cache
+from shardsmith.pipeline.cache import Cache, without_attempt
+from shardsmith.pipeline.plan.batches import Load, Scheduling, batches
 from shardsmith.pipeline.rules import STEPS
 from shardsmith.pipeline.specs import Listing, RunTasks
-from shardsmith.pipeline.tasks import Task
+from shardsmith.pipeline.tasks import Task, result_file
 
 
 class Job(NamedTuple):
@@ -31,16 +32,38 @@ class Job(NamedTuple):
         return STEPS[self.step].outputs[key].format(id=self.name)
 
     @property
-    def stems(self) -> list[str]:
-        """What the names of each task's files start with."""
-        return [f"{self.step}/{id}" for id in self.spec.tasks] if isinstance(self.spec, RunTasks) else []
+    def task_count(self) -> int:
+        return len(self.spec.tasks) if isinstance(self.spec, RunTasks) else 1
+
+
+class Wanted(NamedTuple):
+    """A task that needs a job."""
+
+    task: Task
+    inputs: list[str]
+    weight: int
+    file: str | None
+    """Names its input file, for people."""
+    kind: tuple[str, ...]
+    """Its split, and its format if it has one. Only tasks of one kind share a job."""
+    stream: str | None = None
+
+
+class Done(NamedTuple):
+    """Where a task's result will be."""
+
+    stem: str
+    """Starts the names of its files."""
+    receipt: str
+    """The output of its job, for other jobs to wait for."""
 
 
 class Jobs:
-    def __init__(self, cache: Cache) -> None:
-        self.cache = cache
+    def __init__(self, cache: Cache, scheduling: Scheduling) -> None:
+        self.cache, self._scheduling = cache, scheduling
         self.by_id: dict[str, Job] = {}
-        self.task_ids: list[str] = []
+        self._receipts: dict[str, str] = {}
+        """By a task's id, that of its job."""
 
     def add(
         self,
@@ -54,12 +77,37 @@ class Jobs:
         id = id or self.id_of(step, spec)
         return self.by_id.setdefault(id, Job(step, id, spec, list(dict.fromkeys(inputs)), weight, labels))
 
-    def add_tasks(self, step: str, tasks: list[Task], inputs: Iterable[str], weight: int, labels: Sequence[str]) -> Job:
-        """One job for all of them. A task's id does not depend on which others share its job."""
-        by_id = {serial.fingerprint(step, STEPS[step].version, task): task for task in tasks}
-        self.task_ids += by_id
-        id = self.id_of(step, [list(by_id), labels])
-        return self.add(step, RunTasks(by_id, self.cache.has_receipt(id)), inputs, id, weight, labels)
+    def add_tasks(self, step: str, wanted: list[Wanted]) -> list[Done]:
+        """Share the tasks among jobs. A task's id does not depend on which others share its job."""
+        ids = [serial.fingerprint(step, STEPS[step].version, own.task) for own in wanted]
+        finished, fresh = self.cache.names_in(step), dict[str, Wanted]()
+        kinds: dict[tuple[str, ...], list[Load]] = {}
+        for id, own in zip(ids, wanted, strict=True):
+            if id not in fresh and id not in self._receipts:  # Two sources may read one file alike.
+                fresh[id] = own
+                weight = 0 if result_file(id) in finished else own.weight
+                kinds.setdefault(own.kind, []).append(Load(id, weight, own.stream))
+        for loads in kinds.values():
+            earlier = (batch for load in loads for batch in self.cache.earlier_batches(load.id))
+            for batch in batches(loads, earlier, self._scheduling.slots):
+                receipt = self._add_batch(step, {id: fresh[id] for id in batch}).file()
+                self._receipts |= dict.fromkeys(batch, receipt)
+        return [Done(f"{step}/{id}", self._receipts[id]) for id in ids]
+
+    def _add_batch(self, step: str, batch: dict[str, Wanted]) -> Job:
+        first, *others = batch.values()
+        files = {own.file for own in others} - {first.file}
+        labels = [first.file + f"+{len(files)}" * bool(files), *first.kind] if first.file else list(first.kind)
+        inputs = list(dict.fromkeys(name for own in batch.values() for name in own.inputs))
+        # When the jobs before it are grouped anew it is another job, so that its tasks are not taken to be forced.
+        id = self.id_of(step, [list(batch), labels, [without_attempt(name) for name in inputs]])
+        tasks = {id: own.task for id, own in batch.items()}
+        spec = RunTasks(tasks, self.cache.has_receipt(id), self._scheduling.keeps_going)
+        return self.add(step, spec, inputs, id, sum(own.weight for own in batch.values()), labels)
+
+    @property
+    def task_ids(self) -> list[str]:
+        return list(self._receipts)
 
     def id_of(self, step: str, spec: Any) -> str:
         id = serial.fingerprint(step, STEPS[step].version, spec)

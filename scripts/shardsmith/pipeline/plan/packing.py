@@ -1,22 +1,16 @@
 """The jobs that write the pipelines' records as shards, in every format."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from math import ceil
-from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 from shardsmith.formats import merged_files
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.plan.jobs import Jobs
+from shardsmith.pipeline.loaders import ReadCached
+from shardsmith.pipeline.plan.jobs import Jobs, Wanted
 from shardsmith.pipeline.plan.pipelines import Planned, by_split
 from shardsmith.pipeline.sinks import WriteShards
 from shardsmith.pipeline.specs import Share
 from shardsmith.pipeline.tasks import Task, result_file
-
-_JOB_BYTES, _JOB_TASKS = 600_000_000, 10
-"""The most that shares a job. Records are packed so fast that a job per part would spend half its time starting."""
 
 
 @dataclass
@@ -33,23 +27,23 @@ def packing(jobs: Jobs, config: Config, pipelines: list[Planned]) -> Packing:
     merging: list[str] = [format for format in config.formats if merged_files(format, options[format])]
     apart: list[str] = [format for format in config.formats if format not in merging]
 
-    def add(tasks: list[Task], sources: list[Planned], labels: list[str]) -> list[str]:
-        inputs, weight = (name for one in sources for name in one.inputs), sum(one.weight for one in sources)
-        job = jobs.add_tasks("pack", tasks, inputs, weight, labels)
-        packed.receipts.append(job.file())
-        return list(map(result_file, job.stems))
+    def add(wanted: list[Wanted]) -> list[str]:
+        done = jobs.add_tasks("pack", wanted)
+        packed.receipts += (own.receipt for own in done)
+        return [result_file(own.stem) for own in done]
+
+    def writing(one: Planned, format: str) -> Wanted:
+        is_linked = format == "npz" and is_plain_npz(config) and isinstance(one.pipeline.loader, ReadCached)
+        unchanged = cast(ReadCached, one.pipeline.loader) if is_linked else None
+        return one.into(WriteShards(format, options[format], one.split, one.name, one.identity, unchanged), format)
 
     for split, own in by_split(pipelines).items():
         merged = packed.merged[split] = {}
+        inputs, weight = [name for one in own for name in one.inputs], sum(one.weight for one in own)
         for format in merging:
             task = Task([one.pipeline for one in own], WriteShards(format, options[format], split, None, None))
-            (merged[format],) = add([task], own, [split, format])
-        results: dict[str, list[str]] = {format: [] for format in apart}
-        for batch in _batches(own):
-            for format in apart:
-                sinks = (WriteShards(format, options[format], split, one.name, one.identity) for one in batch)
-                tasks = [Task([one.pipeline], sink) for one, sink in zip(batch, sinks, strict=True)]
-                results[format] += add(tasks, batch, [batch[0].label, split, format])
+            (merged[format],) = add([Wanted(task, inputs, weight, None, (split, format))])
+        results = {format: add([writing(one, format) for one in own]) for format in apart}
         for number, one in enumerate(own):
             shards = {format: results[format][number] for format in apart}
             result, place = (shards[apart[0]], 0) if apart else (merged[merging[0]], number)
@@ -57,11 +51,8 @@ def packing(jobs: Jobs, config: Config, pipelines: list[Planned]) -> Packing:
     return packed
 
 
-def _batches(pipelines: list[Planned]) -> Iterator[list[Planned]]:
-    """Only ranges of one file share a job, since a change to it has them all redone anyway."""
-    for file, run in groupby(pipelines, attrgetter("file")):
-        own = list(run)
-        count = len(own)
-        if file:
-            count = min(count, ceil(max(sum(one.weight for one in own) / _JOB_BYTES, count / _JOB_TASKS)))
-        yield from (own[len(own) * n // count : len(own) * (n + 1) // count] for n in range(count))
+def is_plain_npz(config: Config) -> bool:
+    """Whether each part's npz shard is just the ids that encoding gives."""
+    is_one_text = config.tokenizes and isinstance(config.input[0].text or config.text, str)
+    changes = config.columns, config.keep, config.max_length, config.sequence_length, config.dedup, config.validation
+    return is_one_text and "npz" in config.formats and not (config.npz.compress or any(changes)) and config.seed is None

@@ -48,8 +48,7 @@ class Part:
     @property
     def label(self) -> str:
         """Names it for people, in characters that are safe in a path."""
-        name = re.sub(r"[^A-Za-z0-9_.-]+", "_", os.path.basename(self.files[0].name))[:80]
-        return name + f"+{len(self.files) - 1}" * (len(self.files) > 1)
+        return re.sub(r"[^A-Za-z0-9_.-]+", "_", os.path.basename(self.files[0].name))[:80]
 
     @cached_property
     def identity(self) -> str:

@@ -8,7 +8,7 @@ from shardsmith.corpus.passes import Duplicates, HoldOut
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.loaders import ReadCached, ReadPart, ReadShuffled
-from shardsmith.pipeline.plan.jobs import Job, Jobs
+from shardsmith.pipeline.plan.jobs import Done, Jobs, Wanted
 from shardsmith.pipeline.plan.parts import Part
 from shardsmith.pipeline.plan.preparation import Preparation
 from shardsmith.pipeline.sinks import CacheBlocks, HashRecords, Scatter
@@ -37,30 +37,45 @@ class Planned:
     weight: int
     share: float = 1
     """Of a part's records."""
-    file: str | None = None
-    """The input file that it reads a range of, if it reads the input itself."""
-    label: str = "all"
+    stream: str | None = None
+    """Names the archive that it reads, if its parts must be read one after another."""
+    label: str | None = None
     """Names its input file, for people."""
 
     def then(self, *stages: Stage, inputs: list[str] | None = None) -> "Planned":
         return replace(self, pipeline=self.pipeline.then(*stages), inputs=self.inputs + (inputs or []))
 
-    def job(self, jobs: Jobs, step: str, sink: Sink) -> Job:
-        task = Task([self.pipeline], sink)
-        return jobs.add_tasks(step, [task], self.inputs, self.weight, [self.label, self.split])
-
-    def cached(self, jobs: Jobs, step: str) -> "Planned":
-        """The same records, from a job that runs the pipeline once for all that need them."""
-        job = self.job(jobs, step, CacheBlocks())
-        return replace(self, pipeline=Pipeline(ReadCached(job.stems[0])), inputs=[job.file()], file=None)
+    def into(self, sink: Sink, *kind: str) -> Wanted:
+        return Wanted(
+            Task([self.pipeline], sink), self.inputs, self.weight, self.label, (self.split, *kind), self.stream
+        )
 
 
-def prepared(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
-    """A part's records as `where` and `transform` leave them, with their texts."""
+def cached(jobs: Jobs, step: str, given: list[Planned], sink: CacheBlocks) -> list[Planned]:
+    """The same records, from tasks that run each pipeline once for all that need it."""
+    done = jobs.add_tasks(step, [one.into(sink) for one in given])
+    return [
+        replace(one, pipeline=Pipeline(ReadCached(stem)), inputs=[receipt], stream=None)
+        for one, (stem, receipt) in zip(given, done, strict=True)
+    ]
+
+
+def prepared(jobs: Jobs, parts: list[Part], preparations: dict[str, Preparation]) -> list[Planned]:
+    """The parts' records as `where` and `transform` leave them, with their texts."""
+    read = [_read(jobs, part, preparations[part.origin.source]) for part in parts]
+    costly = [number for number, part in enumerate(parts) if part.origin.transform]
+    for number, planned in zip(
+        costly, cached(jobs, "transform", [read[n] for n in costly], CacheBlocks()), strict=True
+    ):
+        read[number] = planned
+    return [one.then(*preparations[part.origin.source].rest) for one, part in zip(read, parts, strict=True)]
+
+
+def _read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
     origin = part.origin
     files = part.stamps if len(part.stamps) <= _LONGEST_FILE_LIST else jobs.listing(part.stamps)
     spec = specs.Part(files, part.span, part.unpacked, origin.reading, preparation.schema, origin.limit)
-    planned = Planned(
+    return Planned(
         Pipeline(ReadPart(spec), preparation.first),
         [name for name in (files, part.unpacked) if isinstance(name, str)],
         origin.split,
@@ -68,10 +83,8 @@ def prepared(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
         part.stem,
         part.identity,
         part.weight,
-        file=part.files[0].path if part.span else None,
         label=part.label,
     )
-    return (planned.cached(jobs, "transform") if origin.transform else planned).then(*preparation.rest)
 
 
 @dataclass
@@ -98,29 +111,24 @@ class Selection:
 
 
 def selections(jobs: Jobs, config: Config, parts: list[Planned]) -> list[Selection]:
-    found, hashing = [], []
-    for part in parts:
-        if config.dedup or (config.validation and part.split == "train"):
-            hashing.append(job := part.job(jobs, "hash", HashRecords()))
-            found.append(Selection(HashRecords.marks_file(job.stems[0]), inputs=[job.file()]))
-        else:
-            found.append(Selection())
-    if config.dedup:
-        copies = _copies(jobs, hashing)
-        for number, selection in enumerate(found):
-            assert selection.marks_file
-            selection.later.append(Duplicates(selection.marks_file, copies, number))
-            selection.inputs.append(copies)
+    found = [Selection() for _ in parts]
+    chosen = [n for n, part in enumerate(parts) if config.dedup or (config.validation and part.split == "train")]
+    hashed = jobs.add_tasks("hash", [parts[number].into(HashRecords()) for number in chosen])
+    copies = _copies(jobs, hashed, sum(part.weight for part in parts)) if config.dedup else None
+    for number, (stem, receipt) in zip(chosen, hashed, strict=True):
+        marks = HashRecords.marks_file(stem)
+        found[number] = Selection(marks, inputs=[receipt])
+        if copies:
+            found[number].later.append(Duplicates(marks, copies, number))
+            found[number].inputs.append(copies)
     return found
 
 
-def _copies(jobs: Jobs, hashing: list[Job]) -> str:
-    hashes = jobs.listing([blocks_file(job.stems[0]) for job in hashing], (job.file() for job in hashing))
-    count = ceil(len(hashing) / PARTS_PER_DEDUP_JOB)
-    weight = sum(job.weight for job in hashing) // count
-    found = [
-        jobs.add("dedup", specs.FindCopies(hashes, n, count), [hashes], weight=weight).file() for n in range(count)
-    ]
+def _copies(jobs: Jobs, hashed: list[Done], weight: int) -> str:
+    hashes = jobs.listing([blocks_file(own.stem) for own in hashed], (own.receipt for own in hashed))
+    count = ceil(len(hashed) / PARTS_PER_DEDUP_JOB)
+    buckets = (specs.FindCopies(hashes, number, count) for number in range(count))
+    found = [jobs.add("dedup", bucket, [hashes], weight=weight // count).file() for bucket in buckets]
     return jobs.listing(found, found)
 
 
@@ -131,10 +139,10 @@ def shuffled(jobs: Jobs, given: list[Planned], seed: int) -> tuple[list[Planned]
     """
     mixed, shares = [], list[specs.Share]()
     for split, own in by_split(given).items():
-        scattering = [one.job(jobs, "shuffle", Scatter(int(fingerprint(seed, split, one.identity), 16))) for one in own]
-        stems = [job.stems[0] for job in scattering]
-        shares += (specs.Share(split, one.source, result_file(stem)) for one, stem in zip(own, stems, strict=True))
-        listing = jobs.listing(list(map(blocks_file, stems)), (job.file() for job in scattering))
+        wanted = [one.into(Scatter(int(fingerprint(seed, split, one.identity), 16))) for one in own]
+        done = jobs.add_tasks("shuffle", wanted)
+        shares += (specs.Share(split, one.source, result_file(stem)) for one, (stem, _) in zip(own, done, strict=True))
+        listing = jobs.listing([blocks_file(one.stem) for one in done], (one.receipt for one in done))
         source = own[0].source if len({one.source for one in own}) == 1 else None
         count = ceil(sum(one.share for one in own))
         weight = sum(one.weight for one in own) // count

@@ -12,24 +12,26 @@ from shardsmith.pipeline import specs
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.plan import pipelines
+from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
-from shardsmith.pipeline.plan.packing import packing
+from shardsmith.pipeline.plan.packing import is_plain_npz, packing
 from shardsmith.pipeline.plan.parts import Archive, Part, divide
 from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.pipeline.rules import STEPS
+from shardsmith.pipeline.sinks import CacheBlocks
 from shardsmith.stages.encode import Encode
 
 
 class Plan:
     """Only the jobs that unpack archives are known at first. `complete` adds the rest once those have run."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, scheduling: Scheduling | None = None) -> None:
         self.config = config
         self.cache = Cache(config.output)
         self.output = self.cache.output
-        self.jobs = Jobs(self.cache)
+        self.jobs = Jobs(self.cache, scheduling or Scheduling())
         self.cache.refuse_foreign()
         sets = list(file_sets(config, self.output))
         self._model = ModelPlan(config, {files.split for files in sets}) if config.tokenizes else None
@@ -52,17 +54,14 @@ class Plan:
         if self.index_id in self.jobs.by_id:
             return
         jobs, config = self.jobs, self.config
-        parts = [
-            pipelines.prepared(jobs, own, self.preparations[part.origin.source])
-            for part in self.parts
-            for own in self._ranges(part)
-        ]
+        parts = pipelines.prepared(jobs, [own for part in self.parts for own in self._ranges(part)], self.preparations)
         model, model_files = self._model.add(jobs, parts) if self._model else (None, [])
         jobs.add("tokenizer", specs.PublishTokenizer(model), model_files, self.tokenizer_id)
         selections = pipelines.selections(jobs, config, parts)
         if model:
             encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
-            parts = [part.then(encode, inputs=model_files).cached(jobs, "encode") for part in parts]
+            encoding = [part.then(encode, inputs=model_files) for part in parts]
+            parts = pipelines.cached(jobs, "encode", encoding, CacheBlocks(as_npz=is_plain_npz(config)))
         finished = [
             side.then(*self.finishing.shaping)
             for part, selection in zip(parts, selections, strict=True)

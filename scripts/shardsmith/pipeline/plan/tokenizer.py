@@ -62,9 +62,10 @@ class ModelPlan:
 
     def _train(self, jobs: Jobs, parts: list[Planned], recipe: training.Recipe) -> str:
         sink = CountWords(training.counting_key(recipe), bool(self._config.newline), self._config.validation, recipe)
-        counting = [part.job(jobs, "count", sink) for part in parts if part.split == "train"]
-        counts, weight = [sink.file(job.stems[0]) for job in counting], sum(job.weight for job in counting)
-        merged = jobs.add("merge", specs.MergeCounts(counts, recipe), (job.file() for job in counting), weight=weight)
+        wanted = [part.into(sink) for part in parts if part.split == "train"]
+        counted, weight = jobs.add_tasks("count", wanted), sum(own.weight for own in wanted)
+        counts = specs.MergeCounts([sink.file(own.stem) for own in counted], recipe)
+        merged = jobs.add("merge", counts, (own.receipt for own in counted), weight=weight)
         marks = {"bos": self._config.bos, "eos": self._config.eos}
         spec = specs.Train(merged.file(), recipe, marks, [self.libraries, self.identity])
         return jobs.add("train", spec, [merged.file()], weight=weight).file()

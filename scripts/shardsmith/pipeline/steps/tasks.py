@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from shardsmith.core.errors import InputError
 from shardsmith.dataset import stamps
 from shardsmith.pipeline.cache import Receipt
 from shardsmith.pipeline.context import JobContext
@@ -18,13 +19,21 @@ def run(job: JobContext, spec: RunTasks) -> None:
     if spec.redo:
         for stem in stems:
             job.path(result_file(stem)).unlink(missing_ok=True)
-    receipt, shared = Receipt(), dict[str, Any]()
+    receipt, shared, failure = Receipt(tasks=list(spec.tasks)), dict[str, Any](), None
     for stem, task in stems.items():
         if (result := _earlier_result(job, stem)) is None:
-            result = _run_task(job, stem, task, shared)
+            try:
+                result = _run_task(job, stem, task, shared)
+            except InputError as error:
+                if not spec.keeps_going:
+                    raise
+                job.fail(str(failure := error))
+                continue
             job.save(result_file(stem), result)
-        receipt.sizes |= result.receipt.sizes | job.cache.sizes([result_file(stem)])
+        receipt.cached |= result.receipt.cached | job.cache.stamps([result_file(stem)])
         receipt.stamps |= result.receipt.stamps
+    if failure:
+        raise failure
     job.save(job.file(), receipt)
 
 
@@ -50,5 +59,5 @@ def _run_task(job: JobContext, stem: str, task: Task, shared: dict[str, Any]) ->
             for pipeline in task.pipelines
         ]
         return _run_task(job, stem, replace(task, pipelines=pipelines), shared)
-    receipt = Receipt(job.cache.sizes(written.files), stamps.of_shards(job.cache.storage, written.shards))
+    receipt = Receipt(job.cache.stamps(written.files), stamps.of_shards(job.cache.storage, written.shards))
     return Result(written, [flow.context.metrics for flow in flows], receipt)
