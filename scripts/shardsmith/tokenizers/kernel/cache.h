@@ -38,16 +38,18 @@ typedef struct {
     unsigned shift, evictions;
 } WordCache;
 
-static uint64_t LOW_MASKS[SHORT_WORD + 1], HIGH_MASKS[SHORT_WORD + 1];
+/* A short word's key is made in one vector, with the mask and the tag of its size. */
+typedef uint64_t KeyVector __attribute__((vector_size(16)));
+static struct { KeyVector masks[SHORT_WORD + 1], tags[SHORT_WORD + 1]; } BY_SIZE;
 
 __attribute__((constructor)) static void tabulate_key_masks(void) {
-    for (int size = 0; size <= SHORT_WORD; size++) {
-        memset(&LOW_MASKS[size], 0xFF, size < 8 ? size : 8);
-        memset(&HIGH_MASKS[size], 0xFF, size < 8 ? 0 : size - 8);
+    for (uint64_t size = 0; size <= SHORT_WORD; size++) {
+        memset(&BY_SIZE.masks[size], 0xFF, size);
+        BY_SIZE.tags[size] = (KeyVector){0, size << 56};
     }
 }
 
-static Key long_key(const uint8_t *word, size_t size) {
+INLINE Key long_key(const uint8_t *word, size_t size) {
     if (size > LONG_WORD) return (Key){0, LONG_TAG};
     uint64_t hash = load64(word + size - 8);
     for (size_t position = 0; position + 8 < size; position += 8)
@@ -65,17 +67,18 @@ INLINE void cache_locate(
 #pragma GCC unroll 4
     for (size_t index = 0; index < count; index++) {
         size_t end = bounds[index + 1], size = end - start;
-        Key key;
+        KeyVector key;
         if (__builtin_expect(size <= SHORT_WORD, 1)) {
-            key.low = load64(text + start) & LOW_MASKS[size];
-            key.high = (load64(text + start + 8) & HIGH_MASKS[size]) | (uint64_t)size << 56;
+            memcpy(&key, text + start, sizeof key);
+            key = (key & BY_SIZE.masks[size]) | BY_SIZE.tags[size];
         } else {
-            key = long_key(text + start, size);
+            Key hashed = long_key(text + start, size);
+            key = (KeyVector){hashed.low, hashed.high};
         }
-        key.high |= tag;
-        Entry *home = entries + ((key.low * 0x9E3779B97F4A7C15 + key.high * 0xD6E8FEB86659FD93) >> shift);
-        prefetch(home);
-        probes[index] = (Probe){key, home};
+        key |= (KeyVector){0, tag};
+        memcpy(&probes[index].key, &key, sizeof key);
+        probes[index].home = entries + ((key[0] * 0x9E3779B97F4A7C15 + key[1] * 0xD6E8FEB86659FD93) >> shift);
+        prefetch(probes[index].home);
         start = end;
     }
 }
