@@ -10,7 +10,7 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Encoder
 
 AWKWARD = [*FRAGMENTS, *"▁▁\ufeff\u200bﬁ㍿\ufdfa¨ｶﾞ\u1112\u1161\U0010ffff", "e\u0301", "<unk>", "</s>", "<0x41>"]
-EDGES = [15, 16, 48, 64, 128, 256, 2048]
+EDGES = [15, 16, 48, 64, 72, 128, 256, 2048]
 """Sizes at which the compiled code changes its ways."""
 CHUNKS = [1 << 13, 1 << 14]
 NUMBERS = [b"\0", b"\xff", b"\x80", b"\xff\xff\xff\x7f", b"\xff\xff\xff\xff", b"\0\0\0\0", b"\xed\xa0\x80", b"\xf0\x9f"]

@@ -56,18 +56,25 @@ VARIANTS = {
     "llama3": (SMOLLM2, {"pre_tokenizer": PRE_TOKENIZERS["cl100k"], "ignore_merges": True}, False),
     "tiktoken": (GPT2, {"pre_tokenizer": split_by(CL100K, "Removed", invert=True)}, False),
     "qwen2": (GPT2, {"pre_tokenizer": PRE_TOKENIZERS["qwen2"], "normalizer": NFC, "added_tokens": ADDED}, False),
+    "qwen3.5": (GPT2, {"pre_tokenizer": PRE_TOKENIZERS["qwen3.5"], "normalizer": NFC}, False),
+    "llama4": (SMOLLM2, {"pre_tokenizer": PRE_TOKENIZERS["o200k"], "ignore_merges": True}, True),
+    "tekken": (GPT2, {"pre_tokenizer": PRE_TOKENIZERS["tekken"], "ignore_merges": True}, False),
+    "deepseek3": (SMOLLM2, {"pre_tokenizer": PRE_TOKENIZERS["deepseek3"], "added_tokens": ADDED}, True),
     "prefix space": (GPT2, {"pre_tokenizer": byte_level(add_prefix_space=True), "added_tokens": ADDED}, True),
 }
 
 
 @pytest.fixture(scope="module", params=VARIANTS)
 def encoders(request, tmp_path_factory):
-    """The library, the kernel, and the kernel with a cache that evicts all the time."""
+    """The library, the kernel, and a portable kernel, loaded from a file, whose cache evicts all the time."""
     name, changes, parse = VARIANTS[request.param]
     fields = fields_of(name) | changes
     fields["model"]["ignore_merges"] = fields.pop("ignore_merges", False)
     tokenizer = HuggingFace(save(tmp_path_factory.mktemp("model"), fields), parse)
-    return tokenizer, tokenizer.kernel(), tokenizer.kernel(cache_bits=2)
+    kernel, tables = tokenizer.kernel(), tmp_path_factory.mktemp("saved") / "tables"
+    kernel.save(tables)
+    loaded = Kernel.load(tables, lambda text: np.array(encode(tokenizer, [text])[0]), cache_bits=2, portable=True)
+    return tokenizer, kernel, loaded
 
 
 def assert_agree(encoders, documents: list[str]) -> None:
@@ -178,6 +185,8 @@ def test_nfc_leaves_alone_every_character_that_is_taken_for_stable(tmp_path):
         ({"pre_tokenizer": byte_level(use_regex=False)}, "pre-tokeniser"),
         ({"pre_tokenizer": sequence({"type": "Digits", "individual_digits": False}, byte_level())}, "pre-tokeniser"),
         ({"pre_tokenizer": split_by(CL100K)["pretokenizers"][0]}, "not on bytes"),
+        ({"pre_tokenizer": sequence(*PRE_TOKENIZERS["deepseek3"]["pretokenizers"][1:])}, "pre-tokeniser"),
+        ({"pre_tokenizer": split_by(CL100K.replace("{1,3}", "{1,3}+"))}, "pre-tokeniser"),
         ({"normalizer": {"type": "NFKC"}}, "normaliser"),
         ({"end_of_word_suffix": "</w>"}, "end of words"),
         ({"added_tokens": [added("ab", single_word=True)]}, "whole word"),

@@ -93,3 +93,20 @@ def test_a_chunk_gives_only_words_that_stay(pattern, text):
 def test_a_stray_byte_counts_as_a_control_character(pattern, text):
     cleaned = text.decode(errors="surrogateescape").translate(dict.fromkeys(range(0xDC80, 0xDD00), "\x01"))
     assert word_ends(pattern, text) == word_ends(pattern, cleaned.encode())
+
+
+@every_pattern
+def test_words_are_the_librarys_wherever_a_window_ends(pattern):
+    corners = [
+        "a'll",
+        "A'\u017fb's",
+        " \n \n  x",
+        "!\n/\n/a",
+        "1234567",
+        "\u4e2dAB\u0301c",
+        "\u2019a!!\u0301",
+        "\xa0 1",
+    ]
+    fillers = ["x" * length for length in range(50, 68)] + ["! " * 30 + "!" * length for length in range(6)]
+    tails = "", " a", " and so on" * 9
+    assert_splits_as_library(pattern, list(map("".join, itertools.product(fillers, corners, tails))))

@@ -1,8 +1,9 @@
 """What the compiled encoders share: importing their module, and the file that a model is saved in."""
 
 import json
+import math
+import mmap
 import sys
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from shardsmith.core.errors import InputError
@@ -18,6 +20,9 @@ from shardsmith.tokenizers.base import Unsupported
 
 FILE_VERSION = 1
 """Raise it whenever a saved model's fields or their meaning change."""
+MAGIC = b"shardsmith tables\n"
+ALIGNMENT = 8
+CHECKSUM_BYTES = 8
 
 
 def import_compiled(name: str) -> ModuleType:
@@ -31,22 +36,35 @@ def import_compiled(name: str) -> ModuleType:
 
 
 def save_tables(path: Path, kind: str, settings: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
-    """Write an uncompressed .npz file, in which each array has a checksum."""
-    header = json.dumps({"kind": kind, "version": FILE_VERSION, "settings": settings})
-    with path.open("wb") as file:
-        np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
+    """Write MAGIC, a line of JSON, the arrays at aligned offsets, and the XXH3 of all that."""
+    shapes = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
+    header = {"kind": kind, "version": FILE_VERSION, "settings": settings, "arrays": shapes}
+    content = bytearray(MAGIC + json.dumps(header).encode() + b"\n")
+    for array in arrays.values():
+        content += bytes(-len(content) % ALIGNMENT) + array.tobytes()
+    path.unlink(missing_ok=True)  # Overwriting the file would crash a process that has mapped it.
+    path.write_bytes(content + xxhash.xxh3_64_digest(content))
 
 
 @contextmanager
 def saved_tables(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, NDArray[Any]]]]:
-    """Yield the settings and arrays of a file. If they prove unfit within the block, the error names the file."""
+    """Map a file, and yield its settings and arrays. If the block finds them unfit, the error names the file."""
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            arrays = dict(archive)
-        header = json.loads(arrays.pop("header").tobytes())
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if content.read(len(MAGIC)) != MAGIC:
+            raise ValueError("it is another kind of file")
+        if xxhash.xxh3_64_digest(memoryview(content)[:-CHECKSUM_BYTES]) != content[-CHECKSUM_BYTES:]:
+            raise ValueError("it is damaged")
+        header = json.loads(content.readline())
         if (header["kind"], header["version"]) != (kind, FILE_VERSION):
             raise ValueError(f"it has version {header['version']} of the {header['kind']} tables")
+        arrays, offset = {}, content.tell()
+        for name, (dtype, shape) in header["arrays"].items():
+            offset += -offset % ALIGNMENT
+            arrays[name] = np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape)
+            offset += arrays[name].nbytes
         yield header["settings"], arrays
-    except (OSError, EOFError, ValueError, LookupError, TypeError, RuntimeError, zipfile.BadZipFile) as error:
-        problem = f"does not hold version {FILE_VERSION} of the {kind} encoder's tables ({error})"
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        problem = f"cannot be loaded as version {FILE_VERSION} of the {kind} encoder's tables ({error})"
         raise InputError(str(path), problem, "Delete it, and run again") from None

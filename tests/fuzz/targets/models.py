@@ -9,7 +9,9 @@ import cases
 
 from shardsmith import tokenizers
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.tokenizers.base import Unsupported
+from shardsmith.tokenizers.base import Tokenizer, Unsupported
+from shardsmith.tokenizers.bytelevel.kernel import Kernel as ByteLevelKernel
+from shardsmith.tokenizers.kernel import Kernel as SentencePieceKernel
 
 
 def check(chance: Random, path: Path, words: Sequence[str]) -> str:
@@ -27,7 +29,22 @@ def check(chance: Random, path: Path, words: Sequence[str]) -> str:
     except Unsupported:
         return "left to the library"
     cases.compare(kernel, tokenizer, texts)
+    if isinstance(kernel, SentencePieceKernel | ByteLevelKernel):
+        check_saved(chance, kernel, tokenizer, texts, path.with_name("tables"))
     for text in texts:  # never given in a run, but memory has to be safe all the same
         with suppress(UnicodeDecodeError, ShardsmithError):
             kernel.encode(cases.exact([cases.damaged(chance, text.encode())]))
     return "agreed"
+
+
+def check_saved(
+    chance: Random, kernel: SentencePieceKernel | ByteLevelKernel, tokenizer: Tokenizer, texts: list[str], path: Path
+) -> None:
+    """The saved model gives the same ids, this time by the portable path."""
+    kernel.save(path)
+    bits = chance.choice([1, 4, 10])
+    if isinstance(kernel, SentencePieceKernel):
+        cases.compare(kernel.load(path, bits, portable=True), tokenizer, texts)
+    else:
+        loaded = kernel.load(path, lambda text: tokenizer.encode(cases.exact([text.encode()]))[0], bits, portable=True)
+        cases.compare(loaded, tokenizer, texts)

@@ -26,6 +26,8 @@ cdef class AddedTokens:
         cdef bytes content
         cdef int second
         self.trie, self.splitter = PairMap(sum([len(token.content) for token in tokens])), splitter
+        if not all([token.content for token in tokens]):
+            raise ValueError("an added token is empty")
         first_bytes = {token.content[0] for token in tokens}
         self.first_byte = first_bytes.pop() if len(first_bytes) == 1 else -1
         for token in tokens:

@@ -38,15 +38,16 @@ class Kernel:
     def save(self, path: Path) -> None:
         """Write the model in the form that `load` starts from."""
         model = self.model
-        added = [[token._replace(content=token.content.hex()) for token in group] for group in model.added]  # type: ignore[arg-type]
+        added = [[[token.content.hex(), *token[1:]] for token in group] for group in model.added]
         arrays = {"tokens": model.tokens.values, "offsets": model.tokens.offsets, "merges": model.merges}
         settings = {name: getattr(model, name) for name in SETTINGS} | {"added": added}
         save_tables(path, KIND, settings, arrays | {"classes": np.frombuffer(model.classes, np.uint8)})
 
     @classmethod
-    def load(cls, path: Path, reference: Reference | None = None, cache_bits: int = 20) -> Self:
+    def load(cls, path: Path, reference: Reference | None = None, cache_bits: int = 20, portable: bool = False) -> Self:
         """Start from a saved model, without the tokenizer's library. Raises InputError for any other file."""
         with saved_tables(path, KIND) as (settings, arrays):
             added = [[Added(bytes.fromhex(text), *rest) for text, *rest in group] for group in settings.pop("added")]
             tokens, classes = Ragged(arrays["tokens"], arrays["offsets"]), arrays["classes"].tobytes()
-            return cls(Model(tokens, arrays["merges"], classes=classes, added=added, **settings), reference, cache_bits)
+            model = Model(tokens, arrays["merges"], classes=classes, added=added, **settings)
+            return cls(model, reference, cache_bits, portable)

@@ -36,10 +36,10 @@ class Kernel:
         saved.save(_model_of(self._source), path)
 
     @classmethod
-    def load(cls, path: Path, cache_bits: int = 20) -> Self:
+    def load(cls, path: Path, cache_bits: int = 20, portable: bool = False) -> Self:
         """Start from a saved model, without the tokenizer's library. Raises InputError for any other file."""
         with saved_tables(path, saved.KIND) as (settings, arrays):
-            return cls(saved.SavedModel(settings, arrays), cache_bits)
+            return cls(saved.SavedModel(settings, arrays), cache_bits, portable)
 
 
 def _model_of(source: bytes | saved.SavedModel) -> "Model | saved.SavedModel":
