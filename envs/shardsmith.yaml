@@ -16,6 +16,7 @@ dependencies:
       - protobuf>=4.22
       - pyarrow>=19
       - sentencepiece>=0.2.0
+      - tiktoken>=0.12
       - tokenizers>=0.22
       - xxhash>=3.2
       - zstandard>=0.19

@@ -8,7 +8,8 @@ from hf_cases import BERT, GPT2, SMOLLM2, added, encode, small_bpe
 from huggingface_hub import constants
 from model_hub import REPOSITORY, ModelHub
 
-from shardsmith import tokenizers
+from rank_cases import EOS, named, rank_file, tekken
+from shardsmith import Tokenizer, tokenizers
 from shardsmith.core.errors import InputError
 from shardsmith.tokenizers import hub
 from shardsmith.tokenizers.locate import OnHub
@@ -119,3 +120,16 @@ def test_a_model_that_is_not_there(server):
     server.commit({"README.md": b"No tokenizer."})
     with pytest.raises(InputError, match=r"none of tokenizer\.json"):
         eos()
+
+
+def test_a_tekken_file_is_taken_only_where_there_is_no_other_model(server):
+    server.commit({"tekken.json": tekken()})
+    assert eos() == eos("tekken.json") == 2
+    server.commit({"tekken.json": tekken(), **FILES})
+    assert eos() == END
+
+
+def test_a_rank_file_is_taken_with_its_settings(server, tmp_path):
+    Tokenizer(named(rank_file(tmp_path / "ranks"))).save(tmp_path / "saved")
+    server.commit({path.name: path.read_bytes() for path in (tmp_path / "saved").iterdir()})
+    assert eos() == EOS

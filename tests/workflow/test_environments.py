@@ -60,6 +60,10 @@ def test_the_lowest_versions_choose_and_shape_records(tmp_path):
     run_tests(environments.python("lowest", tmp_path), *modules, "-k", "not repair")
 
 
+def test_the_lowest_tiktoken_gives_the_same_ids(tmp_path):
+    run_tests(environments.python("lowest", tmp_path), "tests/ranks/test_rank_files.py")
+
+
 def test_local_npz_is_read_after_an_install_without_dependencies(tmp_path):
     environments.uv("venv", "--python", sys.executable, tmp_path / "venv")
     python = tmp_path / "venv/bin/python"

@@ -3,7 +3,7 @@
 STEP_RULES = {
     "split": "Unpack a big archive once. Other files are read in place, by range.",
     "listing": "Write down a long list, such as the files of a bundle.",
-    "download": "Fetch a model from the hub, or choose between the files of a model's folder.",
+    "download": "Fetch a model from the hub, choose among a folder's files, or store a rank file.",
     "transform": "Run the user's own function on the records of a part.",
     "count": "Count the words of a part.",
     "merge": "Add up the counts.",

@@ -22,10 +22,11 @@ from shardsmith.dataset import manifest
 from shardsmith.dataset.reading.snapshot import written_again
 from shardsmith.storage.base import Damaged, Storage, described
 from shardsmith.storage.locations import at
-from shardsmith.tokenizers import locate
+from shardsmith.tokenizers import locate, ranks
 from shardsmith.tokenizers.base import Encoder, Unsupported
 from shardsmith.tokenizers.checked import Checked, Mismatch
 from shardsmith.tokenizers.choice import chosen
+from shardsmith.tokenizers.rank_settings import Settings
 
 FOLDER = "tokenizer"
 
@@ -43,7 +44,12 @@ class Tokenizer:
     pad_id: int | None
     """For a data set, these are the ids that it was written with, or else the model's own."""
 
-    def __init__(self, source: str | os.PathLike[str], *, parse_special_tokens: bool | None = None) -> None:
+    def __init__(
+        self, source: str | os.PathLike[str] | Mapping[str, Any], *, parse_special_tokens: bool | None = None
+    ) -> None:
+        if isinstance(source, Mapping):
+            self.__setstate__((_rank_files(**source), bool(parse_special_tokens), {}))
+            return
         name = os.fspath(source)
         if "://" in name or _is_data_set(name):
             storage = at(name)
@@ -88,7 +94,7 @@ class Tokenizer:
         files = {}
         for file in content.get("files") or [{"path": facts["file"], "sha256": facts["sha256"]}]:
             folder, _, name = file["path"].partition("/")
-            if folder == FOLDER and name in (*locate.MODEL_FILES, *locate.SIDE_FILES):
+            if folder == FOLDER and name in locate.ALL_FILES:
                 try:
                     files[name] = storage.read(file["path"])
                 except FileNotFoundError:
@@ -179,7 +185,7 @@ class Tokenizer:
         target = Path(folder).expanduser()
         if "://" in os.fspath(folder):
             raise ShardsmithError(f"{folder}: a tokenizer is saved to a local folder. Name one, and upload it.")
-        for name in (*locate.MODEL_FILES, *locate.SIDE_FILES):
+        for name in locate.ALL_FILES:
             if name not in self._files and (target / name).exists():
                 problem = "would be taken for a part of this tokenizer"
                 raise InputError(str(target / name), problem, "Remove it, or save to another folder")
@@ -209,6 +215,21 @@ def _model_for(name: str) -> locate.Model:
 
         return hub.fetch(place).model
     return chosen(place)
+
+
+def _rank_files(tiktoken: str | os.PathLike[str] | None = None, **keys: Any) -> dict[str, bytes]:
+    """The files that a data set would hold for this value of the config key `tokenizer`."""
+    if tiktoken is None:
+        raise ShardsmithError("A mapping names a rank file under `tiktoken`. Add that key, or give a path.")
+    try:
+        settings = Settings.checked(**keys)
+    except ValueError as error:
+        raise ShardsmithError(f"{tiktoken}: {error}.") from None
+    path = locate.rank_file(os.fspath(tiktoken))
+    ranks.read_ranks(path, settings)  # so that an error names the user's file, and not a temporary copy
+    if warning := settings.warning_for(path):
+        warnings.warn(warning, stacklevel=3)
+    return {locate.RANKS: path.read_bytes(), locate.RANK_SETTINGS: settings.to_json()}
 
 
 def _changed(storage: Storage, path: str, content: Mapping[str, Any]) -> ShardsmithError:

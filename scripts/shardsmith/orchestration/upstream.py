@@ -9,7 +9,7 @@ from pathlib import Path
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.internals.graph import Graph, RuleOutput
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
-from shardsmith.pipeline.config import Config, Training
+from shardsmith.pipeline.config import Config, RankFile, Training
 from shardsmith.sources.discover import find_files
 from shardsmith.sources.globs import WILDCARD, Glob
 
@@ -21,6 +21,8 @@ def local_paths(config: Config) -> list[str]:
     paths += (name.rpartition(":")[0] for name in transforms if name)
     if isinstance(config.tokenizer, Training):
         paths += [str(path) for name, path in config.tokenizer.options.items() if name.endswith(("_tsv", "_file"))]
+    elif isinstance(config.tokenizer, RankFile):
+        paths.append(config.tokenizer.tiktoken)
     elif config.tokenizes:
         paths.append(config.tokenizer)
     return [os.path.normpath(os.path.expanduser(path)) for path in paths if path and "://" not in path]

@@ -29,6 +29,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
 from shardsmith.core.sizes import parse_size
 from shardsmith.pipeline.config_file import read as read
+from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
 
 DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
 """The kinds of token columns that need no `sequence_length`."""
@@ -184,6 +185,29 @@ class Training(Section):
     options: dict[str, JsonValue] = Field({}, description="Passed to SentencePiece's trainer.")
 
 
+class RankFile(Section):
+    """A tiktoken rank file, and what such a file leaves out."""
+
+    tiktoken: Location = Field(description="The file, such as Llama 3's tokenizer.model.")
+    pattern: Text = Field(description=f"How text is split into words: {', '.join(PATTERNS)}, or a regex.")
+    special_tokens: dict[Text, Annotated[int, BeforeValidator(_count)]] = Field({}, description="Their ids.")
+    nfc: bool | None = Field(None, description="Normalise text to NFC first. Default: only with the pattern qwen2.")
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        self.settings()
+        return self
+
+    def settings(self) -> Settings:
+        return Settings.checked(self.pattern, self.special_tokens, self.nfc)
+
+
+def _tokenizer_tag(given: Any) -> str:
+    if isinstance(given, RankFile) or (isinstance(given, Mapping) and not {"tiktoken", "pattern"}.isdisjoint(given)):
+        return "  "
+    return " " if isinstance(given, Mapping | Training) else ""
+
+
 class NpzOptions(Section):
     compress: bool = Field(default=False, description="Smaller files, which cannot be memory-mapped.")
 
@@ -220,9 +244,9 @@ class Config(Section):
     max_length: MaybeCount = Field(None, description="The most tokens in a record, BOS and EOS included.")
     overlong: Literal["drop", "truncate"] = Field("drop", description="What becomes of a record beyond max_length.")
     tokenizer: Annotated[
-        Annotated[Location, Tag("")] | Annotated[Training, Tag(" ")],
-        Discriminator(lambda given: " " if isinstance(given, Mapping | Training) else ""),
-    ] = Field(description="A SentencePiece model, a tokenizer.json, a hub name, `none`, or how to train one.")
+        Annotated[Location, Tag("")] | Annotated[Training, Tag(" ")] | Annotated[RankFile, Tag("  ")],
+        Discriminator(_tokenizer_tag),
+    ] = Field(description="A model's file, folder or hub name; `none`; how to train one; or a tiktoken rank file.")
     engine: Literal["auto", "reference", "spm_encode"] = Field("auto", description="What does the tokenizing.")
     bos: Mark = Field(False, description="Start each document with the tokenizer's own BOS (true), or this token.")
     eos: Mark = Field(True, description="End each document with the tokenizer's own EOS (true), or this token.")
@@ -285,7 +309,8 @@ class Config(Section):
             self._check_token_columns()
         else:
             self._check_without_tokenizer()
-        if self.engine == "spm_encode" and getattr(self.tokenizer, "train", None) == "byte-bpe":
+        is_byte_level = isinstance(self.tokenizer, RankFile) or getattr(self.tokenizer, "train", None) == "byte-bpe"
+        if self.engine == "spm_encode" and is_byte_level:
             raise ValueError("`spm_encode` runs SentencePiece models only. Leave `engine` out")
         return self
 

@@ -10,6 +10,7 @@ from shardsmith.sources.base import Reading, Stamp
 if TYPE_CHECKING:
     from shardsmith.pipeline.tasks import Task
     from shardsmith.stages.model import Model, UsersModel
+    from shardsmith.tokenizers.rank_settings import Settings
     from shardsmith.tokenizers.training import Recipe
 
 READING_VERSION = 2
@@ -63,6 +64,8 @@ class Download:
     repository: str | None = None
     """None for a folder of the user's, among whose files one has to be chosen."""
     file: str | None = None
+    rank_settings: Settings | None = None
+    """Set if the model is a rank file of the user's, which is stored together with these."""
 
 
 @dataclass(frozen=True)

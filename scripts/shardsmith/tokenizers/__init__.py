@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.base import Tokenizer
+from shardsmith.tokenizers.rank_settings import Settings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -17,7 +18,13 @@ if TYPE_CHECKING:
 def load(model: locate.Model | Path, parse_special_tokens: bool = False) -> Tokenizer:
     """A path stands for a file that is named outright."""
     model = locate.named(model) if isinstance(model, Path) else model
-    if locate.is_json(model.path):
+    kind = locate.stored_name(model.path)
+    if kind in (locate.TEKKEN, locate.RANKS):
+        from shardsmith.tokenizers import ranks
+        from shardsmith.tokenizers.tiktoken import Tiktoken
+
+        return Tiktoken(ranks.read(model), parse_special_tokens)
+    if kind == locate.JSON:
         from shardsmith.tokenizers.huggingface import HuggingFace
 
         return HuggingFace(model.path, parse_special_tokens, model.side_files)
@@ -28,6 +35,14 @@ def load(model: locate.Model | Path, parse_special_tokens: bool = False) -> Toke
     from shardsmith.tokenizers.sentencepiece import SentencePiece
 
     return SentencePiece(model.path)
+
+
+def load_ranks(path: Path, settings: Settings, parse_special_tokens: bool = False) -> Tokenizer:
+    """Load a rank file whose settings come from a config."""
+    from shardsmith.tokenizers.ranks import read_ranks
+    from shardsmith.tokenizers.tiktoken import Tiktoken
+
+    return Tiktoken(read_ranks(path, settings), parse_special_tokens)
 
 
 def load_decoder(path: Path, added: Mapping[str, int | None] | None = None) -> Callable[[NDArray[Any]], str]:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 """The pattern by which byte-level models split a text into words, unless they have their own."""
+MOST_IDS = 1 << 24
+"""Memory is taken for every number up to the largest id, so one damaged id could ask for 50 GB."""
 
 
 class Unsupported(Exception):

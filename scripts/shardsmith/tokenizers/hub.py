@@ -26,16 +26,16 @@ class Fetched(NamedTuple):
 def fetch(wanted: OnHub) -> Fetched:
     repository = _Repository(wanted.repository)
     # A tokenizer.json comes first, because most models have one and it is needed in any case.
-    names = [wanted.file] if wanted.file else [JSON, *MODEL_FILES[:-1]]
+    names = [wanted.file] if wanted.file else list(dict.fromkeys([JSON, *MODEL_FILES]))
     path = next(filter(None, map(repository.download, names)), None)
     if path is None or repository.revision is None:
         raise repository.refused(f"the hub has no such model, or it has none of {', '.join(names)}")
     if wanted.file:
-        for name in ROLE_FILES if locate.is_json(path) else ():
+        for name in ROLE_FILES if locate.stored_name(path) == JSON else ():
             repository.download(str(PurePosixPath(wanted.file).with_name(name)))
         return Fetched(locate.named(path), wanted.file, repository.revision)
-    next(filter(None, map(repository.download, MODEL_FILES)))
-    for name in JSON, *SIDE_FILES:
+    first = next(filter(None, map(repository.download, MODEL_FILES)))
+    for name in [locate.RANK_SETTINGS] if first.name == locate.RANKS else [JSON, *SIDE_FILES]:
         repository.download(name)
     model = chosen(locate.in_folder(path.parent))
     return Fetched(model, model.path.name, repository.revision)

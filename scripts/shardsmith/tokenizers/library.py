@@ -14,8 +14,7 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from shardsmith.tokenizers.base import GPT2
-from shardsmith.tokenizers.side_files import MOST_IDS
+from shardsmith.tokenizers.base import GPT2, MOST_IDS
 
 VERSION: str = tokenizers.__version__
 IS_LEGACY = VERSION.startswith("0.")

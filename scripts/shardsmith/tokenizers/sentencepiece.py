@@ -1,6 +1,5 @@
 """A SentencePiece model in its own library."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +22,6 @@ class SentencePiece:
         try:
             self._model.LoadFromSerializedProto(self.serialized)
         except (RuntimeError, OSError, ValueError):
-            if re.match(rb"(?:[A-Za-z0-9+/]+=* \d+\r?\n){2}", self.serialized):
-                cure = "Set `tokenizer` to the model's tokenizer.json, or to a folder that holds it"
-                raise InputError(str(path), "is in tiktoken's format, not SentencePiece's", cure) from None
             raise InputError(
                 str(path),
                 "is neither a SentencePiece model nor a tokenizer.json, or is damaged",

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shardsmith.core.errors import InputError
+from shardsmith.tokenizers.base import MOST_IDS
 from shardsmith.tokenizers.locate import CONFIG, JSON, ROLE_FILES
-
-MOST_IDS = 1 << 24
-"""Memory is taken for every number up to the largest id, so one damaged id could ask for 50 GB."""
 
 
 class AddedToken(NamedTuple):

@@ -9,7 +9,7 @@ from shardsmith.cli.survey import sample
 from shardsmith.core import blocks
 from shardsmith.core.column_names import TEXT
 from shardsmith.core.ragged import Ragged, id_type
-from shardsmith.pipeline.config import Training
+from shardsmith.pipeline.config import Config, RankFile, Training
 from shardsmith.pipeline.plan import probing
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.run import Plan
@@ -18,6 +18,7 @@ from shardsmith.sources.base import Span
 from shardsmith.sources.detect import kind_of
 from shardsmith.stages.columns import TYPES
 from shardsmith.tokenizers import locate
+from shardsmith.tokenizers.base import Tokenizer
 
 _SAMPLE = 256 << 10
 _PER_RECORD = {"npz": 8, "lmdb": 24, "mds": 12, "litdata": 4, "megatron": 20, "parquet": 1}
@@ -38,10 +39,7 @@ class Estimate(NamedTuple):
 class Estimator:
     def __init__(self, plan: Plan) -> None:
         self._plan, config = plan, plan.config
-        place = locate.locate(config.tokenizer) if config.tokenizes and isinstance(config.tokenizer, str) else None
-        # Either of a folder's two files gives about as many tokens, so they are not compared for an estimate.
-        place = locate.Model(place.json) if isinstance(place, locate.Rivals) else place
-        self._model = tokenizers.load(place) if isinstance(place, locate.Model) else None
+        self._model = _local_model(config)
         planned = config.tokenizer.vocab_size if isinstance(config.tokenizer, Training) else 50_000
         self._vocab_size = self._model.vocab_size if self._model else planned
 
@@ -77,6 +75,15 @@ class Estimator:
             return 1 / (4 if self._vocab_size >= 16000 else 3 if self._vocab_size >= 2000 else 2)
         some = Ragged.from_strings([text[: _SAMPLE // 4] for text in texts])
         return len(self._model.encode(some).values) / len(some.values)
+
+
+def _local_model(config: Config) -> Tokenizer | None:
+    if isinstance(config.tokenizer, RankFile):
+        return tokenizers.load_ranks(locate.rank_file(config.tokenizer.tiktoken), config.tokenizer.settings())
+    place = locate.locate(config.tokenizer) if config.tokenizes and isinstance(config.tokenizer, str) else None
+    # Either of a folder's two files gives about as many tokens, so they are not compared for an estimate.
+    place = locate.Model(place.json) if isinstance(place, locate.Rivals) else place
+    return tokenizers.load(place) if isinstance(place, locate.Model) else None
 
 
 def word_counts(text_bytes: float) -> float:

@@ -16,11 +16,11 @@ from shardsmith.sources.base import Span
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.discover import Found
 from shardsmith.sources.names import kind_by_name
-from shardsmith.tokenizers.locate import MODEL_FILES, SIDE_FILES
+from shardsmith.tokenizers.locate import ALL_FILES
 
 _NOT_DATA = re.compile(
-    "|".join(map(re.escape, [*MODEL_FILES, *SIDE_FILES, "vocab.json", "vocab.txt", "merges.txt", "config.json"]))
-    + r"|.*\.(?:model|vocab)|config\.ya?ml"
+    "|".join(map(re.escape, [*ALL_FILES, "vocab.json", "vocab.txt", "merges.txt", "config.json"]))
+    + r"|.*\.(?:model|vocab|tiktoken)|tekken.*\.json|config\.ya?ml"
 )
 _SUFFIX = re.compile(r"(?:\.[A-Za-z]\w{0,9})?(?:\.(?:gz|gzip|zst|zstd|bz2|xz))?$")
 _MOST_SUFFIXES, _MOST_LISTED = 100, 20

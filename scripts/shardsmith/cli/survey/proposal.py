@@ -145,7 +145,8 @@ def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: 
         raise ShardsmithError(f"{path}: has no text to train on{why}. Name the file or folder of the data.")
     folder = Path(path) if os.path.isdir(path) else Path(re.split(r"[*?[]", path)[0] + "_").parent
     if near := tokenizer.beside(Path() if "://" in path else folder):
-        draft.set("tokenizer", str(near[0]), f"found beside the data: {near[1].vocab_size:,} tokens")
+        value = str(near[0]) if isinstance(near[0], Path) else near[0]
+        draft.set("tokenizer", value, f"found beside the data: {near[1].vocab_size:,} tokens")
         if near[1].own_ids()["eos"] is None:
             draft.set("eos", False, "it has no end token; name one here to mark where documents end")
     else:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from glob import escape
 from pathlib import Path
 
-from shardsmith.pipeline.config import Config, Source
+from shardsmith.pipeline.config import Config, RankFile, Source
 from shardsmith.sources.base import Reading, Stamp
 from shardsmith.sources.discover import Found, class_names, find_files
-from shardsmith.tokenizers.locate import OnHub, locate
+from shardsmith.tokenizers.locate import OnHub, locate, rank_file
 
 STDLIB = "stdlib://"
 """Stands for the folder of Python's standard library: text that every user has."""
@@ -48,10 +48,13 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
 
 
 def _without_model(files: list[Found], config: Config) -> list[Found]:
-    if not config.tokenizes or not isinstance(config.tokenizer, str):
+    if isinstance(config.tokenizer, RankFile):
+        own = [rank_file(config.tokenizer.tiktoken)]
+    elif config.tokenizes and isinstance(config.tokenizer, str):
+        model = locate(config.tokenizer)
+        own = [] if isinstance(model, OnHub) else list(model.files().values())
+    else:
         return files
-    model = locate(config.tokenizer)
-    own = [] if isinstance(model, OnHub) else list(model.files().values())
     names, real = tuple(path.name for path in own), set(map(os.path.realpath, own))
     return [file for file in files if not (file.path.endswith(names) and os.path.realpath(file.path) in real)] or files
 

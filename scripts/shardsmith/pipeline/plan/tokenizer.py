@@ -6,7 +6,7 @@ from pathlib import Path
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import fingerprint, sha256_of
 from shardsmith.pipeline import specs
-from shardsmith.pipeline.config import Config, Training
+from shardsmith.pipeline.config import Config, RankFile, Training
 from shardsmith.pipeline.plan.jobs import Jobs
 from shardsmith.pipeline.plan.pipelines import Planned
 from shardsmith.pipeline.sinks import CountWords
@@ -31,27 +31,37 @@ class ModelPlan:
         self.identity = _option_files(self._origin)
         if isinstance(self._place, locate.Model | locate.Rivals):
             self.identity = locate.identity(self._place)
+        elif isinstance(config.tokenizer, RankFile):
+            self.identity = sha256_of(locate.rank_file(config.tokenizer.tiktoken))
         self.libraries = {name: version(name) for name in self._libraries()}
 
     def _libraries(self) -> list[str]:
         """Those whose version could change the ids."""
         if self._origin:
             return ["tokenizers" if self._origin.train == "byte-bpe" else "sentencepiece"]
-        if not isinstance(self._place, locate.Model):
+        if self._place is None:
+            return ["tiktoken"]
+        if isinstance(self._place, locate.OnHub):
+            return ["sentencepiece", "tiktoken", "tokenizers"]
+        if isinstance(self._place, locate.Rivals):
             return ["sentencepiece", "tokenizers"]
-        if not locate.is_json(self._place.path):
+        kind = locate.stored_name(self._place.path)
+        if kind == locate.SENTENCEPIECE:
             return ["sentencepiece"]
         if self._config.engine == "spm_encode":
             raise ShardsmithError(
                 f"{self._place.path}: `spm_encode` runs SentencePiece models only. Leave `engine` out."
             )
-        return ["tokenizers"]
+        return ["tokenizers" if kind == locate.JSON else "tiktoken"]
 
     def add(self, jobs: Jobs, parts: list[Planned]) -> tuple[Model, list[str]]:
         """The model, and the outputs of the jobs that make it."""
-        named = UsersModel(str(self._config.tokenizer), self.identity)
+        wanted = self._config.tokenizer
+        named = UsersModel(wanted.tiktoken if isinstance(wanted, RankFile) else str(wanted), self.identity)
         if self._origin:
             folder = self._train(jobs, parts, self._origin)
+        elif isinstance(wanted, RankFile):
+            folder = jobs.add("download", specs.Download(named, rank_settings=wanted.settings())).file()
         elif isinstance(self._place, locate.OnHub):
             folder = jobs.add("download", specs.Download(named, *self._place)).file()
         elif isinstance(self._place, locate.Rivals):

@@ -1,19 +1,24 @@
 """Settles which of a model's files is used, and copies it into the cache.
 
 No other job then needs the network, or has to compare a folder's SentencePiece file with its tokenizer.json.
+A rank file gets its settings from the config beside it, so that the folder is a whole tokenizer.
 """
 
 import shutil
 from typing import Any
 
-from shardsmith.core.files import canonical
+from shardsmith.core.errors import InputError
+from shardsmith.core.files import canonical, sha256_of
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.context import JobContext
-from shardsmith.stages.model import PROVENANCE
-from shardsmith.tokenizers import locate
+from shardsmith.stages.model import PROVENANCE, UsersModel
+from shardsmith.tokenizers import locate, ranks
+from shardsmith.tokenizers.rank_settings import Settings
 
 
 def run(job: JobContext, spec: specs.Download) -> None:
+    if spec.rank_settings:
+        return _store_ranks(job, spec.model, spec.rank_settings)
     origin: dict[str, Any] = {"name": spec.model.name}
     if spec.repository:
         from shardsmith.tokenizers import hub
@@ -29,3 +34,17 @@ def run(job: JobContext, spec: specs.Download) -> None:
             shutil.copyfile(original, folder / copy)
         (folder / PROVENANCE).write_text(canonical(origin))
     job.say(f"The tokenizer is the file {file} of {place}.")
+
+
+def _store_ranks(job: JobContext, model: UsersModel, settings: Settings) -> None:
+    """The file is read here once, so that an error names the user's file and not its copy."""
+    path = locate.rank_file(model.name)
+    ranks.read_ranks(path, settings)
+    with job.draft_folder() as folder:
+        shutil.copyfile(path, folder / locate.RANKS)
+        if sha256_of(folder / locate.RANKS) != model.identity:
+            raise InputError(model.name, "was changed during the run", "Run again")
+        (folder / locate.RANK_SETTINGS).write_bytes(settings.to_json())
+        (folder / PROVENANCE).write_text(canonical({"name": model.name}))
+    if warning := settings.warning_for(path):
+        job.say(warning)
