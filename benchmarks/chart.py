@@ -4,8 +4,11 @@ import table
 
 PICTURE = table.PAGE.parent / "images/benchmarks.svg"
 
-# The first row of each of these cases is a speed-up.
+# The first row of each of these cases is how many times as fast we are, which may be less than once.
 BARS = {
+    "prose gpt2": ("Synthetic English to GPT-2 ids on disk", "gigatoken"),
+    "prose llama3": ("Synthetic English to Llama 3 ids on disk", "gigatoken"),
+    "prose llama4": ("Synthetic English to Llama 4 ids on disk", "gigatoken"),
     "workflow speed": ("Text to npz, SentencePiece BPE", "split + spm_encode + a script"),
     "gpt2 jsonl": ("JSON Lines to GPT-2 tokens", "datatrove"),
     "formats megatron": ("JSON Lines to Megatron", "a process pool + Megatron's builder"),
@@ -28,7 +31,7 @@ def draw() -> None:
         figure = Figure(figsize=(8.5, 0.8 + 0.48 * len(bars)), layout="constrained")
         axes = figure.subplots()
         drawn = axes.barh([f"{work}\nagainst {peer}" for _, work, peer in bars], ratios, 0.6, color="#2b6cb0")
-        axes.bar_label(drawn, [f"{ratio:.1f}×" for ratio in ratios], padding=4, fontweight="bold")
+        axes.bar_label(drawn, [f"{ratio:.{2 if ratio < 2 else 1}f}×" for ratio in ratios], padding=4, fontweight="bold")
         axes.axvline(1, color="#dd6b20", linestyle="--", linewidth=1)
         axes.set_xlabel("Times as fast as the peer (dashed), on the same cores in the same run")
         axes.margins(x=0.1)

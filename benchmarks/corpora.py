@@ -1,7 +1,11 @@
-"""The benchmarks' corpus and SentencePiece models, made on first use.
+"""The benchmarks' texts and SentencePiece models, made on first use.
 
 The corpus is about 150 MB of the text that Debian packages ship: prose and code in many languages, no document twice.
-Making it needs apt-get with current package lists, and dpkg-deb. `python benchmarks/corpora.py DIR` makes everything.
+prose.jsonl is about 34 MB of their English paragraphs, in documents of about 4 kB, none twice. prose-large.jsonl is
+synthetic: 1.5 GB of copies of those, each with four made-up words put in, so that a word cache keeps missing (about one
+word in 160) as it does on web text.
+
+Making them needs apt-get with current package lists, and dpkg-deb. `python benchmarks/corpora.py DIR` makes everything.
 """
 
 import gzip
@@ -33,6 +37,21 @@ PACKAGES = {
 }
 LINES_PER_DICTIONARY_DOCUMENT = 80
 
+PROSE_PACKAGES = {  # package: files
+    "anarchism": "**/*.html",
+    "debian-policy": "**/*.html",
+    "debian-reference-en": "**/*.html",
+    "developers-reference": "**/*.html",
+    "dict-foldoc": "**/*.dz",
+    "fortunes": "**/*.u8",
+    "git-doc": "**/*.html",
+    "maint-guide": "**/*.html",
+    "perl-doc": "**/*.pod",
+    "postgresql-doc-15": "**/*.html",
+}
+PROSE_CHARACTERS, PROSE_COPIES, NEW_WORDS = 4000, 44, 4
+SYLLABLES = [first + second for first in "bcdfghklmnprstvwz" for second in ("a", "e", "i", "o", "u", "an", "er", "il")]
+
 TRAINED: dict[str, dict[str, Any]] = {  # BPE, learnt from the end of the corpus
     "bpe": {"user_defined_symbols": ["<|n|>", SEPARATOR]},
     "llama": {
@@ -63,6 +82,22 @@ def corpus(data: Path, kind: str) -> Path:
     return path
 
 
+def prose(data: Path, large: bool = False) -> Path:
+    """prose.jsonl or prose-large.jsonl, with the field text. A file that is there is used as it is."""
+    small, big = data / "prose.jsonl", data / "prose-large.jsonl"
+    if not small.exists():
+        print(f"Making {small}", file=sys.stderr)
+        found = list(dict.fromkeys(_collect_prose()))
+        random.Random(0).shuffle(found)
+        _write(small, map(_json_line, found))
+    if large and not big.exists():
+        print(f"Making {big}", file=sys.stderr)
+        originals, chance = texts(small), random.Random(0)
+        chance.shuffle(list(originals))  # The made-up words continue the sequence that shuffled the documents.
+        _write(big, (_json_line(_with_new_words(text, chance)) for text in originals * PROSE_COPIES))
+    return big if large else small
+
+
 def texts(jsonl: Path) -> list[str]:
     with jsonl.open("rb") as lines:
         return [json.loads(line)["text"] for line in lines]
@@ -90,16 +125,18 @@ def _write(path: Path, chunks: Iterable[bytes]) -> None:
     partial.replace(path)
 
 
+def _unpacked(package: str, scratch: Path) -> Path:
+    if subprocess.run(["apt-get", "download", "-qq", package], cwd=scratch).returncode:
+        sys.exit(f"The text needs the Debian 12 package {package}. Run `apt-get update`, and try again.")
+    subprocess.run(["dpkg-deb", "-x", next(scratch.glob(f"{package}_*.deb")), scratch / package], check=True)
+    return scratch / package
+
+
 def _collect() -> list[tuple[str, str]]:
     found: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
         for package, (language, pattern, kind) in PACKAGES.items():
-            if subprocess.run(["apt-get", "download", "-qq", package], cwd=scratch).returncode:
-                sys.exit(f"The corpus needs the Debian 12 package {package}. Run `apt-get update`, and try again.")
-            root = scratch / package
-            subprocess.run(["dpkg-deb", "-x", next(scratch.glob(f"{package}_*.deb")), root], check=True)
-            for path in sorted(root.glob(pattern)):
+            for path in sorted(_unpacked(package, Path(folder)).glob(pattern)):
                 if not path.is_symlink():
                     found.update((text.strip(), language) for text in _documents(path, kind) if text.strip())
     return list(found.items())
@@ -118,6 +155,43 @@ def _documents(path: Path, kind: str) -> Iterator[str]:
             yield "\n".join(lines[start : start + LINES_PER_DICTIONARY_DOCUMENT])
     else:
         yield text
+
+
+def _collect_prose() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        for package, pattern in PROSE_PACKAGES.items():
+            for path in filter(Path.is_file, sorted(_unpacked(package, Path(folder)).glob(pattern))):
+                text = ""
+                for paragraph in _paragraphs(path):
+                    text += paragraph + "\n"
+                    if len(text) > PROSE_CHARACTERS:
+                        yield text.strip()
+                        text = ""
+                if text:
+                    yield text.strip()
+
+
+def _paragraphs(path: Path) -> list[str]:
+    raw = path.read_bytes()
+    text = (gzip.decompress(raw) if path.suffix == ".dz" else raw).decode(errors="ignore")
+    if path.suffix == ".html":
+        found = [html.unescape(re.sub(r"<[^>]+>", "", tag)) for tag in re.findall(r"<p[ >].*?</p>", text, re.S)]
+    else:
+        found = re.split(r"\n[%\s]*\n", text)
+        if path.suffix == ".pod":  # Code and markup start with a space or a sign.
+            found = [paragraph for paragraph in found if paragraph[:1].isalpha()]
+    return [" ".join(paragraph.split()) for paragraph in found if paragraph.strip()]
+
+
+def _with_new_words(text: str, chance: random.Random) -> str:
+    for _ in range(NEW_WORDS):
+        place = max(text.find(" ", chance.randrange(len(text))), 0)
+        text = f"{text[:place]} {''.join(chance.choices(SYLLABLES, k=4)).title()}{text[place:]}"
+    return text
+
+
+def _json_line(text: str) -> bytes:
+    return f"{json.dumps({'text': text}, ensure_ascii=False)}\n".encode()
 
 
 def _download(name: str) -> bytes:
@@ -149,5 +223,6 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    print(prose(Path(sys.argv[1]), large=True))
     for wanted in MODELS:
         print(model(Path(sys.argv[1]), wanted))
