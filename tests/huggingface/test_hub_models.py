@@ -10,7 +10,7 @@ from model_hub import REPOSITORY, ModelHub
 
 from rank_cases import EOS, named, rank_file, tekken
 from shardsmith import Tokenizer, tokenizers
-from shardsmith.core.errors import InputError
+from shardsmith.core.errors import InputError, TransientError
 from shardsmith.tokenizers import hub
 from shardsmith.tokenizers.locate import OnHub
 
@@ -74,7 +74,7 @@ def eos(file=None):
 def test_a_passing_fault_is_an_error_and_leaves_no_trace(server, file, fault):
     server.faults[file] = fault
     why = "cannot be reached" if fault == "drop" else f"answers {fault}"
-    with pytest.raises(InputError, match=f"asking the hub for {file} failed .*{why}"):
+    with pytest.raises(TransientError, match=f"asking the hub for {file} failed .*{why}"):
         eos()
     server.faults.clear()
     assert eos() == END
@@ -84,7 +84,7 @@ def test_a_timeout_is_an_error(server, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1)
     monkeypatch.setattr("huggingface_hub.file_download._ETAG_RETRY_TIMEOUT", 0.05, raising=False)
     server.faults["tokenizer_config.json"] = "stall"
-    with pytest.raises(InputError, match=r"tokenizer_config\.json failed .*timed out"):
+    with pytest.raises(TransientError, match=r"tokenizer_config\.json failed .*timed out"):
         eos("tokenizer.json")
 
 

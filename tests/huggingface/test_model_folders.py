@@ -15,7 +15,7 @@ from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.ragged import Ragged
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
-from shardsmith.tokenizers import agreement, locate
+from shardsmith.tokenizers import choice, locate
 from shardsmith.tokenizers.choice import chosen
 from shardsmith.tokenizers.documents import Marks
 from shardsmith.tokenizers.program import require_plain
@@ -70,7 +70,7 @@ def test_the_sentencepiece_file_is_kept_only_where_the_json_has_its_ids(tmp_path
 
 
 def test_planning_does_not_compare_the_two_files(tmp_path, library, monkeypatch):
-    monkeypatch.delattr(agreement, "have_same_ids")
+    monkeypatch.delattr(choice, "have_same_ids")
     identities = set()
     for first in [], ["<pad>"]:
         put(tmp_path, tokenizer=as_json(library, first))
