@@ -10,7 +10,20 @@ import sys
 import chart
 from harness import HERE
 
-MODULES = ["prose", "encoder", "gpt2", "workflow", "formats", "training", "reading", "inputs", "s3", "scale", "report"]
+MODULES = [
+    "prose",
+    "encoder",
+    "gpt2",
+    "wordcache",
+    "workflow",
+    "formats",
+    "training",
+    "reading",
+    "inputs",
+    "s3",
+    "scale",
+    "report",
+]
 
 
 def main() -> None:

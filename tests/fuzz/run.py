@@ -12,8 +12,8 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-TARGETS = ["spm", "huggingface", "splits", "counts", "inputs", "configs"]
+ROOT = Path(__file__).resolve().parents[2]
+TARGETS = ["spm", "huggingface", "splits", "wordcache", "counts", "inputs", "configs"]
 HELPERS = [ROOT / "tests", *(ROOT / "tests" / name for name in ("kernel", "huggingface", "sources", "training"))]
 FLAGS = ["-shared", "-fPIC", "-Og", "-g1", "-ffp-contract=off", "-DPy_LIMITED_API=0x030B0000"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -60,7 +60,7 @@ def main() -> None:
         build(args.package, folder)
         paths = os.pathsep.join(map(str, [folder, *HELPERS]))
         environment = os.environ | sanitising() | {"PYTHONPATH": paths, "OMP_NUM_THREADS": "1"}
-        command = [sys.executable, ROOT / "fuzz/rounds.py", folder, str(args.first), str(args.rounds)]
+        command = [sys.executable, ROOT / "tests/fuzz/rounds.py", folder, str(args.first), str(args.rounds)]
         (folder / "round").unlink(missing_ok=True)
         failed = subprocess.run([*command, *(args.targets or TARGETS)], env=environment).returncode
         if (folder / "round").exists():

@@ -8,7 +8,6 @@ import unicodedata
 import numpy as np
 import pytest
 from hf_cases import (
-    BERT,
     CL100K,
     FRAGMENTS,
     GPT2,
@@ -200,11 +199,6 @@ def test_other_models_are_refused(tmp_path, changes, reason):
     tokenizer = HuggingFace(save(tmp_path, small_bpe(**changes)))
     with pytest.raises(Unsupported, match=reason):
         tokenizer.kernel()
-
-
-def test_bert_is_refused():
-    with pytest.raises(Unsupported, match="WordPiece"):
-        HuggingFace(download(BERT)).kernel()
 
 
 def test_without_the_compiled_module(tmp_path, monkeypatch):

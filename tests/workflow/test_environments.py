@@ -43,7 +43,7 @@ def test_beside_transformers_datasets_and_trl(tmp_path):
 
 
 def test_tokenizers_in_the_trainers_environment(tmp_path):
-    modules = "huggingface_reference", "model_folders"
+    modules = "huggingface_reference", "model_folders", "word_cache"
     run_tests(environments.python("trainer", tmp_path), *(f"tests/huggingface/test_{name}.py" for name in modules))
 
 

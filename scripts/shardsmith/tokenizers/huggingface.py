@@ -1,7 +1,8 @@
 """A tokenizer.json, encoded by the `tokenizers` library."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,13 @@ class HuggingFace:
             raise InputError(str(self._path), problem, "Mend the tokenizer, or choose another") from None
 
     def kernel(self, cache_bits: int = 20) -> Encoder:
+        from shardsmith.tokenizers.wordcache import cuts
+
+        if cuts.is_candidate(self._library):
+            from shardsmith.tokenizers.wordcache.kernel import Kernel as WordCache
+
+            return WordCache(cuts.find(self._library), self._encode_short, self.vocab_size, cache_bits)
+
         from shardsmith.tokenizers.bytelevel.from_library import describe
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
 
@@ -80,8 +88,17 @@ class HuggingFace:
         return Kernel(model, lambda text: self._encode([text])[0], cache_bits)
 
     def _encode(self, texts: list[str]) -> list[NDArray[Any]]:
-        try:
+        with self._encoding():
             return self._library.encode(texts)
+
+    def _encode_short(self, texts: list[str]) -> list[list[int]]:
+        with self._encoding():
+            return self._library.encode_short(texts)
+
+    @contextmanager
+    def _encoding(self) -> Iterator[None]:
+        try:
+            yield
         except ValueError as error:
             problem = f"the tokenizers library cannot encode a document with it ({str(error).rstrip('.')})"
             raise InputError(str(self._path), problem, "Mend the tokenizer, or choose another") from None

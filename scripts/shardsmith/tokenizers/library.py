@@ -40,6 +40,13 @@ class Pipeline(NamedTuple):
     model: Fields
 
 
+class Steps(NamedTuple):
+    """The steps before the model, each list in order and without nesting, as the file format 1.0 writes them."""
+
+    normalizers: list[Fields]
+    pre_tokenizers: list[Fields]
+
+
 class Library(ABC):
     """A loaded tokenizer.json, with truncation, padding and dropout off. Every failure is a ValueError."""
 
@@ -70,11 +77,19 @@ class Library(ABC):
         """The ids of each text, without those of the post-processor. Uses one core."""
 
     @abstractmethod
+    def encode_short(self, texts: list[str]) -> list[list[int]]:
+        """Like `encode`, and quicker for texts of a few ids."""
+
+    @abstractmethod
     def template(self) -> tuple[list[int], list[int]]:
         """The ids that the post-processor would put before and after a text."""
 
     @abstractmethod
     def pipeline(self) -> Pipeline: ...
+
+    @abstractmethod
+    def steps(self) -> Steps:
+        """Quicker than `pipeline`, as it leaves out the model."""
 
 
 def load(content: str, parse_special_tokens: bool = False) -> Library:
@@ -108,14 +123,19 @@ class _Compiled(Library):
         return _added(self._tokenizer.added_tokens)
 
     def encode(self, texts: list[str]) -> list[NDArray[Any]]:
-        encodings = self._tokenizer.encode_batch(
+        return [np.from_dlpack(encoding.ids_dlpack) for encoding in self._encodings(texts)]
+
+    def encode_short(self, texts: list[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self._encodings(texts)]
+
+    def _encodings(self, texts: list[str]) -> Any:
+        return self._tokenizer.encode_batch(
             texts,
             add_special_tokens=False,
             encode_special_tokens=not self._parse_special_tokens,
             padding=None,
             truncation=None,
         )
-        return [np.from_dlpack(encoding.ids_dlpack) for encoding in encodings]
 
     def template(self) -> tuple[list[int], list[int]]:
         sides: tuple[list[int], list[int]] = [], []
@@ -127,6 +147,12 @@ class _Compiled(Library):
 
     def pipeline(self) -> Pipeline:
         return Pipeline(*(_fields(getattr(self._spec, name)) for name in Pipeline._fields))
+
+    def steps(self) -> Steps:
+        splits = _flat(_fields(self._spec.pre_tokenizer))
+        if piece := _fields(self._spec.piece_normalizer):
+            splits = _with_metaspace(splits, piece)
+        return Steps(list(map(_old_replace, _flat(_fields(self._spec.normalizer)))), splits)
 
 
 class _Legacy(Library):
@@ -159,6 +185,10 @@ class _Legacy(Library):
         with _failures():
             return [np.array(encode(text, add_special_tokens=False).ids, np.int64) for text in texts]
 
+    def encode_short(self, texts: list[str]) -> list[list[int]]:
+        with _failures():
+            return [self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
+
     def template(self) -> tuple[list[int], list[int]]:
         sides: tuple[list[int], list[int]] = [], []
         processor = _fields(self._tokenizer.post_processor) or {}
@@ -189,6 +219,45 @@ class _Legacy(Library):
             prefix,
             model,
         )
+
+    def steps(self) -> Steps:
+        return Steps(_flat(_fields(self._tokenizer.normalizer)), _flat(_fields(self._tokenizer.pre_tokenizer)))
+
+
+def _flat(step: Fields | None) -> list[Fields]:
+    """Version 1 loads some malformed steps, and gives them back as they were written."""
+    if step is None:
+        return []
+    if not isinstance(step, dict) or "type" not in step:
+        return [{"type": "malformed"}]
+    parts = step.get("normalizers", step.get("pretokenizers")) if step["type"] == "Sequence" else None
+    return [inner for part in parts for inner in _flat(part)] if isinstance(parts, list) else [step]
+
+
+def _with_metaspace(splits: list[Fields], piece: Fields) -> list[Fields]:
+    """Version 1 takes a Metaspace pre-tokeniser apart. This joins the parts, or else lists the piece normaliser."""
+    mark = piece.get("replacement")
+    at_marks = {"type": "Split", "pattern": {"String": mark}, "behavior": "MergedWithNext", "invert": False}
+    whitespace = {"only_space": [], "any_unicode": [{"type": "WhitespaceSplit"}]}.get(piece.get("whitespace_match", ""))
+    if (
+        piece["type"] != "Metaspace"
+        or whitespace is None
+        or splits not in ([], [at_marks])
+        or (whitespace and not splits)
+    ):
+        return [*splits, {"type": f"piece normaliser {piece['type']}"}]
+    metaspace = {
+        "type": "Metaspace",
+        "replacement": mark,
+        "prepend_scheme": piece.get("prepend"),
+        "split": bool(splits),
+    }
+    return [*whitespace, metaspace]
+
+
+def _old_replace(step: Fields) -> Fields:
+    regex = step["pattern"].get("Regex") if step["type"] == "Replace" else None
+    return step | {"pattern": {"Regex": regex["pattern"]}} if isinstance(regex, dict) else step
 
 
 def _without_byte_level(pre_tokenizer: Fields | None) -> tuple[list[Fields], Fields | None]:
