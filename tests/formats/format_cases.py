@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith import formats
+from shardsmith.core.counts import Counts
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack
 
@@ -125,9 +127,7 @@ ALL_FORMATS = {name: {} for name in formats.NAMES}
 def packed(output, block, chosen, split="train", source="web", stem="part", dropped=None, other=None):
     shards = {name: pack([block], block.schema, name, chosen[name], output, split, stem, "id") for name in chosen}
     read = len(block) + sum((dropped or {}).values())
-    counts = {"read": read, "documents": len(block), "dropped": dropped or {}, "other": other or {}}
-    size = {"records": len(block), "tokens": 0}
-    return {"split": split, "source": source, "counts": counts, "shards": shards, "size": size}
+    return PackedPart(split, source, Counts(read, dropped or {}, other or {}), Size(len(block), 0), shards)
 
 
 def write(output, block, chosen, parts=2, about=None):

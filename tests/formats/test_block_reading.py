@@ -9,6 +9,8 @@ from format_cases import CASES, RECORDS, documents, plain, write
 
 import shardsmith
 from shardsmith import ShardsmithError
+from shardsmith.core.counts import Counts
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack_merged
 from shardsmith.formats import parquet
@@ -80,11 +82,9 @@ def test_reading_ahead_where_the_system_cannot_send_files(tmp_path, monkeypatch)
 
 
 def test_a_merged_database_of_several_sources_takes_no_weights(tmp_path):
-
     block, options = RECORDS["strings"], {"merge": True}
-    counts = {"read": 60, "documents": 60, "dropped": {}, "other": {}}
-    parts = [{"split": "train", "source": source, "counts": counts, "shards": {}} for source in "ab"]
-    merged = {"train": pack_merged([block], block.schema, options, tmp_path, "train")}
+    parts = [PackedPart("train", source, Counts(60), Size(60, 0), {}) for source in "ab"]
+    merged = {"train": {"lmdb": pack_merged([block], block.schema, "lmdb", options, tmp_path, "train")}}
     publish(tmp_path, parts, block.schema, {"lmdb": options}, {}, merged)
     data = shardsmith.open(tmp_path)
     assert sorted(record["text"] for record in data.stream()) == block.column(0).to_pylist()

@@ -60,7 +60,7 @@ def test_bytes_depend_neither_on_blocks_nor_on_spilling(case, tmp_path, monkeypa
 def test_blocks_larger_than_a_step(format, options, tmp_path):
     block = documents(70_000, longest=400, dtype="uint32")
     receipts = write(tmp_path, block, {format: options}, parts=1)
-    assert pack_one(tmp_path, [block[:33_333], block[33_333:]], format, options) == receipts[0]["shards"][format]
+    assert pack_one(tmp_path, [block[:33_333], block[33_333:]], format, options) == receipts[0].shards[format]
     chosen = list(range(0, 70_000, 97))
     assert plain(shardsmith.open(tmp_path)[chosen]) == block.take(chosen).to_pylist()
 
@@ -119,7 +119,7 @@ def test_parquet_row_groups_are_bounded(tmp_path, monkeypatch):
 def test_a_shard_ends_before_its_offsets_would_wrap(format, tmp_path, monkeypatch):
     monkeypatch.setattr(samples, "MAX_BYTES", 3000)
     block = RECORDS["strings"]
-    shards = write(tmp_path, block, {format: {}}, parts=1)[0]["shards"][format]
+    shards = write(tmp_path, block, {format: {}}, parts=1)[0].shards[format]
     assert len(shards) == 5
     assert all(3000 - 108 < shard["files"][0]["bytes"] <= 3000 for shard in shards[:-1])
     assert list(shardsmith.open(tmp_path)) == block.to_pylist()
@@ -205,8 +205,9 @@ class NoPandas:
 sys.meta_path.insert(0, NoPandas())
 for name in shardsmith.formats.NAMES:
     shards[name] = pack([block], block.schema, name, {}, output, "train", "part", "id")
-counts = {"read": len(block), "documents": len(block), "dropped": {}, "other": {}}
-part = {"split": "train", "source": "web", "counts": counts, "shards": shards}
+from shardsmith.core.counts import Counts
+from shardsmith.dataset.accounts import PackedPart, Size
+part = PackedPart("train", "web", Counts(len(block)), Size(len(block), 0), shards)
 publish(output, [part], block.schema, dict.fromkeys(shards, {}), {})
 print(json.dumps([light, npz, [len(list(shardsmith.open(output, format=name))) for name in shards]]))
 """

@@ -192,7 +192,7 @@ def test_a_damaged_array_header_gives_no_other_numbers(old, new, tmp_path):
 @pytest.mark.parametrize("format", formats.NAMES)
 def test_a_damaged_shard_is_named_when_it_is_reached(format, tmp_path):
     parts = write(tmp_path, BLOCK, {format: {}}, parts=4)
-    missing, short, garbled, _ = (tmp_path / part["shards"][format][0]["files"][-1]["path"] for part in parts)
+    missing, short, garbled, _ = (tmp_path / part.shards[format][0]["files"][-1]["path"] for part in parts)
     missing.unlink()
     short.write_bytes(short.read_bytes()[:-1])
     garbled.write_bytes(b"\x7f" * garbled.stat().st_size)

@@ -166,7 +166,7 @@ def test_an_obstacle_is_found_before_the_switch(obstacle, tmp_path):
 
 def test_no_manifest_over_formats_that_disagree(tmp_path):
     part = packed(tmp_path, BLOCK, NPZ)
-    part["shards"] |= packed(tmp_path, BLOCK[1:], {"mds": {}})["shards"]
+    part.shards.update(packed(tmp_path, BLOCK[1:], {"mds": {}}).shards)
     with pytest.raises(ShardsmithError, match="disagree"):
         publish(tmp_path, [part], BLOCK.schema, {"npz": {}, "mds": {}}, {})
 

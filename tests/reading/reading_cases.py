@@ -7,6 +7,8 @@ import pyarrow as pa
 import pytest
 
 from shardsmith import formats
+from shardsmith.core.counts import Counts
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack
 
@@ -34,9 +36,8 @@ def store(output, block, chosen, sizes, sources=None):
         shards = {
             name: pack([own], own.schema, name, chosen[name], output, "train", f"p{number}", "") for name in chosen
         }
-        counts = {"read": size, "documents": size, "dropped": {}, "other": {}}
         source = sources[number] if sources else "web"
-        parts.append({"split": "train", "source": source, "counts": counts, "shards": shards})
+        parts.append(PackedPart("train", source, Counts(size), Size(size, 0), shards))
     publish(output, parts, block.schema, chosen, {})
     return output
 

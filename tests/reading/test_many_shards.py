@@ -6,6 +6,8 @@ import sys
 import pytest
 from reading_cases import numbered
 
+from shardsmith.core.counts import Counts
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack
 
@@ -33,11 +35,10 @@ def test_ten_thousand_shards_need_few_descriptors_and_mappings(tmp_path):
     block = numbered(2)
     (shard,) = pack([block], block.schema, "lmdb", {}, tmp_path, "train", "part", "")
     (file,), parts = shard["files"], []
-    counts = {"read": 2, "documents": 2, "dropped": {}, "other": {}}
     for number in range(SHARDS):
         os.link(tmp_path / file["path"], tmp_path / (path := f"train/lmdb/{number}.lmdb"))
         shards = {"lmdb": [shard | {"files": [file | {"path": path}]}]}
-        parts.append({"split": "train", "source": "web", "counts": counts, "shards": shards})
+        parts.append(PackedPart("train", "web", Counts(2), Size(2, 0), shards))
     publish(tmp_path, parts, block.schema, {"lmdb": {}}, {})
     count, mappings = map(int, subprocess.check_output([sys.executable, "-c", SCRIPT, tmp_path]).split())
     shutil.rmtree(tmp_path / "train")

@@ -16,7 +16,9 @@ from storage_cases import contents, objects
 
 import shardsmith
 from shardsmith import ShardsmithError, formats
+from shardsmith.core.counts import Counts
 from shardsmith.dataset import checks, shards, switch
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import has_leftovers, publish
 from shardsmith.dataset.removal import remove_data_set
 from shardsmith.storage import s3 as client
@@ -76,8 +78,7 @@ def make(output, originals, chosen, values, extras):
             for name, options in chosen.items()
             if name not in merging
         }
-        counts = {"read": 1, "documents": 1, "dropped": {}, "other": {}}
-        parts.append({"split": "train", "source": "a", "counts": counts, "shards": packed})
+        parts.append(PackedPart("train", "a", Counts(1), Size(1, 1), packed))
     merged = {name: shards.pack_merged(blocks, schema, name, chosen[name], output, "train") for name in merging}
     for text in extras.values():
         (originals / text).write_text(text)

@@ -13,7 +13,9 @@ import runs
 import shardsmith
 from shardsmith import ShardsmithError, formats
 from shardsmith.cli.commands.repair import repair
+from shardsmith.core.counts import Counts
 from shardsmith.dataset import checks, origin
+from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack
 from shardsmith.storage.locations import at
@@ -53,8 +55,8 @@ def test_counts_and_ids_are_checked_in_every_format(tmp_path, format, options):
 
     def problems(vocab_size=100, read=4, **claims):
         (shard,) = pack([block], block.schema, format, options, tmp_path, "train", "a", "id")
-        counts = {"read": read, "documents": 4, "dropped": {}, "other": {}}
-        part = {"split": "train", "source": "a", "counts": counts, "shards": {format: [shard | claims]}}
+        counts = Counts(read, {"empty": 0})
+        part = PackedPart("train", "a", counts, Size(4, 2005), {format: [shard | claims]})
         publish(tmp_path, [part], block.schema, {format: options}, {"tokenizer": {"vocab_size": vocab_size}})
         return [problem for _, problem in faults(tmp_path, allow_pickle=True)]
 

@@ -1,25 +1,17 @@
 """The config: its keys, their defaults and their checks. workflow/schemas is generated from this."""
 
-import codecs
-import difflib
 import re
-import reprlib
 import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
     JsonValue,
-    StrictBool,
     Tag,
     ValidationError,
-    WithJsonSchema,
     field_validator,
     model_serializer,
     model_validator,
@@ -27,8 +19,29 @@ from pydantic import (
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
-from shardsmith.core.sizes import parse_size
 from shardsmith.pipeline.config_file import read as read
+from shardsmith.pipeline.settings.fields import (
+    Count,
+    Documents,
+    Encoding,
+    Expression,
+    Fields,
+    Function,
+    Location,
+    Mark,
+    MaybeCount,
+    Section,
+    Seed,
+    Separator,
+    Size,
+    Text,
+    Texts,
+    from_text,
+    listed,
+    not_boolean,
+    shown,
+)
+from shardsmith.pipeline.settings.formats import LitdataOptions, LmdbOptions, NpzOptions
 from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
 
 DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
@@ -36,113 +49,7 @@ DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
 ROW_COLUMNS = (*DOCUMENT_COLUMNS, "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
 INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform")
 """The keys that a source takes from the top level unless it has its own."""
-_CREDENTIALS = re.compile(r"://(?:[^/]*@|[^/]*:.*@|.*[?&][\w-]*(?:signature|credential|token|key|keyid|sig)=)", re.I)
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
-
-
-def _from_text(value: Any) -> Any:
-    """`--config key=false` and `key=null` arrive as text."""
-    return {"true": True, "false": False, "null": None}.get(value.lower(), value) if isinstance(value, str) else value
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _size(value: Any) -> int:
-    try:
-        return parse_size(value)
-    except ShardsmithError as error:
-        raise ValueError(str(error)) from None
-
-
-def _seed(value: Any) -> Any:
-    if isinstance(value, str) and value.isdecimal():
-        return int(value)
-    if not isinstance(value := _from_text(value), int):
-        raise ValueError(f"{_shown(value)} will not do. It should be true, false or a whole number")
-    return value
-
-
-def _count(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"{str(value).lower()} will not do. It should be a whole number")
-    return value
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except (LookupError, ValueError):
-        raise ValueError(f"{name!r} is not an encoding. Use a name such as utf-8, cp1252 or shift_jis") from None
-    return codecs.lookup(name).name
-
-
-def _location(location: str) -> str:
-    if "\0" in location:
-        raise ValueError("a path cannot hold a NUL. Between double quotes a backslash is an escape: use single ones")
-    if _CREDENTIALS.search(location):  # the config is copied into the manifest and the logs
-        raise ValueError(
-            "the URL holds credentials. Take them out, and give them as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
-            "AWS_PROFILE or HF_TOKEN in the environment"
-        )
-    return location
-
-
-def _function(name: str) -> str:
-    path, _, function = name.rpartition(":")
-    if not (path and function.isidentifier()):
-        raise ValueError(f"{_shown(name)} will not do. Name a file and a function in it, as in tidy.py:clean")
-    return name
-
-
-def _by_name(given: Any) -> Any:
-    """A list of fields stands for a mapping in which each keeps its name."""
-    given = _from_text(given)
-    return given if given is None or isinstance(given, Mapping) else {str(name): name for name in _listed(given)}
-
-
-def _texts(given: Any) -> Any:
-    if isinstance(given, Mapping) and None in given.values():
-        raise ValueError('YAML reads this as a mapping. Put quotes around a pattern, as in "{title}: {body}"')
-    return given
-
-
-Text = Annotated[str, Field(min_length=1)]
-Location = Annotated[Text, AfterValidator(_location)]
-Documents = Literal["file", "line", "paragraph"]
-Separator = Annotated[Text | None, BeforeValidator(_from_text)]
-Encoding = Annotated[Annotated[Text, AfterValidator(_encoding)] | None, BeforeValidator(_from_text)]
-Mark = Annotated[StrictBool | Text, BeforeValidator(_from_text)]
-Seed = Annotated[bool | int, BeforeValidator(_seed)]
-Count = Annotated[int, Field(gt=0, lt=1 << 31), BeforeValidator(_count)]
-MaybeCount = Annotated[Count | None, BeforeValidator(_from_text)]
-Texts = Annotated[
-    Annotated[Text, Tag("")] | Annotated[dict[Text, Text], Field(min_length=1), Tag(" ")],
-    Discriminator(lambda given: " " if isinstance(given, Mapping) else ""),
-    BeforeValidator(_texts),
-]
-Fields = Annotated[
-    Annotated[dict[Text, Text], Field(min_length=1)] | None,
-    BeforeValidator(_by_name, json_schema_input_type=list[Text] | dict[Text, Text] | None),
-]
-Expression = Annotated[Text | None, BeforeValidator(lambda given: None if given == "null" else given)]
-Function = Annotated[Annotated[Text, AfterValidator(_function)] | None, BeforeValidator(_from_text)]
-Size = Annotated[int, BeforeValidator(_size), WithJsonSchema({"type": ["string", "integer"]})]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _only_known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
-                cure = f"Did you mean `{nearest[0]}`?" if nearest else f"The keys are: {', '.join(cls.model_fields)}"
-                raise ValueError(f"unknown key `{_shown(str(key))[1:-1]}`. {cure}")
-        return given
 
 
 class Source(Section):
@@ -181,7 +88,7 @@ class Training(Section):
 
     train: Literal["bpe", "unigram", "byte-bpe"]
     vocab_size: Count = 32000
-    special_tokens: list[Text] = []
+    special_tokens: list[Text] = Field([])
     options: dict[str, JsonValue] = Field({}, description="Passed to SentencePiece's trainer.")
 
 
@@ -190,7 +97,7 @@ class RankFile(Section):
 
     tiktoken: Location = Field(description="The file, such as Llama 3's tokenizer.model.")
     pattern: Text = Field(description=f"How text is split into words: {', '.join(PATTERNS)}, or a regex.")
-    special_tokens: dict[Text, Annotated[int, BeforeValidator(_count)]] = Field({}, description="Their ids.")
+    special_tokens: dict[Text, Annotated[int, BeforeValidator(not_boolean)]] = Field({}, description="Their ids.")
     nfc: bool | None = Field(None, description="Normalise text to NFC first. Default: only with the pattern qwen2.")
 
     @model_validator(mode="after")
@@ -206,23 +113,6 @@ def _tokenizer_tag(given: Any) -> str:
     if isinstance(given, RankFile) or (isinstance(given, Mapping) and not {"tiktoken", "pattern"}.isdisjoint(given)):
         return "  "
     return " " if isinstance(given, Mapping | Training) else ""
-
-
-class NpzOptions(Section):
-    compress: bool = Field(default=False, description="Smaller files, which cannot be memory-mapped.")
-
-
-class LmdbOptions(Section):
-    value: Literal["raw", "msgpack", "pickle"] | None = Field(
-        default=None, description="Default: raw for ids, else msgpack."
-    )
-    merge: bool = Field(default=False, description="One database per split.")
-
-
-class LitdataOptions(Section):
-    loader: Literal["tokens", "records"] | None = Field(
-        default=None, description="Default: tokens for a lone `tokens` column."
-    )
 
 
 class Config(Section):
@@ -259,7 +149,7 @@ class Config(Section):
     columns: Fields = Field(None, description="Columns to keep, as a list or {new name: dotted path}.")
     sequence_length: MaybeCount = Field(None, description="Write rows of exactly this many tokens.")
     pad_id: Annotated[
-        Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(_count)] | None, BeforeValidator(_from_text)
+        Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(not_boolean)] | None, BeforeValidator(from_text)
     ] = Field(None, description="The id that fills rows of ids that are tokenized already. Default: 0.")
     packing: Literal["concat", "pad", "best-fit"] = Field("concat", description="How documents fill rows.")
     shuffle: Seed = Field(False, description="Shuffle the records of each split: true, or a seed.")
@@ -272,12 +162,12 @@ class Config(Section):
     @field_validator("input", mode="before", json_schema_input_type=Text | Source | list[Text | Source])
     @classmethod
     def _sources(cls, given: Any) -> Any:
-        return [source if isinstance(source, Mapping | Source) else {"path": source} for source in _listed(given)]
+        return [source if isinstance(source, Mapping | Source) else {"path": source} for source in listed(given)]
 
     @field_validator("formats", mode="before", json_schema_input_type=FormatName | list[FormatName])
     @classmethod
     def _formats(cls, given: Any) -> Any:
-        return list(dict.fromkeys(map(str, _listed(given))))
+        return list(dict.fromkeys(map(str, listed(given))))
 
     @field_validator("output")
     @classmethod
@@ -394,16 +284,10 @@ def _explain(problem: Any) -> str:
         return "has no value. Give one, or leave the key out."
     if problem["type"] == "bool_type":
         quoting = " Put quotes around a token with brackets." if isinstance(given, list | dict) else ""
-        return f"{_shown(given)} will not do. It should be true, false or a token.{quoting}"
+        return f"{shown(given)} will not do. It should be true, false or a token.{quoting}"
     if problem["type"] == "string_type":
         seen = f"{given}".lower() if isinstance(given, bool) else f"a {type(given).__name__}"
         return f"YAML reads this as {seen}, not as text. Give one value, with quotes around it."
     if problem["type"] == "string_pattern_mismatch":
-        return f"{_shown(given)} will not do. It should have only letters, digits, _ and -."
-    return f"{_shown(given)} will not do. {problem['msg'].replace('Input should', 'It should')}."
-
-
-def _shown(value: object) -> str:
-    if _CREDENTIALS.search(repr(value)):
-        return "'a URL with credentials'"
-    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+        return f"{shown(given)} will not do. It should have only letters, digits, _ and -."
+    return f"{shown(given)} will not do. {problem['msg'].replace('Input should', 'It should')}."

@@ -1,0 +1,1 @@
+"""The sections of the config, a module for each feature."""
