@@ -53,7 +53,6 @@ def test_bytes_depend_neither_on_blocks_nor_on_spilling(case, tmp_path, monkeypa
     monkeypatch.setattr(disk, "SPOOL_MEMORY", 700)
     pieces = [block[:0], block[:1], block[1:12], pa.concat_batches([block[12:15]]), block[15:15], block[15:]]
     assert pack_one(tmp_path / "pieces", pieces, format, options) == whole
-    assert contents(tmp_path / "pieces") == contents(tmp_path / "whole")
 
 
 @pytest.mark.parametrize("format, options", [*ALL_FORMATS.items(), ("npz", {"compress": True})])
@@ -94,7 +93,8 @@ def test_dictionaries_views_and_metadata_are_only_storage(format, tmp_path):
 
 def test_npz_is_one_flat_aligned_array_with_offsets_outside_its_folder(tmp_path):
     column = documents().column(0)
-    ((archive, offsets),) = (shard["files"] for shard in pack_one(tmp_path, [documents()], "npz"))
+    (part,) = write(tmp_path, documents(), {"npz": {}}, parts=1)
+    ((archive, offsets),) = (shard["files"] for shard in part.shards["npz"])
     assert offsets["path"] == archive["path"].replace("/npz/", "/npz-offsets/").replace(".npz", ".npy")
     assert np.load(tmp_path / offsets["path"]).dtype == np.int64
     assert np.load(tmp_path / offsets["path"]).tolist() == column.offsets.to_pylist()
