@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from shardsmith.core import blocks as core_blocks
-from shardsmith.core.column_names import ORIGIN, SEGMENTS
+from shardsmith.core.column_names import MASK, ORIGIN, SEGMENTS
 from shardsmith.core.ragged import Ragged
 from shardsmith.pipeline.config import ROW_COLUMNS
 from shardsmith.stages.context import Context
@@ -25,6 +25,7 @@ from shardsmith.stages.rows.windows import windows
 quick = settings(max_examples=120, derandomize=True, database=None, deadline=None)
 EVERY_COLUMN = {column: column for column in ROW_COLUMNS}
 EOS = 2
+MASK_TYPE = pa.large_list(pa.int8())
 
 Row = list[list[int]]  # of segments
 documents = st.lists(st.lists(st.integers(0, 6) | st.just(65535), max_size=30), max_size=25)
@@ -100,11 +101,13 @@ def naive_best_fit(sizes: list[int], length: int) -> list[int]:
 def naive_columns(row: Row, layout: Layout) -> dict[str, list[int]]:
     tokens = [token for segment in row for token in segment]
     padding = layout.length - len(tokens)
+    labels = [label for segment in row for label in [-100, *segment[1:]]] + [-100] * padding
     return {
+        "seq_lengths": [*map(len, row), *[padding] * bool(padding)],
         "tokens": tokens + [layout.pad_id] * padding,
         "input_ids": tokens + [layout.pad_id] * padding,
-        "labels": tokens + [-100] * padding,
-        "loss_mask": [1] * len(tokens) + [0] * padding,
+        "labels": labels,
+        "loss_mask": [int(label != -100) for label in labels],
         "attention_mask": [1] * len(tokens) + [0] * padding,
         "token_type_ids": [0] * layout.length,
         "special_tokens_mask": [int(token in layout.special_ids) for token in tokens] + [1] * padding,
@@ -143,6 +146,21 @@ def test_best_fit_keeps_segments_whole_and_fills_like_the_textbook(
     assert sorted(segment for row in packed for segment in row) == sorted(segments)
     assert sorted(sum(map(len, row)) for row in packed) == naive_best_fit(list(map(len, segments)), length)
     assert padding == len(found) * length - sum(map(len, given))
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+@quick
+@given(documents, st.integers(1, 40), cuts)
+def test_a_mask_stays_with_its_tokens(packing: str, given: list[list[int]], length: int, places: list[int]) -> None:
+    """The odd ids are the trained ones."""
+    masked = (
+        block.append_column(MASK, pa.array([[id % 2 for id in own] for own in block[0].to_pylist()], MASK_TYPE))
+        for block in blocks_of(pa.array(given, pa.large_list(pa.uint16())), places)
+    )
+    for block in rows(masked, Layout(length, packing, EVERY_COLUMN, EOS, []))[0]:
+        for row in block.to_pylist():
+            pairs = zip(row["tokens"], row["position_ids"], strict=True)
+            assert row["labels"] == [id if id % 2 and position else -100 for id, position in pairs]
 
 
 @pytest.mark.parametrize("seed", range(5))

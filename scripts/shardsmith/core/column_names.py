@@ -19,3 +19,10 @@ TEXT, IDS = f"{HIDDEN}text:", f"{HIDDEN}ids:"
 """The prefixes of the columns of text to tokenize, and of the ids that it becomes. The token column's name follows."""
 TOKENS = "tokens"
 """The name of the token column where there is only one text."""
+MASK = f"{HIDDEN}mask"
+"""A large list of `int8` beside the ids of `TOKENS`, with 1 for each token that is trained.
+
+Only fine-tuning examples have it, and packing cuts them only under `concat`. Without it, every token is trained.
+"""
+PAIR = "prompt_ids", "chosen_ids", "rejected_ids"
+"""The token columns of a preference pair."""

@@ -46,7 +46,10 @@ from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
 
 DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
 """The kinds of token columns that need no `sequence_length`."""
-ROW_COLUMNS = (*DOCUMENT_COLUMNS, "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids")
+ROW_COLUMNS = (
+    *DOCUMENT_COLUMNS,
+    *("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "seq_lengths"),
+)
 INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform")
 """The keys that a source takes from the top level unless it has its own."""
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")

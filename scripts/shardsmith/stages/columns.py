@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from shardsmith.core.column_names import IDS, ORIGIN
+from shardsmith.core.column_names import IDS, MASK, ORIGIN, TOKENS
 from shardsmith.stages.base import Stage
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from numpy.typing import NDArray
 
     from shardsmith.stages.context import Context
 
@@ -24,6 +25,8 @@ TYPES = {
     "position_ids": "int32",
 }
 """The kinds of token columns besides `tokens`, which has the smallest type that holds the vocabulary."""
+NOT_TRAINED = -100
+"""The label that PyTorch's loss ignores."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Columns(Stage):
     """The token columns come first, and the kept fields follow."""
 
     columns: dict[str, TokenColumn]
+    is_fine_tuning: bool = False
+    """Whether the data set has masks, even if these blocks have none. Trained tokens are then counted."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         import pyarrow as pa
@@ -65,10 +70,21 @@ class Columns(Stage):
             if column.kind == "tokens":
                 return ids
             values = arrays.numbers(ids)
-            values = np.ones_like(values) if column.kind == "loss_mask" else values
-            return arrays.of_lists(arrays.of_numbers(values.astype(TYPES[column.kind])), arrays.offsets(ids))
+            if column.kind == "loss_mask":
+                values = trained(block)
+            elif column.kind == "labels" and MASK in block.schema.names:
+                values = np.where(trained(block), values, np.int64(NOT_TRAINED))
+            values = values.astype(TYPES[column.kind], copy=False)
+            return arrays.of_lists(arrays.of_numbers(values), arrays.offsets(ids))
+
+        def trained(block: pa.RecordBatch) -> NDArray[np.int8]:
+            if MASK in block.schema.names:
+                return arrays.numbers(block[MASK])
+            return np.ones(arrays.count_items(block[IDS + TOKENS]), np.int8)
 
         for block in blocks:
+            if self.is_fine_tuning or MASK in block.schema.names:
+                context.metrics.counts.other["trained"] += int(np.count_nonzero(trained(block)))
             schema = self.schema(block.schema, context)
             own = (made(self.columns[name], block) if name in self.columns else block[name] for name in schema.names)
             yield pa.RecordBatch.from_arrays(list(own), schema=schema)

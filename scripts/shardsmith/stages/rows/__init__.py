@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
+from shardsmith.core.column_names import MASK
 from shardsmith.stages.base import Stage
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ PACKINGS = {"concat": "concat", "pad": "pad", "best-fit": "best_fit"}
 class Rows(Stage):
     """Neither the rows nor their division into blocks depend on how the documents are divided into blocks."""
 
+    VERSION: ClassVar[int] = 2
+
     length: int
     packing: str
     ids: str
@@ -31,6 +34,8 @@ class Rows(Stage):
     or `per_document` for the documents' column of that name."""
     pad_id: int | None = None
     """None for the tokenizer's pad id, or else its EOS, or else 0."""
+    is_fine_tuning: bool = False
+    """Whether the data set has masks, even if these blocks have none. Trained tokens are then counted."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         from shardsmith.stages.rows import render
@@ -44,9 +49,14 @@ class Rows(Stage):
         for documents, segments in pack(filter(len, blocks), self.ids, self.length):
             added = context.metrics.tokenizer.added if context.metrics.tokenizer else {}
             special_ids = [id for name in ("bos", "eos") if (id := added.get(name)) is not None]
-            layout = render.Layout(self.length, self.ids, self.columns, self._pad_id(context), special_ids)
+            is_masked = self.is_fine_tuning or MASK in documents.schema.names
+            layout = render.Layout(self.length, self.ids, self.columns, self._pad_id(context), special_ids, is_masked)
             padding += len(segments.fills) * self.length - int(segments.fills.sum())
-            yield from render.rows(documents, segments, layout, self.schema(documents.schema, context))
+            schema = self.schema(documents.schema, context)
+            for rows in render.rows(documents, segments, layout, schema):
+                if is_masked:
+                    context.metrics.counts.other["trained"] += int(rows.is_trained.sum())
+                yield rows.of(schema)
         context.metrics.counts.other["padding"] += padding
         if context.metrics.tokenizer:
             context.metrics.tokenizer.added["pad"] = self._pad_id(context)

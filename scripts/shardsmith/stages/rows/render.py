@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays, types
 from shardsmith.core.blocks import ORIGIN_TYPE
-from shardsmith.core.column_names import ORIGIN, SEGMENTS
+from shardsmith.core.column_names import MASK, ORIGIN, SEGMENTS
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.stages.columns import TYPES
+from shardsmith.stages.columns import NOT_TRAINED, TYPES
 from shardsmith.stages.rows.segments import Segments
 
 BLOCK_BYTES = 1 << 22
-NOT_TRAINED = -100
-"""The label that PyTorch's loss ignores."""
-_UNTRAINED_VALUES = {"labels": NOT_TRAINED, "loss_mask": 0, "attention_mask": 0}
+_NOT_PER_TOKEN = "per_document", "seq_lengths"
+_UNTRAINED_VALUES = {"labels": NOT_TRAINED, "loss_mask": 0, "attention_mask": 0, MASK: 0}
 """The per-token columns of a document that say which of its tokens are not trained, and how they say it."""
 
 
@@ -30,6 +29,12 @@ class Layout:
     columns: dict[str, str]
     pad_id: int
     special_ids: list[int]
+    is_masked: bool
+
+    @property
+    def separates_documents(self) -> bool:
+        """Whether a row's documents are trained apart. The first token of each then follows nothing."""
+        return self.is_masked or not {"position_ids", "seq_lengths"}.isdisjoint(self.columns.values())
 
 
 def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has_one_document: bool) -> pa.Schema:
@@ -38,6 +43,8 @@ def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has
     def type_of(name: str, kind: str) -> pa.DataType:
         if kind == "per_document":
             return given.field(name).type if has_one_document else pa.large_list(given.field(name).type)
+        if kind == "seq_lengths":
+            return pa.large_list(pa.int32())
         if kind in TYPES or (kind, name) == ("per_token", "labels"):
             return pa.list_(pa.type_for_alias(TYPES.get(kind) or TYPES[name]), length)
         return pa.list_(given.field(ids if kind == "tokens" else name).type.value_type, length)
@@ -48,25 +55,26 @@ def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has
     )
 
 
-def rows(documents: pa.RecordBatch, segments: Segments, layout: Layout, fields: pa.Schema) -> Iterator[pa.RecordBatch]:
+def rows(documents: pa.RecordBatch, segments: Segments, layout: Layout, fields: pa.Schema) -> Iterator["RowBlock"]:
     """In blocks of about `BLOCK_BYTES`."""
     per_token = [layout.ids, *(name for name, kind in layout.columns.items() if kind == "per_token")]
+    per_token += [MASK] * (MASK in documents.schema.names)
     values = {name: segments.gather(arrays.numbers(documents[name])) for name in per_token}
     lengths, owners = segments.lengths, segments.documents(arrays.offsets(documents[layout.ids]))
     token_bounds = arrays.running(segments.fills)
     segment_bounds = np.searchsorted(arrays.running(lengths), token_bounds)
-    token_columns = (fields.field(name) for name, kind in layout.columns.items() if kind != "per_document")
+    token_columns = (fields.field(name) for name, kind in layout.columns.items() if kind not in _NOT_PER_TOKEN)
     width = sum(types.dtype_of(field.type.value_type).itemsize for field in token_columns)
     step = max(1, BLOCK_BYTES // (layout.length * max(1, width)))
     for first in range(0, len(segments.fills), step):
         tokens, bounds = token_bounds[first : first + step + 1], segment_bounds[first : first + step + 1]
         some = {name: own[tokens[0] : tokens[-1]] for name, own in values.items()}
         own = slice(bounds[0], bounds[-1])
-        yield _Block(layout, documents, some, np.diff(tokens), lengths[own], owners[own], bounds - bounds[0]).of(fields)
+        yield RowBlock(layout, documents, some, np.diff(tokens), lengths[own], owners[own], bounds - bounds[0])
 
 
 @dataclass
-class _Block:
+class RowBlock:
     """Some rows. There is a method for each kind of column that is made from the ids, giving the rows end to end."""
 
     layout: Layout
@@ -91,6 +99,8 @@ class _Block:
         if kind == "per_document":
             taken = self.documents[field.name].take(self.owners)
             return taken if taken.type == field.type else arrays.of_lists(taken, self.row_starts)
+        if kind == "seq_lengths":
+            return self._seq_lengths()
         if kind == "per_token":
             own = self.values[field.name].astype(types.dtype_of(field.type.value_type), copy=False)
             flat = self._padded(own, {"labels": NOT_TRAINED, "special_tokens_mask": 1}.get(field.name, 0))
@@ -98,6 +108,13 @@ class _Block:
             flat = getattr(self, kind)()
         items = arrays.of_flags(flat) if flat.dtype == np.bool_ else arrays.of_numbers(flat)
         return pa.Array.from_buffers(field.type, len(self.fills), [None], children=[items])
+
+    def _seq_lengths(self) -> pa.Array:
+        """Padding counts as one more sequence, since TRL makes a row's positions from these alone."""
+        padding = self.layout.length - self.fills
+        lengths = np.insert(self.lengths, self.row_starts[1:][padding > 0], padding[padding > 0])
+        offsets = self.row_starts + arrays.running(padding > 0)
+        return arrays.of_lists(arrays.of_numbers(lengths.astype(np.int32)), offsets)
 
     @cached_property
     def _ids(self) -> NDArray[Any]:
@@ -109,10 +126,12 @@ class _Block:
         return np.repeat(np.tile([True, False], len(self.fills)), runs)
 
     @cached_property
-    def _is_trained(self) -> NDArray[np.bool_]:
+    def is_trained(self) -> NDArray[np.bool_]:
         trained = np.ones(len(self._ids), np.bool_)
         for name in _UNTRAINED_VALUES.keys() & self.values.keys():
             trained &= self.values[name] != _UNTRAINED_VALUES[name]
+        if self.layout.separates_documents:
+            trained[arrays.running(self.lengths)[:-1]] = False
         return trained
 
     def _padded(self, values: NDArray[Any], filler: int) -> NDArray[Any]:
@@ -132,10 +151,10 @@ class _Block:
         return self._padded(self._ids.astype(np.int32), self.layout.pad_id)
 
     def labels(self) -> NDArray[np.int64]:
-        return self._padded(np.where(self._is_trained, self._ids.astype(np.int64), NOT_TRAINED), NOT_TRAINED)
+        return self._padded(np.where(self.is_trained, self._ids.astype(np.int64), NOT_TRAINED), NOT_TRAINED)
 
     def loss_mask(self) -> NDArray[np.int8]:
-        return self._padded(self._is_trained.view(np.int8), 0)
+        return self._padded(self.is_trained.view(np.int8), 0)
 
     def attention_mask(self) -> NDArray[np.int8]:
         return self._is_token.view(np.int8)
