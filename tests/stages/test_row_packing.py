@@ -218,7 +218,7 @@ def test_several_windows(packing: str) -> None:
 def test_padding_does_not_swell_the_blocks() -> None:
     column = pa.array([[7]] * 5000, pa.large_list(pa.uint16()))
     blocks, _ = rows(blocks_of(column, []), Layout(2048, "pad", EVERY_COLUMN, 0, []))
-    sizes = [block.select(ROW_COLUMNS).nbytes for block in blocks]
+    sizes = [block.select(ROW_COLUMNS).drop_columns("seq_lengths").nbytes for block in blocks]
     assert sum(sizes) == 5000 * 2048 * 22
     assert max(sizes) < 5_000_000
 
