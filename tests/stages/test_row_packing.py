@@ -229,5 +229,6 @@ def test_names_and_types(id_type: pa.DataType) -> None:
     (block,), _ = rows(blocks_of(pa.array([[4, 5]], pa.large_list(id_type)), []), layout)
     types = [id_type, pa.int32(), pa.int64(), pa.int8(), pa.int8(), pa.int8(), pa.int8(), pa.int32(), pa.int32()]
     assert core_blocks.visible(block.schema) == [*ROW_COLUMNS, "targets"]
-    assert block.schema.types[: len(types)] == [pa.list_(type, 3) for type in types]
+    assert block["seq_lengths"].type == pa.large_list(pa.int32())
+    assert block.drop_columns("seq_lengths").schema.types[: len(types)] == [pa.list_(type, 3) for type in types]
     assert block["targets"].to_pylist() == [[4, 5, 0]]
