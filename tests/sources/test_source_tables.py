@@ -34,6 +34,8 @@ def save(folder, kind, table, rows=2, name="a"):
     "type", [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())], ids=str
 )
 def test_documents(tmp_path, kind, type):
+    if (kind, type) == ("parquet", pa.string_view()) and int(pa.__version__.partition(".")[0]) < 21:
+        pytest.skip("this pyarrow cannot write a string view to Parquet")
     texts = pa.array([None, CLEAN[0], "", *CLEAN[1:], " ", "kept\r\nas is"], type)
     path = save(tmp_path / "a {b} é", kind, {"id": range(7), "text": texts})
     for result in read(path), read_cut(path, shard_size=1), read_cut(path, shard_size=200):

@@ -27,7 +27,7 @@ def weigh(file: File) -> int:
     with _opened(file) as reader:
         if not reader.num_record_batches:
             return file.size
-        first, count = int(reader.get_batch(0).nbytes), int(reader.num_record_batches)
+        first, count = tables.weight_of(reader.get_batch(0)), int(reader.num_record_batches)
         return first * count if first * max(1, count - 1) > file.size else file.size
 
 
@@ -38,8 +38,8 @@ def weights(file: File) -> list[int] | None:
         return None
     with _opened(file) as reader:
         if is_remote and (count := reader.num_record_batches):
-            return [max(reader.get_batch(0).nbytes, file.size // count)] * count
-        return [batch.nbytes for batch in _batches(reader, 0, None)]
+            return [max(tables.weight_of(reader.get_batch(0)), file.size // count)] * count
+        return list(map(tables.weight_of, _batches(reader, 0, None)))
 
 
 def schema(file: File, reading: Reading) -> pa.Schema:

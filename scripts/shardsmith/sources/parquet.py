@@ -86,7 +86,7 @@ def _batches(reader: pq.ParquetFile, groups: range, names: list[str], size: int)
         most = max(1, min(size * metadata.num_rows // max(1, metadata.total_byte_size), _MOST_ROWS))
         rows = min(rows, most)
         for batch in reader.iter_batches(rows, row_groups=[group], columns=names, use_threads=False):
-            rows = max(1, min(size * batch.num_rows // max(1, batch.nbytes), rows * _GROWTH, most))
+            rows = max(1, min(size * batch.num_rows // max(1, tables.weight_of(batch)), rows * _GROWTH, most))
             reader.reader.set_batch_size(rows)
             yield batch
 

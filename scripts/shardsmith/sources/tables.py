@@ -70,9 +70,17 @@ def block_size(reading: Reading) -> int:
     return RECORD_BLOCK if reading.text is None else TEXT_BLOCK
 
 
+def weight_of(batch: pa.RecordBatch) -> int:
+    """The bytes that a batch holds, as it was read from a file."""
+    try:
+        return int(batch.nbytes)
+    except pa.ArrowTypeError:  # pyarrow 19 cannot tell which bytes a string view refers to
+        return int(batch.get_total_buffer_size())
+
+
 def slices(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
     rows = batch.num_rows
-    step = max(1, -(-rows // max(1, round(batch.nbytes / size))))
+    step = max(1, -(-rows // max(1, round(weight_of(batch) / size))))
     return (batch.slice(start, step) for start in range(0, rows, step))
 
 
