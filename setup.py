@@ -29,7 +29,7 @@ def compiled(source: Path) -> Extension:
         ".".join(source.with_suffix("").parts[1:]),
         [str(source)],
         include_dirs=[KERNEL, str(source.parent)],
-        depends=[str(header) for header in Path(KERNEL).parent.rglob("*.h")] if "tokenizers" in source.parts else [],
+        depends=[str(header) for header in Path(*source.parts[:3]).rglob("*.h")],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
         extra_compile_args=["-O3", "-ffp-contract=off"],

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-TARGETS = ["spm", "huggingface", "splits", "wordcache", "counts", "inputs", "configs"]
+TARGETS = ["spm", "huggingface", "splits", "wordcache", "counts", "inputs", "jsonl", "configs"]
 HELPERS = [ROOT / "tests", *(ROOT / "tests" / name for name in ("kernel", "huggingface", "sources", "training"))]
 FLAGS = ["-shared", "-fPIC", "-Og", "-g1", "-ffp-contract=off", "-DPy_LIMITED_API=0x030B0000"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]

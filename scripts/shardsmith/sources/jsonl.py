@@ -1,4 +1,7 @@
-"""JSON Lines. Arrow parses a chunk at a time; a chunk that it refuses, or might misread, is parsed line by line."""
+"""JSON Lines, a chunk at a time, by the fastest parser that is sure of it.
+
+Strings are taken by `json_strings`, and other types by Arrow. A chunk that both decline is parsed line by line.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,12 +15,13 @@ import pyarrow.json as pj
 
 from shardsmith.core.arrays import numbers, valid
 from shardsmith.core.errors import InputError
-from shardsmith.sources import blocks, columns, json_values, origins, streams, tables
+from shardsmith.sources import blocks, columns, json_strings, json_values, origins, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import SCHEMA_SAMPLE, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError
+from shardsmith.sources.json_strings import Parsed
 from shardsmith.sources.seams import line_seams
-from shardsmith.sources.spaces import Positions, is_utf8, lines_of
+from shardsmith.sources.spaces import Positions, is_utf8, line_ends_before, lines_of
 from shardsmith.sources.streams import File
 
 _Value = TypeVar("_Value")
@@ -35,7 +39,7 @@ def schema(file: File, reading: Reading, convert: _Converter | None = None) -> p
     size, enough, tally = 0, SCHEMA_SAMPLE, Tally()
     faults = Faults(file.name, reading, tally, "record" if convert else "line", int)
     with faults.counting():
-        for line in chain.from_iterable(map(_lines, _chunks(file, reading, convert))):
+        for line in chain.from_iterable(map(_lines, streams.whole_lines(_chunks(file, reading, convert)))):
             tally.lines += 1
             try:
                 if (record := json_values.parse(line, reading)) is not None:
@@ -60,12 +64,10 @@ def read(
     if len(files) > 1:
         contents = (b"".join(_chunks(file, reading, convert)) if convert else file.content() for file in files)
         joined, bases, _ = blocks.laid_out([text if text[-1:] in b"\n" else text + b"\n" for text in contents])
-        starts, stops = lines_of(joined)
-        if parsed := _parse_chunk(joined, starts, stops, reading, schema):
-            arrays, lines = parsed
-            tally.lines += len(starts)
-            places = origins.in_bundle(files, np.searchsorted(starts, bases), lines)
-            yield from tables.blocks_of(arrays, places, schema, reading, tally)
+        if parsed := _parse([joined], reading, schema):
+            tally.lines += parsed.line_count
+            places = origins.in_bundle(files, line_ends_before(joined, bases), parsed.lines)
+            yield from tables.blocks_of(parsed.arrays, places, schema, reading, tally)
             return
     for file in files:
         if seams := line_seams(file):
@@ -73,31 +75,31 @@ def read(
             before = partial(streams.lines_before, file, start)
             faults = Faults(file.name, reading, tally, "record" if convert else "line", before, file.place)
             with faults.counting():
-                for chunk in _chunks(file, reading, convert, start, stop):
-                    yield from _read_chunk(chunk, schema, faults)
+                for pieces in streams.line_pieces(_chunks(file, reading, convert, start, stop)):
+                    yield from _read_chunk(pieces, schema, faults)
 
 
 def _chunks(
     file: File, reading: Reading, convert: _Converter | None, start: int = 0, stop: int | None = None
 ) -> Iterator[bytes]:
-    text = convert(file, reading) if convert and not file.span.origin else streams.chunks(file, start, stop)
-    return streams.whole_lines(text)
+    return convert(file, reading) if convert and not file.span.origin else streams.chunks(file, start, stop)
 
 
-def _read_chunk(chunk: bytes, schema: pa.Schema | None, faults: Faults) -> Iterator[pa.RecordBatch]:
+def _read_chunk(pieces: list[bytes | memoryview], schema: pa.Schema | None, faults: Faults) -> Iterator[pa.RecordBatch]:
     reading, tally = faults.reading, faults.tally
-    starts, stops = lines_of(chunk)
-    if parsed := _parse_chunk(chunk, starts, stops, reading, schema):
-        arrays, lines = parsed
-        yield from tables.blocks_of(arrays, faults.next_place() + lines, schema, reading, tally)
-    elif schema is None:
-        texts, places = _parse_lines(chunk, faults, lambda record, _: json_values.text_of(record, reading))
+    if parsed := _parse(pieces, reading, schema):
+        yield from tables.blocks_of(parsed.arrays, faults.next_place() + parsed.lines, schema, reading, tally)
+        tally.lines += parsed.line_count
+        return
+    lines = _lines(b"".join(pieces))
+    if schema is None:
+        texts, places = _parse_lines(lines, faults, lambda record, _: json_values.text_of(record, reading))
         yield from blocks.documents(*blocks.laid_out(texts), places, reading.shard_size, tally)
     else:
         kind = pa.struct(schema)
-        rows, places = _parse_lines(chunk, faults, partial(_row, kind, reading))
+        rows, places = _parse_lines(lines, faults, partial(_row, kind, reading))
         yield from tables.blocks_of(array_of(rows, kind).flatten(), places, schema, reading, tally)
-    tally.lines += len(starts)
+    tally.lines += len(lines)
 
 
 def _lines(chunk: bytes) -> list[bytes]:
@@ -105,20 +107,20 @@ def _lines(chunk: bytes) -> list[bytes]:
 
 
 def _parse_lines(
-    chunk: bytes, faults: Faults, take: Callable[[dict[str, Any], bytes], tuple[_Value, bool]]
+    lines: list[bytes], faults: Faults, take: Callable[[dict[str, Any], bytes], tuple[_Value, bool]]
 ) -> tuple[list[_Value], Positions]:
     """What `take` makes of the sound records, and their places."""
-    values, lines = [], []
-    for number, line in enumerate(_lines(chunk), faults.counted() + 1):
+    values, kept = [], []
+    for number, line in enumerate(lines, faults.counted() + 1):
         try:
             if (record := json_values.parse(line, faults.reading)) is not None:
                 value, repaired = take(record, line)
                 values.append(value)
-                lines.append(number)
+                kept.append(number)
                 faults.tally.repaired += repaired
         except RecordError as error:
             faults.reject(number, error)
-    return values, faults.place + np.array(lines, np.int64)
+    return values, faults.place + np.array(kept, np.int64)
 
 
 def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: bytes) -> tuple[dict[str, Any], bool]:
@@ -126,10 +128,14 @@ def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: byte
     return json_values.fitted(row, kind, ""), repaired
 
 
-def _parse_chunk(
-    chunk: bytes, starts: Positions, stops: Positions, reading: Reading, schema: pa.Schema | None
-) -> tuple[list[pa.Array], Positions] | None:
-    """The wanted columns and each row's line; None unless sure to be what parsing line by line would give."""
+def _parse(pieces: list[bytes | memoryview], reading: Reading, schema: pa.Schema | None) -> Parsed | None:
+    """The wanted columns; None unless sure to be what parsing line by line would give."""
+    parsed = json_strings.parse(pieces, _named_paths(reading, schema), reading.optional or ())
+    return parsed or _parse_chunk(b"".join(pieces), reading, schema)
+
+
+def _parse_chunk(chunk: bytes, reading: Reading, schema: pa.Schema | None) -> Parsed | None:
+    starts, stops = lines_of(chunk)
     lines = _object_lines(chunk, starts, stops)
     if lines is None or not len(lines) or not is_utf8(chunk):
         return None
@@ -145,7 +151,7 @@ def _parse_chunk(
         nulls = lines[~valid(array)]  # Arrow gives null for a missing field too
         if not all(_is_null(chunk[starts[line] : stops[line]], path, reading) for line in nulls.tolist()):
             return None
-    return arrays, lines
+    return Parsed(arrays, lines, len(starts))
 
 
 def _named_paths(reading: Reading, schema: pa.Schema | None) -> list[tuple[str, pa.DataType]]:
@@ -208,7 +214,9 @@ def _nested(wanted: list[tuple[list[str], pa.DataType]]) -> list[tuple[str, pa.D
 
 
 def _leads_to(schema: pa.Schema, keys: list[str], kind: pa.DataType) -> bool:
-    return columns.resolve(schema, ".".join(keys)) == (keys, kind)
+    with suppress(RecursionError):  # pyarrow 19 infers types of any depth
+        return columns.resolve(schema, ".".join(keys)) == (keys, kind)
+    return False
 
 
 def _holds_struct(kind: pa.DataType) -> bool:

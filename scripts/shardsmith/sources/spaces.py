@@ -8,6 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+try:
+    from shardsmith.sources import _scanning as scanning
+except ImportError:  # installed without a compiler
+    scanning = None  # type: ignore[assignment]
+
 Bytes: TypeAlias = bytes | bytearray | memoryview
 Positions: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -92,7 +97,9 @@ def line_ends_before(data: Bytes, positions: Positions) -> Positions:
 
 
 def is_utf8(data: Bytes) -> bool:
-    """Validate with Arrow, which makes no copy, unlike `bytes.decode`."""
+    """Validate without a copy, which `bytes.decode` would make."""
+    if scanning is not None:
+        return scanning.is_utf8(data)
     offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
     try:
         pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)

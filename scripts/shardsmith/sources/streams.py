@@ -142,18 +142,23 @@ def plain_chunks(file: File, start: int, stop: int) -> Iterator[bytes]:
 
 def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Regroup chunks so that each, except perhaps the last, ends with a line end."""
-    held: list[bytes | memoryview] = []
+    return map(b"".join, line_pieces(chunks))
+
+
+def line_pieces(chunks: Iterable[bytes]) -> Iterator[list[bytes | memoryview]]:
+    """The same groups, each in pieces of whole lines. Only the line that spans two chunks is copied."""
+    held: list[bytes] = []
     for chunk in chunks:
         if end := chunk.rfind(b"\n") + 1:
-            lines = b"".join([*held, memoryview(chunk)[:end]])
-            held = [chunk[end:]]
-            yield lines
+            first = chunk.find(b"\n") + 1
+            line, held = b"".join([*held, chunk[:first]]), [chunk[end:]]
+            yield [line, memoryview(chunk)[first:end]]
         else:
             held.append(chunk)
             if sum(map(len, held)) > LONGEST_RECORD:
                 raise TooLongError
     if rest := b"".join(held):
-        yield rest
+        yield [rest]
 
 
 def lines_before(file: File, position: int) -> int:

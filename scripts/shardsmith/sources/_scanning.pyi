@@ -1,0 +1,6 @@
+from typing import Any
+
+def is_utf8(text: bytes | bytearray | memoryview) -> bool: ...
+def strings(
+    pieces: list[bytes | memoryview], keys: list[tuple[bytes, int]], targets: list[Any]
+) -> tuple[int, bytes] | None: ...

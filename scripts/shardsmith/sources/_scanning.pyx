@@ -1,0 +1,97 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False, auto_pickle=False
+"""Takes strings out of JSON Lines, and validates UTF-8, at about the speed of a copy."""
+
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdlib cimport free, realloc
+
+cdef extern from "json_strings.h":
+    enum:
+        MOST_KEYS
+
+    ctypedef struct Key:
+        const uint8_t *name
+        size_t size
+        int parent
+        uint8_t *out
+
+    ctypedef struct Scanner:
+        const uint8_t *end
+        Key keys[MOST_KEYS]
+        int key_count
+        uint64_t seen, strings
+
+    const uint8_t *scan_line(Scanner *scanner, const uint8_t *at, int *is_record)
+    bint is_valid_utf8(const uint8_t *text, size_t size)
+
+cdef enum:
+    STRETCH = 16 << 10  # Lines are validated in runs of about this size, while they are in the fastest cache.
+
+
+def is_utf8(const uint8_t[::1] text):
+    return is_valid_utf8(&text[0], text.shape[0])
+
+
+def strings(list pieces, list keys, list targets):
+    """Copy the strings of the wanted keys into `targets`. Return None if any line is declined.
+
+    Each piece has whole lines. A key is its name and the index of its parent, or -1. Its target is None if it only
+    leads to other keys, and else has room for all pieces.
+
+    Return the number of lines, and a table of int64 with a row for each record: its line from 0, a bit for each key
+    that it has, a bit for each key that has a string, and for each target where its string ends.
+    """
+    cdef Scanner scanner
+    cdef uint8_t *bases[MOST_KEYS]
+    cdef uint8_t[::1] target
+    cdef const uint8_t[::1] text
+    cdef const uint8_t *at
+    cdef const uint8_t *checked
+    cdef int64_t *table = NULL
+    cdef int64_t *grown
+    cdef size_t used = 0, room = 0
+    cdef int64_t lines = 0
+    cdef int index, is_record
+
+    if len(keys) > MOST_KEYS:
+        return None
+    needed = sum(map(len, pieces))
+    scanner.key_count = len(keys)
+    for index, ((name, parent), given) in enumerate(zip(keys, targets, strict=True)):
+        bases[index] = NULL
+        if given is not None:
+            target = given
+            if target.shape[0] < needed:
+                raise ValueError("a target is too small")
+            bases[index] = &target[0]
+        scanner.keys[index] = Key(<bytes?>name, len(name), parent, bases[index])
+
+    try:
+        for piece in pieces:
+            text = piece
+            at = checked = &text[0]
+            scanner.end = at + text.shape[0]
+            while at < scanner.end:
+                at = scan_line(&scanner, at, &is_record)
+                if at == NULL:
+                    return None
+                if at - checked >= STRETCH or at == scanner.end:
+                    if not is_valid_utf8(checked, at - checked):
+                        return None
+                    checked = at
+                if is_record:
+                    if used + 3 + MOST_KEYS > room:
+                        room = 2 * room + 4096
+                        grown = <int64_t *>realloc(table, room * sizeof(int64_t))
+                        if grown == NULL:
+                            raise MemoryError
+                        table = grown
+                    table[used], table[used + 1], table[used + 2] = lines, scanner.seen, scanner.strings
+                    used += 3
+                    for index in range(scanner.key_count):
+                        if bases[index] != NULL:
+                            table[used] = scanner.keys[index].out - bases[index]
+                            used += 1
+                lines += 1
+        return lines, (<char *>table)[: used * sizeof(int64_t)] if used else b""
+    finally:
+        free(table)
