@@ -8,6 +8,7 @@ import importlib.util
 import os
 import shlex
 import sys
+from contextlib import suppress
 
 
 def shell_command(python: str, message: str) -> str:
@@ -20,6 +21,17 @@ class WithoutPandas:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "pandas":
             raise ModuleNotFoundError("jobs do without pandas", name=name)
+
+
+def keep_freed_memory() -> None:
+    """glibc would hand each block's memory back to the system, which must then clear it for the next block."""
+    trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+    with suppress(ImportError, OSError, AttributeError):
+        import ctypes
+
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 512 << 20)
+        mallopt(mmap_threshold, 32 << 20)
 
 
 def load_package() -> None:
@@ -36,6 +48,8 @@ if __name__ == "__main__":
     # A job has one core, and does no linear algebra.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.set_threshold(100_000)  # nearly all objects come from imports, and stay
+    if message.startswith(b'{"step":"encode"'):
+        keep_freed_memory()
     load_package()
     from shardsmith.pipeline.steps import main
 

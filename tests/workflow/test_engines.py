@@ -154,7 +154,7 @@ def test_a_job_whose_sample_differs_redoes_its_part(tmp_path, config, model, los
     right, result = path.read_bytes(), path.with_suffix(".json").read_bytes()
     path.unlink()
     wrong = SentencePiece(Path(lossy_model)).kernel()
-    monkeypatch.setattr(SentencePiece, "kernel", lambda self: wrong)
+    monkeypatch.setattr(SentencePiece, "kernel", lambda self, tables: wrong)
     monkeypatch.chdir(tmp_path)
     [job] = [job for job in runs.plan(tmp_path).jobs.by_id.values() if job.step == "encode"]
     steps.run(JobContext("encode", job.name, "results"), job.spec)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from shardsmith import __version__
+from shardsmith.core import serial
 from shardsmith.stages.base import Redo, Stage
 from shardsmith.stages.model import Model
 
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
     from shardsmith.stages.context import Context
     from shardsmith.stages.encoder import Encoder
+
+TABLES = "tables"
+"""The cache's folder for the compiled encoder's tables. They belong to no task, so a finished run removes them."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,9 @@ class Encode(Stage):
         key = f"encoder {replace(self, uses_kernel=True)}"
         if key not in context.shared:
             model = self.model.for_encoding(context.cache)
+            tables = context.cache / TABLES / serial.fingerprint(__version__, self.model, self.parse_special_tokens)
             context.shared[key] = Encoder(
-                model, self.engine, self.bos, self.eos, self.newline, self.parse_special_tokens
+                model, self.engine, self.bos, self.eos, self.newline, self.parse_special_tokens, tables
             )
         encoder: Encoder = context.shared[key]
         return encoder

@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from shardsmith.stages import vocabulary
 from shardsmith.stages.context import Context
 from shardsmith.stages.metrics import LINE_ENDS, Encoding, TokenizerInfo
 from shardsmith.tokenizers import documents, locate
+from shardsmith.tokenizers.base import Encoder as TextEncoder
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.checked import Checked
 from shardsmith.tokenizers.spellings import SpecialTokenWatch
@@ -40,8 +42,10 @@ class Encoder:
         eos: bool | str,
         newline: str | None,
         parse_special_tokens: bool,
+        tables: Path | None = None,
     ) -> None:
-        self._path, self._engine_name = model.path, engine
+        """`tables` is the file through which jobs share the compiled encoder's tables."""
+        self._path, self._engine_name, self._tables = model.path, engine, tables
         self.tokenizer = tokenizers.load(model, parse_special_tokens)
         self.id_type = pa.from_numpy_dtype(id_type(self.tokenizer.vocab_size))
         self._marks = documents.marks_of(self.tokenizer, bos, eos, newline)
@@ -94,10 +98,15 @@ class Encoder:
             return partial(encode_lines, model=self._path, dtype=id_type(tokenizer.vocab_size), scratch=scratch)
         if self._engine_name == "auto" and uses_kernel:
             try:
-                return partial(map, Checked(tokenizer.kernel(), tokenizer).encode)
+                return partial(map, Checked(self._kernel, tokenizer).encode)
             except Unsupported as why:
                 context.say(f"Encoding with the {tokenizer.library} library, which is slower: {why}.")
         return partial(map, tokenizer.encode)
+
+    @cached_property
+    def _kernel(self) -> TextEncoder:
+        """Serves all tasks of the job, so that its word cache stays warm. Raises Unsupported."""
+        return self.tokenizer.kernel(tables=self._tables)
 
     def _examine(self, text: NDArray[np.uint8], figures: Encoding, context: Context) -> None:
         figures.bytes += len(text)

@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-def load(model: locate.Model | Path, parse_special_tokens: bool = False) -> Tokenizer:
-    """A path stands for a file that is named outright."""
+def load(model: locate.Model | Path, parse_special_tokens: bool = False, decodes_only: bool = False) -> Tokenizer:
+    """A path stands for a file that is named outright.
+
+    With `decodes_only` a large model loads in a third of the time, but may split a text into smaller tokens.
+    """
     model = locate.named(model) if isinstance(model, Path) else model
     kind = locate.stored_name(model.path)
     if kind in (locate.TEKKEN, locate.RANKS):
@@ -27,7 +30,7 @@ def load(model: locate.Model | Path, parse_special_tokens: bool = False) -> Toke
     if kind == locate.JSON:
         from shardsmith.tokenizers.huggingface import HuggingFace
 
-        return HuggingFace(model.path, parse_special_tokens, model.side_files)
+        return HuggingFace(model.path, parse_special_tokens, model.side_files, decodes_only)
     if model.side_files:
         from shardsmith.tokenizers.extended import ExtendedSentencePiece
 
@@ -47,7 +50,7 @@ def load_ranks(path: Path, settings: Settings, parse_special_tokens: bool = Fals
 
 def load_decoder(path: Path, added: Mapping[str, int | None] | None = None) -> Callable[[NDArray[Any]], str]:
     """For the model file of a data set, whose side files lie beside it."""
-    return partial(decode, load(locate.with_side_files(path)), added=added or {})
+    return partial(decode, load(locate.with_side_files(path), decodes_only=True), added=added or {})
 
 
 def decode(

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from numpy.typing import NDArray
 
     from shardsmith.core.ragged import Ragged
@@ -49,5 +51,8 @@ class Tokenizer(Encoder, Protocol):
     def decode(self, ids: NDArray[Any], keep_special_tokens: bool = False) -> str:
         """The text. BOS, EOS and padding are left out, unless they are to be kept."""
 
-    def kernel(self, cache_bits: int = 20) -> Encoder:
-        """The compiled encoder for this model. Raises Unsupported."""
+    def kernel(self, cache_bits: int = 20, tables: Path | None = None) -> Encoder:
+        """The compiled encoder for this model. Raises Unsupported.
+
+        Processes that load the same model alike may name the same `tables`, a file that is then built only once.
+        """

@@ -1,21 +1,24 @@
 """What the compiled encoders share: importing their module, and the file that a model is saved in."""
 
+import fcntl
 import json
 import math
 import mmap
+import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from shardsmith.core.errors import InputError
+from shardsmith.core.lock import where_supported
 from shardsmith.tokenizers.base import Unsupported
 
 FILE_VERSION = 1
@@ -35,15 +38,48 @@ def import_compiled(name: str) -> ModuleType:
         raise Unsupported("the compiled encoder was not built (install again with a C compiler)") from None
 
 
+class Savable(Protocol):
+    def save(self, path: Path) -> None: ...
+
+
+Built = TypeVar("Built", bound=Savable)
+
+
+def built_once(path: Path | None, build: Callable[[], Built], load: Callable[[Path], Built]) -> Built:
+    """An encoder from the tables at `path`. The first process to need them builds them, while the others wait.
+
+    Damaged tables are built again. Without a path, nothing is saved.
+    """
+    if path is None:
+        return build()
+    with suppress(InputError):
+        return load(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{path}.lock", "ab") as lock:
+        with where_supported():
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        with suppress(InputError):
+            return load(path)
+        encoder = build()
+        encoder.save(path)
+        return encoder
+
+
 def save_tables(path: Path, kind: str, settings: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
     """Write MAGIC, a line of JSON, the arrays at aligned offsets, and the XXH3 of all that."""
     shapes = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
     header = {"kind": kind, "version": FILE_VERSION, "settings": settings, "arrays": shapes}
     content = bytearray(MAGIC + json.dumps(header).encode() + b"\n")
     for array in arrays.values():
-        content += bytes(-len(content) % ALIGNMENT) + array.tobytes()
-    path.unlink(missing_ok=True)  # Overwriting the file would crash a process that has mapped it.
-    path.write_bytes(content + xxhash.xxh3_64_digest(content))
+        content += bytes(-len(content) % ALIGNMENT)
+        content += array.tobytes()
+    content += xxhash.xxh3_64_digest(content)
+    draft = Path(f"{path}.{os.urandom(8).hex()}")  # Overwriting the file would crash a process that has mapped it.
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -71,9 +72,11 @@ class ExtendedSentencePiece:
     def encode(self, texts: Ragged) -> Ragged:
         return self._reference.encode(texts)
 
-    def kernel(self, cache_bits: int = 20) -> Encoder:
-        first = self._base.kernel(cache_bits)
-        return self._around(first, first if self._later is self._base else self._later.kernel(cache_bits))
+    def kernel(self, cache_bits: int = 20, tables: Path | None = None) -> Encoder:
+        first = self._base.kernel(cache_bits, tables)
+        if self._later is self._base:
+            return self._around(first, first)
+        return self._around(first, self._later.kernel(cache_bits, Path(f"{tables}.later") if tables else None))
 
     @cached_property
     def _reference(self) -> Encoder:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers import library
 from shardsmith.tokenizers.base import Encoder
+from shardsmith.tokenizers.bytelevel.parsing import without_merges
 from shardsmith.tokenizers.locate import with_side_files
 from shardsmith.tokenizers.side_files import SideFiles, content_of, read_text
 
@@ -26,11 +27,17 @@ class HuggingFace:
     library = "tokenizers"
 
     def __init__(
-        self, path: Path, parse_special_tokens: bool = False, side_files: Iterable[Path] | None = None
+        self,
+        path: Path,
+        parse_special_tokens: bool = False,
+        side_files: Iterable[Path] | None = None,
+        decodes_only: bool = False,
     ) -> None:
         """By default, the side files are those beside it."""
         self._path, self._parse_special_tokens = path, parse_special_tokens
         content = read_text(path)
+        if decodes_only:
+            content = without_merges(content.encode()).decode()
         try:
             self._library = library.load(content, parse_special_tokens)
         except ValueError as error:
@@ -40,10 +47,9 @@ class HuggingFace:
         roles = json.loads(content).get("role_to_token") if '"role_to_token"' in content else None
         self._roles = roles if isinstance(roles, dict) else {}
         self._added = self._library.added_tokens()
-        ids = [*self._library.vocabulary().values(), *self._added]
-        if not ids:
+        self.vocab_size = self._library.vocab_size()
+        if not self.vocab_size:
             raise InputError(str(path), "the vocabulary is empty", "Give a tokenizer that has been trained")
-        self.vocab_size = max(ids) + 1
 
     def encode(self, texts: Ragged) -> Ragged:
         return Ragged.from_rows(self._encode(texts.to_strings()), id_type(self.vocab_size))
@@ -73,7 +79,7 @@ class HuggingFace:
             problem = f"the tokenizers library cannot decode with it ({str(error).rstrip('.')})"
             raise InputError(str(self._path), problem, "Mend the tokenizer, or choose another") from None
 
-    def kernel(self, cache_bits: int = 20) -> Encoder:
+    def kernel(self, cache_bits: int = 20, tables: Path | None = None) -> Encoder:
         from shardsmith.tokenizers.wordcache import cuts
 
         if cuts.is_candidate(self._library):
@@ -84,8 +90,8 @@ class HuggingFace:
         from shardsmith.tokenizers.bytelevel.from_library import describe
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
 
-        model = describe(self._library, self._added, self.vocab_size, self._parse_special_tokens)
-        return Kernel(model, lambda text: self._encode([text])[0], cache_bits)
+        model = partial(describe, self._library, self._added, self.vocab_size, self._parse_special_tokens)
+        return Kernel.shared(tables, model, lambda text: self._encode([text])[0], cache_bits)
 
     def _encode(self, texts: list[str]) -> list[NDArray[Any]]:
         with self._encoding():

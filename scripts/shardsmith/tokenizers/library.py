@@ -37,7 +37,8 @@ class Pipeline(NamedTuple):
     normalizer: Fields | None
     pre_tokenizer: Fields | None
     piece_normalizer: Fields | None
-    model: Fields
+    model: bytes
+    """As JSON, since parsing all of it would take longer than encoding many a part."""
 
 
 class Steps(NamedTuple):
@@ -55,9 +56,13 @@ class Library(ABC):
     unknown_token: str | None
     pad_token: str | None
 
-    def vocabulary(self) -> dict[str, int]:
-        """The model's tokens, without the added ones."""
-        return self._tokenizer.get_vocab(with_added_tokens=False)  # type: ignore[no-any-return]
+    def vocab_size(self) -> int:
+        """The largest id, added tokens included, plus one."""
+        added, count = self.added_tokens(), self._tokenizer.get_vocab_size(with_added_tokens=False)
+        # If the model has each id below its count, it can have no other. Asking that is quicker than for all tokens.
+        if min(added, default=count) >= count and all(map(self._tokenizer.id_to_token, range(count))):
+            return max(added, default=count - 1) + 1
+        return max([*self._tokenizer.get_vocab(with_added_tokens=False).values(), *added], default=-1) + 1  # type: ignore[no-any-return]
 
     def token_id(self, token: str) -> int | None:
         return self._tokenizer.token_to_id(token)  # type: ignore[no-any-return]
@@ -146,7 +151,9 @@ class _Compiled(Library):
         return sides
 
     def pipeline(self) -> Pipeline:
-        return Pipeline(*(_fields(getattr(self._spec, name)) for name in Pipeline._fields))
+        spec = self._spec
+        steps = spec.normalizer, spec.pre_tokenizer, spec.piece_normalizer
+        return Pipeline._make([*map(_fields, steps), spec.model.__getstate__()])
 
     def steps(self) -> Steps:
         splits = _flat(_fields(self._spec.pre_tokenizer))
@@ -217,7 +224,7 @@ class _Legacy(Library):
             _fields(self._tokenizer.normalizer),
             {"type": "Sequence", "pretokenizers": steps},
             prefix,
-            model,
+            json.dumps(model, ensure_ascii=False).encode(),
         )
 
     def steps(self) -> Steps:

@@ -70,7 +70,10 @@ class SentencePiece:
         text: bytes = self._model.decode(ids.tolist(), out_type=bytes) if len(ids) else b""
         return text.decode(errors="replace")
 
-    def kernel(self, cache_bits: int = 20) -> Encoder:
+    def kernel(self, cache_bits: int = 20, tables: Path | None = None) -> Encoder:
+        from shardsmith.tokenizers.compiled import built_once
         from shardsmith.tokenizers.kernel import Kernel
 
-        return Kernel(self.serialized, cache_bits)
+        return built_once(
+            tables, lambda: Kernel(self.serialized, cache_bits), lambda path: Kernel.load(path, cache_bits)
+        )

@@ -4,6 +4,7 @@ import unicodedata
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -71,15 +72,19 @@ class Tiktoken:
         kept = ids if keep_special_tokens else ids[~np.isin(ids, self._framing)]
         return b"".join(filter(None, map(self._tokens.get, kept.tolist()))).decode(errors="replace")
 
-    def kernel(self, cache_bits: int = 20) -> Encoder:
+    def kernel(self, cache_bits: int = 20, tables: Path | None = None) -> Encoder:
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
         from shardsmith.tokenizers.bytelevel.model import Added, Model
 
-        if self._split is None:
-            raise Unsupported("the compiled encoder does not know its split pattern")
-        added = [Added(token.encode(), id) for token, id in self._parsed.items()]
-        model = Model.from_ranks(self._ranks, self._split, self.vocab_size, added)
-        return Kernel(replace(model, is_nfc=self._settings.nfc), self._encode, cache_bits)
+        def describe() -> Model:
+            if self._split is None:
+                raise Unsupported("the compiled encoder does not know its split pattern")
+            added = [Added(token.encode(), id) for token, id in self._parsed.items()]
+            return replace(
+                Model.from_ranks(self._ranks, self._split, self.vocab_size, added), is_nfc=self._settings.nfc
+            )
+
+        return Kernel.shared(tables, describe, self._encode, cache_bits)
 
     def _encode(self, text: str) -> NDArray[np.uint32]:
         library = self._library

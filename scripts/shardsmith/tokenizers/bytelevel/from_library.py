@@ -1,15 +1,17 @@
 """A tokenizer.json as a `Model`, where the compiled encoder is known to match the `tokenizers` library."""
 
-from itertools import chain
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from shardsmith.core import arrays
+from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Unsupported
-from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell, unspell
+from shardsmith.tokenizers.bytelevel import parsing
+from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 from shardsmith.tokenizers.bytelevel.classes import character_classes
-from shardsmith.tokenizers.bytelevel.model import MOST_MERGES, Added, Model, tokens_by_id
+from shardsmith.tokenizers.bytelevel.model import Added, Model, tokens_by_id
 from shardsmith.tokenizers.bytelevel.nfc import is_stable
 from shardsmith.tokenizers.bytelevel.patterns import pattern_name
 from shardsmith.tokenizers.library import IS_LEGACY, AddedToken, Library
@@ -24,28 +26,33 @@ def describe(library: Library, added: dict[int, AddedToken], vocab_size: int, pa
     """Raises Unsupported."""
     if library.model_type != "BPE":
         raise Unsupported(f"the model is {library.model_type}, not byte-level BPE")
-    normalizer, pre_tokenizer, piece_normalizer, bpe = library.pipeline()
+    normalizer, pre_tokenizer, piece_normalizer, content = library.pipeline()
     split = pattern_name(pre_tokenizer)
     if split is None:
         raise Unsupported("the pre-tokeniser is not that of GPT-2, SmolLM2, Llama 3 or 4, Qwen, tekken or DeepSeek V3")
     is_nfc = _is_nfc(normalizer)
     if piece_normalizer not in (None, {"type": "PrefixSpace"}):
         raise Unsupported("the piece normaliser does more than add a space")
-    _check_bpe(bpe)
+    bpe = parsing.Bpe(content)
+    _check_settings(bpe.settings)
+    spelt, ignore_merges = bpe.tokens(vocab_size), bool(bpe.settings.get("ignore_merges"))
+    tokens = _tokens(spelt, ignore_merges)
+    if bpe.settings.get("unk_token") is not None and not _has_all_bytes(tokens):
+        raise Unsupported("some bytes become the unknown token")
     return Model(
-        tokens=tokens_by_id(_token_ids(bpe), vocab_size),
-        merges=_merges(bpe),
+        tokens=tokens,
+        merges=bpe.merges(spelt),
         split=split,
         classes=character_classes(split == "digits+gpt2"),
         vocab_size=vocab_size,
-        ignore_merges=bool(bpe.get("ignore_merges")),
+        ignore_merges=ignore_merges,
         prefix_space=piece_normalizer is not None,
         is_nfc=is_nfc,
         added=[_added(added, normalized, parse_special_tokens, is_nfc) for normalized in (False, True)],
     )
 
 
-def _check_bpe(bpe: dict[str, Any]) -> None:
+def _check_settings(bpe: dict[str, Any]) -> None:
     if not bpe.get("byte_level"):
         raise Unsupported("the model is BPE on characters, not on bytes")
     if unknown := sorted(bpe.keys() - MODEL_KEYS):
@@ -54,37 +61,36 @@ def _check_bpe(bpe: dict[str, Any]) -> None:
         raise Unsupported("a setting of the model is neither true nor false")
     if bpe.get("continuing_subword_prefix") or bpe.get("end_of_word_suffix"):
         raise Unsupported("the model marks the start or the end of words")
-    vocab = bpe["vocab"]
-    if len(bpe["merges"]) >= MOST_MERGES:
-        raise Unsupported("the vocabulary is too large")
-    if len(set(vocab.values())) < len(vocab):
-        raise Unsupported("two tokens share an id")
-    if "" in vocab:
-        raise Unsupported("a token is empty")
-    if bpe.get("unk_token") is not None and not vocab.keys() >= set(ALPHABET[:0xC0] + ALPHABET[0xC2:0xF5]):
-        raise Unsupported("some bytes become the unknown token")
 
 
-def _token_ids(bpe: dict[str, Any]) -> dict[bytes, int]:
-    """The tokens that a word can give. No merge makes one that has a character outside the alphabet."""
-    vocab: dict[str, int] = bpe["vocab"]
-    alphabet = set(ALPHABET)
-    spelt = {token: id for token, id in vocab.items() if alphabet.issuperset(token)}
-    if bpe.get("ignore_merges") and not IS_LEGACY:
+def _tokens(spelt: Ragged, ignore_merges: bool) -> Ragged:
+    """The bytes of the tokens that a word can give. No merge makes one that has a character outside the alphabet."""
+    points = np.frombuffer(spelt.values.tobytes().decode().encode("utf-32-le"), "<u4")
+    offsets = arrays.running(spelt.values & 0xC0 != 0x80)[spelt.offsets]
+    byte_of = np.full(max(map(ord, ALPHABET)) + 2, -1, np.int16)
+    byte_of[list(map(ord, ALPHABET))] = range(256)
+    values = byte_of.take(points, mode="clip")
+    tokens = Ragged(values.astype(np.uint8), offsets)
+    foreign = set((np.searchsorted(offsets, np.flatnonzero(values < 0), "right") - 1).tolist())
+    if not foreign:
+        return tokens
+    text, bounds = tokens.values.tobytes(), enumerate(pairwise(offsets.tolist()))
+    ids = {text[start:end]: id for id, (start, end) in bounds if start < end and id not in foreign}
+    if ignore_merges and not IS_LEGACY:
         # From version 1 on, the library takes such a character for its UTF-8, and so can find the token whole.
-        for token in sorted(vocab.keys() - spelt.keys()):
-            spelling = "".join(part if part in alphabet else spell(part.encode()) for part in token)
-            if spelling in spelt or len(spelling) == 1:
+        for id in sorted(foreign):
+            token = spelt[id].tobytes().decode()
+            content = b"".join(bytes([ALPHABET.index(part)]) if part in ALPHABET else part.encode() for part in token)
+            if content in ids or len(content) == 1:
                 raise Unsupported(f"the token {token!r} has two spellings")
-            spelt[spelling] = vocab[token]
-    return dict(zip(unspell(list(spelt)), spelt.values(), strict=True))
+            ids[content] = id
+    return tokens_by_id(ids, len(tokens))
 
 
-def _merges(bpe: dict[str, Any]) -> NDArray[np.uint32]:
-    """The library has checked that the vocabulary has their tokens."""
-    id_of, merges = bpe["vocab"].__getitem__, bpe["merges"]
-    pairs = np.fromiter(map(id_of, chain.from_iterable(merges)), np.uint32).reshape(-1, 2)
-    return np.column_stack([pairs, np.fromiter(map(id_of, map("".join, merges)), np.uint32)])
+def _has_all_bytes(tokens: Ragged) -> bool:
+    """Of those that UTF-8 uses."""
+    lone = tokens.values[tokens.offsets[:-1][np.diff(tokens.offsets) == 1]]
+    return set(lone.tolist()) >= {*range(0xC0), *range(0xC2, 0xF5)}
 
 
 def _added(added: dict[int, AddedToken], normalized: bool, parse_special: bool, is_nfc: bool) -> list[Added]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers.bytelevel.model import Added, Model
-from shardsmith.tokenizers.compiled import import_compiled, save_tables, saved_tables
+from shardsmith.tokenizers.compiled import built_once, import_compiled, save_tables, saved_tables
 
 KIND = "byte-level"
 SETTINGS = "split", "vocab_size", "ids_are_ranks", "ignore_merges", "prefix_space", "is_nfc"
@@ -42,6 +42,13 @@ class Kernel:
         arrays = {"tokens": model.tokens.values, "offsets": model.tokens.offsets, "merges": model.merges}
         settings = {name: getattr(model, name) for name in SETTINGS} | {"added": added}
         save_tables(path, KIND, settings, arrays | {"classes": np.frombuffer(model.classes, np.uint8)})
+
+    @classmethod
+    def shared(cls, tables: Path | None, describe: Callable[[], Model], reference: Reference, cache_bits: int) -> Self:
+        """Start from the saved `tables`. Only if they are not there yet is the model described, and saved there."""
+        return built_once(
+            tables, lambda: cls(describe(), reference, cache_bits), lambda path: cls.load(path, reference, cache_bits)
+        )
 
     @classmethod
     def load(cls, path: Path, reference: Reference | None = None, cache_bits: int = 20, portable: bool = False) -> Self:

@@ -49,7 +49,7 @@ class Model:
     @classmethod
     def from_ranks(cls, ranks: Mapping[bytes, int], split: str, vocab_size: int, added: Sequence[Added] = ()) -> Self:
         """The model that tiktoken makes of tokens whose ids are their ranks. Raises Unsupported."""
-        compiled = import_compiled("shardsmith.tokenizers.bytelevel._encoder")
+        compiled = import_compiled("shardsmith.tokenizers.bytelevel._parser")
         if any(bytes([byte]) not in ranks for byte in range(256)):
             raise Unsupported("some bytes have no token")
         if b"" in ranks:

@@ -69,22 +69,3 @@ cdef class Vocabulary:
                     return id
             slot = (slot + 1) & (~0ULL >> self.shift)
         return NO_ID
-
-
-def merges_of_tokens(tokens):
-    """Every way to join two tokens into a third, as a buffer of uint32: the left, the right and the joined id."""
-    cdef Vocabulary vocabulary = Vocabulary(tokens)
-    cdef Buffer merges = Buffer()
-    cdef uint32_t merge[3]
-    cdef uint32_t id
-    cdef size_t seam
-    vocabulary.index()
-    for id in range(vocabulary.count):
-        for seam in range(1, vocabulary.size(id)):
-            merge[0], merge[2] = vocabulary.find(vocabulary.start(id), seam), id
-            if merge[0] != NO_ID:
-                merge[1] = vocabulary.find(vocabulary.start(id) + seam, vocabulary.size(id) - seam)
-                if merge[1] != NO_ID:
-                    memcpy(merges.reserve(merges.used + sizeof(merge)) + merges.used, merge, sizeof(merge))
-                    merges.used += sizeof(merge)
-    return memoryview(merges)

@@ -22,7 +22,7 @@ class Kernel:
     def __init__(self, source: bytes | saved.SavedModel, cache_bits: int = 20, portable: bool = False) -> None:
         """`source` is the content of a model file that the library has accepted, or what `load` has read."""
         compiled = import_compiled("shardsmith.tokenizers.kernel._encoder")
-        self._source, model = source, _model_of(source)
+        self._model = model = _model_of(source)
         self._type = id_type(model.vocab_size)
         self._encoder = compiled.Encoder(model, self._type.itemsize, cache_bits, portable)
 
@@ -33,7 +33,7 @@ class Kernel:
 
     def save(self, path: Path) -> None:
         """Write the model in the form that `load` starts from."""
-        saved.save(_model_of(self._source), path)
+        saved.save(self._model, path)
 
     @classmethod
     def load(cls, path: Path, cache_bits: int = 20, portable: bool = False) -> Self:

@@ -3,6 +3,7 @@
 Every step of the tokenizer has to be one that is known not to look across such a cut.
 """
 
+import json
 import re
 import string
 import unicodedata
@@ -10,6 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shardsmith.tokenizers.base import Unsupported
+from shardsmith.tokenizers.bytelevel.parsing import without_merges
 from shardsmith.tokenizers.library import AddedToken, Fields, Library, Steps
 from shardsmith.tokenizers.wordcache.charsmap import Charsmap
 
@@ -73,7 +75,7 @@ def find(library: Library) -> Cuts:
             raise Unsupported("the normaliser's table can replace a space together with its neighbour")
     if charsmap or not all(step in SPACE_NORMALIZERS for step in normalizers):
         _check_normalized(added, charsmap)
-    bpe = library.pipeline().model if library.model_type == "BPE" else {}
+    bpe = json.loads(without_merges(library.pipeline().model)) if library.model_type == "BPE" else {}
     if bpe.get("byte_level"):
         raise Unsupported("the model is byte-level BPE, and has other steps than those of such models")
     if splits and splits[0]["type"] in WORD_SPLITS and not any(step in SPACE_NORMALIZERS for step in normalizers):
