@@ -7,7 +7,7 @@ from shardsmith import formats
 from shardsmith.core.counts import Counts
 from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
-from shardsmith.dataset.shards import pack
+from shardsmith.dataset.shards import pack, pack_merged
 
 
 def documents(count=300, dtype="uint16", longest=3000, seed=0, name="tokens"):
@@ -99,14 +99,15 @@ RECORDS = {
     "numeric": numeric(),
     "flat": flat_records(),
     "nested": nested_records(),
+    "media": nested_records().drop_columns(["scores", "pair"]),
     "strings": pa.record_batch({"text": [f"{number:0100}" for number in range(120)]}),
 }
 _TOKENS = ["documents", "wide", "input_ids", "token_rows"]
-_FLAT = [name for name in RECORDS if name != "nested"]
+_FLAT = [name for name in RECORDS if name not in ("nested", "media")]
 _VARIANTS = [
     ("npz", {}, [*_TOKENS, "bert", "numeric"]),
     ("npz", {"compress": True}, ["documents", "bert"]),
-    ("lmdb", {}, RECORDS),
+    ("lmdb", {}, [*_FLAT, "nested"]),
     ("lmdb", {"value": "msgpack"}, ["documents"]),
     ("lmdb", {"value": "pickle"}, ["documents", "flat", "nested"]),
     ("mds", {}, _FLAT),
@@ -114,7 +115,13 @@ _VARIANTS = [
     ("litdata", {"loader": "records"}, ["documents"]),
     ("litdata", {"loader": "tokens"}, ["input_ids"]),
     ("megatron", {}, _TOKENS),
-    ("parquet", {}, RECORDS),
+    ("megatron", {"merge": True}, ["wide"]),
+    ("parquet", {}, [*_FLAT, "nested"]),
+    ("mds", {"compression": "zstd"}, ["bert", "flat"]),
+    ("litdata", {"compression": "zstd"}, ["documents", "flat"]),
+    ("nanogpt", {}, ["documents", "token_rows"]),
+    ("llmc", {}, _TOKENS),
+    ("webdataset", {}, ["documents", "bert", "flat", "media"]),
 ]
 CASES = {
     "-".join([format, *map(str, options.values()), name]): (format, options, RECORDS[name])
@@ -122,6 +129,7 @@ CASES = {
     for name in names
 }
 ALL_FORMATS = {name: {} for name in formats.NAMES}
+SHARDED = {name: {} for name in formats.NAMES if not formats.merges(name, {})}
 
 
 def packed(output, block, chosen, split="train", source="web", stem="part", dropped=None, other=None):
@@ -132,8 +140,14 @@ def packed(output, block, chosen, split="train", source="web", stem="part", drop
 
 def write(output, block, chosen, parts=2, about=None):
     size = -(-len(block) // parts)
-    receipts = [packed(output, block.slice(i * size, size), chosen, stem=f"part{i:03}") for i in range(parts)]
-    publish(output, receipts, block.schema, chosen, about or {})
+    merged = {
+        name: pack_merged([block], block.schema, name, options, output, "train")
+        for name, options in chosen.items()
+        if formats.merges(name, options)
+    }
+    apart = {name: options for name, options in chosen.items() if name not in merged}
+    receipts = [packed(output, block.slice(i * size, size), apart, stem=f"part{i:03}") for i in range(parts)]
+    publish(output, receipts, block.schema, chosen, about or {}, {"train": merged})
     return receipts
 
 

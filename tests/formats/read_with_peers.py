@@ -7,8 +7,10 @@ import importlib.util
 import json
 import pickle
 import sys
+import tempfile
 import traceback
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -37,7 +39,10 @@ def read_mds(root, options):
         sys.modules["streaming"] = importlib.util.module_from_spec(importlib.util.find_spec("streaming"))
     from streaming.base import StreamingDataset
 
-    data = StreamingDataset(local=str(root / "train/mds"), batch_size=1, shuffle=False, validate_hash="sha256")
+    folders = {"local": str(root / "train/mds")}
+    if options.get("compression"):
+        folders = {"remote": folders["local"], "local": tempfile.mkdtemp()}
+    data = StreamingDataset(**folders, batch_size=1, shuffle=False, validate_hash="sha256")
     return [data[number] for number in range(len(data))]
 
 
@@ -45,7 +50,8 @@ def read_litdata(root, options):
     from litdata import StreamingDataset, TokensLoader
 
     loader = TokensLoader(BLOCK_SIZE) if options["loader"] == "tokens" else None
-    return list(StreamingDataset(str(root / "train/litdata"), item_loader=loader))
+    folder = "local:" * bool(options.get("compression")) + str(root / "train/litdata")
+    return list(StreamingDataset(folder, item_loader=loader))
 
 
 def read_megatron(root, options):
@@ -57,6 +63,39 @@ def read_megatron(root, options):
         assert data.document_indices.tolist() == list(range(len(data) + 1))
         records += [data[number].copy() for number in range(len(data))]
     return records
+
+
+def read_gpt_dataset(root, options):
+    """The samples of a training run, as Megatron builds them from `--data-path`."""
+    from megatron.core.datasets.blended_megatron_dataset_builder import BlendedMegatronDatasetBuilder
+    from megatron.core.datasets.gpt_dataset import GPTDataset, GPTDatasetConfig
+
+    prefixes = [str(root / prefix) for prefix in (root / "train/megatron-prefixes.txt").read_text().split()]
+    config = GPTDatasetConfig(
+        random_seed=0,
+        sequence_length=BLOCK_SIZE,
+        blend=(prefixes, None),
+        split="1,0,0",
+        tokenizer=SimpleNamespace(vocab_size=1 << 16, eod=0, unique_identifiers={"name": "none"}),
+        reset_position_ids=False,
+        reset_attention_mask=False,
+        eod_mask_loss=False,
+    )
+    data, _, _ = BlendedMegatronDatasetBuilder(GPTDataset, [options["samples"], 0, 0], lambda: True, config).build()
+    return [data[number]["tokens"].tolist() for number in range(len(data))]
+
+
+def read_webdataset(root, options):
+    from webdataset import WebDataset
+
+    files = [str(path) for path in sorted(root.glob("train/webdataset/*.tar"))]
+    return list(WebDataset(files, shardshuffle=False).decode())
+
+
+def read_webdataset_by_datasets(root, options):
+    from datasets import load_dataset
+
+    return load_dataset("webdataset", data_dir=str(root / "train/webdataset"), split="train").to_list()
 
 
 def read_parquet(root, options):

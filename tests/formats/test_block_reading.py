@@ -88,5 +88,5 @@ def test_a_merged_database_of_several_sources_takes_no_weights(tmp_path):
     publish(tmp_path, parts, block.schema, {"lmdb": options}, {}, merged)
     data = shardsmith.open(tmp_path)
     assert sorted(record["text"] for record in data.stream()) == block.column(0).to_pylist()
-    with pytest.raises(ShardsmithError, match="merged LMDB"):
+    with pytest.raises(ShardsmithError, match="merged file"):
         data.stream(weights={"a": 1, "b": 1})

@@ -7,15 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from format_cases import ALL_FORMATS, CASES, RECORDS, contents, documents, drafts, plain, write
+from format_cases import ALL_FORMATS, CASES, RECORDS, SHARDED, contents, documents, drafts, plain, write
 
 import shardsmith
 from shardsmith import ShardsmithError, formats
-from shardsmith.dataset.shards import pack
+from shardsmith.dataset.shards import pack, pack_merged
 from shardsmith.formats import disk, megatron, parquet, samples
 
 
 def pack_one(output, blocks, format, options=None):
+    if formats.merges(format, options or {}):
+        return pack_merged(blocks, blocks[0].schema, format, options or {}, output, "train")
     return pack(blocks, blocks[0].schema, format, options or {}, output, "train", "part000", "id")
 
 
@@ -55,7 +57,9 @@ def test_bytes_depend_neither_on_blocks_nor_on_spilling(case, tmp_path, monkeypa
     assert pack_one(tmp_path / "pieces", pieces, format, options) == whole
 
 
-@pytest.mark.parametrize("format, options", [*ALL_FORMATS.items(), ("npz", {"compress": True})])
+@pytest.mark.parametrize(
+    "format, options", [*SHARDED.items(), ("npz", {"compress": True}), ("mds", {"compression": "zstd"})]
+)
 def test_blocks_larger_than_a_step(format, options, tmp_path):
     block = documents(70_000, longest=400, dtype="uint32")
     receipts = write(tmp_path, block, {format: options}, parts=1)
@@ -139,7 +143,7 @@ def test_numbers_that_would_wrap_are_refused(tmp_path, monkeypatch):
         pack_one(tmp_path, [documents()], "megatron")
 
 
-@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron"])
+@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc"])
 @pytest.mark.parametrize("type", [pa.list_(pa.int32()), pa.list_(pa.int32(), 2)])
 @pytest.mark.parametrize("value", [None, [1, None]])
 def test_a_null_is_an_error_where_it_has_no_place(format, type, value, tmp_path):
@@ -164,6 +168,14 @@ def test_a_null_is_an_error_where_it_has_no_place(format, type, value, tmp_path)
         ("lmdb", {}, {"when": pa.timestamp("s")}, "parquet"),
         ("lmdb", {"value": "json"}, {"text": pa.string()}, "Choose from raw, msgpack, pickle"),
         ("megatron", {}, {"ids": pa.list_(pa.float32())}, "Keep only the ids"),
+        ("nanogpt", {}, {"text": pa.string()}, "Keep only the ids"),
+        ("llmc", {}, {"ids": pa.list_(pa.int32()), "label": pa.int8()}, "Keep only the ids"),
+        ("mds", {"compression": "gzip"}, {"text": pa.string()}, "Choose from zstd"),
+        ("webdataset", {}, {"when": pa.timestamp("s")}, "parquet"),
+        ("webdataset", {}, {"a/b": pa.int8()}, "no slash. Rename"),
+        ("webdataset", {}, {"a" * 72: pa.int8()}, "at most 71 bytes"),
+        ("webdataset", {}, {"__key__": pa.string()}, "starts with __"),
+        ("webdataset", {}, {"a.B": pa.int8(), "a": pa.struct([("b", pa.int8())])}, "another column"),
         ("parquet", {}, {"empty": pa.struct([])}, "Leave it out"),
         ("parquet", {"level": 3}, {"text": pa.string()}, "no option 'level'"),
         ("parquet", {}, {}, "no columns"),
@@ -192,7 +204,7 @@ refuse_foreign(output)
 light = sorted({"numpy", "pyarrow"} & set(sys.modules))
 
 import pyarrow as pa
-from shardsmith.dataset.shards import pack
+from shardsmith.dataset.shards import pack, pack_merged
 block = pa.ipc.open_file(pa.memory_map(sys.argv[2])).get_batch(0)
 shards = {"npz": pack([block], block.schema, "npz", {}, output, "train", "part", "id")}
 npz = sorted({"pandas", "pyarrow.compute", "pyarrow.parquet", "lmdb", "shardsmith.formats.mds"} & set(sys.modules))
@@ -203,7 +215,7 @@ class NoPandas:
             raise ModuleNotFoundError(name)
 
 sys.meta_path.insert(0, NoPandas())
-for name in shardsmith.formats.NAMES:
+for name in set(shardsmith.formats.NAMES) - {"nanogpt"}:
     shards[name] = pack([block], block.schema, name, {}, output, "train", "part", "id")
 from shardsmith.core.counts import Counts
 from shardsmith.dataset.accounts import PackedPart, Size
@@ -218,4 +230,4 @@ def test_jobs_import_only_what_they_use(tmp_path):
     with pa.ipc.new_file(tmp_path / "block.arrow", documents().schema) as file:
         file.write(documents())
     output = subprocess.check_output([sys.executable, "-c", IMPORTS, tmp_path / "out", tmp_path / "block.arrow"])
-    assert json.loads(output) == [[], [], [300] * 6]
+    assert json.loads(output) == [[], [], [300] * len(SHARDED)]

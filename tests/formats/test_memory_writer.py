@@ -28,7 +28,7 @@ def test_shards_roll_and_the_callers_array_may_be_reused(format, tmp_path):
             writer.write({"input_ids": buffer})
             buffer[:] = -1
     data = shardsmith.open(tmp_path / "steps")
-    assert data.index.records.tolist() == [31, 31, 31, 7]
+    assert data.index.records.tolist() == ([100] if format == "nanogpt" else [31, 31, 31, 7])
     assert np.array_equal([record["input_ids"] for record in data], ids)
     written(tmp_path / "whole", {"input_ids": ids}, format=format, shard_size="1kB")
     assert contents(tmp_path / "whole") == contents(tmp_path / "steps")
@@ -108,16 +108,18 @@ def test_a_full_disk_is_not_lost_in_the_background(shard_size, tmp_path, monkeyp
     assert not contents(tmp_path) and not drafts(tmp_path)
 
 
-@pytest.mark.parametrize("options", [{}, {"format": "lmdb", "merge": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"compression": "zstd"}, {"format": "lmdb", "merge": True}, {"format": "nanogpt"}]
+)
 def test_splits_are_written_one_after_the_other(options, tmp_path):
     written(tmp_path, documents(30), **options)
     written(tmp_path, documents(5), split="validation", **options)
     written(tmp_path, documents(20), shard_size=200, **options)
     with pytest.raises(ShardsmithError, match="its other splits"):
-        written(tmp_path, RECORDS["strings"], split="test", **options)
+        written(tmp_path, RECORDS["token_rows"], split="test", **options)
     assert plain(list(shardsmith.open(tmp_path))) == documents(20).to_pylist()
     assert plain(list(shardsmith.open(tmp_path, "validation"))) == documents(5).to_pylist()
-    assert (tmp_path / "train/lmdb/data.mdb").exists() == bool(options)
+    assert (tmp_path / "train/lmdb/data.mdb").exists() == ("merge" in options)
 
 
 def test_a_writer_that_cannot_publish_leaves_nothing_behind(tmp_path):

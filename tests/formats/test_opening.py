@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pyarrow as pa
 import pytest
-from format_cases import ALL_FORMATS, RECORDS, contents, documents, plain, write
+from format_cases import ALL_FORMATS, RECORDS, SHARDED, contents, documents, plain, write
 
 import shardsmith
 from shardsmith import ShardsmithError, formats
@@ -54,7 +54,7 @@ def test_it_describes_itself(folder):
     assert data.manifest["splits"]["train"]["records"] == 60
 
 
-@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron"])
+@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc", "webdataset"])
 def test_arrays_are_read_only_views_of_the_file(format, folder):
     data = shardsmith.open(folder, format=format)
     assert np.shares_memory(data[1]["tokens"], data[1]["tokens"])
@@ -189,7 +189,7 @@ def test_a_damaged_array_header_gives_no_other_numbers(old, new, tmp_path):
         shardsmith.open(tmp_path)[0]
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", SHARDED)
 def test_a_damaged_shard_is_named_when_it_is_reached(format, tmp_path):
     parts = write(tmp_path, BLOCK, {format: {}}, parts=4)
     missing, short, garbled, _ = (tmp_path / part.shards[format][0]["files"][-1]["path"] for part in parts)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from format_cases import ALL_FORMATS, RECORDS, contents, documents, drafts, packed, write
+from format_cases import RECORDS, SHARDED, contents, documents, drafts, packed, write
 
 import shardsmith
 from shardsmith import ShardsmithError
@@ -24,10 +24,10 @@ def tokens(block):
 
 
 def test_the_index_lists_every_shard_with_its_size_and_hash(tmp_path):
-    write(tmp_path, BLOCK, ALL_FORMATS)
+    write(tmp_path, BLOCK, SHARDED)
     rows, files = pq.read_table(tmp_path / "index.parquet").to_pylist(), contents(tmp_path)
     assert [(row["format"], row["first_record"], row["records"], row["tokens"]) for row in rows] == [
-        (format, first, 20, tokens(BLOCK[first : first + 20])) for format in ALL_FORMATS for first in (0, 20)
+        (format, first, 20, tokens(BLOCK[first : first + 20])) for format in SHARDED for first in (0, 20)
     ]
     for row in rows:
         assert re.fullmatch(rf"train/{row['format']}/part00[01]-[0-9a-f]{{12}}\.\w+", row["path"])
@@ -39,9 +39,9 @@ def test_the_index_lists_every_shard_with_its_size_and_hash(tmp_path):
 
 
 def test_the_same_records_give_the_same_data_set_anywhere(tmp_path):
-    write(tmp_path / "one", BLOCK, ALL_FORMATS)
-    write(tmp_path / "two", documents(seed=1), ALL_FORMATS, parts=3)
-    write(tmp_path / "two", BLOCK, ALL_FORMATS)
+    write(tmp_path / "one", BLOCK, SHARDED)
+    write(tmp_path / "two", documents(seed=1), SHARDED, parts=3)
+    write(tmp_path / "two", BLOCK, SHARDED)
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
 
 
@@ -111,14 +111,14 @@ def test_a_failing_part_leaves_nothing(tmp_path):
         yield BLOCK
         raise OSError("gone")
 
-    for format in ALL_FORMATS:
+    for format in SHARDED:
         with pytest.raises(OSError, match="gone"):
             pack(blocks(), BLOCK.schema, format, {}, tmp_path, "train", "part", "id")
     assert not contents(tmp_path) and not drafts(tmp_path)
 
 
 def test_our_old_files_go_and_other_files_stay(tmp_path):
-    write(tmp_path, BLOCK, ALL_FORMATS)
+    write(tmp_path, BLOCK, SHARDED)
     shutil.rmtree(tmp_path / ".shardsmith")
     packed(tmp_path, BLOCK, NPZ, split="never-published")
     (tmp_path / "train/mds/notes-0123456789ab.mds").write_text("mine")

@@ -10,11 +10,12 @@ from shardsmith import formats
 from shardsmith.core.counts import Counts
 from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
-from shardsmith.dataset.shards import pack
+from shardsmith.dataset.shards import pack, pack_merged
 
 VARIANTS = {
-    **{name: {name: {}} for name in formats.NAMES},
+    **{name: {name: {}} for name in formats.NAMES if not formats.merges(name, {})},
     "npz-compressed": {"npz": {"compress": True}},
+    "mds-zstd": {"mds": {"compression": "zstd"}},
     "lmdb-msgpack": {"lmdb": {"value": "msgpack"}},
     "litdata-records": {"litdata": {"loader": "records"}},
 }
@@ -31,14 +32,18 @@ def store(output, block, chosen, sizes, sources=None):
     """A shard per size."""
     parts, bounds = [], np.r_[0, np.cumsum(sizes)]
     assert bounds[-1] == len(block)
+    merging = [name for name in chosen if formats.merges(name, chosen[name])]
+    merged = {name: pack_merged([block], block.schema, name, chosen[name], output, "train") for name in merging}
     for number, size in enumerate(sizes):
         own = block.slice(bounds[number], size)
         shards = {
-            name: pack([own], own.schema, name, chosen[name], output, "train", f"p{number}", "") for name in chosen
+            name: pack([own], own.schema, name, chosen[name], output, "train", f"p{number}", "")
+            for name in chosen
+            if name not in merged
         }
         source = sources[number] if sources else "web"
         parts.append(PackedPart("train", source, Counts(size), Size(size, 0), shards))
-    publish(output, parts, block.schema, chosen, {})
+    publish(output, parts, block.schema, chosen, {}, {"train": merged})
     return output
 
 

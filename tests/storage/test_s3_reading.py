@@ -31,9 +31,16 @@ def size_of(folder):
     return sum(path.stat().st_size for path in folder.iterdir())
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
-def test_every_format_is_as_in_a_folder(s3, tmp_path, format):
-    url, folder = write(s3.url(), format, shard_size="200KB"), write(tmp_path, format, shard_size="200KB")
+@pytest.mark.parametrize(
+    ("format", "options"),
+    [
+        *((name, {}) for name in formats.NAMES),
+        *((name, {"merge": True}) for name in ("lmdb", "megatron")),
+        *((name, {"compression": "zstd"}) for name in ("mds", "litdata")),
+    ],
+)
+def test_every_format_is_as_in_a_folder(s3, tmp_path, format, options):
+    url, folder = (write(where, format, shard_size="200KB", **options) for where in (s3.url(), tmp_path))
     assert objects(s3, url) == contents(folder)
     remote, local = shardsmith.open(url + "/"), shardsmith.open(folder)
     assert (read(remote) == ROWS).all() and (read(remote.stream(seed=1)) == read(local.stream(seed=1))).all()

@@ -71,7 +71,7 @@ def make(output, originals, chosen, values, extras):
     """A shard of one record for each value."""
     blocks = [pa.record_batch({"tokens": [[value]]}) for value in values]
     schema, parts = blocks[0].schema, []
-    merging = [name for name in chosen if formats.merged_files(name, chosen[name])]
+    merging = [name for name in chosen if formats.merges(name, chosen[name])]
     for block in blocks:
         packed = {
             name: shards.pack([block], schema, name, options, output, "train", "part", "id")

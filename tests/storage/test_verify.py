@@ -17,11 +17,12 @@ from shardsmith.core.counts import Counts
 from shardsmith.dataset import checks, origin
 from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
-from shardsmith.dataset.shards import pack
+from shardsmith.dataset.shards import pack, pack_merged
 from shardsmith.storage.locations import at
 
 DAMAGES = {"deleted": os.unlink, "truncated": lambda path: os.truncate(path, 100), "flipped": flip}
 VARIANTS = [*((name, {}) for name in formats.NAMES), ("lmdb", {"value": "msgpack"}), ("lmdb", {"value": "pickle"})]
+VARIANTS += [("megatron", {"merge": True}), ("mds", {"compression": "zstd"}), ("litdata", {"compression": "zstd"})]
 
 
 def faults(folder, **options):
@@ -54,7 +55,8 @@ def test_counts_and_ids_are_checked_in_every_format(tmp_path, format, options):
     block = pa.record_batch({"tokens": pa.array([[1, 2], [], [3] * 2000, [5, 99, 0]], pa.large_list(pa.uint16()))})
 
     def problems(vocab_size=100, read=4, **claims):
-        (shard,) = pack([block], block.schema, format, options, tmp_path, "train", "a", "id")
+        arguments = [block], block.schema, format, options, tmp_path, "train"
+        (shard,) = pack_merged(*arguments) if formats.merges(format, options) else pack(*arguments, "a", "id")
         counts = Counts(read, {"empty": 0})
         part = PackedPart("train", "a", counts, Size(4, 2005), {format: [shard | claims]})
         publish(tmp_path, [part], block.schema, {format: options}, {"tokenizer": {"vocab_size": vocab_size}})

@@ -131,6 +131,7 @@ def _row(split: str, format: str, source: str | None, shard: Shard, reasons: lis
         "read": 0,
         "documents": 0,
         **{f"dropped_{reason}": 0 for reason in reasons},
+        **shard["details"],
     }
 
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shardsmith import formats
 from shardsmith.core import schemas
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import sha256_of
 from shardsmith.dataset import claims, contents, index, manifest
-from shardsmith.dataset.reading.shards import Shards
+from shardsmith.dataset.reading.shards import SIGNS_OF_DAMAGE, Shards
 from shardsmith.storage.base import Damaged, Storage
 from shardsmith.storage.bucket import Bucket
 from shardsmith.storage.copies import Copies
@@ -126,6 +127,14 @@ def _is_pickled(content: dict[str, Any], row: index.Row) -> bool:
     return bool(content["formats"][row["format"]].get("value") == "pickle")
 
 
+def _problem_for_library(storage: Storage, row: index.Row, held: ExitStack) -> str | None:
+    paths = [held.enter_context(storage.on_disk(file)) for file in index.files_of(row)]
+    try:
+        return formats.load(row["format"]).problem_in(paths, row["records"])
+    except SIGNS_OF_DAMAGE as error:
+        return f"damaged ({error!r})"
+
+
 def _check_shard(storage: Storage, content: dict[str, Any], row: index.Row, allow_pickle: bool) -> list[Fault]:
     schema, vocabulary = schemas.from_json(content["schema"]), (content.get("tokenizer") or {}).get("vocab_size")
     with ExitStack() as held:
@@ -134,6 +143,7 @@ def _check_shard(storage: Storage, content: dict[str, Any], row: index.Row, allo
         shard = Shards(storage, [{**row, "first_record": 0}], schema, content["formats"][row["format"]], True)
         try:
             problem = contents.problem_in(shard, vocabulary, with_ids=allow_pickle or not _is_pickled(content, row))
+            problem = problem or _problem_for_library(storage, row, held)
         except Damaged as damage:
             problem = damage.problem
     return [Fault(row["path"], problem, False)] if problem else []

@@ -30,7 +30,8 @@ def files_of(row: Row) -> list[StoredFile]:
 
 
 def shard_of(row: Row) -> Shard:
-    return Shard(files=files_of(row), records=row["records"], tokens=row["tokens"], details={})
+    details = {"unpacked_bytes": size} if (size := row.get("unpacked_bytes")) else {}
+    return Shard(files=files_of(row), records=row["records"], tokens=row["tokens"], details=details)
 
 
 def encode(index: Index) -> bytes:
@@ -39,7 +40,8 @@ def encode(index: Index) -> bytes:
 
     types = dict.fromkeys(("split", "format", "path", "source", "sha256"), pa.string())
     types["companions"] = pa.list_(pa.struct([("path", pa.string()), ("bytes", pa.int64()), ("sha256", pa.string())]))
-    columns = [(name, types.get(name, pa.int64())) for name in index.rows[0]]
+    names = dict.fromkeys(name for row in index.rows for name in row)
+    columns = [(name, types.get(name, pa.int64())) for name in names]
     schema = pa.schema(columns, {_MARK: json.dumps(index.notes, sort_keys=True)})
     sink = pa.BufferOutputStream()
     pq.write_table(pa.Table.from_pylist(index.rows, schema), sink)

@@ -10,8 +10,8 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.dataset import accounts, claims, index, journal, manifest, switch, waiting
 from shardsmith.dataset.accounts import PackedPart
+from shardsmith.formats import fixed_files
 from shardsmith.formats import load as load_format
-from shardsmith.formats import merged_files
 from shardsmith.storage.base import Storage
 from shardsmith.storage.locations import Where, at
 from shardsmith.storage.receipts import Shard
@@ -105,7 +105,7 @@ def publish(
     new_manifest = waiting.add_bytes(storage, manifest.NAME, manifest.encode(content), even_if_published=True)
 
     ours, listed = claims.owned(storage), {file["path"] for file in files}
-    fixed = [f"{split}/{file}" for split in totals for name in formats for file in merged_files(name, formats[name])]
+    fixed = [path for split in totals for name in formats for path in fixed_files(name, formats[name], split)]
     claims.take(storage, listed.intersection([*fixed, *own_indexes, *unlisted]), ours)
     # A name that is made of a shard's checksum is ours, whatever lies there.
     for path in {file["path"] for file in shards}.difference(ours, fixed):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -33,20 +33,19 @@ def pack(
     with closing(Packer(schema, format, options, storage.folder)) as packer:
         for block in blocks:
             packer.add(block)
-        return [
-            place(shard, format, storage, split, stem, identity, number) for number, shard in enumerate(packer.finish())
-        ]
+        finished = enumerate(packer.finish())
+        return [place(shard, format, options, storage, split, stem, identity, number) for number, shard in finished]
 
 
 def pack_merged(
     blocks: Iterable[pa.RecordBatch], schema: pa.Schema, format: str, options: Options, output: Where, split: str
 ) -> list[Shard]:
-    """All records of a split as one shard, for options that `formats.merged_files` has files for."""
+    """All records of a split as one shard, where `formats.merges`."""
     storage = at(output)
     with closing(Packer(schema, format, options, storage.folder)) as packer:
         for block in blocks:
             packer.add(block)
-        return [place_merged(shard, format, storage, split) for shard in packer.finish()]
+        return [place_merged(shard, format, options, storage, split) for shard in packer.finish()]
 
 
 def link(shard: Shard, folder: Path, format: str, storage: Storage, split: str, stem: str, identity: str) -> Shard:
@@ -58,26 +57,40 @@ def link(shard: Shard, folder: Path, format: str, storage: Storage, split: str, 
                 os.link(folder / file["path"], draft.path)
             except OSError:
                 shutil.copyfile(folder / file["path"], draft.path)
-        return place(DraftShard(drafts, shard["records"], shard["tokens"]), format, storage, split, stem, identity, 0)
+        linked = DraftShard(drafts, shard["records"], shard["tokens"])
+        return place(linked, format, {}, storage, split, stem, identity, 0)
     finally:
         for draft in drafts:
             draft.path.unlink(missing_ok=True)
 
 
-def place(shard: DraftShard, format: str, storage: Storage, split: str, stem: str, identity: str, number: int) -> Shard:
+def place(
+    shard: DraftShard,
+    format: str,
+    options: Options,
+    storage: Storage,
+    split: str,
+    stem: str,
+    identity: str,
+    number: int,
+) -> Shard:
     """The name depends on the content, so it never stands for other bytes."""
     kind = formats.load(format)
     name = f"{kind.safe_stem(stem)}-{fingerprint(identity, number, [draft.sha256 for draft in shard.drafts])[:12]}"
-    return _hand_over(shard, [f"{split}/{file.format(name)}" for file in kind.files], storage)
+    files = kind.compressed_files if options.get("compression") else kind.files
+    return _hand_over(shard, [f"{split}/{file.format(name)}" for file in files], storage)
 
 
-def place_merged(shard: DraftShard, format: str, storage: Storage, split: str) -> Shard:
-    return _hand_over(shard, [f"{split}/{file}" for file in formats.load(format).merged_files], storage)
+def place_merged(shard: DraftShard, format: str, options: Options, storage: Storage, split: str) -> Shard:
+    if paths := formats.fixed_files(format, options, split):
+        return _hand_over(shard, paths, storage)
+    return place(shard, format, options, storage, split, "merged", split, 0)
 
 
-def _hand_over(shard: DraftShard, paths: list[str], storage: Storage) -> Shard:
+def _hand_over(shard: DraftShard, paths: Sequence[str], storage: Storage) -> Shard:
     files = []
     for draft, path in zip(shard.drafts, paths, strict=False):
         files.append(StoredFile(path=path, bytes=draft.bytes, sha256=draft.sha256))
         waiting.add_shard(storage, draft.path, files[-1])
-    return Shard(files=files, records=shard.records, tokens=shard.tokens, details={})
+    details = {"unpacked_bytes": size} if (size := shard.drafts[0].unpacked_bytes) else {}
+    return Shard(files=files, records=shard.records, tokens=shard.tokens, details=details)

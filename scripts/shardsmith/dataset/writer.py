@@ -36,7 +36,8 @@ _SOURCE = "memory"
 class Writer:
     """Writes one split of the data set at `path`, a folder or s3://bucket/prefix, and keeps any other splits.
 
-    `options` are the format's: `compress` for npz, `value` and `merge` for lmdb, `loader` for litdata.
+    `options` are the format's: `compress` for npz, `value` for lmdb, `merge` for lmdb and megatron, `loader` for
+    litdata, and `compression` for mds and litdata.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Writer:
             raise ShardsmithError(f"{split!r} cannot name a split. Use letters, digits, _ and -.")
         self.format, self.split = format, split
         self._options, self._shard_size = options, parse_size(shard_size)
-        self._merges = bool(formats.merged_files(format, options))
+        self._merges = formats.merges(format, options)
         self._packer: Packer | None = None
         self._state = "open"
         with ExitStack() as resources:
@@ -139,6 +140,12 @@ class Writer:
                     f"{self.path}: its other splits have the format {self._earlier.notes['formats']} and the columns "
                     f"{self._earlier.notes['schema']['columns']}. Write the same, or choose another folder."
                 )
+        for row in self._other_splits():
+            if row["path"] in formats.fixed_files(self.format, self._options, self.split):
+                raise ShardsmithError(
+                    f"{self._storage.name(row['path'])}: holds the split {row['split']!r}, and would be replaced by "
+                    f"{self.split!r}. Give the split another name."
+                )
         return packer
 
     def _other_splits(self) -> list[index.Row]:
@@ -150,10 +157,12 @@ class Writer:
         parts = [self._part(row["split"], index.shard_of(row)) for row in self._other_splits()]
         for number, draft in enumerate(self._packer.finish()):
             if self._merges:
-                shard = shards.place_merged(draft, self.format, self._storage, self.split)
+                shard = shards.place_merged(draft, self.format, self._options, self._storage, self.split)
             else:
                 stem = f"part-{number:05d}"
-                shard = shards.place(draft, self.format, self._storage, self.split, stem, _SOURCE, number)
+                shard = shards.place(
+                    draft, self.format, self._options, self._storage, self.split, stem, _SOURCE, number
+                )
             parts.append(self._part(self.split, shard))
         parts.sort(key=lambda part: part.split)
         versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}

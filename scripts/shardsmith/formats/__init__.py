@@ -22,12 +22,15 @@ def load(name: str) -> Format:
     return found
 
 
-def merged_files(name: str, options: Options) -> Sequence[str]:
-    """The files, within a split's folder, into which these options merge the split. Empty if they do not.
+def merges(name: str, options: Options) -> bool:
+    """Whether a whole split becomes one shard. The planner asks this without importing the format, and so Arrow."""
+    return name == "nanogpt" or bool(options.get("merge"))
 
-    The format's module, and with it Arrow, is imported only if they do.
-    """
-    return load(name).merged_files if options.get("merge") else ()
+
+def fixed_files(name: str, options: Options, split: str) -> Sequence[str]:
+    """The paths of the split's one shard, if they do not depend on its content. Otherwise none."""
+    files = load(name).fixed_files if merges(name, options) else None
+    return files(split) if files else ()
 
 
 def check(name: str, schema: pa.Schema, options: Options) -> None:

@@ -22,6 +22,8 @@ class Draft(NamedTuple):
     path: Path
     bytes: int
     sha256: str
+    unpacked_bytes: int | None = None
+    """Of a file that is compressed as a whole."""
 
 
 class ShardWriter(Protocol):
@@ -110,8 +112,10 @@ class Format:
     reader: Callable[[list[Path], pa.Schema, Options], ShardReader]
     options: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The values that each option may have."""
-    merged_files: Sequence[str] = ()
-    """Where the option `merge` puts a split's one shard, in place of `files`."""
+    compressed_files: Sequence[str] = ()
+    """With the option `compression`, these take the place of `files`."""
+    fixed_files: Callable[[str], Sequence[str]] | None = None
+    """For a reader that insists on names: where a split goes, within the data set, when it is merged into one shard."""
     safe_stem: Callable[[str], str] = lambda stem: stem
     """Changes the start of a shard's name if the format's readers would skip the file for it."""
     rewrites_drafts: bool = False
@@ -120,3 +124,5 @@ class Format:
     holds_nulls: Callable[[pa.Schema, Options], bool] = lambda schema, options: False
     unpacks: Callable[[Options], Literal["row group", "shard"] | None] = lambda options: None
     """What has to be decompressed for the sake of one record. An open shard holds on to it."""
+    problem_in: Callable[[list[Path], int], str | None] = lambda paths, records: None
+    """What the format's own library finds wrong with a shard of so many records, where we depend on that library."""

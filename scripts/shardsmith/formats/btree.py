@@ -64,8 +64,7 @@ class TreeFile:
         if large.any():
             values = rows.choose(large, rows.join([self._write_overflow(values, large)], count), values)
         header = np.column_stack([sizes & 0xFFFF, sizes >> 16, large, np.full(count, digits)]).astype("<u2")
-        numbers = np.arange(self._count, self._count + count)
-        keys = (numbers[:, None] // 10 ** np.arange(digits)[::-1] % 10 + ord("0")).astype(np.uint8)
+        keys = rows.digits(np.arange(self._count, self._count + count), digits)
         padding = running((digits + values.sizes) % 2)
         return rows.join([header, keys, values, Rows(np.zeros(padding[-1], np.uint8), padding)], count)
 

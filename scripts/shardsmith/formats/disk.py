@@ -22,7 +22,7 @@ _WORTH_A_THREAD = 1 << 17
 Data = bytes | NDArray[Any]
 
 
-def _as_bytes(data: Data) -> NDArray[np.uint8]:
+def as_bytes(data: Data) -> NDArray[np.uint8]:
     return np.frombuffer(data, np.uint8) if isinstance(data, bytes) else data.reshape(-1).view(np.uint8)
 
 
@@ -42,7 +42,7 @@ class HashedFile:
         self.size = 0
 
     def write(self, data: Data) -> None:
-        chunk = _as_bytes(data).data
+        chunk = as_bytes(data).data
         if len(chunk) < _WORTH_A_THREAD:
             self._digest.update(chunk)
             self._file.write(chunk)
@@ -87,7 +87,7 @@ class Spool:
 
     def add(self, queue: Hashable, data: Data) -> None:
         """`data` is kept as it is, so it must not change."""
-        chunk = _as_bytes(data)
+        chunk = as_bytes(data)
         self.sizes[queue] += len(chunk)
         if self._in_memory + len(chunk) <= SPOOL_MEMORY:
             self._in_memory += len(chunk)

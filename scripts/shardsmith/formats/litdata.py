@@ -58,7 +58,7 @@ def _index(shards: list[Shard], schema: pa.Schema, options: Options) -> str:
     record = {"type": "builtins.dict", "context": json.dumps(schema.names), "children_spec": [leaf] * len(schema)}
     chunks = [
         {
-            "chunk_bytes": shard["files"][0]["bytes"],
+            "chunk_bytes": samples.unpacked_bytes(shard),
             "chunk_size": shard["records"],
             "dim": shard["tokens"] if tokens else None,
             "filename": PurePosixPath(shard["files"][0]["path"]).name,
@@ -66,9 +66,9 @@ def _index(shards: list[Shard], schema: pa.Schema, options: Options) -> str:
         for shard in shards
     ]
     config = {
-        "chunk_bytes": max(shard["files"][0]["bytes"] for shard in shards),
+        "chunk_bytes": max(map(samples.unpacked_bytes, shards)),
         "chunk_size": None,
-        "compression": None,
+        "compression": options.get("compression"),
         "data_format": [column.encoding for column in _columns(schema, options)],
         "data_spec": json.dumps([1, leaf if tokens else record]),
         "encryption": None,
@@ -81,8 +81,10 @@ def _index(shards: list[Shard], schema: pa.Schema, options: Options) -> str:
 FORMAT = Format(
     files=["litdata/{}.bin"],
     check=check,
-    writer=lambda schema, options, folder: samples.Writer("litdata", _columns(schema, options), b"", folder),
-    reader=lambda paths, schema, options: samples.Reader(paths[0], _columns(schema, options), schema),
-    options={"loader": [None, "tokens", "records"]},
+    writer=lambda schema, options, folder: samples.Writer("litdata", _columns(schema, options), b"", options, folder),
+    reader=lambda paths, schema, options: samples.Reader(paths[0], _columns(schema, options), schema, options),
+    options={"loader": [None, "tokens", "records"], "compression": samples.COMPRESSIONS},
+    compressed_files=["litdata/{}.zstd.bin"],
+    unpacks=samples.unpacks,
     own_index=OwnIndex("litdata/index.json", _index),
 )

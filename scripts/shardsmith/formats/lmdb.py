@@ -1,5 +1,7 @@
 """LMDB databases with a value per record: the raw ids, or a msgpack or pickle map."""
 
+import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,9 +13,13 @@ from numpy.typing import NDArray
 from shardsmith.core import types
 from shardsmith.formats import maps, rows, values
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
-from shardsmith.formats.btree import TreeFile
+from shardsmith.formats.btree import COUNT_KEY, TreeFile
 from shardsmith.formats.lookup import Tree
 from shardsmith.formats.mapped import MappedFile
+
+_VALUES_COMPARED = 100
+_ONE_HANDLE = threading.Lock()
+"""A process may open a database only once at a time, and the downloads of two equal shards are one file."""
 
 
 def _value_kind(schema: pa.Schema, options: Options) -> str:
@@ -95,13 +101,38 @@ def _decoder(schema: pa.Schema, kind: str) -> Callable[[memoryview], Record]:
     return lambda value: restore(load(value))
 
 
+def _problem_in(paths: list[Path], records: int) -> str | None:
+    """py-lmdb walks all keys, and looks up some values, which must be those that we find ourselves."""
+    import lmdb
+
+    file = MappedFile(paths[0])
+    tree, numbers = Tree(file.array), {*range(0, records, 1 + records // _VALUES_COMPARED), records - 1}
+    try:
+        with (
+            _ONE_HANDLE,
+            lmdb.open(os.fspath(paths[0]), subdir=False, readonly=True, lock=False) as database,
+            database.begin(buffers=True) as reading,
+        ):
+            if (keys := sum(1 for _ in reading.cursor().iternext(values=False))) != records + 1:
+                return f"py-lmdb finds {keys:,} keys, not {records + 1:,}"
+            if reading.get(COUNT_KEY) != b"%d" % records:
+                return f"py-lmdb does not find {records} under the key {COUNT_KEY.decode()}"
+            for number in sorted(numbers):
+                if reading.get(b"%d" % number) != file.record(*tree.find(number)):
+                    return f"py-lmdb does not find the value of the key {number}"
+    except lmdb.Error as error:
+        return f"py-lmdb cannot read it ({str(error).removeprefix(f'{paths[0]}: ')})"
+    return None
+
+
 FORMAT = Format(
     files=["lmdb/{}.lmdb"],
     check=check,
     writer=Writer,
     reader=Reader,
     options={"value": [None, "raw", "msgpack", "pickle"], "merge": [False, True]},
-    merged_files=["lmdb/data.mdb"],
+    fixed_files=lambda split: [f"{split}/lmdb/data.mdb"],
+    problem_in=_problem_in,
     rewrites_drafts=True,
     holds_nulls=lambda schema, options: _value_kind(schema, options) != "raw",
 )

@@ -21,10 +21,11 @@ _madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 class MappedFile:
     """The file's bytes, read-only. Unlike `mmap`, this keeps no descriptor open, however long a record is kept."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with pa.memory_map(str(path)) as file:
-            self.buffer: pa.Buffer = file.read_buffer()
+    def __init__(self, path: Path, content: pa.Buffer | None = None) -> None:
+        if content is None:
+            with pa.memory_map(str(path)) as file:
+                content = file.read_buffer()
+        self.path, self.buffer = path, content
         self.array = np.frombuffer(self.buffer, np.uint8)
         self.array.flags.writeable = False
         self.view = self.array.data

@@ -90,6 +90,11 @@ def encode(block: pa.RecordBatch, notation: Notation) -> Rows:
     return rows.join([start, *_map(block.schema.names, block.columns, notation), end], len(block))
 
 
+def encode_values(array: pa.Array, notation: Notation) -> Rows:
+    start, end = notation.document
+    return rows.join([start, *_value(array, notation), end], len(array))
+
+
 def _map(names: list[str], columns: list[pa.Array], notation: Notation) -> list[Field]:
     start, end = notation.around_map(len(names))
     fields: list[Field] = [start]

@@ -31,13 +31,13 @@ def _columns(schema: pa.Schema) -> list[Column]:
     return [_column(name, schema.field(name).type) for name in sorted(schema.names)]
 
 
-def _config(schema: pa.Schema) -> dict[str, Any]:
+def _config(schema: pa.Schema, options: Options) -> dict[str, Any]:
     columns = _columns(schema)
     return {
         "column_encodings": [column.encoding for column in columns],
         "column_names": [column.name for column in columns],
         "column_sizes": [samples.fixed_size(column) for column in columns],
-        "compression": None,
+        "compression": options.get("compression"),
         "format": "mds",
         "hashes": ["sha256"],
         "size_limit": None,
@@ -46,16 +46,19 @@ def _config(schema: pa.Schema) -> dict[str, Any]:
 
 
 def _writer(schema: pa.Schema, options: Options, folder: Path) -> samples.Writer:
-    return samples.Writer("mds", _columns(schema), json.dumps(_config(schema)).encode(), folder)
+    return samples.Writer("mds", _columns(schema), json.dumps(_config(schema, options)).encode(), options, folder)
 
 
 def _index(shards: list[Shard], schema: pa.Schema, options: Options) -> str:
-    config, entries = _config(schema), []
+    config, entries = _config(schema, options), []
     for shard in shards:
         file = shard["files"][0]
         name, hashes = PurePosixPath(file["path"]).name, {"sha256": file["sha256"]}
-        raw_data = {"basename": name, "bytes": file["bytes"], "hashes": hashes}
-        entries.append({**config, "raw_data": raw_data, "samples": shard["records"], "zip_data": None})
+        raw_data, zip_data = {"basename": name, "bytes": file["bytes"], "hashes": hashes}, None
+        if config["compression"]:  # Mosaic then checks the hash of the compressed file alone.
+            zip_data = raw_data
+            raw_data = {"basename": name.removesuffix(".zstd"), "bytes": samples.unpacked_bytes(shard), "hashes": {}}
+        entries.append({**config, "raw_data": raw_data, "samples": shard["records"], "zip_data": zip_data})
     return json.dumps({"shards": entries, "version": 2})
 
 
@@ -63,6 +66,9 @@ FORMAT = Format(
     files=["mds/{}.mds"],
     check=lambda schema, options: samples.check("mds", schema),
     writer=_writer,
-    reader=lambda paths, schema, options: samples.Reader(paths[0], _columns(schema), schema),
+    reader=lambda paths, schema, options: samples.Reader(paths[0], _columns(schema), schema, options),
+    options={"compression": samples.COMPRESSIONS},
+    compressed_files=["mds/{}.mds.zstd"],
+    unpacks=samples.unpacks,
     own_index=OwnIndex("mds/index.json", _index),
 )

@@ -94,5 +94,7 @@ FORMAT = Format(
     check=lambda schema, options: types.require_lone_token_column("megatron", schema, "choose another format"),
     writer=Writer,
     reader=Reader,
+    # A merged pair is named by its content too, since Megatron keys its cache of sample indexes by the prefix.
+    options={"merge": [False, True]},
     own_index=OwnIndex("megatron-prefixes.txt", _prefixes),
 )

@@ -1,7 +1,5 @@
 """NumPy archives: documents as one flat array with their offsets beside it, or one array per column."""
 
-import re
-import struct
 import zlib
 from itertools import chain
 from math import prod
@@ -15,14 +13,13 @@ from numpy.typing import NDArray
 from shardsmith.core import arrays, types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.ragged import Ragged
-from shardsmith.formats import zipfiles
+from shardsmith.formats import npy, zipfiles
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.disk import Spool, write_draft
 from shardsmith.formats.mapped import MappedFile
 
 _FLAT_NAME = "tokens"
 _DEFLATE_STEP = 1 << 20
-_LENGTH = re.compile(rb"'shape': \((\d+)")
 
 
 def _is_flat(schema: pa.Schema) -> bool:
@@ -42,24 +39,6 @@ def check(schema: pa.Schema, options: Options) -> None:
             raise types.cannot_hold("npz", column, "a lone column of token ids, or numbers and fixed-size arrays")
         if any(character in column.name for character in "/\\\0"):
             raise ShardsmithError(f"npz cannot name an array {column.name!r}. Rename the column with `columns:`.")
-
-
-def _npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
-    text = f"{{'descr': '{dtype.str}', 'fortran_order': False, 'shape': {shape}, }}"
-    text += " " * (-(len(text) + 11) % 64) + "\n"
-    return b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text.encode()
-
-
-def _npy_array(content: memoryview, type: pa.DataType) -> NDArray[Any]:
-    """Not by NumPy's reader of headers: it calls `ast.parse`, which in Python 3.11 fails at random among threads."""
-    numbers = types.numbers_in(type)
-    assert numbers
-    length = _LENGTH.search(content[:128])
-    shape = (int(length[1]) if length else 0, *(numbers.shape or ()))
-    header = _npy_header(numbers.dtype, shape)
-    if content[: len(header)] != header:
-        raise ValueError(f"an array's header does not fit {type}")
-    return np.frombuffer(content[len(header) :], numbers.dtype).reshape(shape)
 
 
 class Writer:
@@ -88,8 +67,7 @@ class Writer:
         members = map(self._member, range(len(self._schema)))
         drafts = [write_draft(self._folder / "npz", zipfiles.archive(members))]
         if self._flat:
-            start = [_npy_header(np.dtype("<i8"), (self._records + 1,)), bytes(8)]
-            drafts.append(write_draft(self._folder / "offsets", start, self._spool.drain("ends")))
+            drafts.append(npy.write_offsets(self._folder, self._records, self._spool.drain("ends")))
         return drafts
 
     def _member(self, position: int) -> zipfiles.Member:
@@ -99,7 +77,7 @@ class Writer:
         numbers = types.numbers_in(column.type)
         assert numbers
         shape = (self._tokens,) if numbers.shape is None else (self._records, *numbers.shape)
-        header, size = _npy_header(numbers.dtype, shape), self._spool.sizes[position]
+        header, size = npy.header(numbers.dtype, shape), self._spool.sizes[position]
         crc = isal_zlib.crc32_combine(zlib.crc32(header), self._crcs[position], size)
         name = _member_name(column, self._flat)
         if not self._compress:
@@ -120,8 +98,8 @@ class Reader(ShardReader):
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
         self._file = MappedFile(paths[0])
         members, flat = zipfiles.read_members(self._file), _is_flat(schema)
-        self._columns = {column.name: _npy_array(members[_member_name(column, flat)], column.type) for column in schema}
-        self._offsets = _npy_array(MappedFile(paths[1]).view, pa.int64()) if flat else None
+        self._columns = {column.name: npy.array(members[_member_name(column, flat)], column.type) for column in schema}
+        self._offsets = npy.read_offsets(paths[1]) if flat else None
 
     def __getitem__(self, number: int) -> Record:
         if self._offsets is not None:

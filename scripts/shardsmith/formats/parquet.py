@@ -1,6 +1,5 @@
 """Parquet files, in row groups small enough to read one for the sake of a single record."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,13 +18,9 @@ from shardsmith.core.files import sha256_of
 from shardsmith.formats import values
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.mapped import MappedFile
+from shardsmith.formats.names import safe_stem
 
 ROW_GROUP_BYTES = 4_000_000
-
-_SPLIT_WORD = re.compile(
-    r"(?<![^-._ 0-9])(?:train|training|validation|valid|dev|val|test|testing|eval|evaluation)(?![^-._ 0-9])"
-)
-"""Once a file's name has one of these words, `datasets` sorts the folder's files into splits and skips the others."""
 
 
 def check(schema: pa.Schema, options: Options) -> None:
@@ -36,11 +31,6 @@ def check(schema: pa.Schema, options: Options) -> None:
             raise ShardsmithError(
                 f"parquet cannot hold the column {column.name!r} ({column.type}). Leave it out with `columns:`."
             ) from None
-
-
-def _safe_stem(stem: str) -> str:
-    """`train` becomes `trainset`. A leading underscore, for which Arrow and Spark skip a file, gets a prefix."""
-    return "part" * stem.startswith("_") + _SPLIT_WORD.sub(r"\g<0>set", stem)
 
 
 class Writer:
@@ -176,7 +166,7 @@ FORMAT = Format(
     check=check,
     writer=Writer,
     reader=Reader,
-    safe_stem=_safe_stem,
+    safe_stem=safe_stem,
     holds_nulls=lambda schema, options: True,
     unpacks=lambda options: "row group",
 )

@@ -74,6 +74,11 @@ def choose(condition: NDArray[np.bool_], if_true: Rows, if_false: Rows) -> Rows:
     return _compute("if_else", mask, _to_arrow(if_true), _to_arrow(if_false))
 
 
+def digits(numbers: NDArray[np.int64], width: int, base: int = 10) -> NDArray[np.uint8]:
+    """Each number as a row of ASCII digits, with leading zeros."""
+    return (numbers[:, None] // base ** np.arange(width)[::-1] % base + ord("0")).astype(np.uint8)
+
+
 def _even_offsets(count: int, width: int) -> NDArray[np.int64]:
     return np.arange(count + 1, dtype=np.int64) * width
 

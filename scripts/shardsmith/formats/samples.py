@@ -8,7 +8,7 @@ import struct
 from collections.abc import Sequence
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +17,13 @@ from numpy.typing import NDArray
 from shardsmith.core import arrays, types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.formats import rows
-from shardsmith.formats.base import Cells, Draft, Record, ShardReader, Span
+from shardsmith.formats.base import Cells, Draft, Options, Record, ShardReader, Span
 from shardsmith.formats.disk import Spool, write_draft
 from shardsmith.formats.mapped import MappedFile
+from shardsmith.storage.receipts import Shard
 
 MAX_BYTES = 2**32 - 1
+COMPRESSIONS = [None, "zstd"]
 
 _MISFIT = "the fields of a sample do not add up to its size"
 
@@ -59,9 +61,9 @@ def fixed_size(column: Column) -> int | None:
 
 
 class Writer:
-    def __init__(self, format: str, columns: Sequence[Column], preamble: bytes, folder: Path) -> None:
+    def __init__(self, format: str, columns: Sequence[Column], preamble: bytes, options: Options, folder: Path) -> None:
         self._format, self._columns, self._preamble, self._folder = format, columns, preamble, folder
-        self._spool = Spool(folder)
+        self._spool, self._compresses = Spool(folder), options.get("compression")
         self._count = 0
 
     def add(self, block: pa.RecordBatch) -> int:
@@ -110,7 +112,12 @@ class Writer:
         start = self._samples_start()
         ends = (chunk.view("<u4") + np.uint32(start) for chunk in self._spool.drain("ends"))
         head = [struct.pack("<II", self._count, start)]
-        return [write_draft(self._folder / "samples", head, ends, [self._preamble], self._spool.drain("samples"))]
+        path, sections = self._folder / "samples", (head, ends, [self._preamble], self._spool.drain("samples"))
+        if self._compresses:
+            from shardsmith.formats import zstd
+
+            return [zstd.write_draft(path, start + self._spool.sizes["samples"], *sections)]
+        return [write_draft(path, *sections)]
 
     def close(self) -> None:
         self._spool.close()
@@ -133,9 +140,25 @@ class _Field:
         return values if shape is None else values.reshape(shape) if shape else values.item()
 
 
+def unpacks(options: Options) -> Literal["shard"] | None:
+    return "shard" if options.get("compression") else None
+
+
+def unpacked_bytes(shard: Shard) -> int:
+    return int(shard["details"].get("unpacked_bytes") or shard["files"][0]["bytes"])
+
+
+def _opened(path: Path, options: Options) -> MappedFile:
+    if options.get("compression"):
+        from shardsmith.formats.zstd import UnpackedFile
+
+        return UnpackedFile(path, MAX_BYTES)
+    return MappedFile(path)
+
+
 class Reader(ShardReader):
-    def __init__(self, path: Path, columns: Sequence[Column], schema: pa.Schema) -> None:
-        self._file, self._names = MappedFile(path), schema.names
+    def __init__(self, path: Path, columns: Sequence[Column], schema: pa.Schema, options: Options) -> None:
+        self._file, self._names = _opened(path, options), schema.names
         self._fields = [_Field(column) for column in columns]
         self._sizes = struct.Struct(f"<{sum(column.has_size for column in columns)}I")
         self._varying = [field for field in self._fields if field.size is None]

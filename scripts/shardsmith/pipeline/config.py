@@ -41,7 +41,7 @@ from shardsmith.pipeline.settings.fields import (
     not_boolean,
     shown,
 )
-from shardsmith.pipeline.settings.formats import LitdataOptions, LmdbOptions, NpzOptions
+from shardsmith.pipeline.settings.formats import LitdataOptions, LmdbOptions, MdsOptions, MegatronOptions, NpzOptions
 from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
 
 DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
@@ -160,7 +160,9 @@ class Config(Section):
     dedup: bool = Field(False, description="Drop exact copies of a document, keeping the first.")
     npz: NpzOptions = NpzOptions()
     lmdb: LmdbOptions = LmdbOptions()
+    mds: MdsOptions = MdsOptions()
     litdata: LitdataOptions = LitdataOptions()
+    megatron: MegatronOptions = MegatronOptions()
 
     @field_validator("input", mode="before", json_schema_input_type=Text | Source | list[Text | Source])
     @classmethod

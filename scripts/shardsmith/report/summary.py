@@ -27,7 +27,7 @@ class Source:
 class Summary:
     def __init__(self, manifest: dict[str, Any], rows: list[Row], accounts: list[Account]) -> None:
         self.manifest, self.config, self.tokenizer = manifest, manifest["config"], manifest["tokenizer"]
-        self.accounts = accounts
+        self.rows, self.accounts = rows, accounts
         self.sources: dict[str, Source] = defaultdict(Source)
         self.lengths: dict[tuple[str, str], Lengths] = defaultdict(Lengths)
         """By split and source."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from shardsmith.core.wording import counted, one_line, percent
+from shardsmith.report import trainers
 from shardsmith.report.totals import by_split
 from shardsmith.stages.metrics import LINE_ENDS
 
@@ -19,7 +20,8 @@ FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
-    return [one_line(text) for text in (*_of_tokens(summary), *_of_special_tokens(summary), *_of_splits(summary))]
+    found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_splits(summary)]
+    return [one_line(text) for text in (*found, *trainers.warnings(summary.manifest, summary.rows))]
 
 
 def _of_tokens(summary: Summary) -> Iterator[str]:
@@ -33,7 +35,9 @@ def _of_tokens(summary: Summary) -> Iterator[str]:
         )
     if any(own.loses_line_ends for own in summary.sources.values()):
         yield LINE_ENDS
-    if summary.tokenizer and summary.tokenizer["added"]["eos"] is None:
+    added = summary.tokenizer and summary.tokenizer["added"]
+    # An end-of-text token before each document, as llm.c has it, also ends the one before.
+    if added and added["eos"] is None and (added["bos"] is None or "llmc" not in summary.manifest["formats"]):
         yield "No EOS ends the documents, so a model cannot learn where to stop. To add one, set `eos`."
 
 

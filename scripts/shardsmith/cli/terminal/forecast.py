@@ -11,7 +11,7 @@ from shardsmith.cli.terminal.stages import Stage
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
-from shardsmith.formats import merged_files
+from shardsmith.formats import merges
 from shardsmith.pipeline.config import Training
 from shardsmith.pipeline.plan.parts import Archive, Part
 from shardsmith.pipeline.plan.run import Plan
@@ -54,9 +54,7 @@ def _shards(plan: Plan) -> str:
         counts[part.origin.split] += _ranges(part)
     if config.validation and counts["train"]:
         counts["validation"] += counts["train"] if config.seed is None else ceil(counts["train"] * config.validation)
-    each = {
-        name: len(counts) if merged_files(name, config.options_of(name)) else counts.total() for name in config.formats
-    }
+    each = {name: len(counts) if merges(name, config.options_of(name)) else counts.total() for name in config.formats}
     about = "about " * any(isinstance(part, Archive) for part in plan.parts)
     shards = ", ".join(counted(number, f"{name} shard") for name, number in each.items())
     return f"Writes {about}{shards} to {config.output}"

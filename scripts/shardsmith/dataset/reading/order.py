@@ -50,7 +50,7 @@ def quotas(shards: Shards, weights: Mapping[str, float] | None) -> dict[str | No
 def _check_weights(shards: Shards, weights: Mapping[str, float], sources: list[str | None]) -> None:
     if None in sources:
         raise ShardsmithError(
-            f"{shards.storage.location}: its shards mix the sources (by `shuffle` or a merged LMDB), so it takes no "
+            f"{shards.storage.location}: its shards mix the sources (by `shuffle` or a merged file), so it takes no "
             "weights. Write it without them; the stream shuffles as it reads."
         )
     if not isinstance(weights, Mapping) or set(weights) != set(sources):

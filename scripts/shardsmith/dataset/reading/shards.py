@@ -88,7 +88,7 @@ class Shards:
     def weight(self, shard: int) -> int:
         """About how many bytes the shard takes once it is loaded."""
         row = self.rows[shard]
-        return int(max(row["bytes"], 2 * row["tokens"], RECORD_BYTES * row["records"]))
+        return int(max(row.get("unpacked_bytes") or row["bytes"], 2 * row["tokens"], RECORD_BYTES * row["records"]))
 
     def stretches(self, shard: int) -> Iterator[tuple[int, int]]:
         """The whole shard, in ranges of records that are read in one go."""
@@ -110,7 +110,7 @@ def _open(
     shard: int,
 ) -> ShardReader:
     row = rows[shard]
-    has_fixed_name = bool(formats.merged_files(row["format"], options))
+    has_fixed_name = bool(formats.fixed_files(row["format"], options, row["split"]))
     with snapshot.opening_shard(row, has_fixed_name) if snapshot else nullcontext(), ExitStack() as held:
         paths = [held.enter_context(storage.on_disk(file)) for file in index.files_of(row)]
         return kind.reader(paths, schema, options)

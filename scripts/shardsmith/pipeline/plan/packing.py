@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from shardsmith.formats import merged_files
+from shardsmith.formats import merges
 from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.loaders import ReadCached
 from shardsmith.pipeline.plan.jobs import Jobs, Wanted
@@ -24,7 +24,7 @@ class Packing:
 def packing(jobs: Jobs, config: Config, pipelines: list[Planned]) -> Packing:
     packed = Packing()
     options: dict[str, dict[str, Any]] = {format: config.options_of(format) for format in config.formats}
-    merging: list[str] = [format for format in config.formats if merged_files(format, options[format])]
+    merging: list[str] = [format for format in config.formats if merges(format, options[format])]
     apart: list[str] = [format for format in config.formats if format not in merging]
 
     def add(wanted: list[Wanted]) -> list[str]:

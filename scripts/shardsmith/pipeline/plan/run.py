@@ -11,7 +11,7 @@ from shardsmith.core.wording import counted
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.plan import pipelines
+from shardsmith.pipeline.plan import pipelines, vocabulary
 from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
@@ -59,6 +59,7 @@ class Plan:
         jobs.add("tokenizer", specs.PublishTokenizer(model), model_files, self.tokenizer_id)
         selections = pipelines.selections(jobs, config, parts)
         if model:
+            vocabulary.require_fit(config, model, self.cache.root)
             encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
             encoding = [part.then(encode, inputs=model_files) for part in parts]
             parts = pipelines.cached(jobs, "encode", encoding, CacheBlocks(as_npz=is_plain_npz(config)))
