@@ -40,10 +40,11 @@ def size_of(folder):
     ],
 )
 def test_every_format_is_as_in_a_folder(s3, tmp_path, format, options):
-    url, folder = (write(where, format, shard_size="200KB", **options) for where in (s3.url(), tmp_path))
+    rows = ROWS % 65_536
+    url, folder = (write(where, format, rows, shard_size="200KB", **options) for where in (s3.url(), tmp_path))
     assert objects(s3, url) == contents(folder)
     remote, local = shardsmith.open(url + "/"), shardsmith.open(folder)
-    assert (read(remote) == ROWS).all() and (read(remote.stream(seed=1)) == read(local.stream(seed=1))).all()
+    assert (read(remote) == rows).all() and (read(remote.stream(seed=1)) == read(local.stream(seed=1))).all()
     assert (next(iter(remote.windows(700, 8))) == next(iter(local.windows(700, 8)))).all()
     assert not checks.check(at(url)).faults
 

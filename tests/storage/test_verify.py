@@ -14,7 +14,7 @@ import shardsmith
 from shardsmith import ShardsmithError, formats
 from shardsmith.cli.commands.repair import repair
 from shardsmith.core.counts import Counts
-from shardsmith.dataset import checks, origin
+from shardsmith.dataset import checks, manifest, origin
 from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack, pack_merged
@@ -54,10 +54,10 @@ def test_no_flipped_bit_in_the_manifest_goes_unseen(copy):
 def test_counts_and_ids_are_checked_in_every_format(tmp_path, format, options):
     block = pa.record_batch({"tokens": pa.array([[1, 2], [], [3] * 2000, [5, 99, 0]], pa.large_list(pa.uint16()))})
 
-    def problems(vocab_size=100, read=4, **claims):
+    def problems(vocab_size=100, **claims):
         arguments = [block], block.schema, format, options, tmp_path, "train"
         (shard,) = pack_merged(*arguments) if formats.merges(format, options) else pack(*arguments, "a", "id")
-        counts = Counts(read, {"empty": 0})
+        counts = Counts(4, {"empty": 0})
         part = PackedPart("train", "a", counts, Size(4, 2005), {format: [shard | claims]})
         publish(tmp_path, [part], block.schema, {format: options}, {"tokenizer": {"vocab_size": vocab_size}})
         return [problem for _, problem in faults(tmp_path, allow_pickle=True)]
@@ -65,9 +65,15 @@ def test_counts_and_ids_are_checked_in_every_format(tmp_path, format, options):
     assert problems() == []
     assert problems(records=3) == ["holds 4 records, but the index says 3"]
     assert problems(tokens=7) == ["holds 2,005 tokens, but the index says 7"]
-    assert "what was read is not" in problems(read=5)[0]
     assert problems(vocab_size=99) == ["holds the id 99, but the tokenizer's are 0 to 98"]
     assert checks.check(at(tmp_path)).skips_pickles == (not faults(tmp_path)) == (options.get("value") == "pickle")
+
+
+def test_the_manifests_counts_must_add_up(copy):
+    content = manifest.read(copy)
+    content["splits"]["train"]["dropped"]["empty"] = 10**6
+    (copy / manifest.NAME).write_bytes(manifest.encode(content))
+    assert "what was read is not" in faults(copy)[0][1]
 
 
 def test_just_the_damaged_shards_are_rebuilt(copy, finished, tmp_path):
