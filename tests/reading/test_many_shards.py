@@ -7,6 +7,7 @@ import pytest
 from reading_cases import numbered
 
 from shardsmith.core.counts import Counts
+from shardsmith.dataset import waiting
 from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack
@@ -35,8 +36,9 @@ def test_ten_thousand_shards_need_few_descriptors_and_mappings(tmp_path):
     block = numbered(2)
     (shard,) = pack([block], block.schema, "lmdb", {}, tmp_path, "train", "part", "")
     (file,), parts = shard["files"], []
+    (tmp_path / "train/lmdb").mkdir(parents=True)
     for number in range(SHARDS):
-        os.link(tmp_path / file["path"], tmp_path / (path := f"train/lmdb/{number}.lmdb"))
+        os.link(tmp_path / waiting.copy_of(file)["path"], tmp_path / (path := f"train/lmdb/{number}.lmdb"))
         shards = {"lmdb": [shard | {"files": [file | {"path": path}]}]}
         parts.append(PackedPart("train", "web", Counts(2), Size(2, 0), shards))
     publish(tmp_path, parts, block.schema, {"lmdb": {}}, {})

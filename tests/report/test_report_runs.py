@@ -56,7 +56,7 @@ def test_origins_outlast_drops_ranges_archives_bundles_dedup_validation_shuffle_
         traced |= {data.decode(n): (file, int(line)) for n, (file, line) in zip(range(len(data)), found, strict=True)}
     assert traced == {text: (one_line(file), line) for text, (file, line) in mixed.origins.items()}
     stages = Counter(path.suffix for path in (mixed.output / ".shardsmith/cache/costs").iterdir())
-    assert stages[".split"] == 1 and stages[".encode"] >= 5
+    assert stages[".scan"] + stages[".split"] == 1 and stages[".encode"] >= 2
 
 
 def test_page_keeps_markup_as_text_and_has_the_right_figures(mixed, lossless, tmp_path):

@@ -17,7 +17,7 @@ checkpoint await_inputs:
 
 
 checkpoint sizes:
-    """An archive's parts are known once it is unpacked."""
+    """An archive's parts are known once it has been read through."""
     input:
         inputs_of("sizes"),
     output:

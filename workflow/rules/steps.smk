@@ -1,18 +1,19 @@
 # The rules that have many jobs. The wildcard `id` starts with a job's fingerprint, by which it is looked up in the plan.
 
 STEP_RULES = {
-    "split": "Unpack a big archive once. Other files are read in place, by range.",
+    "scan": "Read an archive through, to learn the size of its text. Later jobs read it as a stream.",
+    "split": "Unpack an archive that is much of the input, so that all cores can share it.",
     "listing": "Write down a long list, such as the files of a bundle.",
     "download": "Fetch a model from the hub, choose among a folder's files, or store a rank file.",
-    "transform": "Run the user's own function on the records of a part.",
-    "count": "Count the words of a part.",
+    "transform": "Run the user's own function on the records of some parts.",
+    "count": "Count the words of some parts.",
     "merge": "Add up the counts.",
     "train": "Learn a model from the counts.",
-    "encode": "Tokenize a part.",
-    "hash": "Hash the documents of a part.",
+    "encode": "Tokenize some parts.",
+    "hash": "Hash the documents of some parts.",
     "dedup": "Find the copies in one range of the hashes.",
-    "shuffle": "Give the records of a part random keys, and sort them.",
-    "pack": "Write a shard in one format, or a few from one untokenized file.",
+    "shuffle": "Give the records of some parts random keys, and sort them.",
+    "pack": "Write the shards of some parts in one format.",
 }
 LOCAL_RULES = ("listing", "download")  # Snakemake would submit these too if they had a group
 

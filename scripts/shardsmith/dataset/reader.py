@@ -130,7 +130,7 @@ class Dataset:
         return buffers.in_order(self.shards)
 
     def _record(self, which: SupportsIndex) -> Record:
-        if isinstance(which, bool):
+        if isinstance(which, bool) or getattr(which, "dtype", None) == "bool":
             raise TypeError("Records are chosen by their numbers, not by a mask.")
         try:
             number = operator.index(which)

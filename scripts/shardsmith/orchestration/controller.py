@@ -72,7 +72,7 @@ class Controller(JobProvider):
         return plan
 
     def _plan_with(self, id: str) -> Plan:
-        """The plan, completed if it does not have this job yet. Asks Snakemake to unpack the archives first."""
+        """The plan, completed if it does not have this job yet. Asks Snakemake to measure the archives first."""
         plan = self._plan()
         if id not in plan.jobs.by_id and not self._is_complete:
             if plan.unmeasured:

@@ -15,6 +15,7 @@ START_MINUTES = 5
 _BASE_MB = 1000
 """A job's libraries and the two Snakemake processes above it."""
 _SLOWEST = {
+    "scan": 10,
     "split": 10,
     "transform": 0.5,
     "count": 2.2,
@@ -45,7 +46,7 @@ def size_of(job: Job, shard_size: int) -> Size:
         memory = min(2000 + 30 * sqrt(weight), 64_000)
     else:
         at_once = weight / job.task_count  # a job takes its tasks in turn
-        memory = _BASE_MB + (0 if job.step == "split" else 6 * min(at_once, 4 * shard_size / MB))
+        memory = _BASE_MB + (0 if job.step in ("scan", "split") else 6 * min(at_once, 4 * shard_size / MB))
     minutes = 30 + sqrt(weight) / 4 if job.step == "train" else weight / _SLOWEST.get(job.step, 1) / 60
     return Size(ceil(memory), max(1, ceil(minutes)))
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,10 @@ from shardsmith.core.column_names import FIRST, LAST, ORIGIN, TEXT, TOKENS
 from shardsmith.core.counts import Counts
 from shardsmith.core.errors import InputError
 from shardsmith.pipeline.specs import Part
-from shardsmith.sources.base import Stamp, pinned
+from shardsmith.sources.base import Reading, Stamp, pinned
 from shardsmith.sources.origins import Origins, gathered
 from shardsmith.sources.stores import require_unchanged
+from shardsmith.sources.streamed import Streamed
 from shardsmith.stages.context import Context
 from shardsmith.stages.metrics import PartInfo
 
@@ -43,7 +44,7 @@ def read(part: Part, context: Context) -> Iterator[pa.RecordBatch]:
     context.locate = lambda origin: _locate(gathered(tally), origin, info)
     wanted = schemas.decode(part.schema) if part.schema else None
     try:
-        for block in sources.read(_spans(part, files, context.cache), part.reading, tally, wanted):
+        for block in sources.read(_spans(part, files, context), part.reading, tally, wanted):
             if count + len(block) > np.iinfo(np.uint32).max:
                 raise InputError(tally.files[-1], "has over 4 billion records in one part", "Lower `shard_size`")
             yield numbered(block, count, schema)
@@ -75,10 +76,22 @@ def _locate(origins: Origins, origin: int, info: PartInfo) -> tuple[str, str | N
     return origins.files[file], place if origins.units[file] else None
 
 
-def _spans(part: Part, files: list[Stamp], cache: Path) -> Iterator[sources.Span]:
+def _spans(part: Part, files: list[Stamp], context: Context) -> Iterator[sources.Span]:
     if not part.span:
         yield from (sources.Span(pinned(file)) for file in files)
     elif part.unpacked:
-        yield sources.Span(str(cache / part.unpacked), *part.span, pinned(files[0]))
+        yield sources.Span(str(context.cache / part.unpacked), *part.span, pinned(files[0]))
+    elif part.streamed_size is not None:
+        yield sources.Span(_streamed(files[0], part.streamed_size, part.reading, context), *part.span, pinned(files[0]))
     else:
         yield sources.Span(pinned(files[0]), *part.span)
+
+
+def _streamed(file: Stamp, size: int, reading: Reading, context: Context) -> Streamed:
+    """The job keeps the latest archive open, since its next task is likely to go on where this one ends."""
+    key = serial.fingerprint(file, reading)
+    if context.shared.get("archive", [None])[0] != key:
+        text = partial(sources.plain_text, pinned(file), reading)
+        context.shared["archive"] = key, Streamed(file[0], size, text, reading.shard_size)
+    streamed: Streamed = context.shared["archive"][1]
+    return streamed

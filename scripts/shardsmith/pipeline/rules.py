@@ -30,6 +30,7 @@ def _receipt(name: str, version: int, module: str = "tasks", **others: str) -> t
 STEPS = dict(
     [
         _files("listing", 1, main=".json"),
+        _files("scan", 1, main=".size"),
         _files("split", 1, main=".plain", size=".size"),
         _files("download", 2, main=""),
         _receipt("transform", 1),

@@ -27,12 +27,14 @@ class Part:
     """The files, or the name of a listing of them."""
     span: tuple[int, int] | None
     """The range of the one file, if it is not read whole."""
-    unpacked: str | None
-    """The plain copy that the range is of."""
     reading: Reading
     schema: str | None
     """Of the records, from `schemas.encode`. None where only a text is read."""
     limit: int | None
+    unpacked: str | None = field(default=None, compare=False)
+    """The plain copy that the range is of."""
+    streamed_size: int | None = field(default=None, compare=False)
+    """Set if the range is of an archive's text, of which there is no copy."""
 
 
 @dataclass(frozen=True)

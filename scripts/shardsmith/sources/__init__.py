@@ -24,7 +24,7 @@ from shardsmith.sources.ranges import byte_ranges, unit_ranges
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["Reading", "Span", "Tally", "byte_ranges", "cut", "guess", "read", "schema", "unpack", "weigh"]
+__all__ = ["Reading", "Span", "Tally", "byte_ranges", "cut", "guess", "plain_text", "read", "schema", "unpack", "weigh"]
 
 KINDS = {
     "text": "shardsmith.sources.text",
@@ -92,8 +92,15 @@ def unpack(path: str, target: Path, reading: Reading) -> list[tuple[int, int]] |
         streams.write(streams.plain_chunks(file, 0, file.size), target)
         copy = streams.peek(Span(str(target), origin=path), reading)
         return unit_ranges(_module(kind).weights(copy), reading.shard_size)
-    streams.write(_module(kind).converted(file, reading) if kind in CONVERTED else streams.chunks(file), target)
+    streams.write(plain_text(path, reading), target)
     return None
+
+
+def plain_text(path: str, reading: Reading) -> Iterator[bytes]:
+    """The content of a file that is no table, in a form that can be cut by bytes."""
+    file = streams.peek(Span(path), reading)
+    kind = kind_of(file, reading)
+    return _module(kind).converted(file, reading) if kind in CONVERTED else streams.chunks(file)
 
 
 def schema(path: str, reading: Reading) -> pa.Schema:

@@ -9,6 +9,7 @@ from typing import Any
 
 from shardsmith.sources.base import Remote, Span
 from shardsmith.sources.stores import store_of
+from shardsmith.sources.streamed import Streamed
 from shardsmith.storage.seekable import Seekable
 
 START = 32 << 10
@@ -18,15 +19,20 @@ WHOLE = 4 << 20
 PAGE = 256 << 10
 _THREADS, _FILES_AHEAD, _BYTES_AHEAD = 8, 64, 32 << 20
 _OPEN_REQUESTS = 8
+_Chunks = Generator[bytes | memoryview, None, None]
+
+
+def _chunks(file: Remote, start: int, stop: int) -> _Chunks:
+    return file.chunks(start, stop) if isinstance(file, Streamed) else store_of(file).chunks(file, start, stop)
 
 
 def fetched(file: Remote, start: int, stop: int) -> bytes:
-    return b"".join(store_of(file).chunks(file, start, stop))
+    return b"".join(_chunks(file, start, stop))
 
 
 def with_start(file: Remote, whole: int) -> Remote:
     """With its first bytes at hand: all, if it has at most `whole`."""
-    if file.start:
+    if file.start or not file.size:
         return file
     return Remote(file, file.size, file.version, fetched(file, 0, _wanted(file, whole)))
 
@@ -69,7 +75,7 @@ class Reader(Seekable):
         self._file = file
         self._sparing = sparing
         """Whether a read may come back short rather than make a request."""
-        self._open: dict[int, tuple[memoryview, Generator[bytes, None, None], int]] = {}
+        self._open: dict[int, tuple[memoryview, _Chunks, int]] = {}
         """By the position that a request has reached: what it has brought beyond that, the rest, and its end."""
 
     def read(self, size: int = -1) -> bytes:
@@ -103,11 +109,11 @@ class Reader(Seekable):
             next(chunks, None)  # frees the connection for the next request
         return piece
 
-    def _request(self, stop: int) -> tuple[memoryview, Generator[bytes, None, None], int]:
+    def _request(self, stop: int) -> tuple[memoryview, _Chunks, int]:
         before = bisect_right(self.runs, self._position, key=lambda run: run[0])
         if before and len(self._open) < _OPEN_REQUESTS:
             stop = max(stop, min(self.runs[before - 1][1], self._file.size))
-        return memoryview(b""), store_of(self._file).chunks(self._file, self._position, stop), stop
+        return memoryview(b""), _chunks(self._file, self._position, stop), stop
 
 
 class Pages:

@@ -29,7 +29,7 @@ def forecast(plan: Plan, stages: list[Stage], makes_shards: bool) -> list[str]:
         lines += [_shards(plan), *_disk(plan, weights)]
     work = ", ".join(f"{stage.jobs:,} {stage.name}" for stage in stages if stage.jobs)
     if work and plan.unmeasured:
-        work += "; the other jobs are planned once the archives are unpacked"
+        work += "; the other jobs are planned once the archives are measured"
     lines += [f"Done already: {summary.reuse(stages) or 'nothing'}.", f"Jobs to run: {work or 'none'}."]
     return [*lines, "This was a dry run; nothing was written to the output."]
 
@@ -74,7 +74,9 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
         return [f"Warning: the run would stop. {error}"]
     scale = weights.total() / max(1, sum(weight for _, weight in largest))
     total = Estimate(*(scale * sum(figures) for figures in zip(*sampled, strict=True)))
-    unpacked = sum(part.weight for part in plan.parts if isinstance(part, Archive))
+    unpacked = sum(
+        part.weight for part in plan.parts if isinstance(part, Archive) and not part.is_streamed(plan.weight)
+    )
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
     cache += sum(part.weight for part in plan.parts if part.origin.transform)
     if isinstance(config.tokenizer, Training):

@@ -11,11 +11,13 @@ from shardsmith import sources
 from shardsmith.core.files import fingerprint
 from shardsmith.pipeline.plan.bundles import bundles
 from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.sources import names
 from shardsmith.sources.base import Reading, Remote, Stamp
 from shardsmith.sources.discover import Found
 
 MOST_LOOKS = 256
 """If more remote files than this call for a look to be weighed, all are weighed by their names and sizes."""
+LARGEST_STREAMED_SHARE = 0.4
 _THREADS = 8
 _USUAL_RECORD_BYTES = 10_000
 _Value = TypeVar("_Value")
@@ -34,6 +36,8 @@ class Part:
     """The plain copy, in the cache, that the range is of."""
     weight: int = 0
     """The bytes that it holds once decompressed, or a fair estimate."""
+    streamed_size: int | None = None
+    """Set if the range is of an archive's text, of which there is no copy."""
 
     @cached_property
     def stamps(self) -> list[Stamp]:
@@ -57,17 +61,22 @@ class Part:
 
 
 class Archive(Part):
-    """A big file that cannot be sought. Its parts are known once a job has unpacked it."""
+    """A big file that cannot be sought. Its parts are known once a job has read it through."""
 
-    def parts(self, unpacked: str, measured: int | dict[str, Any]) -> list[Part]:
-        """`measured` is the size of the copy; for a table, its `size` and `ranges`."""
+    def is_streamed(self, total_weight: int) -> bool:
+        """A stream is read by one job. So a file that is much of the input is unpacked, for all cores to share."""
+        return names.is_compressed(self.files[0].path) and self.weight <= LARGEST_STREAMED_SHARE * total_weight
+
+    def parts(self, unpacked: str | None, measured: int | dict[str, Any]) -> list[Part]:
+        """`measured` is the size of its text; for a table, its `size` and `ranges`."""
         if isinstance(measured, dict):
             spans = [(start, stop) for start, stop in measured["ranges"]]
             weights = [measured["size"] // len(spans)] * len(spans)
         else:
             spans = sources.byte_ranges(measured, self.origin.reading.shard_size)
             weights = [stop - start for start, stop in spans]
-        return [Part(self.origin, self.files, n, span, unpacked, weights[n]) for n, span in enumerate(spans)]
+        size = None if unpacked else spans[-1][1]
+        return [Part(self.origin, self.files, n, span, unpacked, weights[n], size) for n, span in enumerate(spans)]
 
 
 def divide(origin: FileSet) -> Iterator[Part]:

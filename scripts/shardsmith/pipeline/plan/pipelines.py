@@ -74,7 +74,9 @@ def prepared(jobs: Jobs, parts: list[Part], preparations: dict[str, Preparation]
 def _read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
     origin = part.origin
     files = part.stamps if len(part.stamps) <= _LONGEST_FILE_LIST else jobs.listing(part.stamps)
-    spec = specs.Part(files, part.span, part.unpacked, origin.reading, preparation.schema, origin.limit)
+    spec = specs.Part(
+        files, part.span, origin.reading, preparation.schema, origin.limit, part.unpacked, part.streamed_size
+    )
     return Planned(
         Pipeline(ReadPart(spec), preparation.first),
         [name for name in (files, part.unpacked) if isinstance(name, str)],
@@ -83,6 +85,7 @@ def _read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
         part.stem,
         part.identity,
         part.weight,
+        stream=None if part.streamed_size is None else part.files[0].path,
         label=part.label,
     )
 

@@ -25,7 +25,7 @@ from shardsmith.stages.encode import Encode
 
 
 class Plan:
-    """Only the jobs that unpack archives are known at first. `complete` adds the rest once those have run."""
+    """Only the jobs that measure archives are known at first. `complete` adds the rest once those have run."""
 
     def __init__(self, config: Config, scheduling: Scheduling | None = None) -> None:
         self.config = config
@@ -38,9 +38,10 @@ class Plan:
         self.preparations, self.finishing = _stages(config, sets)
         self.sets = [replace(files, reading=self.preparations[files.source].reading) for files in sets]
         self.parts = [part for files in self.sets for part in divide(files)]
-        splits = [self._unpacking(part) for part in self.parts if isinstance(part, Archive)]
+        self.weight = sum(part.weight for part in self.parts)
+        splits = [self._measuring(part) for part in self.parts if isinstance(part, Archive)]
         self.unmeasured = [self.cache.path(job.file()) for job in splits if not self._size_file(job).exists()]
-        """The unpacked copies that must be made before `complete`, because their sizes are not known yet."""
+        """The outputs of the jobs that must run before `complete`, because they find the sizes of archives."""
 
         self._settings = config.model_dump(mode="json", exclude={"output"})
         everything = serial.fingerprint(
@@ -87,18 +88,19 @@ class Plan:
         )
         jobs.add("index", spec, [*packed.receipts, inputs, *model_files], self.index_id)
 
-    def _unpacking(self, archive: Part) -> Job:
+    def _measuring(self, archive: Archive) -> Job:
         spec = specs.Unpack(archive.stamps[0], archive.origin.reading)
-        return self.jobs.add("split", spec, weight=archive.weight, labels=[archive.label])
+        step = "scan" if archive.is_streamed(self.weight) else "split"
+        return self.jobs.add(step, spec, weight=archive.weight, labels=[archive.label])
 
     def _ranges(self, part: Part) -> list[Part]:
         if not isinstance(part, Archive):
             return [part]
-        job = self._unpacking(part)
-        return part.parts(job.file(), json.loads(self._size_file(job).read_text()))
+        job = self._measuring(part)
+        return part.parts(job.file() if job.step == "split" else None, json.loads(self._size_file(job).read_text()))
 
-    def _size_file(self, split: Job) -> Path:
-        return Path(self.cache.path(split.file("size")))
+    def _size_file(self, job: Job) -> Path:
+        return Path(self.cache.path(job.file("size" if job.step == "split" else "main")))
 
     def inputs(self, id: str) -> list[str]:
         return [self.cache.path(name) for name in self.jobs.by_id[id].inputs]

@@ -1,7 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.bytelevel.kernel import Reference
 from shardsmith.tokenizers.bytelevel.model import Model
 

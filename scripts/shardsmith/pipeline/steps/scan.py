@@ -1,0 +1,13 @@
+"""Reads an archive through without writing it, because its parts are cut by its size."""
+
+from shardsmith import sources
+from shardsmith.pipeline import specs
+from shardsmith.pipeline.context import JobContext
+from shardsmith.sources.base import pinned
+from shardsmith.sources.stores import require_unchanged
+
+
+def run(job: JobContext, spec: specs.Unpack) -> None:
+    size = sum(map(len, sources.plain_text(pinned(spec.file), spec.reading)))
+    require_unchanged([spec.file])
+    job.save(job.file(), size)
