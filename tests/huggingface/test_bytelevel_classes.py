@@ -4,7 +4,7 @@ import pytest
 
 from shardsmith.tokenizers import library
 from shardsmith.tokenizers.bytelevel import known_classes
-from shardsmith.tokenizers.bytelevel.classes import character_classes
+from shardsmith.tokenizers.bytelevel.probe import character_classes
 
 
 @pytest.mark.parametrize("lone_digits", [False, True])

@@ -115,7 +115,7 @@ def _problem_in(paths: list[Path], records: int) -> str | None:
         ):
             if (keys := sum(1 for _ in reading.cursor().iternext(values=False))) != records + 1:
                 return f"py-lmdb finds {keys:,} keys, not {records + 1:,}"
-            if reading.get(COUNT_KEY) != b"%d" % records:
+            if bytes(reading.get(COUNT_KEY) or b"") != b"%d" % records:
                 return f"py-lmdb does not find {records} under the key {COUNT_KEY.decode()}"
             for number in sorted(numbers):
                 if reading.get(b"%d" % number) != file.record(*tree.find(number)):

@@ -162,7 +162,9 @@ class Writer:
 
     def add(self, block: pa.RecordBatch) -> int:
         # The shard's name depends on its bytes, so the keys are told from other shards' by the first record.
-        self._prefix = self._prefix or hashlib.sha256(_records(block[:1], bytes(_PREFIX), 0).data).hexdigest().encode()
+        self._prefix = (
+            self._prefix or hashlib.sha256(_records(block[:1], bytes(_PREFIX), 0).data.data).hexdigest().encode()
+        )
         for start in range(0, len(block), self._step):
             records = _records(block.slice(start, self._step), self._prefix[:_PREFIX], self._count + start)
             self._spool.add("ends", records.offsets[1:] + self._file.size)

@@ -9,7 +9,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 try:
-    from shardsmith.sources import _scanning as scanning
+    from shardsmith.sources import _scanning
+
+    scanning = _scanning
 except ImportError:  # installed without a compiler
     scanning = None  # type: ignore[assignment]
 

@@ -62,7 +62,7 @@ class Library(ABC):
         # If the model has each id below its count, it can have no other. Asking that is quicker than for all tokens.
         if min(added, default=count) >= count and all(map(self._tokenizer.id_to_token, range(count))):
             return max(added, default=count - 1) + 1
-        return max([*self._tokenizer.get_vocab(with_added_tokens=False).values(), *added], default=-1) + 1  # type: ignore[no-any-return]
+        return max([*self._tokenizer.get_vocab(with_added_tokens=False).values(), *added], default=-1) + 1
 
     def token_id(self, token: str) -> int | None:
         return self._tokenizer.token_to_id(token)  # type: ignore[no-any-return]

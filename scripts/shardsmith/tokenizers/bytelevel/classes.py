@@ -1,6 +1,5 @@
 """The class of every character, as the regex engine of a tokenizer's own library sees it."""
 
-import re
 from functools import cache
 
 from shardsmith.tokenizers.bytelevel import known_classes
@@ -16,34 +15,14 @@ SAME_SPLITS = ("0.22.", "0.23.", "1.0.")
 """The series of the `tokenizers` library whose split patterns see the stored classes."""
 
 
-def _stored_letters() -> bytes:
+def stored_letters() -> bytes:
     return b"".join(run[0].encode() * int(run[1:]) for run in known_classes.RUNS.split())
 
 
 @cache
 def stored_classes() -> bytes:
     """A byte per code point, by Unicode 16."""
-    return _stored_letters().translate(bytes.maketrans(LETTERS.encode() + b"D", bytes([*range(8), OTHER])))
-
-
-@cache
-def character_classes(lone_digits: bool = False) -> bytes:
-    """A byte per code point, for the installed `tokenizers` library.
-
-    The Digits pre-tokeniser, which makes `lone_digits`, may know more numbers than the split patterns do. Which ones
-    depends on the compiler that built the library, so it is asked about the stored candidates.
-    """
-    from shardsmith.tokenizers import library
-    from shardsmith.tokenizers.bytelevel import probe
-
-    is_stored = library.VERSION.startswith(SAME_SPLITS)
-    classes = bytearray(stored_classes() if is_stored else probe.probe_classes(lone_digits))
-    if is_stored and lone_digits:
-        for point in probe.digits_among([match.start() for match in re.finditer(b"D", _stored_letters())]):
-            classes[point] = NUMBER
-    for point in probe.symbols_among_kana():
-        classes[point] = SYMBOL
-    return bytes(classes)
+    return stored_letters().translate(bytes.maketrans(LETTERS.encode() + b"D", bytes([*range(8), OTHER])))
 
 
 def classes_for(split: str, classes: bytes) -> bytes:

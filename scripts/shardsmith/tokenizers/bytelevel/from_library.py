@@ -10,10 +10,10 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Unsupported
 from shardsmith.tokenizers.bytelevel import parsing
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
-from shardsmith.tokenizers.bytelevel.classes import character_classes
 from shardsmith.tokenizers.bytelevel.model import Added, Model, tokens_by_id
 from shardsmith.tokenizers.bytelevel.nfc import is_stable
 from shardsmith.tokenizers.bytelevel.patterns import pattern_name
+from shardsmith.tokenizers.bytelevel.probe import character_classes
 from shardsmith.tokenizers.library import IS_LEGACY, AddedToken, Library
 
 MODEL_KEYS = {

@@ -7,14 +7,17 @@ stay in one word with a `!`, with an `a` or with a `1` beside it?
 
 import itertools
 import json
+import re
 import string
 import textwrap
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shardsmith.tokenizers import library
+from shardsmith.tokenizers.bytelevel import classes as stored
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell
 from shardsmith.tokenizers.bytelevel.classes import CASELESS, LETTERS, LOWER, MARK, NUMBER, OTHER, SPACE, SYMBOL, UPPER
 from shardsmith.tokenizers.bytelevel.patterns import DEEPSEEK3, O200K
@@ -29,6 +32,23 @@ ASCII = {
     SPACE: string.whitespace,
     SYMBOL: string.punctuation,
 }
+
+
+@cache
+def character_classes(lone_digits: bool = False) -> bytes:
+    """A byte per code point, for the installed `tokenizers` library.
+
+    The Digits pre-tokeniser, which makes `lone_digits`, may know more numbers than the split patterns do. Which ones
+    depends on the compiler that built the library, so it is asked about the stored candidates.
+    """
+    is_stored = library.VERSION.startswith(stored.SAME_SPLITS)
+    classes = bytearray(stored.stored_classes() if is_stored else probe_classes(lone_digits))
+    if is_stored and lone_digits:
+        for point in digits_among([match.start() for match in re.finditer(b"D", stored.stored_letters())]):
+            classes[point] = NUMBER
+    for point in symbols_among_kana():
+        classes[point] = SYMBOL
+    return bytes(classes)
 
 
 def probe_classes(lone_digits: bool) -> bytes:
