@@ -43,5 +43,5 @@ for extension in extensions:
 setup(
     ext_modules=extensions,
     cmdclass={"build_py": BuildWithWorkflow},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"build_ext": {"parallel": True}, "bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -66,12 +66,16 @@ cdef class Splitter:
     cdef bint uses_avx2
 
     def __cinit__(self, str pattern, bytes classes=None, bint portable=False):
-        from shardsmith.tokenizers.bytelevel.classes import character_classes, classes_for
+        from shardsmith.tokenizers.bytelevel.classes import classes_for
 
+        if classes is None:
+            from shardsmith.tokenizers.bytelevel.probe import character_classes
+
+            classes = character_classes(pattern == "digits+gpt2")
         self.rules.family, self.rules.digits, self.rules.contractions, self.rules.whole_last_space = (
             SPLIT_PATTERNS[pattern]
         )
-        self.table = classes_for(pattern, character_classes(pattern == "digits+gpt2") if classes is None else classes)
+        self.table = classes_for(pattern, classes)
         if len(self.table) != 0x110000:
             raise ValueError("the classes need a byte for each code point")
         self.rules.classes = self.table
