@@ -233,7 +233,7 @@ class _GatewayRequest(BaseHTTPRequestHandler):
         from botocore.awsrequest import AWSRequest
         from botocore.credentials import Credentials
 
-        kept = re.compile("range|if-match|content-(type|md5)|x-amz-meta-.*", re.IGNORECASE)
+        kept = re.compile("range|if-match|content-(type|md5)|x-amz-(meta|copy-source).*", re.IGNORECASE)
         headers = {name: value for name, value in self.headers.items() if kept.fullmatch(name)}
         signed = AWSRequest(self.command, f"http://127.0.0.1:{self.server.upstream}{self.path}", headers, self.body)
         S3SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), "s3", "us-east-1").add_auth(signed)

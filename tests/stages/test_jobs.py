@@ -58,7 +58,7 @@ def test_grouping_changes_no_byte_and_another_number_of_cores_reruns_nothing(con
 
 def test_a_job_loads_its_tokenizer_once_and_skips_what_is_done(config, model, monkeypatch):
     loaded, load = [], tokenizers.load
-    monkeypatch.setattr(tokenizers, "load", lambda *arguments: loaded.append(1) or load(*arguments))
+    monkeypatch.setattr(tokenizers, "load", lambda *given, **options: loaded.append(1) or load(*given, **options))
     build(**config, slots=1)
     assert len(loaded) == 2  # the other is for the report
     before = {path: path.stat().st_mtime_ns for path in RESULTS.glob(".shardsmith/cache/[ep]*[ek]/*.json")}

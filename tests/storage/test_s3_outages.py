@@ -20,7 +20,7 @@ import servers
 import shardsmith
 from servers import Refusal
 from shardsmith import ShardsmithError, job
-from shardsmith.core.errors import TransientError
+from shardsmith.core.errors import REFUSED, TransientError
 from shardsmith.storage import outages
 from shardsmith.storage import s3 as client
 
@@ -142,7 +142,7 @@ def test_a_job_is_tried_again_after_an_outage_but_not_after_a_refusal(
     gateway.rule = failing(Refusal(status, code).reply)
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "2")
     done = runs.command(tmp_path, [sys.executable, "-P", job.__file__], ok=False, input=message)
-    assert f"Error: {url}/a.jsonl" in done.text and (done.status == job.REFUSED) == is_final
+    assert f"Error: {url}/a.jsonl" in done.text and (done.status == REFUSED) == is_final
 
 
 def test_runs_and_a_reader_survive_an_outage_of_two_minutes(tmp_path, finished, unknown_servers, monkeypatch):

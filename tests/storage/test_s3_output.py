@@ -22,7 +22,8 @@ def test_a_data_set_through_its_life(tmp_path, s3, relay, finished):
     assert objects(s3, url) == expected
     assert relay.take("PUT", url)[-2:] == LAST
     assert [path for path in s3.objects(url) if path.startswith(".")] == [".shardsmith/origin.json"]
-    assert not [path for path in tmp_path.rglob("*") if path.suffix in (".mds", ".npz")]
+    local = {path.parent.name for path in tmp_path.rglob("*") if path.suffix in (".mds", ".npz")}
+    assert local == {"encode"}  # the cached ids, and no copy of a shard beside them
 
     written = [first.text.encode(), *s3.objects(url).values()]
     written += [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]

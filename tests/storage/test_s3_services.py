@@ -159,11 +159,13 @@ def test_object_lock_gets_its_checksum(s3, gateway, tmp_path, monkeypatch, in_pa
     refused = []
 
     def rule(request):
-        if request.command == "PUT" and not request.headers["Content-MD5"]:
+        if request.command != "PUT" or request.headers["x-amz-copy-source"]:  # A copy has no body to check.
+            return request.forward()
+        if not request.headers["Content-MD5"]:
             refused.append(request.path)
             message = "Content-MD5 OR x-amz-checksum- HTTP header is required for requests with Object Lock parameters"
             raise Refusal(400, "InvalidRequest", message)
-        if request.command == "PUT" and base64.b64decode(request.headers["Content-MD5"]) != md5(request.body):
+        if base64.b64decode(request.headers["Content-MD5"]) != md5(request.body):
             raise Refusal(400, "BadDigest")
         return request.forward()
 
@@ -186,7 +188,9 @@ def test_s3_express_is_listed_by_folders(s3, gateway):
     def rule(request):
         if "session" in query(request):
             return 200, {}, session.encode()
-        if request.headers["x-amz-s3session-token"] != "token":
+        if source := request.headers["x-amz-copy-source"]:  # A copy is signed with the keys, not with the session.
+            request.headers.replace_header("x-amz-copy-source", source.replace(bucket, "bucket", 1))
+        elif request.headers["x-amz-s3session-token"] != "token":
             raise Refusal(403, "AccessDenied")
         if query(request).get("prefix", "")[-1:] not in ("", "/"):
             raise Refusal(

@@ -151,12 +151,12 @@ def test_the_sample_shows_an_encoder_that_is_wrong(model, lossy_model, documents
 def test_a_job_whose_sample_differs_redoes_its_part(tmp_path, config, model, lossy_model, monkeypatch, capsys):
     run(tmp_path, {**config, "tokenizer": model, "shard_size": "1MB"})
     [path] = (tmp_path / "results/.shardsmith/cache/encode").glob("*.arrow")
-    right, result = path.read_bytes(), path.with_suffix(".json").read_bytes()
-    path.unlink()
+    right = path.with_suffix(".npz").read_bytes()
+    path.with_suffix(".npz").unlink()
     wrong = SentencePiece(Path(lossy_model)).kernel()
     monkeypatch.setattr(SentencePiece, "kernel", lambda self, tables: wrong)
     monkeypatch.chdir(tmp_path)
     [job] = [job for job in runs.plan(tmp_path).jobs.by_id.values() if job.step == "encode"]
     steps.run(JobContext("encode", job.name, "results"), job.spec)
-    assert (path.read_bytes(), path.with_suffix(".json").read_bytes()) == (right, result)
+    assert path.with_suffix(".npz").read_bytes() == right
     assert "done again by the library" in capsys.readouterr().err

@@ -2,8 +2,8 @@
 
 Reading an attribute that has gone, or wrapping such a function, fails in every run. The tests here are for what could
 stop working in silence. The others are in test_targets.py (aliases, forcing, deletion), test_upstream.py (rules'
-outputs and inputs), test_progress.py (log events), test_resuming.py (lock files) and test_slurm.py (groups, cores and
-the plugin).
+outputs and inputs), test_progress.py (log events), test_resuming.py (lock files), test_reruns.py and
+tests/stages/test_jobs.py (the number of cores, and --keep-going) and test_slurm.py (groups, cores and the plugin).
 """
 
 import inspect

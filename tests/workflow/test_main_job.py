@@ -44,7 +44,7 @@ def test_every_kind_of_input_in_order(tmp_path, model):
     done = run(tmp_path, config)
 
     output, expected = tmp_path / "results", library_ids(model, [text for some in own for text in some], bos=True)
-    assert done.jobs["split"] == 3 and "Split validation: 1 file" in done.text
+    assert done.jobs["scan"] == 3 and "Split validation: 1 file" in done.text
     assert not list(output.rglob("*.plain"))
     assert ids(output, split="validation") == library_ids(model, ["held out"], bos=True)
     assert ids(output, format="npz") == ids(output, format="lmdb") == expected

@@ -22,7 +22,7 @@ def test_a_shuffle_mixes_all_parts_by_its_seed(tmp_path, model):
     write(tmp_path / "test.jsonl", jsonl(texts(20, 2)))
     sources = ["a.jsonl", "b.jsonl", "test.jsonl"]
     config = {"input": sources, "tokenizer": model, "shard_size": "12KB", "shuffle": True}
-    assert run(tmp_path, config).jobs == {"encode": 5, "shuffle": 5, "pack": 5, "index": 1}
+    assert run(tmp_path, config).jobs == {"encode": 3, "shuffle": 3, "pack": 3, "index": 1}
     output, documents = tmp_path / "results", texts(100) + texts(100, 1)
     first = decoded(output)
     assert sorted(first) == sorted(documents) and sorted(decoded(output, "test")) == sorted(texts(20, 2))
@@ -31,7 +31,7 @@ def test_a_shuffle_mixes_all_parts_by_its_seed(tmp_path, model):
     assert {name: own["documents"] for name, own in totals["sources"].items()} == {"a": 100, "b": 100}
     assert shardsmith.open(output).index["read"].sum() == totals["records"] == 200
 
-    assert run(tmp_path, {**config, "shuffle": 7}).jobs == {"shuffle": 5, "pack": 5, "index": 1}
+    assert run(tmp_path, {**config, "shuffle": 7}).jobs == {"shuffle": 3, "pack": 3, "index": 1}
     assert decoded(output) != first
     run(tmp_path, config, "-j", "1")
     assert decoded(output) == first
@@ -69,7 +69,7 @@ def test_dedup_keeps_the_first_and_counts_by_source(tmp_path, model):
     write(tmp_path / "c.jsonl", jsonl(texts(3)))
     config = {"input": ["a.jsonl", "b.jsonl.gz", "c.jsonl"], "tokenizer": model, "shard_size": "12KB"}
     run(tmp_path, config)
-    assert run(tmp_path, {**config, "dedup": True}).jobs["encode"] == 2  # only the archive's parts
+    assert run(tmp_path, {**config, "dedup": True}).jobs["encode"] == 1  # only the archive's parts
     assert decoded(tmp_path / "results") == texts(100) + texts(30, 1)
     sources = runs.manifest(tmp_path / "results")["splits"]["train"]["sources"]
     assert {name: (own["read"], own["records"], own["dropped"]["duplicate"]) for name, own in sources.items()} == {

@@ -179,7 +179,7 @@ def test_a_refused_group_of_jobs_gives_the_reason_of_sbatch(small):
 
 
 @pytest.mark.parametrize(
-    ("option", "sign"), [("--list-rules", "Tokenize a part"), ("--dag", "digraph"), ("-p", "rule encode:")]
+    ("option", "sign"), [("--list-rules", "Tokenize some parts"), ("--dag", "digraph"), ("-p", "rule encode:")]
 )
 def test_options_for_snakemakes_own_output_give_it(small, option, sign):
     done = run(small, None, option)
@@ -203,11 +203,12 @@ def test_a_dry_run_foretells_the_shards_and_their_size(tmp_path, model):
     run(tmp_path)
     assert len(list(output.glob("train/npz/*.npz"))) == len(list(output.glob("train/mds/*.mds"))) == 4
     foretold = re.search(r"about (.+?) for the data set .* and (.+?) for the cache", dry).groups()
-    for figure, files in zip(foretold, ["train/*/*", ".shardsmith/cache/encode/*"], strict=True):
+    # The cache shares the npz shards, so they take no disk there.
+    for figure, files in zip(foretold, ["train/*/*", ".shardsmith/cache/encode/*.arrow"], strict=True):
         assert _bytes(figure) == pytest.approx(sum(file.stat().st_size for file in output.glob(files)), rel=0.2)
 
     before = {path: path.stat().st_mtime_ns for path in output.rglob("*")}
     runs.configure(tmp_path, {**config, "formats": ["npz", "mds", "lmdb"]})
     plain = runs.command(tmp_path, [*runs.SNAKEMAKE, "-n", "--configfile", "mine.yaml"]).text
-    assert "4 of 4 encode, 8 of 12 pack" in plain and "Jobs to run: 4 pack, 1 index." in plain
+    assert "2 of 2 encode, 4 of 5 pack" in plain and "Jobs to run: 1 pack, 1 index." in plain
     assert {path: path.stat().st_mtime_ns for path in output.rglob("*")} == before

@@ -84,5 +84,5 @@ def test_translation_pairs(tmp_path):
 def test_ids_to_rows(tmp_path):
     (row,) = run_example(tmp_path, "ids_to_rows.yaml", [{"input_ids": [5] * 1000}, {"input_ids": [6] * 1040}])
     assert row["input_ids"].tolist() == [5] * 1000 + [6] * 1040 + [50256] * 8
-    assert row["labels"].tolist() == [5] * 1000 + [6] * 1040 + [-100] * 8
+    assert row["labels"].tolist() == [-100] + [5] * 999 + [-100] + [6] * 1039 + [-100] * 8
     assert row["position_ids"].tolist() == [*range(1000), *range(1040), *[0] * 8]

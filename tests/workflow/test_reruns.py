@@ -74,8 +74,8 @@ def test_nothing_runs_after_a_move_or_without_snakemakes_memory(tmp_path, config
 def test_lost_files_are_made_again(tmp_path, config):
     output = tmp_path / "results"
     before = runs.digests(output)
-    os.truncate(next((output / "train/npz").iterdir()), 100)
-    assert run(tmp_path).jobs == {"pack": 1, "index": 1}
+    os.truncate(next((output / "train/npz").iterdir()), 100)  # The cache shares this file.
+    assert run(tmp_path).jobs == ONE_PART
     for name in "index.parquet", "manifest.json":
         (output / name).unlink()
         assert run(tmp_path).jobs == {"index": 1}
@@ -90,5 +90,5 @@ def test_an_archive_is_unpacked_only_when_its_text_is_needed(tmp_path, model):
     assert run(tmp_path, {**config, "formats": ["lmdb"]}).jobs == {"pack": 2, "index": 1}
     write(tmp_path / "data/a.jsonl.gz", gzip.compress(jsonl(texts(100, 1))))
     assert run(tmp_path).jobs == everything
-    assert run(tmp_path, {**config, "eos": False}).jobs == {"split": 2, "encode": 4, "pack": 4, "index": 1}
+    assert run(tmp_path, {**config, "eos": False}).jobs == {"split": 2, "encode": 2, "pack": 2, "index": 1}
     assert ids(tmp_path / "results") == library_ids(model, texts(100, 1) + texts(100), eos=False)

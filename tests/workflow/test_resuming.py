@@ -74,7 +74,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, uninterrupted, pattern
     jobs, digests = uninterrupted
     again = run(tmp_path).jobs
     assert runs.digests(output) == digests
-    assert again <= jobs - finished
+    assert again.keys() <= (jobs - finished).keys()
     if pattern == WAITING:  # Later on, the report and the manifest wait there too.
         assert shards <= {path.stat().st_mtime_ns for path in output.glob("train/*/*")}
     assert not run(tmp_path).jobs

@@ -29,7 +29,7 @@ def test_a_new_file_costs_its_own_jobs(tmp_path):
     assert run(tmp_path, {**CONFIG, "shard_size": len(SOUND) // 12}).jobs["pack"] == 2
     assert len(shardsmith.open(tmp_path / "results").index) == 12
     write(tmp_path / "data/0.jsonl", SOUND[: len(SOUND) // 4])
-    assert run(tmp_path).jobs["pack"] == 1
+    assert "reused 2 of 4 pack" in run(tmp_path).text
     assert texts(tmp_path) == DOCUMENTS[:30] + DOCUMENTS
 
 

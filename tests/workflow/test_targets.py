@@ -109,7 +109,14 @@ def test_the_released_rule_names_work_in_options(tmp_path):
     assert listed >= {*rules, "all", "split", "sizes", "listing", "download"}
 
 
+def test_the_graph_and_the_log_tell_the_file_split_and_format_of_a_job(tmp_path):
+    write(tmp_path / "books.jsonl", jsonl(texts(20)))
+    runs.configure(tmp_path, {**CONFIG, "input": "books.jsonl"})
+    for option in "--dag", "-n":
+        assert ".books.jsonl.train.parquet" in snakemake(tmp_path, option).text
+
+
 def test_the_slurm_profile_is_found_in_a_clone(tmp_path):
     arguments = [runs.SNAKEMAKE[0], "--profile", "slurm", "--list-rules", "--verbose", "--directory", str(tmp_path)]
-    assert "Tokenize a part" in runs.command(runs.ROOT, arguments).text
+    assert "Tokenize some parts" in runs.command(runs.ROOT, arguments).text
     assert (runs.ROOT / "slurm").resolve() == (runs.ROOT / "workflow/profiles/slurm").resolve()

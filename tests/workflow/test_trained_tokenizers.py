@@ -19,7 +19,7 @@ def test_the_model_is_lossless_and_the_same_at_any_j(tmp_path, kind, size):
     assert data[0]["tokens"][-1] == data.manifest["tokenizer"]["eos_id"]
 
     alone = run(tmp_path, {**config, "output": "alone"}, "tokenizer", "-j", "1")
-    assert alone.jobs == {"count": 2, "merge": 1, "train": 1, "tokenizer": 1}
+    assert alone.jobs == {"count": 1, "merge": 1, "train": 1, "tokenizer": 1}
     assert runs.digests(tmp_path / "alone/tokenizer") == runs.digests(tmp_path / "results/tokenizer")
 
 
@@ -34,7 +34,7 @@ def test_only_the_train_split_is_learnt_from_and_its_counts_are_kept(tmp_path):
 
     smaller = {**config, "tokenizer": {"train": "byte-bpe", "vocab_size": 300}}
     assert run(tmp_path, smaller, "tokenizer").jobs == {"train": 1, "tokenizer": 1}
-    assert not (tmp_path / "results/manifest.json").exists()
+    assert runs.digests(tmp_path / "results/tokenizer") == model  # The standing data set keeps its own.
     run(tmp_path, config)
     assert runs.digests(tmp_path / "results/tokenizer") == model and len(shardsmith.open(tmp_path / "results")) == 200
 

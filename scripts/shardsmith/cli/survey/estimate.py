@@ -12,6 +12,7 @@ from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.pipeline.config import Config, RankFile, Training
 from shardsmith.pipeline.plan import probing
 from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.pipeline.plan.packing import is_plain_npz
 from shardsmith.pipeline.plan.run import Plan
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span
@@ -21,6 +22,7 @@ from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.base import Tokenizer
 
 _SAMPLE = 256 << 10
+_CACHED_PER_RECORD = 12
 _PER_RECORD = {"npz": 8, "lmdb": 24, "mds": 12, "litdata": 4, "megatron": 20, "parquet": 1}
 _PER_BYTE = {"lmdb": 1.15, "parquet": 0.85}
 """Pages of LMDB are never quite full, and Parquet compresses."""
@@ -61,7 +63,9 @@ class Estimator:
             places = records * length
         payload = places * sum(np.dtype(column).itemsize for column in columns)
         shards = sum(payload * _PER_BYTE.get(name, 1) + records * _PER_RECORD.get(name, 0) for name in config.formats)
-        return Estimate(ids / read, (ids * kind.itemsize + 8 * len(texts)) / read, shards / read)
+        is_linked = is_plain_npz(config) and "://" not in config.output
+        cached = (0 if is_linked else ids * kind.itemsize) + _CACHED_PER_RECORD * len(texts)
+        return Estimate(ids / read, cached / read, shards / read)
 
     def _texts(self, files: FileSet) -> list[str]:
         if files.reading.text:
