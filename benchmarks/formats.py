@@ -17,6 +17,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from numpy.typing import NDArray
 
 import records
 import shardsmith
-from harness import MB, PEERS, Bench, Run, call, main, peers_python, report, run, same, workflow
+from harness import MB, PEERS, Bench, Run, call, main, peers_python, report, run, same, spread, workflow
 
 SIZE = 2000 * MB
 SHARD_BYTES = 128 * MB
@@ -73,7 +74,13 @@ def mds_writer(bench: Bench) -> None:
         lambda outs: same("the samples", _mds_digest(outs["ours"] / "train/mds"), _mds_digest(outs["peer"])),
     )
     ours, peer = (source.stat().st_size / MB / runs[side].seconds for side in ("ours", "peer"))
-    report("rows from memory to MDS, against MDSWriter", ours, peer, "MB/s", at_least=5)
+    report(
+        f"rows from memory to MDS, against MDSWriter ({spread(runs['ours'], runs['peer'])})",
+        ours,
+        peer,
+        "MB/s",
+        at_least=5,
+    )
 
 
 def mds_workflow(bench: Bench) -> None:
@@ -136,7 +143,10 @@ def litdata(bench: Bench) -> None:
     )
     each = {side: runs[side].seconds / count * 1e9 for side, count in counts.items()}
     what = f"{counts['all']:,} strings to litdata, against"
-    report(f"{what} optimize on {per_file:,}", each["all"], each["peer"], "ns each", 20, smaller_is_better=True)
+    rounds = spread(runs["all"], runs["peer"], counts["all"] / counts["peer"])
+    report(
+        f"{what} optimize on {per_file:,} ({rounds})", each["all"], each["peer"], "ns each", 20, smaller_is_better=True
+    )
     report(f"{what} a tenth of them", each["all"], each["tenth"], "ns each", at_most=1.1)
     report(f"{what} a tenth of them, peak memory", runs["all"].peak, runs["tenth"].peak, "MB", at_most=1.1)
 
@@ -221,21 +231,27 @@ def _lmdb_pages(bench: Bench, length: int) -> None:
     source, count = bench.scratch / "rows.npz", bench.scaled(500 * MB / 2 / length)
     np.savez(source, tokens=np.random.default_rng(0).integers(0, 1 << 16, (count, length), np.uint16))
 
+    modes = "streaming", "sorted", "writemap"
+
     def check(outs: dict[str, Path]) -> None:
-        for peer in "plain", "writemap":
-            same("the records", _lmdb_digest(outs["ours"] / "train/lmdb"), _lmdb_digest(outs[peer]))
+        for mode in modes:
+            same("the records", _lmdb_digest(outs["ours"] / "train/lmdb"), _lmdb_digest(outs[mode]))
+
+    def putmulti(mode: str, out: Path) -> Run:
+        return run([sys.executable, PEERS / "putmulti.py", source, out, mode])
 
     runs = bench.race(
         {
             "ours": lambda out: call(write_from_memory, source, out, "lmdb", {"merge": True}),
-            "plain": lambda out: run([sys.executable, PEERS / "putmulti.py", source, out]),
-            "writemap": lambda out: run([sys.executable, PEERS / "putmulti.py", source, out, "--writemap"]),
+            **{mode: partial(putmulti, mode) for mode in modes},
         },
         check,
     )
     speeds = {side: count * length * 2 / MB / measured.seconds for side, measured in runs.items()}
-    best = max("plain", "writemap", key=speeds.__getitem__)
-    report(f"values of {2 * length:,} bytes to LMDB, against putmulti ({best})", speeds["ours"], speeds[best], "MB/s")
+    what = f"values of {2 * length:,} bytes to LMDB, against py-lmdb"
+    report(f"{what} in record order, with a checksum", speeds["ours"], speeds["streaming"], "MB/s")
+    fastest = max(speeds["sorted"], speeds["writemap"])
+    report(f"{what} on values sorted in memory, with no checksum", speeds["ours"], fastest, "MB/s")
 
 
 def lmdb_pages(bench: Bench) -> None:

@@ -76,6 +76,7 @@ class Run:
     peak: float  # MB resident in the largest single process of the tree
     result: Any = None  # the last line of the standard output, if that is JSON
     watched: dict[int, float] = field(default_factory=dict)  # peak MB by process id: see `watch`
+    rounds: Sequence[float] = ()  # the seconds of each round, in a median
 
 
 def run(
@@ -194,7 +195,13 @@ class Bench:
 def _median(runs: list[Run]) -> Run:
     middle = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
     seconds, peak = statistics.median(run.seconds for run in runs), statistics.median(run.peak for run in runs)
-    return Run(seconds, peak, middle.result, middle.watched)
+    return Run(seconds, peak, middle.result, middle.watched, [run.seconds for run in runs])
+
+
+def spread(ours: Run, peer: Run, work: float = 1) -> str:
+    """The least and the greatest speed-up in any one round. Ours has done `work` times as much as the peer."""
+    ratios = [work * theirs / own for own, theirs in zip(ours.rounds, peer.rounds, strict=True)]
+    return f"{min(ratios):.1f} to {max(ratios):.1f}× in {len(ratios)} rounds"
 
 
 def same(what: str, ours: object, theirs: object) -> None:

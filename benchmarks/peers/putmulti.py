@@ -1,8 +1,13 @@
-"""py-lmdb at its fastest: one `putmulti` that appends in key order, in one transaction, with no wait for the disk.
+"""Rows to LMDB with py-lmdb's `putmulti`, with no wait for the disk.
 
-putmulti.py ROWS.npz OUT [--writemap]
+    putmulti.py ROWS.npz OUT MODE
+
+sorted     py-lmdb at its fastest: one call that appends in key order, which needs all values at hand.
+writemap   the same through a writable mapping.
+streaming  the job that our writer does: blocks in record order, and then the SHA-256 of the file.
 """
 
+import hashlib
 import json
 import sys
 import time
@@ -10,22 +15,28 @@ import time
 import lmdb
 import numpy as np
 
+BLOCK_BYTES = 8 << 20
 
-def main(source: str, out: str, writemap: bool) -> None:
+
+def main(source: str, out: str, mode: str) -> None:
     rows = np.load(source)["tokens"]
     start = time.perf_counter()
-    flat, size = rows.data.cast("B"), rows[0].nbytes
-    order = sorted(range(len(rows)), key=str)
-    items = ((b"%d" % number, flat[number * size : (number + 1) * size]) for number in order)
-    room = 3 * rows.nbytes + (1 << 24)
-    with (
-        lmdb.open(out, map_size=room, sync=False, meminit=False, writemap=writemap) as db,
-        db.begin(write=True) as writing,
-    ):
-        writing.cursor().putmulti(items, append=True)
-        writing.put(b"num_samples", b"%d" % len(rows))
+    flat, size, numbers = rows.data.cast("B"), rows[0].nbytes, range(len(rows))
+    streams, step = mode == "streaming", BLOCK_BYTES // size
+    blocks = [numbers[first : first + step] for first in numbers[::step]] if streams else [sorted(numbers, key=str)]
+    room = 4 * rows.nbytes + (1 << 24)
+    with lmdb.open(out, map_size=room, sync=False, meminit=streams, writemap=mode == "writemap") as database:
+        for block in blocks:
+            with database.begin(write=True) as writing:
+                items = ((b"%d" % number, flat[number * size : (number + 1) * size]) for number in block)
+                writing.cursor().putmulti(items, append=not streams)
+        with database.begin(write=True) as writing:
+            writing.put(b"num_samples", b"%d" % len(rows))
+    if streams:
+        with open(f"{out}/data.mdb", "rb") as file:
+            hashlib.file_digest(file, "sha256")
     print(json.dumps({"seconds": time.perf_counter() - start}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], sys.argv[3:] == ["--writemap"])
+    main(*sys.argv[1:])

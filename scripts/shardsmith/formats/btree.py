@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 
 from shardsmith.core.arrays import running
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import sha256_of
 from shardsmith.formats import rows
 from shardsmith.formats.base import Draft
-from shardsmith.formats.disk import Spool, abandon
+from shardsmith.formats.disk import Spool, abandon, sha256_of_draft
 from shardsmith.formats.rows import Rows
 
 COUNT_KEY = b"num_samples"
@@ -94,7 +93,7 @@ class TreeFile:
         self._file.seek(0)
         self._file.write(self._meta(0, tree) + self._meta(1, tree))
         self._file.close()
-        return Draft(self._path, self._pages * PAGE, sha256_of(self._path))
+        return Draft(self._path, self._pages * PAGE, sha256_of_draft(self._path))
 
     def _meta(self, number: int, tree: bytes) -> bytes:
         header = struct.pack("<QHHI", number, 0, _META, 0)

@@ -1,6 +1,7 @@
 """Writing files while hashing them, and keeping what must wait for a header."""
 
 import hashlib
+import mmap
 import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
@@ -18,6 +19,7 @@ SPOOL_MEMORY = 160_000_000
 """Enough for a shard of the default size, which is then written to disk only once."""
 
 _WORTH_A_THREAD = 1 << 17
+_WINDOW = 32 << 20
 
 Data = bytes | NDArray[Any]
 
@@ -67,6 +69,16 @@ def write_draft(path: Path, *sections: Iterable[Data]) -> Draft:
             for chunk in section:
                 file.write(chunk)
         return file.finish()
+
+
+def sha256_of_draft(path: Path) -> str:
+    """For a file whose first bytes were known last. Mapping it a window at a time spares the copy of a read."""
+    digest, size = hashlib.sha256(), path.stat().st_size
+    with path.open("rb") as file:
+        for start in range(0, size, _WINDOW):
+            with mmap.mmap(file.fileno(), min(_WINDOW, size - start), prot=mmap.PROT_READ, offset=start) as window:
+                digest.update(window)
+    return digest.hexdigest()
 
 
 class _Spilled(NamedTuple):

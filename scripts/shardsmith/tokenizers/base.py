@@ -16,6 +16,9 @@ GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|
 MOST_IDS = 1 << 24
 """Memory is taken for every number up to the largest id, so one damaged id could ask for 50 GB."""
 
+BYTE_LEVEL_CACHE_BITS = 21
+"""Byte-level models meet more distinct words than the others, since they keep punctuation and spaces in them."""
+
 
 class Unsupported(Exception):
     """The compiled encoder is not known to match the library here. The message says why."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers import library
-from shardsmith.tokenizers.base import Encoder
+from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS, Encoder
 from shardsmith.tokenizers.bytelevel.parsing import without_merges
 from shardsmith.tokenizers.locate import with_side_files
 from shardsmith.tokenizers.side_files import SideFiles, content_of, read_text
@@ -79,7 +79,7 @@ class HuggingFace:
             problem = f"the tokenizers library cannot decode with it ({str(error).rstrip('.')})"
             raise InputError(str(self._path), problem, "Mend the tokenizer, or choose another") from None
 
-    def kernel(self, cache_bits: int = 20, tables: Path | None = None) -> Encoder:
+    def kernel(self, cache_bits: int = BYTE_LEVEL_CACHE_BITS, tables: Path | None = None) -> Encoder:
         from shardsmith.tokenizers.wordcache import cuts
 
         if cuts.is_candidate(self._library):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
-from shardsmith.tokenizers.base import Encoder, Unsupported
+from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS, Encoder, Unsupported
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET, spell, unspell
 from shardsmith.tokenizers.bytelevel.patterns import split_name
 from shardsmith.tokenizers.ranks import Vocabulary
@@ -72,7 +72,7 @@ class Tiktoken:
         kept = ids if keep_special_tokens else ids[~np.isin(ids, self._framing)]
         return b"".join(filter(None, map(self._tokens.get, kept.tolist()))).decode(errors="replace")
 
-    def kernel(self, cache_bits: int = 20, tables: Path | None = None) -> Encoder:
+    def kernel(self, cache_bits: int = BYTE_LEVEL_CACHE_BITS, tables: Path | None = None) -> Encoder:
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
         from shardsmith.tokenizers.bytelevel.model import Added, Model
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shardsmith.core.ragged import Ragged, id_type
+from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS
 from shardsmith.tokenizers.bytelevel.model import Added, Model
 from shardsmith.tokenizers.compiled import built_once, import_compiled, save_tables, saved_tables
 
@@ -22,7 +23,11 @@ class Kernel:
     """Raises Unsupported. The cache takes 48 bytes an entry. A `portable` kernel does not use AVX2."""
 
     def __init__(
-        self, model: Model, reference: Reference | None = None, cache_bits: int = 20, portable: bool = False
+        self,
+        model: Model,
+        reference: Reference | None = None,
+        cache_bits: int = BYTE_LEVEL_CACHE_BITS,
+        portable: bool = False,
     ) -> None:
         compiled = import_compiled("shardsmith.tokenizers.bytelevel._encoder")
         if model.is_nfc and reference is None:
@@ -51,7 +56,13 @@ class Kernel:
         )
 
     @classmethod
-    def load(cls, path: Path, reference: Reference | None = None, cache_bits: int = 20, portable: bool = False) -> Self:
+    def load(
+        cls,
+        path: Path,
+        reference: Reference | None = None,
+        cache_bits: int = BYTE_LEVEL_CACHE_BITS,
+        portable: bool = False,
+    ) -> Self:
         """Start from a saved model, without the tokenizer's library. Raises InputError for any other file."""
         with saved_tables(path, KIND) as (settings, arrays):
             added = [[Added(bytes.fromhex(text), *rest) for text, *rest in group] for group in settings.pop("added")]
