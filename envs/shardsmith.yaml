@@ -8,7 +8,7 @@ dependencies:
       - botocore>=1.36
       - huggingface_hub>=0.30
       - isal>=1.4
-      - jinja2>=3
+      - jinja2>=3.1.6
       - lmdb>=1.4.1
       - msgpack>=1.0.5
       - numpy>=2

@@ -32,7 +32,7 @@ def summary_of(sources, dropped, **manifest):
     split = {**totals(len(sources), dropped), "sources": {source: totals(1, {}) for source in sources}}
     config = {"sequence_length": None, "dedup": False, "shuffle": False, "validation": 0, "input": [{}]}
     manifest = {"config": config, "tokenizer": None, "versions": {}, "splits": {"a": split, "b": split}, **manifest}
-    manifest["formats"] = {"npz": {}}
+    manifest |= {"formats": {"npz": {}}, "schema": {"columns": {}}}
     accounts = [Account(split, source, Metrics(lengths=lengths), None) for split in "ab" for source in sources]
     shard = {"format": "npz", "path": "a.npz", "bytes": 100, "sha256": "", "companions": []}
     return Summary(manifest, [shard], accounts)

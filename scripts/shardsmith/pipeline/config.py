@@ -20,6 +20,7 @@ from pydantic import (
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
 from shardsmith.pipeline.config_file import read as read
+from shardsmith.pipeline.settings import problems, tuning
 from shardsmith.pipeline.settings.fields import (
     Count,
     Documents,
@@ -39,9 +40,9 @@ from shardsmith.pipeline.settings.fields import (
     from_text,
     listed,
     not_boolean,
-    shown,
 )
 from shardsmith.pipeline.settings.formats import LitdataOptions, LmdbOptions, MdsOptions, MegatronOptions, NpzOptions
+from shardsmith.pipeline.settings.tuning import ChatKey, Completion, Prompt, Tuning
 from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
 
 DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
@@ -50,7 +51,7 @@ ROW_COLUMNS = (
     *DOCUMENT_COLUMNS,
     *("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "seq_lengths"),
 )
-INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform")
+INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform", *tuning.KEYS)
 """The keys that a source takes from the top level unless it has its own."""
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
 
@@ -68,6 +69,9 @@ class Source(Section):
     limit: MaybeCount = None
     where: Expression = None
     transform: Function = None
+    chat: ChatKey = False
+    prompt: Prompt = None
+    completion: Completion = None
 
     @model_serializer(mode="wrap")
     def _without_inherited_keys(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
@@ -133,6 +137,9 @@ class Config(Section):
     limit: MaybeCount = Field(None, description="Read only this many records of each source and split.")
     where: Expression = Field(None, description="Keep only the records for which this expression is true.")
     transform: Function = Field(None, description="Your function from a record batch to one, as in tidy.py:clean.")
+    chat: ChatKey = Field(False, description="Read conversations, and render them with a chat template.")
+    prompt: Prompt = Field(None, description="The field or pattern that is not trained. Goes with `completion`.")
+    completion: Completion = Field(None, description="The field or pattern that is trained, or {chosen, rejected}.")
     keep: Fields = Field(None, description="Fields to store beside the tokens, as a list or {new name: dotted path}.")
     max_length: MaybeCount = Field(None, description="The most tokens in a record, BOS and EOS included.")
     overlong: Literal["drop", "truncate"] = Field("drop", description="What becomes of a record beyond max_length.")
@@ -145,7 +152,7 @@ class Config(Section):
     eos: Mark = Field(True, description="End each document with the tokenizer's own EOS (true), or this token.")
     newline: Separator = Field(None, description="A token to end each line with.")
     parse_special_tokens: bool = Field(False, description="Read a special token's spelling in the text as that token.")
-    formats: list[FormatName] = Field(["npz"], min_length=1, description="The formats to write.")
+    formats: list[FormatName] = Field(["npz"], min_length=1, description="Default for fine-tuning: parquet.")
     shard_size: Size = Field("128MB", validate_default=True, description="Uncompressed input per part.")
     on_error: Literal["fail", "skip"] = Field("fail", description="What a bad record does.")
     output: Location = Field("results", description="Where the data set goes: a folder or s3://bucket/prefix.")
@@ -163,6 +170,16 @@ class Config(Section):
     mds: MdsOptions = MdsOptions()
     litdata: LitdataOptions = LitdataOptions()
     megatron: MegatronOptions = MegatronOptions()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_format(cls, given: Any) -> Any:
+        """npz cannot hold the several lists of a fine-tuning example."""
+        if not isinstance(given, Mapping) or "formats" in given:
+            return given
+        sections = (own for own in (given, *listed(given.get("input"))) if isinstance(own, Mapping))
+        tunes = any(from_text(own.get(key)) not in (None, False) for own in sections for key in tuning.KEYS)
+        return {**given, "formats": ["parquet"]} if tunes else given
 
     @field_validator("input", mode="before", json_schema_input_type=Text | Source | list[Text | Source])
     @classmethod
@@ -195,7 +212,7 @@ class Config(Section):
             raise ValueError("two sources have the same `name`. Give each its own")
         if self.packing != "concat" and not self.sequence_length:
             raise ValueError("`packing` fills rows of a fixed length. Set `sequence_length` too")
-        if self.overlong == "truncate" and not self.max_length:
+        if self.overlong == "truncate" and not (self.max_length or (self.tunes and self.packing != "concat")):
             raise ValueError("`overlong` says what happens beyond `max_length`. Set that too")
         if self.pad_id is not None and (self.tokenizes or not self.sequence_length):
             raise ValueError("`pad_id` is for `sequence_length` with `tokenizer: none`. Leave it out")
@@ -211,6 +228,8 @@ class Config(Section):
 
     def _check_without_tokenizer(self) -> None:
         cures = {"keep": "choose the fields with `columns`", "max_length": "drop long records with `where`"}
+        if self.tunes:
+            raise ValueError("`chat`, `prompt` and `completion` need a tokenizer. Name that of the model to fine-tune")
         for key in "newline", "bos", "keep", "max_length":
             if getattr(self, key):
                 raise ValueError(f"`{key}` needs a tokenizer. Name one, or {cures.get(key, f'leave `{key}` out')}")
@@ -219,6 +238,9 @@ class Config(Section):
         names = [sorted(text) if isinstance(text := own.text or self.text, dict) else None for own in self.input]
         if any(own != names[0] for own in names):
             raise ValueError("the sources' `text` gives different token columns. Give all sources the same names")
+        if self.tunes and (names[0] or self.newline or self.engine == "spm_encode"):
+            other = "a mapping in `text`" if names[0] else "`newline`" if self.newline else "`engine: spm_encode`"
+            raise ValueError(f"{other} does not go with `chat`, `prompt` or `completion`. Leave it out")
         if names[0] and (key := "columns" if self.columns else "sequence_length" if self.sequence_length else None):
             raise ValueError(
                 f"`{key}` is for one text, and a mapping in `text` gives a token column for each of its names. "
@@ -226,7 +248,7 @@ class Config(Section):
             )
         if self.max_length and self.max_length <= bool(self.bos) + bool(self.eos):
             raise ValueError("`max_length` counts BOS and EOS, and leaves no room for text. Raise it")
-        for name in set(self.keep or ()).intersection(names[0] or self.columns or ["tokens"]):
+        for name in set(self.keep or ()).intersection(names[0] or self.token_columns):
             raise ValueError(f"`keep` has `{name}`, which is a token column. Rename it, as in {{my_{name}: {name}}}")
 
     def _check_token_columns(self) -> None:
@@ -247,6 +269,19 @@ class Config(Section):
         return self.tokenizer not in ("none", "None", "NONE")
 
     @property
+    def tunes(self) -> bool:
+        """Whether any source holds fine-tuning examples."""
+        return any([self.tuning_of(source) for source in self.input])  # noqa: C419, because each is checked
+
+    @property
+    def token_columns(self) -> dict[str, str]:
+        """With a tokenizer and one text, the kind of each column."""
+        return self.columns or (tuning.COLUMNS if self.tunes else {"tokens": "tokens"})
+
+    def tuning_of(self, source: Source) -> Tuning | None:
+        return Tuning.of(*(self.of_source(source, key) for key in tuning.KEYS))
+
+    @property
     def seed(self) -> int | None:
         """Of the shuffle, if there is one."""
         return None if self.shuffle is False else 0 if self.shuffle is True else self.shuffle
@@ -264,35 +299,4 @@ def validate(given: Mapping[str, Any], origin: str = "the config") -> Config:
     try:
         return Config.model_validate(given)
     except ValidationError as error:
-        problems: dict[str, str] = {}
-        for problem in error.errors():
-            problems.setdefault(_place(problem["loc"]), _explain(problem))
-        lines = [f"{origin}{f', `{place}`' if place else ''}: {text}" for place, text in problems.items()]
-        raise ShardsmithError("\n".join(lines)) from None
-
-
-def _place(location: tuple[int | str, ...]) -> str:
-    """Like input[0].split, without the names that pydantic gives to the branches of a union."""
-    keys = {key for section in Section.__subclasses__() for key in section.model_fields}
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" if step in keys else "" for step in location)
-    return "".join(steps).lstrip(".")
-
-
-def _explain(problem: Any) -> str:
-    if problem["type"] == "missing":
-        return "missing. Add this key."
-    if problem["type"] == "value_error":
-        text = str(problem["ctx"]["error"])
-        return text if text.endswith((".", "?")) else f"{text}."
-    given = problem["input"]
-    if given is None:
-        return "has no value. Give one, or leave the key out."
-    if problem["type"] == "bool_type":
-        quoting = " Put quotes around a token with brackets." if isinstance(given, list | dict) else ""
-        return f"{shown(given)} will not do. It should be true, false or a token.{quoting}"
-    if problem["type"] == "string_type":
-        seen = f"{given}".lower() if isinstance(given, bool) else f"a {type(given).__name__}"
-        return f"YAML reads this as {seen}, not as text. Give one value, with quotes around it."
-    if problem["type"] == "string_pattern_mismatch":
-        return f"{shown(given)} will not do. It should have only letters, digits, _ and -."
-    return f"{shown(given)} will not do. {problem['msg'].replace('Input should', 'It should')}."
+        raise ShardsmithError(problems.describe(error, origin)) from None

@@ -125,6 +125,8 @@ class Publish:
     formats: dict[str, dict[str, Any]]
     """With their options."""
     model: Model | None
+    templates: dict[str, str]
+    """The user's chat templates, by the names that they get beside the tokenizer."""
     classes: dict[str, list[str]]
     """By source, the names of the classes of images."""
     inputs: str

@@ -32,6 +32,7 @@ class Token(NamedTuple):
     text: str
     kind: str
     tooltip: str
+    is_trained: bool = True
 
 
 class Sample(NamedTuple):
@@ -149,13 +150,19 @@ def _view(stored: _StoredSample, speller: Speller | None) -> Sample:
     fields = [(name, value) for name, value in content.fields]
     if speller:
         ids, length = content.ids or [], content.length
-        return Sample(source, place, split, list(_tokens(speller.pieces(ids))), length, length - len(ids), fields)
+        tokens = list(_marked(speller.pieces(ids), content.mask or [1] * len(ids)))
+        return Sample(source, place, split, tokens, length, length - len(ids), fields)
     if not content.image:
         return Sample(source, place, split, fields=fields)
     from shardsmith.report.thumbnails import thumbnail
 
     small = thumbnail(base64.b64decode(content.image))
     return Sample(source, place, split, fields=fields, has_image=True, thumbnail=small)
+
+
+def _marked(pieces: list[Piece], mask: list[int]) -> Iterator[Token]:
+    for is_trained, run in groupby(zip(pieces, mask, strict=True), lambda pair: bool(pair[1])):
+        yield from (token._replace(is_trained=is_trained) for token in _tokens([piece for piece, _ in run]))
 
 
 def _tokens(pieces: list[Piece]) -> Iterator[Token]:

@@ -37,6 +37,7 @@ def render(
         vocabulary=sections.vocabulary_use(summary, cache, speller) if speller else None,
         fit=sections.tokenizer_fit(summary) if speller else None,
         samples=gallery.samples(summary, cache, speller),
+        has_masks=summary.has_masks,
         dropped=gallery.dropped_by_reason(gallery.dropped(summary, cache, speller), summary),
         inputs=sections.inputs(manifest),
         tokenizer=plain.tokenizer_origin(manifest),

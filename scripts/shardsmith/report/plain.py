@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from shardsmith.core.wording import one_line, printable
 from shardsmith.report.origins import Origin
-from shardsmith.report.spelling import Speller
+from shardsmith.report.spelling import Piece, Speller
 from shardsmith.report.totals import Totals
 
-BOUNDARY = "│"
+BOUNDARY, OPENING, CLOSING = "│", "⟦", "⟧"
+_ESCAPES = str.maketrans({mark: ascii(mark)[1:-1] for mark in (BOUNDARY, OPENING, CLOSING)} | {"\n": "\\n\n"})
 _COLLAPSED_RUN = 4
 """A special token that repeats this often is written once, with its count."""
 
@@ -85,14 +86,26 @@ def origins(found: Sequence[Origin]) -> Iterator[str]:
         yield f"{places} {relative_to_cwd(str(origin))} (source {origin.source})"
 
 
-def tokens(ids: NDArray[Any], speller: Speller, decode: Callable[[NDArray[Any]], str]) -> Iterator[str]:
-    spelt = []
-    for piece, run in groupby(speller.pieces(ids.tolist())):
-        text, count = piece.text.replace(BOUNDARY, "\\u2502").replace("\n", "\\n\n"), len(list(run))
-        is_collapsed = piece.kind == "special" and count >= _COLLAPSED_RUN
-        spelt += [f"{text} ×{count}"] if is_collapsed else [printable(text, keep="\n")] * count
+def tokens(
+    ids: NDArray[Any], speller: Speller, decode: Callable[[NDArray[Any]], str], mask: NDArray[np.bool_] | None = None
+) -> Iterator[str]:
+    """With a mask, each stretch of trained tokens stands in brackets."""
+    flags = [False] * len(ids) if mask is None else mask.tolist()
+    stretches = []
+    for is_trained, run in groupby(zip(ids.tolist(), flags, strict=True), lambda pair: pair[1]):
+        spelt = BOUNDARY.join(_spelt(speller.pieces(id for id, _ in run)))
+        stretches.append(f"{OPENING}{spelt}{CLOSING}" if is_trained else spelt)
     yield from _indented("Text", decode(ids))
-    yield from _indented("Tokens", BOUNDARY.join(spelt))
+    yield from _indented(
+        "Tokens" + f" (trained within {OPENING} {CLOSING})" * (mask is not None), BOUNDARY.join(stretches)
+    )
+
+
+def _spelt(pieces: list[Piece]) -> Iterator[str]:
+    for piece, run in groupby(pieces):
+        text, count = piece.text.translate(_ESCAPES), len(list(run))
+        is_collapsed = piece.kind == "special" and count >= _COLLAPSED_RUN
+        yield from [f"{text} ×{count}"] if is_collapsed else [printable(text, keep="\n")] * count
 
 
 def field(name: str, value: Any, limit: int | None) -> Iterator[str]:

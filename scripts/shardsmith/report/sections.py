@@ -35,6 +35,8 @@ def tiles(summary: Summary) -> list[Tile]:
     shown = [Tile(abbreviated(documents), "documents" if summary.tokenizer else "records")]
     if tokens:
         shown.append(Tile(abbreviated(tokens), "tokens"))
+    if summary.has_masks:
+        shown.append(Tile(percent(summary.total_of("other", "trained"), tokens), "of tokens are trained"))
     if length := summary.config["sequence_length"]:
         shown.append(Tile(abbreviated(sum(split.records or 0 for split in splits)), f"rows of {length:,}"))
         shown.append(Tile(percent(padding, tokens + padding), "padding"))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from shardsmith.core.column_names import PAIR
 from shardsmith.core.lengths import Lengths
 from shardsmith.dataset.index import Row, files_of
 from shardsmith.report.origins import Account
@@ -56,6 +57,14 @@ class Summary:
             source.loses_line_ends |= encoding.loses_line_ends
             source.special_tokens += filter(None, [encoding.special_tokens])
             self.vocabularies.append(encoding.vocabulary_file)
+
+    @property
+    def is_fine_tuning(self) -> bool:
+        return self.has_masks or PAIR[0] in self.manifest["schema"]["columns"]
+
+    @property
+    def has_masks(self) -> bool:
+        return any("trained" in totals["other"] for totals in self.manifest["splits"].values())
 
     def total_of(self, group: str, name: str) -> int:
         return sum(totals[group].get(name, 0) for totals in self.manifest["splits"].values())

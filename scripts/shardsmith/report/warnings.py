@@ -20,7 +20,7 @@ FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
-    found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_splits(summary)]
+    found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_examples(summary), *_of_splits(summary)]
     return [one_line(text) for text in (*found, *trainers.warnings(summary.manifest, summary.rows))]
 
 
@@ -35,7 +35,12 @@ def _of_tokens(summary: Summary) -> Iterator[str]:
         )
     if any(own.loses_line_ends for own in summary.sources.values()):
         yield LINE_ENDS
-    added = summary.tokenizer and summary.tokenizer["added"]
+    # A chat template ends the turns itself.
+    added = (
+        summary.tokenizer
+        and (not summary.is_fine_tuning or summary.config["eos"] is False)
+        and summary.tokenizer["added"]
+    )
     # An end-of-text token before each document, as llm.c has it, also ends the one before.
     if added and added["eos"] is None and (added["bos"] is None or "llmc" not in summary.manifest["formats"]):
         yield "No EOS ends the documents, so a model cannot learn where to stop. To add one, set `eos`."
@@ -60,6 +65,20 @@ def _of_special_tokens(summary: Summary) -> Iterator[str]:
     missing = [part["missing_bos"] for source in summary.sources.values() for part in source.special_tokens]
     if bos := next(filter(None, missing), None):
         yield f"The model's own tokenizer starts each text with {bos}, and these documents lack it. Set `bos: true`."
+
+
+def _of_examples(summary: Summary) -> Iterator[str]:
+    config = summary.config
+    if summary.has_masks and config["sequence_length"] and config["packing"] == "concat":
+        yield "`packing: concat` cuts examples at the ends of rows. `packing: best-fit` keeps them whole."
+    if count := summary.total_of("other", "control_tokens"):
+        fate = "became that token" if config["parse_special_tokens"] else "stays plain text"
+        yield f"In {counted(count, 'conversation')}, a message spells a control token. It {fate}."
+    if count := summary.total_of("other", "straddling"):
+        yield (
+            f"In {counted(count, 'example')}, a token spans the start of the answer, and is trained. "
+            "To avoid that, end the prompt with a line end rather than a space."
+        )
 
 
 def _of_splits(summary: Summary) -> Iterator[str]:

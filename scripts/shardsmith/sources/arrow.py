@@ -51,7 +51,7 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
     for file in files:
         with _opened(file) as reader:
             picks = tables.picks_of(reader.schema, schema, file.name, reading)
-            names = sorted({pick.keys[0] for pick in picks})
+            names = sorted({pick.keys[0] for pick in picks if pick.keys})
             batches = (batch.select(names) for batch in _batches(reader, file.span.start, file.span.stop))
             faults = Faults(file.name, reading, tally, "row", partial(_rows_before, file), file.place)
             yield from tables.read(batches, picks, schema, faults)

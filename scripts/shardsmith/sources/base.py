@@ -31,6 +31,12 @@ class Reading:
     """The paths in `columns` that a JSON record may lack. They are then null."""
     key: str = "columns"
     """The config key that names the other paths, for messages."""
+    as_json: list[str] | None = None
+    """The names in `columns` that are given as JSON text, whatever their type. Any file may lack an optional one."""
+
+    def may_lack(self, name: str) -> bool:
+        """Whether a whole file may be without this column."""
+        return name in (self.as_json or ()) and (self.columns or {})[name] in (self.optional or ())
 
 
 class Remote(str):

@@ -103,9 +103,12 @@ class _Parser:
         self.header, self.schema, self.faults = header, schema, faults
         self.dialect, self.width = header.dialect, len(header.names)
         reading = faults.reading
-        self.fields = pa.schema({reading.text: pa.string()}) if schema is None else schema
+        paths = reading.columns or {}
+        wanted = pa.schema({reading.text: pa.string()}) if schema is None else schema
+        self.fields = pa.schema(
+            own for own in wanted if not reading.may_lack(own.name) or header.matches(paths[own.name])
+        )
         with tables.blaming(faults.file):
-            paths = reading.columns or {}
             self.picked = [header.column(paths.get(name, name), reading) for name in self.fields.names]
             others = [name for index, name in enumerate(header.names) if index not in self.picked]
             if others and schema is not None and not reading.columns:
@@ -146,7 +149,9 @@ class _Parser:
         if not len(starts := starts[lengths > 1]):
             return [], starts
         cells = _read_csv(data, self.dialect.delimiter, self.width + padding, self.picked)
-        return list(map(_cast, cells, self.fields)), starts
+        found = dict(zip(self.fields.names, map(_cast, cells, self.fields), strict=True))
+        wanted = self.schema or self.fields
+        return [found[own.name] if own.name in found else pa.nulls(len(starts), own.type) for own in wanted], starts
 
     def _rewrite(self, row: bytes, padding: int) -> bytes:
         """Return the row as standard CSV, or an empty line if it is blank or repeats the header."""

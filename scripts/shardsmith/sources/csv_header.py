@@ -68,7 +68,11 @@ class Header(NamedTuple):
 
 def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> Header | None:
     """Find the header in a file's first lines, which are all of it if `complete`. None if it has only empty rows."""
-    wanted = [reading.text] if reading.text else list((reading.columns or {}).values())
+    wanted = (
+        [reading.text]
+        if reading.text
+        else [path for name, path in (reading.columns or {}).items() if not reading.may_lack(name)]
+    )
     delimiters = sorted(DELIMITERS, key=lambda mark: mark != b"\t") if ".tsv" in name.lower() else DELIMITERS
     tables = [_candidates(dialect_of(mark, False), sample, complete) for mark in delimiters]
     if complete and not all(tables):

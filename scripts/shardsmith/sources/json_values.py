@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import types
 
-from shardsmith.sources import columns
+from shardsmith.sources import columns, nested
 from shardsmith.sources.base import Reading
 from shardsmith.sources.faults import RecordError, misfit, no_such_field, not_a_string, undecodable
 
@@ -81,6 +81,8 @@ def selected(record: dict[str, Any], line: bytes, reading: Reading) -> tuple[dic
     """Return the record after `columns`, and whether it had to be repaired."""
     if reading.columns:
         record = {name: lookup(record, path, reading) for name, path in reading.columns.items()}
+        for name in reading.as_json or ():
+            record[name] = nested.as_json(record[name])
     if line.count(b"[") + line.count(b"{") > DEEPEST and _is_too_deep(record):
         raise _too_deep()
     if _SURROGATE_ESCAPE.search(line) and _SURROGATE.search(json.dumps(record, ensure_ascii=False)):

@@ -131,7 +131,9 @@ def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: byte
 def _parse(pieces: list[bytes | memoryview], reading: Reading, schema: pa.Schema | None) -> Parsed | None:
     """The wanted columns; None unless sure to be what parsing line by line would give."""
     parsed = json_strings.parse(pieces, _named_paths(reading, schema), reading.optional or ())
-    return parsed or _parse_chunk(b"".join(pieces), reading, schema)
+    if parsed or reading.as_json:
+        return parsed
+    return _parse_chunk(b"".join(pieces), reading, schema)
 
 
 def _parse_chunk(chunk: bytes, reading: Reading, schema: pa.Schema | None) -> Parsed | None:

@@ -39,7 +39,7 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
         with _opened(file) as reader, ExitStack() as stack:
             picks = tables.picks_of(reader.schema_arrow, schema, file.name, reading)
             groups = range(file.span.start, reader.num_row_groups if file.span.stop is None else file.span.stop)
-            names, source = sorted({pick.keys[0] for pick in picks}), reader
+            names, source = sorted({pick.keys[0] for pick in picks if pick.keys}), reader
             if isinstance(file.span.path, Remote):
                 source = stack.enter_context(_opened(file, reader.metadata, _column_chunks(reader.metadata, groups)))
             batches = _batches(source, groups, names, tables.block_size(reading))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith.core.errors import InputError
-from shardsmith.sources import blocks, columns, origins
+from shardsmith.sources import blocks, columns, nested, origins
 from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError, misfit, no_such_field, not_a_string
 from shardsmith.sources.spaces import Positions
@@ -20,6 +20,8 @@ class Pick(NamedTuple):
     name: str
     keys: list[str]
     type: pa.DataType
+    as_json: bool = False
+    """The keys are then empty if the file lacks the column."""
 
 
 def selected_schema(present: pa.Schema, name: str, reading: Reading) -> pa.Schema:
@@ -105,8 +107,12 @@ def decoding(name: str, kind: str) -> Iterator[None]:
 
 
 def _find(present: pa.Schema, name: str, path: str, reading: Reading) -> Pick:
-    if (found := columns.resolve(present, path)) is None:
+    if (found := columns.resolve(present, path)) is None and reading.may_lack(name):
+        return Pick(name, [], pa.large_string(), as_json=True)
+    if found is None:
         raise no_such_field(path, columns.paths_of(present), reading)
+    if name in (reading.as_json or ()):
+        return Pick(name, found[0], pa.large_string(), as_json=True)
     return Pick(name, *found)
 
 
@@ -141,7 +147,7 @@ def _record_picks(present: pa.Schema, schema: pa.Schema, reading: Reading) -> li
 
 
 def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
-    array = columns.extract(batch, pick.keys)
+    array = columns.extract(batch, pick.keys) if pick.keys else pa.nulls(len(batch), pick.type)
     try:
         array.validate(full=True)
     except (pa.ArrowInvalid, pa.ArrowIndexError) as error:
@@ -149,6 +155,8 @@ def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
         raise RecordError(f"the column `{pick.name}` {problem}", "Write the file again") from None
     if array.type == pick.type:
         return array
+    if pick.as_json:
+        return nested.column_as_json(array)
     try:
         return array.cast(columns.plain_type(array.type)).cast(pick.type)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:

@@ -37,12 +37,12 @@ class Encode(Stage):
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         from shardsmith.stages.encoder import encoded_schema
 
-        return encoded_schema(given, self._encoder(context).id_type)
+        return encoded_schema(given, self.encoder(context).id_type)
 
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         from shardsmith.tokenizers.checked import Mismatch
 
-        encoder = self._encoder(context)
+        encoder = self.encoder(context)
         try:
             yield from encoder.encode(blocks, context, self.uses_kernel)
         except Mismatch:
@@ -52,7 +52,7 @@ class Encode(Stage):
             )
             raise Redo(self, replace(self, uses_kernel=False)) from None
 
-    def _encoder(self, context: Context) -> Encoder:
+    def encoder(self, context: Context) -> Encoder:
         from shardsmith.stages.encoder import Encoder
 
         key = f"encoder {replace(self, uses_kernel=True)}"

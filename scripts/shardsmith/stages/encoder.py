@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
@@ -87,6 +88,13 @@ class Encoder:
         figures.special_tokens = specials.findings(id_counts.counts)
         figures.vocabulary_file = context.save("vocabulary", id_counts.to_bytes())
         context.metrics.encoding = figures
+
+    def encode_unchecked(self, texts: Ragged) -> Ragged:
+        """For measuring only. These ids are not counted, and not compared with the library's."""
+        with suppress(Unsupported):
+            if self._engine_name == "auto":
+                return self._kernel.encode(texts)
+        return self.tokenizer.encode(texts)
 
     def _engine(self, context: Context, uses_kernel: bool) -> documents.Engine:
         tokenizer = self.tokenizer

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith.core import blocks, types
-from shardsmith.core.column_names import IDS
+from shardsmith.core.column_names import IDS, MASK
 
 RECORDS, TOKENS, CHARACTERS, ITEMS = 6, 120, 400, 12
+MASKED_TOKENS = 600
+"""An answer may come only after a long system prompt."""
 IMAGE_BYTES, LARGEST_IMAGE = 500_000, 8_000_000
 """No further record is taken once a block's samples hold the first; an image beyond the second is not shown."""
 
@@ -28,6 +30,8 @@ class Sample:
     """The first ids of a tokenized document."""
     length: int = 0
     """The number of all its ids."""
+    mask: list[int] | None = None
+    """For each of `ids`, whether it is trained."""
     fields: list[list[str]] = field(default_factory=list)
     """Names, with the starts of their values."""
     image: str | None = None
@@ -52,7 +56,10 @@ def of_row(block: pa.RecordBatch, row: int, images: list[pa.Buffer] | None = Non
     sample = Sample(int(blocks.origins(block)[row]))
     if columns := blocks.named(block.schema, IDS):
         ids = block[columns[0]][row].values
-        sample.ids, sample.length = ids[:TOKENS].to_pylist(), len(ids)
+        shown = MASKED_TOKENS if MASK in block.schema.names else TOKENS
+        sample.ids, sample.length = ids[:shown].to_pylist(), len(ids)
+        if MASK in block.schema.names:
+            sample.mask = block[MASK][row].values[:shown].to_pylist()
     for name in blocks.visible(block.schema)[: 2 * ITEMS]:
         sample.fields.append([name, _glimpse(block[name][row], [] if images is None else images)])
     return sample

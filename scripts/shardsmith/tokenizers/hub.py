@@ -31,7 +31,7 @@ def fetch(wanted: OnHub) -> Fetched:
     if path is None or repository.revision is None:
         raise repository.refused(f"the hub has no such model, or it has none of {', '.join(names)}")
     if wanted.file:
-        for name in ROLE_FILES if locate.stored_name(path) == JSON else ():
+        for name in (*ROLE_FILES, locate.TEMPLATE) if locate.stored_name(path) == JSON else ():
             repository.download(str(PurePosixPath(wanted.file).with_name(name)))
         return Fetched(locate.named(path), wanted.file, repository.revision)
     first = next(filter(None, map(repository.download, MODEL_FILES)))

@@ -18,7 +18,8 @@ MODEL_FILES = (*SENTENCEPIECE_FILES, JSON, TEKKEN, RANKS)
 """What a folder or a hub repository is searched for, in this order."""
 ROLE_FILES = (CONFIG, "special_tokens_map.json")
 """They name a model's BOS, EOS and padding. The first to name one wins."""
-SIDE_FILES = (*ROLE_FILES, "added_tokens.json")
+TEMPLATE = "chat_template.jinja"
+SIDE_FILES = (*ROLE_FILES, "added_tokens.json", TEMPLATE)
 ALL_FILES = (*MODEL_FILES, *SIDE_FILES, RANK_SETTINGS)
 
 _NAME = r"\w[\w.-]*"
@@ -101,7 +102,9 @@ def with_side_files(path: Path) -> Model:
     kind = stored_name(path)
     if kind == RANKS and not (path.name == RANKS and path.with_name(RANK_SETTINGS).is_file()):
         raise bare_file_error(path)
-    names = {SENTENCEPIECE: (*SIDE_FILES, JSON), JSON: ROLE_FILES, TEKKEN: (), RANKS: (RANK_SETTINGS,)}[kind]
+    names = {SENTENCEPIECE: (*SIDE_FILES, JSON), JSON: (*ROLE_FILES, TEMPLATE), TEKKEN: (), RANKS: (RANK_SETTINGS,)}[
+        kind
+    ]
     return Model(path, tuple(file for file in _beside(path, names) if file != path))
 
 

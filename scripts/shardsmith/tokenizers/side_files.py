@@ -49,7 +49,7 @@ class SideFiles:
         if path.name == CONFIG:
             entries = [{**entry, "id": id} for id, entry in (self.config.get("added_tokens_decoder") or {}).items()]
         elif path.name == JSON:
-            entries = _added_tokens_of(read_text(path))
+            entries = added_tokens_of(read_text(path))
         else:
             special = self._special_names()
             entries = [
@@ -67,7 +67,7 @@ class SideFiles:
         return set(map(content_of, names))
 
 
-def _added_tokens_of(tokenizer_json: str) -> Any:
+def added_tokens_of(tokenizer_json: str) -> Any:
     """Parses that list alone, because every job needs it, and the vocabulary after it may take a second."""
     key = re.search(r'"added_tokens"\s*:\s*(?=\[)', tokenizer_json)
     return json.JSONDecoder().raw_decode(tokenizer_json, key.end())[0] if key else []

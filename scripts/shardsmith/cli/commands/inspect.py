@@ -8,15 +8,20 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 import shardsmith
 from shardsmith import tokenizers
 from shardsmith.core import schemas, types
+from shardsmith.core.column_names import PAIR
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
-from shardsmith.core.wording import counted, one_line, printable, size
+from shardsmith.core.wording import counted, one_line, percent, printable, size
 from shardsmith.dataset import manifest as manifests
 from shardsmith.report import origins, plain, totals
 from shardsmith.report.spelling import Speller
+from shardsmith.stages.columns import NOT_TRAINED
 
 LIMIT = 10_000
 """The most tokens or characters that are shown of a value without --full."""
@@ -84,32 +89,52 @@ class _Records:
             yield from self._record(number % len(self._data))
 
     def _record(self, number: int) -> Iterator[str]:
-        data, column = self._data, self._token_column
+        data, columns = self._data, self._token_columns
         record = data[number]
-        length = f", {counted(len(record[column]), 'token')}" if column else ""
-        yield f"Record {number} of {data.split} ({data.format}){length}"
+        mask, length = self._mask(record), sum(len(record[column]) for column in columns)
+        figures = f", {counted(length, 'token')}" * bool(columns)
+        if mask is not None:
+            figures += f", {mask.sum():,} trained ({percent(mask.sum(), length)})"
+        yield f"Record {number} of {data.split} ({data.format}){figures}"
         try:
             found = origins.trace(local_folder(self._given.dataset), data.manifest, data.split, number)
             yield from plain.origins(found)
         except origins.Untraceable as why:
             yield f"Origin unknown: {why}."
-        if column:
-            yield from plain.tokens(record[column][: self._limit], *self._tokenizer)
+        for column in columns:
+            yield from [f"Column {column}"] * (len(columns) > 1)
+            shown = slice(self._limit)
+            yield from plain.tokens(record[column][shown], *self._tokenizer, None if mask is None else mask[shown])
             if self._limit and (rest := len(record[column]) - self._limit) > 0:
                 yield f"… and {counted(rest, 'more token')}; --full shows all"
+        hidden = [] if self._given.ids else [*columns, *self._mask_columns]
         for name, value in record.items():
-            if name != column or self._given.ids:
+            if name not in hidden:
                 yield from plain.field(name, value, self._limit)
 
+    def _mask(self, record: dict[str, Any]) -> NDArray[np.bool_] | None:
+        for name, kind in self._mask_columns.items():
+            return np.asarray(record[name] != (NOT_TRAINED if kind == "labels" else 0))
+        return None
+
     @cached_property
-    def _token_column(self) -> str | None:
-        """The column of token ids, or None if the data set has no tokenizer to decode them."""
+    def _mask_columns(self) -> dict[str, str]:
+        """With their kinds. Only a data set for fine-tuning has any."""
+        if "trained" not in self._data.manifest["splits"][self._data.split]["other"]:
+            return {}
+        kinds = self._data.manifest["config"]["columns"] or {"labels": "labels"}
+        return {name: kind for name, kind in kinds.items() if kind in ("labels", "loss_mask")}
+
+    @cached_property
+    def _token_columns(self) -> list[str]:
+        """The columns of token ids. There are none if the data set has no tokenizer to decode them."""
         if not self._data.manifest.get("tokenizer"):
-            return None
-        kinds = self._data.manifest["config"]["columns"]
-        if not kinds:
-            return types.token_column(self._data.schema)
-        return next((name for name, kind in kinds.items() if kind in ("tokens", "input_ids")), None)
+            return []
+        if set(PAIR) <= set(self._data.schema.names):
+            return list(PAIR)
+        if kinds := self._data.manifest["config"]["columns"]:
+            return [name for name, kind in kinds.items() if kind in ("tokens", "input_ids")][:1]
+        return list(filter(None, [types.token_column(self._data.schema)]))
 
     @cached_property
     def _tokenizer(self) -> tuple[Speller, Any]:

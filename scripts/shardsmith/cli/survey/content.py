@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shardsmith import sources
-from shardsmith.cli.survey import charsets, documents, fields, sample
+from shardsmith.cli.survey import charsets, documents, fields, layouts, sample
 from shardsmith.sources.base import Reading
 from shardsmith.sources.discover import Found, class_names
 
@@ -20,8 +20,10 @@ class Content:
     """Values for the config keys text, documents, separator and encoding."""
     notes: dict[str, str] = field(default_factory=dict)
     holds: str = "text"
-    """One of text, images, ids and records."""
+    """One of text, examples, images, ids and records."""
     columns: dict[str, str] | None = None
+    layout: layouts.Layout | None = None
+    """Its keys take the place of `text`, which then only serves to sample the files."""
 
     @property
     def reading(self) -> Reading:
@@ -76,7 +78,12 @@ def _choose_fields(content: Content) -> None:
     records = [record for file in chosen for record in fields.records_of(file, content.kind, reading)]
     if names := fields.id_columns(records):
         content.holds, content.columns = "ids", {name: name for name in names}
-    elif paths := fields.text_fields(records):
+        return
+    paths = fields.text_fields(records)
+    content.layout = layouts.recognise(records, next(iter(paths), None))
+    if content.layout and content.layout.is_fine_tuning:
+        content.holds = "examples"
+    elif paths:
         content.holds = "text"
         others = f"; others: {', '.join(path[:30] for path in paths[1:5])}" * (len(paths) > 1)
         content.choose("text", paths[0], f"the field that holds the text{others}")

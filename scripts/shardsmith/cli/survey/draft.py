@@ -13,6 +13,8 @@ _COLUMN = 24
 class Draft:
     def __init__(self) -> None:
         self._lines: list[str] = []
+        self.reserved: set[str] = set()
+        """Keys that are neither set nor offered, since the caller will write its own values for them."""
 
     def note(self, text: str) -> None:
         self._lines.append(_comment(text))
@@ -21,6 +23,8 @@ class Draft:
         self._lines.append("")
 
     def set(self, key: str, value: Any, note: str = "") -> None:
+        if key.removeprefix("# ") in self.reserved:
+            return
         if key == "input" and isinstance(value, list):
             self._lines += ["input:", *(f"  - {_flow(source)}" for source in value)]
         else:

@@ -10,7 +10,7 @@ from shardsmith.core import blocks
 from shardsmith.core.column_names import TEXT
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.pipeline.config import Config, RankFile, Training
-from shardsmith.pipeline.plan import probing
+from shardsmith.pipeline.plan import source_probe
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.packing import is_plain_npz
 from shardsmith.pipeline.plan.run import Plan
@@ -55,7 +55,7 @@ class Estimator:
         ids = size * self._tokens_per_byte(texts) + len(texts) * (bool(config.bos) + bool(config.eos))
         read = max(size, len(texts) * _line_length(files))
         kind = id_type(self._vocab_size)
-        columns = (TYPES.get(own, kind) for own in (config.columns or {"tokens": "tokens"}).values())
+        columns = (TYPES.get(own, kind) for own in config.token_columns.values())
         records, places = float(len(texts)), ids
         if length := config.sequence_length:
             records = sum(-(-len(text.encode()) * ids / size // length) for text in texts)
@@ -70,7 +70,7 @@ class Estimator:
     def _texts(self, files: FileSet) -> list[str]:
         if files.reading.text:
             return sample.texts_of(files.files, files.reading, _SAMPLE).texts
-        records = probing.sample(files, self._plan.preparations[files.source])
+        records = source_probe.sample(files, self._plan.preparations[files.source])
         columns = (records[name].to_pylist() for name in blocks.named(records.schema, TEXT))
         return list(map("".join, zip(*columns, strict=True)))
 

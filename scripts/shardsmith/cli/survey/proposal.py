@@ -9,7 +9,7 @@ from typing import Any
 
 from shardsmith import formats, sources
 from shardsmith.cli.survey import files as listing
-from shardsmith.cli.survey import sample, tokenizer
+from shardsmith.cli.survey import sample, tokenizer, trainers
 from shardsmith.cli.survey.content import Content, guess_content
 from shardsmith.cli.survey.draft import Draft
 from shardsmith.core import wording
@@ -27,12 +27,13 @@ _KEPT = {
     "records": ("parquet", "no field looks like text, so records are kept as they are"),
 }
 _FORMATS = "any of npz, lmdb, mds, litdata, megatron, parquet"
+_CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TEXT_SAMPLE = 12 << 20
 _MIN_SHARE = 0.02
 """A kind of file with less than this share of the bytes is taken for notes and scripts that lie beside the data."""
 
 
-def propose(path: str, target: Path) -> str:
+def propose(path: str, target: Path, trainer: str | None = None) -> str:
     """Return the text of the config. It will be saved as `target`, which may lie among the data."""
     output = next(name for n in count(1) if not os.path.lexists(name := f"results-{n}".removesuffix("-1")))
     found = file_sets(validate({"input": path, "tokenizer": "none"}, "PATH"), Path(output))
@@ -41,15 +42,25 @@ def propose(path: str, target: Path) -> str:
     own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
     contents = _contents([file for file in files if file.name != own_name], path, is_folder)
 
-    draft = Draft()
+    draft, layout = Draft(), contents[0].layout
+    has_validation = any(file.split == "validation" for content in contents for file in content.files)
+    needed = trainers.keys_for(trainer, contents[0].holds, bool(layout), has_validation) if trainer else {}
+    if layout and needed.get("formats", ["parquet"]) not in (["parquet"], ["mds"]):
+        draft.note(f"These records hold more than a text ({', '.join(layout.keys)}), and {trainer} takes just that.")
+        layout = None
+    draft.reserved = {*needed, *(layout.keys if layout else ())}
     # A tokenizer is learnt from the split `train`, and `shardsmith.open` looks for it.
     has_train = any(file.split == "train" for content in contents for file in content.files)
     _describe(draft, contents, [file for file in files if file.name != own_name], has_train)
     names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
     _set_input(draft, path, contents, names if is_folder else None, has_train)
+    if layout:
+        _set_all(draft, layout.keys, layout.note)
     draft.blank_line()
-    if contents[0].holds == "text":
-        rejected = _set_tokenizer(draft, path, contents, has_train)
+    if contents[0].holds == "examples":
+        rejected = _set_model(draft, path, bool(layout and "chat" in layout.keys))
+    elif contents[0].holds == "text":
+        rejected = _set_tokenizer(draft, path, contents, has_train, is_plain=not layout)
     else:
         rejected = _set_records(draft, contents[0])
     for file, line, reason in rejected[:1]:
@@ -57,8 +68,15 @@ def propose(path: str, target: Path) -> str:
     weight = _uncompressed_size(contents)
     if 64e6 < weight < 1e9:
         draft.set("shard_size", "32MB", "of input per shard and job; the default of 128MB would leave cores idle")
+    _set_all(draft, needed, f"from here on, what {trainer} needs")
     draft.set("output", output)
     return draft.text()
+
+
+def _set_all(draft: Draft, keys: dict[str, Any], note: str) -> None:
+    draft.reserved.difference_update(keys)
+    for place, (key, value) in enumerate(keys.items()):
+        draft.set(key, value, "" if place else note)
 
 
 def _contents(files: list[Found], path: str, is_folder: bool) -> list[Content]:
@@ -68,10 +86,14 @@ def _contents(files: list[Found], path: str, is_folder: bool) -> list[Content]:
     total = sum(map(listing.size_of, kinds.values()))
     main, *others = kinds.items()
     contents = [guess_content(*main)]
-    for kind, own in others if contents[0].holds == "text" else ():
+    for kind, own in others if contents[0].holds in ("text", "examples") else ():
         if not is_folder or listing.size_of(own) >= _MIN_SHARE * total:
             contents.append(guess_content(kind, own))
-    contents[1:] = [content for content in contents[1:] if content.holds == "text"]
+    contents[1:] = [
+        content
+        for content in contents[1:]
+        if (content.holds, content.layout) == (contents[0].holds, contents[0].layout)
+    ]
     if not is_folder and (left := _left_out(contents, [file for file in files if file.size])):
         raise ShardsmithError(
             f"{path}: takes in {left[0].path}, which is unlike the rest. Narrow it, or name a folder."
@@ -131,7 +153,26 @@ def _set_input(draft: Draft, path: str, contents: list[Content], names: set[str]
         draft.set(key, value, note)
 
 
-def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: bool) -> list[Rejected]:
+def _folder_of(path: str) -> Path:
+    """Where a tokenizer may lie beside the data."""
+    if "://" in path:
+        return Path()
+    return Path(path) if os.path.isdir(path) else Path(re.split(r"[*?[]", path)[0] + "_").parent
+
+
+def _set_model(draft: Draft, path: str, needs_template: bool) -> list[Rejected]:
+    near = tokenizer.beside(_folder_of(path))
+    if near and isinstance(near[0], Path) and (not needs_template or tokenizer.has_template(near[0])):
+        draft.set("tokenizer", str(near[0]), f"found beside the data: {near[1].vocab_size:,} tokens")
+    else:
+        draft.set("tokenizer", _CHAT_MODEL, "only an example: name the model that you will fine-tune")
+    draft.offer("max_length", 4096, "drop longer examples")
+    draft.blank_line()
+    draft.set("formats", ["parquet"])
+    return []
+
+
+def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: bool, is_plain: bool) -> list[Rejected]:
     texts, rejected = [], []
     for content in contents:
         for is_train in True, False:
@@ -143,20 +184,23 @@ def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: 
     if not texts:
         why = f" ({rejected[0].file}, at {rejected[0].line}: {rejected[0].reason})" if rejected else ""
         raise ShardsmithError(f"{path}: has no text to train on{why}. Name the file or folder of the data.")
-    folder = Path(path) if os.path.isdir(path) else Path(re.split(r"[*?[]", path)[0] + "_").parent
-    if near := tokenizer.beside(Path() if "://" in path else folder):
+    if near := tokenizer.beside(_folder_of(path)):
         value = str(near[0]) if isinstance(near[0], Path) else near[0]
         draft.set("tokenizer", value, f"found beside the data: {near[1].vocab_size:,} tokens")
-        if near[1].own_ids()["eos"] is None:
+        if near[1].own_ids()["eos"] is None and "tokenizer" not in draft.reserved:
             draft.set("eos", False, "it has no end token; name one here to mark where documents end")
     else:
-        draft.note("Or name a SentencePiece model, a tokenizer.json, or one on the hub such as openai-community/gpt2.")
+        if "tokenizer" not in draft.reserved:
+            draft.note(
+                "Or name a SentencePiece model, a tokenizer.json, or one on the hub such as openai-community/gpt2."
+            )
         draft.set("tokenizer", {"train": "byte-bpe", "vocab_size": tokenizer.vocab_size(texts)})
-    draft.offer("sequence_length", 2048, "rows of exactly this many tokens")
+    if is_plain:
+        draft.offer("sequence_length", 2048, "rows of exactly this many tokens")
     if len({file.split for content in contents for file in content.files}) == 1:
         draft.offer("validation", 0.01, "the share of documents to hold out")
     draft.blank_line()
-    draft.set("formats", ["npz"], _FORMATS)
+    draft.set("formats", ["npz" if is_plain else "parquet"], _FORMATS * is_plain)
     return rejected
 
 

@@ -13,6 +13,7 @@ from shardsmith.tokenizers.base import Tokenizer
 from shardsmith.tokenizers.choice import chosen
 from shardsmith.tokenizers.locate import MODEL_FILES
 from shardsmith.tokenizers.rank_settings import Settings, published
+from shardsmith.tokenizers.side_files import read_object
 
 _SIZES = (32000, 16000, 8000, 4000, 2000, 1000, 500)
 _OTHER_NAMES = ("*.model", "*.tiktoken", "tekken*.json")
@@ -37,6 +38,12 @@ def beside(folder: Path) -> tuple[Path | dict[str, Any], Tokenizer] | None:
         except ShardsmithError:
             continue
     return None
+
+
+def has_template(path: Path) -> bool:
+    folder = path if path.is_dir() else path.parent
+    config = folder / locate.CONFIG
+    return (folder / locate.TEMPLATE).is_file() or (config.is_file() and "chat_template" in read_object(config))
 
 
 def _candidates(folder: Path) -> Iterator[Path]:

@@ -21,6 +21,8 @@ def _figures(split: Totals) -> str:
         written += f" in {counted(split.records, 'record')}"
     if split.tokens:
         written += f", {counted(split.tokens, 'token')}"
+    if trained := split.other.get("trained"):
+        written += f" ({percent(trained, split.tokens or 0)} trained)"
     if split.padding:
         written += f" and {split.padding:,} of padding ({percent(split.padding, split.positions)})"
     dropped = [f"{count:,} {reason}" for reason, count in split.dropped.items() if count]

@@ -9,6 +9,7 @@ from glob import escape
 from pathlib import Path
 
 from shardsmith.pipeline.config import Config, RankFile, Source
+from shardsmith.pipeline.settings.tuning import Tuning
 from shardsmith.sources.base import Reading, Stamp
 from shardsmith.sources.discover import Found, class_names, find_files
 from shardsmith.tokenizers.locate import OnHub, locate, rank_file
@@ -29,6 +30,7 @@ class FileSet:
     limit: int | None = None
     where: str | None = None
     transform: str | None = None
+    tuning: Tuning | None = None
 
     @property
     def stamps(self) -> list[Stamp]:
@@ -39,12 +41,14 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
     for source, name in zip(config.input, _names(config.input), strict=True):
         files = _without_model(find_files(_pattern(source.path), output, config.output), config)
         reading = _reading(config, source, files)
-        choosing = [config.of_source(source, key) for key in ("limit", "where", "transform")]
+        limit, where, transform = [config.of_source(source, key) for key in ("limit", "where", "transform")]
         by_split: dict[str, list[Found]] = {}
         for file in files:
             by_split.setdefault(source.split or file.split, []).append(file)
         for split, own in by_split.items():
-            yield FileSet(name, split, reading, own, source.text or config.text, *choosing)
+            yield FileSet(
+                name, split, reading, own, source.text or config.text, limit, where, transform, config.tuning_of(source)
+            )
 
 
 def _without_model(files: list[Found], config: Config) -> list[Found]:

@@ -17,10 +17,11 @@ from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
 from shardsmith.pipeline.plan.packing import is_plain_npz, packing
 from shardsmith.pipeline.plan.parts import Archive, Part, divide
-from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens
+from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens, users_templates
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.pipeline.rules import STEPS
 from shardsmith.pipeline.sinks import CacheBlocks
+from shardsmith.stages.base import Stage
 from shardsmith.stages.encode import Encode
 
 
@@ -62,7 +63,7 @@ class Plan:
         if model:
             vocabulary.require_fit(config, model, self.cache.root)
             encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
-            encoding = [part.then(encode, inputs=model_files) for part in parts]
+            encoding = [part.then(*self._encoding(str(part.source), encode), inputs=model_files) for part in parts]
             parts = pipelines.cached(jobs, "encode", encoding, CacheBlocks(as_npz=is_plain_npz(config)))
         finished = [
             side.then(*self.finishing.shaping)
@@ -80,6 +81,7 @@ class Plan:
             config=self._settings,
             formats={name: config.options_of(name) for name in config.formats},
             model=model,
+            templates=users_templates(self.preparations.values()),
             classes={own.source: own.reading.classes for own in self.sets if own.reading.classes},
             inputs=inputs,
             jobs=[*jobs.by_id, self.index_id],
@@ -87,6 +89,13 @@ class Plan:
             is_trial=any(own.limit for own in self.sets),
         )
         jobs.add("index", spec, [*packed.receipts, inputs, *model_files], self.index_id)
+
+    def _encoding(self, source: str, encode: Encode) -> list[Stage]:
+        if not (examples := self.preparations[source].examples):
+            return [encode]
+        from shardsmith.pipeline.plan.tuning import encoding
+
+        return encoding(self.config, examples, encode)
 
     def _measuring(self, archive: Archive) -> Job:
         spec = specs.Unpack(archive.stamps[0], archive.origin.reading)
@@ -118,7 +127,9 @@ class Plan:
 
 def _stages(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], Finishing]:
     """The usual run, from a field of text to one column of ids, needs no look at the records and so no Arrow."""
-    is_usual = config.tokenizes and len(config.columns or ()) < 2 and not (config.keep or config.max_length)
+    is_usual = (
+        config.tokenizes and len(config.columns or ()) < 2 and not any([config.keep, config.max_length, config.tunes])
+    )
     if is_usual and all(own.reading.text and "{" not in own.text and not (own.where or own.transform) for own in sets):
         return {own.source: Preparation(own.reading) for own in sets}, finishing_of_tokens(config)
     from shardsmith.pipeline.plan.probing import probe

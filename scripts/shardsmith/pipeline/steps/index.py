@@ -84,7 +84,9 @@ def _description(
     """What the manifest says of how the data set was made, and the files that go with that."""
     versions = {"shardsmith": __version__, "numpy": np.__version__, "pyarrow": pa.__version__}
     tokenizer, extras = None, dict[str, Path]()
-    if spec.model and (info := accounts[0].metrics.tokenizer):
+    infos = [own.metrics.tokenizer for own in accounts if own.metrics.tokenizer]
+    # Conversations get no BOS or EOS from us, so a source that does is the one to tell of.
+    if spec.model and (info := max(infos, key=lambda own: own.added["eos"] is not None, default=None)):
         tokenizer = {
             **spec.model.describe(job.cache.root),
             "library": info.library,
@@ -95,6 +97,7 @@ def _description(
         }
         versions |= info.versions
         extras |= spec.model.files(job.cache.root)
+        extras |= {f"tokenizer/{name}": Path(path) for name, path in spec.templates.items()}
     if spec.config["on_error"] == "skip":
         extras[REJECTED] = _list_rejected(job, accounts)
     extras[provenance.NAME] = scratch_path(job.output)

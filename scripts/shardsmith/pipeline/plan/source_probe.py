@@ -1,0 +1,134 @@
+"""What the first records of a source show of its fields, and what the stages make of them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+from shardsmith import sources
+from shardsmith.core import blocks, schemas
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.pipeline.part_reader import numbered, with_origin
+from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.pipeline.plan.preparation import Preparation
+from shardsmith.sources.base import Reading, Span, Tally
+from shardsmith.stages import fields
+from shardsmith.stages.base import Stage
+from shardsmith.stages.context import Context
+from shardsmith.stages.fields import FieldError
+
+SAMPLE = 100
+"""The most records that a transform is given here."""
+_SEARCHES = 1000, 100_000
+"""How many records are read to find some that `where` keeps: first a few, and if none is kept, more."""
+
+
+class SourceProbe:
+    """What the first file with records shows of a source."""
+
+    def __init__(self, files: FileSet) -> None:
+        self.files, self._reading = files, replace(files.reading, text=None, columns=None)
+        self._name = next((file.path for file in files.files if file.size), None)
+        self.has_records = self._name is not None
+
+    def schema(self, reading: Reading) -> pa.Schema:
+        for file in self.files.files:
+            if file.size and (schema := sources.schema(file.path, reading)).names:
+                self._name = file.path
+                return schema
+        raise ShardsmithError(f"The source {self.files.source} has no records: its files are empty. Check `input`.")
+
+    @cached_property
+    def fields(self) -> pa.Schema:
+        """All that the files have."""
+        return self.schema(self._reading)
+
+    @cached_property
+    def _first_stages(self) -> list[Stage]:
+        stages: list[Stage] = []
+        if self.files.where:
+            from shardsmith.stages.where import Where
+
+            stages.append(Where(self.files.where))
+            with self.blaming("where"):
+                through(stages, self.fields)
+        if self.files.transform:
+            from shardsmith.stages.transform import Transform
+
+            records = _first_records(self.files, self._reading, self.fields, stages)
+            stages.append(Transform.probed(self.files.transform, records, str(self._name)))
+        return stages
+
+    @cached_property
+    def available(self) -> pa.Schema:
+        """The fields after `where` and `transform`."""
+        return through(self._first_stages, with_origin(self.fields))
+
+    def first_records(self) -> pa.RecordBatch:
+        """With all fields, as `where` and `transform` leave them."""
+        return sample(self.files, self.preparation([], None, [], "text"))
+
+    def preparation(self, rest: list[Stage], wanted: list[str] | None, required: list[str], key: str) -> Preparation:
+        """Reads the `wanted` paths and those of `where`, or else all fields. A JSON record must have the `required`."""
+        if wanted is None:
+            return Preparation(self._reading, schemas.encode(self.fields), self._first_stages, rest)
+        if self.files.transform:  # What it is given must not depend on what comes after it, or it would run again.
+            wanted, required = self.fields.names, []
+        elif self.files.where:
+            from shardsmith.stages.expression import Expression
+
+            wanted = [*wanted, *Expression(self.files.where).paths]
+        paths = {path: path for path in wanted}
+        optional = [path for path in paths if path not in required]
+        reading = replace(self._reading, columns=paths, optional=optional, key=key)
+        return Preparation(reading, schemas.encode(types_of(self.fields, paths)), self._first_stages, rest)
+
+    @contextmanager
+    def blaming(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except FieldError as error:
+            raise ShardsmithError(f"`{key}`, for {self._name}: {error}.") from None
+
+
+def types_of(schema: pa.Schema, paths: dict[str, str]) -> pa.Schema:
+    return pa.schema({name: fields.type_of(schema, path) for name, path in paths.items()})
+
+
+def _first_records(files: FileSet, reading: Reading, schema: pa.Schema, where: list[Stage]) -> pa.RecordBatch:
+    """Bad records are left for the jobs to report."""
+    spans, empty = [Span(file.path) for file in files.files], pa.RecordBatch.from_pylist([], schema)
+    for search in _SEARCHES if where else [SAMPLE]:
+        tally = Tally(limit=min(search, files.limit or search))
+        for block in sources.read(spans[: search // 10], replace(reading, on_error="skip"), tally, schema):
+            if len(kept := _applied(where, numbered(block, 0, with_origin(schema)), files.files[0].path)):
+                return kept[:SAMPLE]
+    return numbered(empty, 0, with_origin(schema))
+
+
+def _context(file: str = "") -> Context:
+    return Context(Path(), Path(), "", say=lambda text: None, locate=lambda origin: (file, None))
+
+
+def through(stages: Iterable[Stage], schema: pa.Schema) -> pa.Schema:
+    for stage in stages:
+        schema = stage.schema(schema, _context())
+    return schema
+
+
+def _applied(stages: list[Stage], block: pa.RecordBatch, file: str = "the input") -> pa.RecordBatch:
+    stream: Iterable[pa.RecordBatch] = [block]
+    for stage in stages:
+        stream = stage.apply(stream, _context(file))
+    return blocks.joined(list(stream) or [pa.RecordBatch.from_pylist([], through(stages, block.schema))])
+
+
+def sample(files: FileSet, preparation: Preparation) -> pa.RecordBatch:
+    """Some of the first records, as the preparation leaves them."""
+    assert preparation.schema
+    schema = schemas.decode(preparation.schema)
+    where, transform = preparation.first[: bool(files.where)], preparation.first[bool(files.where) :]
+    return _applied([*transform, *preparation.rest], _first_records(files, preparation.reading, schema, where))

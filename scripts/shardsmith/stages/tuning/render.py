@@ -1,0 +1,128 @@
+"""Renders conversations with the chat template."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shardsmith import tokenizers
+from shardsmith.chat import loading
+from shardsmith.chat.loading import ChatSettings, Renderers
+from shardsmith.chat.renderer import Rendered, Renderer
+from shardsmith.core import arrays, blocks
+from shardsmith.core.column_names import TEXT
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.ragged import Ragged
+from shardsmith.sources.arrays import array_of
+from shardsmith.sources.faults import RecordError
+from shardsmith.stages.base import Stage
+from shardsmith.stages.context import Context
+from shardsmith.stages.encode import Encode
+from shardsmith.stages.model import Model
+from shardsmith.stages.rejections import Rejections
+from shardsmith.stages.tuning import LITERALS, RENDERED, SPANS
+from shardsmith.stages.tuning.completions import passed_on
+from shardsmith.stages.tuning.conversations import PACKED
+from shardsmith.tokenizers import locate
+from shardsmith.tokenizers.base import Tokenizer
+from shardsmith.tokenizers.spellings import pattern_for
+
+_STRING, _PLACES = pa.large_string(), pa.large_list(pa.int64())
+
+
+@dataclass(frozen=True)
+class ChatModel(Model):
+    def for_encoding(self, cache: Path) -> locate.Model:
+        return loading.as_transformers_loads(self.stored(cache))
+
+
+@dataclass(frozen=True)
+class Render(Stage):
+    names: list[str]
+    """Of the texts."""
+    settings: ChatSettings
+    encode: Encode
+    """The stage that comes next."""
+    parse_special_tokens: bool
+    """Whether a control token that a message spells becomes that token."""
+    skips: bool
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        kinds = (TEXT, _STRING), (RENDERED, _STRING), (SPANS, _PLACES), (LITERALS, _PLACES)
+        made = [(prefix + name, type) for name in self.names for prefix, type in kinds]
+        return pa.schema([*made, *map(given.field, passed_on(given))])
+
+    def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        renderers, rejections = self.renderers(context), Rejections(context, self.skips)
+        guarded = pattern_for({*renderers.usual.guarded, *renderers.with_tools.guarded})
+        for block in filter(len, given):
+            # MessagePack stores strings as they are, so one search tells which conversations need a closer look.
+            suspects = arrays.numbers(pc.match_substring_regex(block[PACKED], guarded)).tolist()
+            rendered, is_sound = [], np.ones(len(block), np.bool_)
+            for row, (tools, sides) in enumerate(map(msgpack.unpackb, block[PACKED].to_pylist())):
+                render = (renderers.with_tools if tools else renderers.usual).render
+                try:
+                    rendered.append([render(side, tools, suspects[row]) for side in sides])
+                except RecordError as error:
+                    rejections.add(int(blocks.origins(block)[row]), error)
+                    is_sound[row] = False
+            if not rendered:
+                continue
+            if spelling := sum(any(own.literals for own in sides) for sides in rendered):
+                context.metrics.counts.other["control_tokens"] += spelling
+            columns = [column for side in zip(*rendered, strict=True) for column in self._columns(side)]
+            others = blocks.where(block.select(passed_on(block.schema)), is_sound)
+            yield pa.record_batch([*columns, *others.columns], self.schema(block.schema, context))
+        rejections.save()
+
+    def renderers(self, context: Context) -> Renderers:
+        key = f"renderers {self.settings} {self.encode.model}"
+        if key not in context.shared:
+            model, tokenizer = self.encode.model.for_encoding(context.cache), self.encode.encoder(context).tokenizer
+            if locate.stored_name(model.path) == locate.JSON:
+                added = loading.added_tokens(model.path)
+            else:
+                added = dict.fromkeys(tokenizers.load(model).unparsed_tokens(), True)
+            ids = tokenizer.own_ids().items()
+            own = {f"{role}_token": tokenizer.token_name(id) or "" for role, id in ids if id is not None}
+            context.shared[key] = loading.renderers(model, self.settings, added, own, context.say)
+            _check_fit(context.shared[key].usual, tokenizer, context)
+        renderers: Renderers = context.shared[key]
+        return renderers
+
+    def _columns(self, rendered: tuple[Rendered, ...]) -> list[pa.Array]:
+        texts, spans, literals = zip(*rendered, strict=True)
+        column = array_of(texts, _STRING)
+        edges = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64)
+        literals = ([],) * len(texts) if self.parse_special_tokens else literals
+        places = np.fromiter(chain.from_iterable(literals), np.int64)
+        lengths = [np.fromiter(map(len, own), np.int64) for own in (spans, literals)]
+        lists = Ragged(edges, 2 * arrays.running(lengths[0])), Ragged(places, arrays.running(lengths[1]))
+        return [column, column, *(own.to_lists() for own in lists)]
+
+
+def _check_fit(renderer: Renderer, tokenizer: Tokenizer, context: Context) -> None:
+    """A user's template may have been written for another tokenizer."""
+    for token in sorted(renderer.tags.intersection(renderer.control_tokens)):
+        if tokenizer.token_id(token) not in tokenizer.encode(Ragged.from_strings([token])).values:
+            raise ShardsmithError(
+                f"`chat`: the template writes {token}, and this tokenizer would encode that as plain text. "
+                "Set `tokenizer` to the model's folder or its tokenizer.json."
+            )
+    if not (turns := renderer.turns):
+        return
+    if tokenizer.token_id(turns.ends[0]) is None:
+        context.say(
+            f"The chat template ends a turn with {turns.ends[0]}, which is not one token of this tokenizer. "
+            "Check that `template` and `tokenizer` belong together."
+        )
+    if turns.is_open_ended:
+        context.say(
+            "The chat template puts no token after the last turn, so the model does not learn to stop there. "
+            f"To add {turns.ends[0]} at the end, name a changed copy as `template`."
+        )

@@ -1,0 +1,78 @@
+"""`init` on the layouts of records, and for each trainer. What it writes must run as it is."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+from chat_cases import END, chat, trained
+from PIL import Image
+from stage_runs import build, put, records
+
+import runs
+import shardsmith
+from shardsmith.cli.survey.proposal import propose
+from shardsmith.cli.survey.trainers import TRAINERS
+
+TEXT = "The ferry leaves at nine, and returns by dusk."
+SHARED = [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": TEXT}]
+
+
+def proposed(trainer=None):
+    config = yaml.safe_load(propose("data", Path("config.yaml"), trainer))
+    build(**config)
+    return config
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        chat("Hi", TEXT),
+        {"conversations": SHARED},
+        {"dialog": SHARED},
+        {"instruction": "Tell.", "input": "", "output": TEXT},
+        {"prompt": "Tell.\n", "completion": TEXT},
+        {"question": "When?", "answer": TEXT},
+    ],
+    ids=lambda record: next(iter(record)),
+)
+def test_only_the_answer_is_trained(record):
+    put("data/a.jsonl", [record])
+    proposed("trl")
+    assert trained() == [[TEXT + END]]
+
+
+@pytest.mark.parametrize(
+    ("record", "columns"),
+    [
+        ({"prompt": "Q\n", "chosen": "Yes", "rejected": TEXT}, ["prompt_ids", "chosen_ids", "rejected_ids"]),
+        (
+            {"chosen": SHARED, "rejected": [SHARED[0], {"from": "gpt", "value": "No"}]},
+            ["prompt_ids", "chosen_ids", "rejected_ids"],
+        ),
+        ({"text": TEXT, "label": 1}, ["tokens", "label"]),
+        ({"premise": TEXT, "hypothesis": TEXT, "label": 1}, ["tokens", "label"]),
+        ({"translation": {"en": TEXT, "de": "Die Fähre geht um neun."}}, ["source", "target"]),
+    ],
+)
+def test_no_field_is_lost(record, columns):
+    put("data/a.jsonl", [record] * 3)
+    proposed()
+    assert list(records()[0]) == columns
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_the_config_for_a_trainer_runs_without_a_warning_about_it(trainer, capsys):
+    if trainer == "lmdb":
+        Path("data/cats").mkdir(parents=True)
+        Image.new("RGB", (4, 4)).save("data/cats/a.png")
+    else:
+        put("data/a.jsonl", [{"text": text} for text in runs.texts(1500)])
+    config = proposed(trainer)
+    assert config.items() >= TRAINERS[trainer].keys.items() and len(shardsmith.open("results"))
+    assert " Set `" not in capsys.readouterr().err
+
+
+def test_a_trainer_that_cannot_take_the_data_is_refused(tmp_path):
+    put("data/a.jsonl", [chat("Hi", TEXT)])
+    done = runs.command(tmp_path, [runs.SHARDSMITH[0], "init", "--for", "nanogpt"], ok=False)
+    assert "fine-tuning examples" in done.text and "transformers, trl" in done.text
