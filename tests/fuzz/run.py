@@ -10,10 +10,11 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-TARGETS = ["spm", "huggingface", "splits", "wordcache", "counts", "inputs", "jsonl", "configs"]
+TARGETS = ["spm", "huggingface", "splits", "wordcache", "counts", "inputs", "jsonl", "curation", "configs"]
 HELPERS = [ROOT / "tests", *(ROOT / "tests" / name for name in ("kernel", "huggingface", "sources", "training"))]
 FLAGS = ["-shared", "-fPIC", "-Og", "-g1", "-ffp-contract=off", "-DPy_LIMITED_API=0x030B0000"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -25,11 +26,15 @@ def build(package: Path, folder: Path) -> None:
     shutil.copytree(package, copy, ignore=shutil.ignore_patterns("*.so", "__pycache__"), dirs_exist_ok=True)
     includes = [f"-I{path}" for path in (sysconfig.get_path("include"), copy / "tokenizers/kernel")]
     newest = max(file.stat().st_mtime for kind in ("pyx", "pxi", "h") for file in copy.rglob(f"*.{kind}"))
-    for source in sorted(copy.rglob("*.pyx")):
+
+    def compile_one(source: Path) -> None:
         module = source.with_suffix(".abi3.so")
         if not module.exists() or module.stat().st_mtime < newest:
             subprocess.run([sys.executable, "-m", "cython", source], check=True)
             subprocess.run(["gcc", *FLAGS, *SANITIZERS, *includes, source.with_suffix(".c"), "-o", module], check=True)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(compile_one, sorted(copy.rglob("*.pyx"))))
 
 
 def sanitising() -> dict[str, str]:

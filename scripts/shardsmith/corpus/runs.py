@@ -23,13 +23,13 @@ def keyed(keys: NDArray[np.uint64], block: pa.RecordBatch) -> pa.RecordBatch:
     return block.add_column(0, _KEY, pa.array(keys))
 
 
-def in_runs(blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def in_runs(blocks: Iterable[pa.RecordBatch], run_bytes: int | None = None) -> Iterator[pa.RecordBatch]:
     """Joins blocks up to the size of a run."""
     held, size = [], 0
     for block in blocks:
         held.append(block)
         size += block.nbytes
-        if size >= RUN_BYTES:
+        if size >= (run_bytes or RUN_BYTES):
             run, held, size = pa.concat_batches(held), [], 0
             yield run
     if held:
@@ -62,9 +62,9 @@ def bounds(bucket: int, buckets: int) -> tuple[int, int]:
     return KEYS * bucket // buckets, KEYS * (bucket + 1) // buckets
 
 
-def ranges(paths: list[Path], bucket: int, buckets: int) -> Iterator[tuple[int, int]]:
+def ranges(paths: list[Path], bucket: int, buckets: int, run_bytes: int | None = None) -> Iterator[tuple[int, int]]:
     """A bucket's keys in ranges that hold about a run each, given that the keys are spread evenly."""
-    steps = sum(path.stat().st_size for path in paths) // (buckets * RUN_BYTES) + 1
+    steps = sum(path.stat().st_size for path in paths) // (buckets * (run_bytes or RUN_BYTES)) + 1
     low, high = bounds(bucket, buckets)
     return pairwise(low + (high - low) * step // steps for step in range(steps + 1))
 
@@ -73,9 +73,25 @@ def read(path: Path, low: int, high: int) -> pa.RecordBatch:
     """The records with `low <= key < high`, run after run. They are copied, so that the file is no longer mapped."""
     with pa.memory_map(bytes(path)) as file:
         reader = pa.ipc.open_file(file)
-        found = [pa.RecordBatch.from_arrays([pa.nulls(0, type) for type in reader.schema.types], schema=reader.schema)]
-        for run in map(reader.get_batch, range(reader.num_record_batches)):
-            keys = run[0].to_numpy()
-            start, stop = keys.searchsorted(np.uint64(low)), keys.searchsorted(np.uint64(high - 1), "right")
-            found.append(run.slice(start, stop - start))
-        return pa.concat_batches(found)
+        empty = pa.RecordBatch.from_arrays([pa.nulls(0, type) for type in reader.schema.types], schema=reader.schema)
+        return pa.concat_batches([empty, *_within(reader, low, high)])
+
+
+def slices(path: Path, low: int, high: int) -> Iterator[pa.RecordBatch]:
+    """The same records, a run at a time. The file stays mapped for as long as any of them is held."""
+    with pa.memory_map(bytes(path)) as file:
+        yield from _within(pa.ipc.open_file(file), low, high)
+
+
+def _within(reader: pa.ipc.RecordBatchFileReader, low: int, high: int) -> Iterator[pa.RecordBatch]:
+    for run in map(reader.get_batch, range(reader.num_record_batches)):
+        keys = run[0].to_numpy()
+        start, stop = keys.searchsorted(np.uint64(low)), keys.searchsorted(np.uint64(high - 1), "right")
+        yield run.slice(start, stop - start)
+
+
+def each(path: Path) -> Iterator[pa.RecordBatch]:
+    """All runs. They are read rather than mapped, or all that has been read would stay in the job's memory."""
+    with pa.OSFile(bytes(path)) as file:
+        reader = pa.ipc.open_file(file)
+        yield from map(reader.get_batch, range(reader.num_record_batches))

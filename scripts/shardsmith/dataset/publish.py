@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
+from shardsmith.core.reasons import hint
 from shardsmith.dataset import accounts, claims, index, journal, manifest, switch, waiting
 from shardsmith.dataset.accounts import PackedPart
 from shardsmith.formats import fixed_files
@@ -152,7 +154,9 @@ def _account(
     if not rows:
         read = sum(part.counts.read for part in parts)
         why = f"all {read:,} that were read were dropped" if read else "none were read"
-        raise ShardsmithError(f"There are no records to make a data set of: {why}. Check the input.")
+        dropped = sum((part.counts.dropped for part in parts), Counter[str]())
+        why += "".join(f", {count:,} for `{reason}`" for reason, count in dropped.most_common(3))
+        raise ShardsmithError(f"There are no records to make a data set of: {why}. Check the input.{hint(dropped)}")
     return rows, totals
 
 

@@ -41,7 +41,9 @@ from shardsmith.pipeline.settings.fields import (
     listed,
     not_boolean,
 )
+from shardsmith.pipeline.settings.filters import Filters
 from shardsmith.pipeline.settings.formats import LitdataOptions, LmdbOptions, MdsOptions, MegatronOptions, NpzOptions
+from shardsmith.pipeline.settings.matching import Dedup, EvaluationSets
 from shardsmith.pipeline.settings.tuning import ChatKey, Completion, Prompt, Tuning
 from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
 
@@ -51,7 +53,7 @@ ROW_COLUMNS = (
     *DOCUMENT_COLUMNS,
     *("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "seq_lengths"),
 )
-INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform", *tuning.KEYS)
+INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters", *tuning.KEYS)
 """The keys that a source takes from the top level unless it has its own."""
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
 
@@ -69,6 +71,7 @@ class Source(Section):
     limit: MaybeCount = None
     where: Expression = None
     transform: Function = None
+    filters: Filters = Field([])
     chat: ChatKey = False
     prompt: Prompt = None
     completion: Completion = None
@@ -137,6 +140,7 @@ class Config(Section):
     limit: MaybeCount = Field(None, description="Read only this many records of each source and split.")
     where: Expression = Field(None, description="Keep only the records for which this expression is true.")
     transform: Function = Field(None, description="Your function from a record batch to one, as in tidy.py:clean.")
+    filters: Filters = Field([], description="Drop documents for their quality, length or language.")
     chat: ChatKey = Field(False, description="Read conversations, and render them with a chat template.")
     prompt: Prompt = Field(None, description="The field or pattern that is not trained. Goes with `completion`.")
     completion: Completion = Field(None, description="The field or pattern that is trained, or {chosen, rejected}.")
@@ -164,7 +168,8 @@ class Config(Section):
     packing: Literal["concat", "pad", "best-fit"] = Field("concat", description="How documents fill rows.")
     shuffle: Seed = Field(False, description="Shuffle the records of each split: true, or a seed.")
     validation: float = Field(0, ge=0, lt=1, description="The share of training documents to hold out.")
-    dedup: bool = Field(False, description="Drop exact copies of a document, keeping the first.")
+    dedup: Dedup = Field(False, description="Drop exact copies (true) or near ones too (near), keeping the first.")
+    decontaminate: EvaluationSets = Field([], description="Drop training documents that overlap with these test sets.")
     npz: NpzOptions = NpzOptions()
     lmdb: LmdbOptions = LmdbOptions()
     mds: MdsOptions = MdsOptions()
@@ -210,6 +215,11 @@ class Config(Section):
         names = [source.name for source in self.input if source.name]
         if len(set(names)) < len(names):
             raise ValueError("two sources have the same `name`. Give each its own")
+        for source in self.input:
+            if self.tuning_of(source) and any(own.name == "c4" for own in self.of_source(source, "filters")):
+                raise ValueError(
+                    "`c4` removes lines, which it cannot do in a fine-tuning example. Choose other filters"
+                )
         if self.packing != "concat" and not self.sequence_length:
             raise ValueError("`packing` fills rows of a fixed length. Set `sequence_length` too")
         if self.overlong == "truncate" and not (self.max_length or (self.tunes and self.packing != "concat")):
@@ -277,6 +287,11 @@ class Config(Section):
     def token_columns(self) -> dict[str, str]:
         """With a tokenizer and one text, the kind of each column."""
         return self.columns or (tuning.COLUMNS if self.tunes else {"tokens": "tokens"})
+
+    @property
+    def compared_field(self) -> str | None:
+        """Without a tokenizer, the column by which records are compared, if they have it."""
+        return None if self.tokenizes or isinstance(self.text, dict) else self.text
 
     def tuning_of(self, source: Source) -> Tuning | None:
         return Tuning.of(*(self.of_source(source, key) for key in tuning.KEYS))

@@ -55,6 +55,8 @@ def read(part: Part, context: Context) -> Iterator[pa.RecordBatch]:
     require_unchanged([] if part.unpacked else files[: len(tally.files)])
 
     context.metrics.counts.add(Counts(tally.read, +tally.dropped))
+    for reason, places in tally.drops:
+        context.drops.add_places(reason, np.asarray(places, np.int64))
     if tally.repaired:
         context.metrics.counts.other["repaired"] += tally.repaired
     info.lines, info.origins_file = tally.lines, context.save("lines", gathered(tally).to_bytes())

@@ -19,8 +19,8 @@ class Step(NamedTuple):
         return self.outputs["main"].startswith(RECEIPTS)
 
 
-def _files(name: str, version: int, **suffixes: str) -> tuple[str, Step]:
-    return name, Step(version, {key: f"{name}/{{id}}{suffix}" for key, suffix in suffixes.items()}, name)
+def _files(name: str, version: int, module: str | None = None, **suffixes: str) -> tuple[str, Step]:
+    return name, Step(version, {key: f"{name}/{{id}}{suffix}" for key, suffix in suffixes.items()}, module or name)
 
 
 def _receipt(name: str, version: int, module: str = "tasks", **others: str) -> tuple[str, Step]:
@@ -34,12 +34,20 @@ STEPS = dict(
         _files("split", 1, main=".plain", size=".size"),
         _files("download", 2, main=""),
         _receipt("transform", 1),
+        _receipt("filtering", 1),
         _receipt("count", 1),
         _files("merge", 1, main=".counts"),
         _files("train", 2, main=""),
         _receipt("encode", 3),
+        _receipt("test_items", 1),
+        _receipt("screen", 1),
         _receipt("hash", 1),
         _files("dedup", 1, main=".arrow"),
+        _receipt("survivors", 1),
+        _receipt("minhash", 1),
+        _files("near_match", 1, "near", main=".arrow"),
+        _files("near_compare", 1, "near", main=".arrow"),
+        _files("near_cluster", 1, "near", main=".arrow", examples=".json"),
         _receipt("shuffle", 3),
         _receipt("pack", 4),
         _receipt("tokenizer", 1, "tokenizer"),

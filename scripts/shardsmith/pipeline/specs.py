@@ -116,6 +116,14 @@ class Share:
 
 
 @dataclass(frozen=True)
+class TestSets:
+    names: list[str]
+    result: str
+    """Of the task that indexed them, with a pipeline for each."""
+    receipt: str
+
+
+@dataclass(frozen=True)
 class Publish:
     shares: list[Share]
     """Within a split, in record order."""
@@ -129,6 +137,7 @@ class Publish:
     """The user's chat templates, by the names that they get beside the tokenizer."""
     classes: dict[str, list[str]]
     """By source, the names of the classes of images."""
+    test_sets: TestSets | None
     inputs: str
     """A listing of the input files, by source and split."""
     jobs: list[str]

@@ -41,6 +41,18 @@ class Pipeline:
     def then(self, *stages: Stage) -> Pipeline:
         return replace(self, stages=[*self.stages, *stages])
 
+    def schema(self, context: Context) -> pa.Schema:
+        schema = self.loader.schema(context)
+        for stage in self.stages:
+            schema = stage.schema(schema, context)
+        return schema
+
+    def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
+        stream = self.loader.blocks(context)
+        for stage in self.stages:
+            stream = stage.apply(stream, context)
+        return filter(len, stream)
+
 
 class Flow:
     """A pipeline that is running. Its metrics are complete once `blocks()` is exhausted."""
@@ -50,23 +62,21 @@ class Flow:
 
     @cached_property
     def schema(self) -> pa.Schema:
-        schema = self._pipeline.loader.schema(self.context)
-        for stage in self._pipeline.stages:
-            schema = stage.schema(schema, self.context)
-        return schema
+        return self._pipeline.schema(self.context)
 
     def blocks(self) -> Iterator[pa.RecordBatch]:
         from shardsmith.core import arrays, blocks, types
 
         column = types.token_column(types.plain_schema(blocks.subschema(self.schema, blocks.visible(self.schema))))
-        stream, records, tokens = self._pipeline.loader.blocks(self.context), 0, 0
-        for stage in self._pipeline.stages:
-            stream = stage.apply(stream, self.context)
-        for block in filter(len, stream):
+        records = tokens = 0
+        for block in self._pipeline.blocks(self.context):
             records += len(block)
             tokens += 0 if column is None else arrays.count_items(block[column])
             yield block
-        self.context.metrics.records, self.context.metrics.tokens = records, tokens
+        metrics = self.context.metrics
+        metrics.records, metrics.tokens = records, tokens
+        if self.context.drops:
+            metrics.drop_files.append(self.context.save("drops", self.context.drops.to_bytes()))
 
 
 @dataclass

@@ -56,6 +56,7 @@ class DroppedSample(NamedTuple):
     place: str
     """The file and line, such as "data/a.jsonl, line 12"."""
     text: str
+    note: str = ""
 
 
 class DroppedGroup(NamedTuple):
@@ -80,7 +81,7 @@ def samples(summary: Summary, cache: Path, speller: Speller | None) -> list[Samp
         with suppress(*origins.DAMAGE):  # A damaged cache is no reason to withhold the data set.
             stored = list(_load(source, cache, parts=-(-(SAMPLES if speller else IMAGES) // len(sources))))
             wanted = IMAGES if any(sample.content.image for sample in stored) else SAMPLES
-            by_source.append([_view(sample, speller) for sample in _spread(stored, -(-wanted // len(sources)))])
+            by_source.append([_view(sample, speller) for sample in spread(stored, -(-wanted // len(sources)))])
     return [sample for turn in zip_longest(*by_source) for sample in turn if sample]
 
 
@@ -91,16 +92,20 @@ def dropped(summary: Summary, cache: Path, speller: Speller | None) -> Iterator[
         for reason in account.metrics.counts.dropped:
             by_reason[reason].append(account)
     for reason, accounts in by_reason.items():
-        for account in _spread(accounts, DROPPED_PER_REASON):
+        for account in spread(accounts, DROPPED_PER_REASON):
             with suppress(*origins.DAMAGE):
                 if reason == "invalid":
                     for file, line, problem in account.rejected(cache)[:DROPPED_PER_REASON]:
                         yield DroppedSample(reason, str(account.source), f"{file}, line {line}", problem)
                 stored = account.metrics.dropped.get(reason, [])
                 for sample, place in zip(stored, _places(account, stored, cache), strict=True):
-                    lines = [f"{name}: {value}" for name, value in sample.fields]
-                    lines += [speller.decode(sample.ids)] if speller and sample.ids else []
-                    yield DroppedSample(reason, str(account.source), place, "\n".join(lines))
+                    yield DroppedSample(reason, str(account.source), place, text_of(sample, speller), sample.note)
+
+
+def text_of(sample: stored_samples.Sample, speller: Speller | None) -> str:
+    lines = [f"{name}: {value}" for name, value in sample.fields]
+    lines += [speller.decode(sample.ids)] if speller and sample.ids else []
+    return "\n".join(filter(None, [*lines, sample.text]))
 
 
 def dropped_by_reason(dropped: Iterable[DroppedSample], summary: Summary) -> list[DroppedGroup]:
@@ -109,7 +114,7 @@ def dropped_by_reason(dropped: Iterable[DroppedSample], summary: Summary) -> lis
     for sample in dropped:
         by_reason[sample.reason].append(sample)
     groups = [
-        DroppedGroup(reason, summary.total_of("dropped", reason), [*map(_shortened, _spread(own, DROPPED_PER_REASON))])
+        DroppedGroup(reason, summary.total_of("dropped", reason), [*map(_shortened, spread(own, DROPPED_PER_REASON))])
         for reason, own in by_reason.items()
     ]
     return sorted(groups, key=lambda group: (-group.records, group.reason))
@@ -122,7 +127,7 @@ def frequent_token(piece: Piece, share: float) -> Token:
 
 def _load(source: Source, cache: Path, parts: int) -> Iterator[_StoredSample]:
     """Yield the samples that jobs stored for some parts of a source, with their origins."""
-    for account in _spread(source.sampled, parts):
+    for account in spread(source.sampled, parts):
         stored = serial.loads((cache / str(account.metrics.samples_file)).read_bytes())
         for sample, place in zip(stored, _places(account, stored, cache), strict=True):
             yield _StoredSample(str(account.source), relative_to_cwd(place), account.split, sample)
@@ -134,7 +139,7 @@ def _places(account: Account, stored: list[stored_samples.Sample], cache: Path) 
     return list(map(str, account.origins.locate(cache, [sample.origin for sample in stored])))
 
 
-def _spread(items: Sequence[_Item], count: int) -> list[_Item]:
+def spread(items: Sequence[_Item], count: int) -> list[_Item]:
     """Return up to `count` evenly spaced items."""
     count = min(count, len(items))
     return [items[(2 * number + 1) * len(items) // (2 * count)] for number in range(count)]

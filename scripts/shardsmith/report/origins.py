@@ -2,6 +2,8 @@
 
 import json
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -14,7 +16,7 @@ from shardsmith.core import serial
 from shardsmith.core.column_names import ORIGIN, PART, SEGMENTS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
-from shardsmith.sources.base import Rejected
+from shardsmith.sources.base import FILE_STEP, Rejected
 from shardsmith.sources.origins import Origins
 from shardsmith.stages import origins as origin_files
 from shardsmith.stages.metrics import Metrics, PartInfo
@@ -50,13 +52,16 @@ class PartOrigins:
     """In the earlier ranges of its file."""
 
     def locate(self, cache: Path, origins: list[int]) -> list[Origin]:
+        """A negative number is the place of a record that a reader has dropped, negated."""
         if self.file is None:
             raise Untraceable(f"the transform dropped records without returning the column {ORIGIN}")
         table = Origins.from_bytes((cache / self.file).read_bytes())
-        files, lines = (found.tolist() for found in table.locate(np.array(origins, np.int64)))
+        numbers = np.array(origins, np.int64)
+        files, lines = np.divmod(-numbers, FILE_STEP)
+        files[numbers >= 0], lines[numbers >= 0] = table.locate(numbers[numbers >= 0])
         return [
             Origin(self.source, table.files[file], table.units[file], self.lines_before + line)
-            for file, line in zip(files, lines, strict=True)
+            for file, line in zip(files.tolist(), lines.tolist(), strict=True)
         ]
 
 
@@ -121,19 +126,26 @@ def encode_map(given: list[Account], manifest: dict[str, Any]) -> bytes:
     return serial.dumps(OriginMap(manifest["index"]["sha256"], splits)).encode()
 
 
-def trace(folder: Path, manifest: dict[str, Any], split: str, record: int) -> list[Origin]:
-    """`folder` is that in which the data set was built, or a copy of it. Raises Untraceable."""
+@contextmanager
+def notes_in(folder: Path, name: str, manifest: dict[str, Any]) -> Iterator[Any]:
+    """Yields a map that the run has left. Any fault in reading it, or the files that it names, is Untraceable."""
     if not manifest.get("config"):
         raise Untraceable("the data set was made by shardsmith.Writer, which is given no files")
     try:
-        stored = serial.loads((folder / MAP).read_bytes())
-        if not isinstance(stored, OriginMap) or stored.index_sha256 != manifest["index"]["sha256"]:
-            raise Untraceable(f"{folder / MAP} is of another run, or of another version of Shardsmith")
-        return _trace(folder / WORK / "cache", stored.splits[split], record)
+        stored = serial.loads((folder / name).read_bytes())
+        if getattr(stored, "index_sha256", None) != manifest["index"]["sha256"]:
+            raise Untraceable(f"{folder / name} is of another run, or of another version of Shardsmith")
+        yield stored
     except FileNotFoundError as error:
         raise Untraceable(f"origins are kept in the run's {WORK} folder, and {error.filename} is missing") from None
     except DAMAGE as error:
         raise Untraceable(f"the notes in {folder / WORK} cannot be read ({error!r})") from None
+
+
+def trace(folder: Path, manifest: dict[str, Any], split: str, record: int) -> list[Origin]:
+    """`folder` is that in which the data set was built, or a copy of it. Raises Untraceable."""
+    with notes_in(folder, MAP, manifest) as stored:
+        return _trace(folder / WORK / "cache", stored.splits[split], record)
 
 
 def _trace(cache: Path, split: SplitOrigins, record: int) -> list[Origin]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from shardsmith.core import wording
-from shardsmith.report import gallery, plain, sections, warnings
+from shardsmith.report import funnel, gallery, matches, plain, sections, warnings
 from shardsmith.report.costs import Stage
 from shardsmith.report.spelling import Speller
 from shardsmith.report.summary import Summary
@@ -39,6 +39,10 @@ def render(
         samples=gallery.samples(summary, cache, speller),
         has_masks=summary.has_masks,
         dropped=gallery.dropped_by_reason(gallery.dropped(summary, cache, speller), summary),
+        matches=matches.of(summary, cache, speller),
+        test_sets=list(matches.test_sets(summary)),
+        funnels=funnel.of(summary),
+        listed_sources=sections.LISTED_SOURCES,
         inputs=sections.inputs(manifest),
         tokenizer=plain.tokenizer_origin(manifest),
         stages=stages,

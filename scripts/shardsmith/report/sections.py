@@ -85,7 +85,7 @@ def splits(summary: Summary) -> Splits:
         )
     return Splits(
         rows=rows,
-        drop_reasons=sorted({reason for split in by_split.values() for reason in split.dropped}),
+        drop_reasons=sorted({reason for split in by_split.values() for reason in split.dropped_by_filter}),
         is_tokenized=bool(summary.tokenizer),
         sequence_length=summary.config["sequence_length"],
         amount=sum(row.amount for row in rows if row.colour is None),
@@ -128,7 +128,11 @@ def tokenizer_fit(summary: Summary) -> TokenizerFit:
         for name, colour in _source_colours(summary).items()
         if (source := summary.sources[name]).tokens
     ]
-    return TokenizerFit(rows, includes_duplicates=summary.total_of("dropped", "duplicate") > 0)
+    return TokenizerFit(
+        rows,
+        includes_duplicates=summary.total_of("dropped", "duplicate") + summary.total_of("dropped", "near_duplicate")
+        > 0,
+    )
 
 
 class LengthDistribution(NamedTuple):

@@ -1,6 +1,7 @@
 """The metrics of all tasks, added up."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,9 +27,11 @@ class Source:
 
 
 class Summary:
-    def __init__(self, manifest: dict[str, Any], rows: list[Row], accounts: list[Account]) -> None:
+    def __init__(
+        self, manifest: dict[str, Any], rows: list[Row], accounts: list[Account], test_sets: Sequence[Account] = ()
+    ) -> None:
         self.manifest, self.config, self.tokenizer = manifest, manifest["config"], manifest["tokenizer"]
-        self.rows, self.accounts = rows, accounts
+        self.rows, self.accounts, self.test_sets = rows, accounts, list(test_sets)
         self.sources: dict[str, Source] = defaultdict(Source)
         self.lengths: dict[tuple[str, str], Lengths] = defaultdict(Lengths)
         """By split and source."""

@@ -1,8 +1,11 @@
 """The manifest's totals, as a run's summary, `inspect` and the report all show them. Cheap to import."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
+
+from shardsmith.core import reasons
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Totals:
         return cls(
             stored["read"], stored["documents"], stored["records"], tokens, padding, stored["dropped"], other, sources
         )
+
+    @property
+    def dropped_by_filter(self) -> Counter[str]:
+        """The rules of each filter count as one reason."""
+        return reasons.by_filter(self.dropped)
 
     @property
     def positions(self) -> int:

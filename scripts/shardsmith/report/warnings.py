@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from shardsmith.core.wording import counted, one_line, percent
-from shardsmith.report import trainers
+from shardsmith.report import funnel, trainers
 from shardsmith.report.totals import by_split
 from shardsmith.stages.metrics import LINE_ENDS
 
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 
 UNKNOWN_SHARE, PADDING_SHARE, INVALID_SHARE = 0.01, 0.3, 0.05
-SPELLING_SHARE = 0.01
+SPELLING_SHARE, UNSOUGHT_SHARE = 0.01, 0.1
 FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
     found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_examples(summary), *_of_splits(summary)]
+    found += [*funnel.warnings(summary), *_of_test_sets(summary)]
     return [one_line(text) for text in (*found, *trainers.warnings(summary.manifest, summary.rows))]
 
 
@@ -79,6 +80,16 @@ def _of_examples(summary: Summary) -> Iterator[str]:
             f"In {counted(count, 'example')}, a token spans the start of the answer, and is trained. "
             "To avoid that, end the prompt with a line end rather than a space."
         )
+
+
+def _of_test_sets(summary: Summary) -> Iterator[str]:
+    for account in summary.test_sets:
+        other, items = account.metrics.counts.other, account.metrics.records
+        if (unsought := other["too_short"] + other["too_common"]) > UNSOUGHT_SHARE * items:
+            yield (
+                f"{percent(unsought, items)} of the items of the test set {account.source} are not looked for, as they "
+                "are too short or hold only common text. Give its `text` more fields, or lower its `ngram`."
+            )
 
 
 def _of_splits(summary: Summary) -> Iterator[str]:

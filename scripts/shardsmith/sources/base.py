@@ -101,13 +101,13 @@ class Tally:
     limit: int | None = None
     """The most records to read. Readers parse a chunk at a time, and so go beyond it."""
     drops: list[tuple[str, Sequence[int] | Positions]] = field(default_factory=list)
-    """With a limit: reasons, and the places of the records that were dropped for them."""
+    """Reasons, and the places of the records that were dropped for them."""
     postponed: InputError | None = None
     """With a limit: the first bad record, which is an error only if it proves to lie within the limit."""
 
     def drop(self, reason: str, places: Sequence[int] | Positions) -> None:
         self.dropped[reason] += len(places)
-        if self.limit is not None:
+        if len(places):
             self.drops.append((reason, places))
 
 

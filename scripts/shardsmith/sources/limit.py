@@ -29,7 +29,9 @@ def first_records(blocks: Iterable[pa.RecordBatch], tally: Tally, has_pieces: bo
         yield block[:stop]
         if stop < len(block) or (numbers[-1] >= tally.limit and (not has_pieces or block["last"][-1].as_py())):
             break
-    tally.dropped = Counter(_drops(tally)[1][: tally.limit - documents].tolist())
+    places, reasons = (own[: tally.limit - documents] for own in _drops(tally))
+    tally.dropped = Counter(reasons.tolist())
+    tally.drops = [(reason, places[reasons == reason]) for reason in tally.dropped]
     tally.read = documents + tally.dropped.total()
     del tally.rejected[tally.dropped["invalid"] :]
     if tally.postponed and tally.rejected:

@@ -1,7 +1,7 @@
 """What a running stage can reach besides its blocks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from shardsmith.core import blocks
 from shardsmith.core.column_names import FIRST
 from shardsmith.core.files import write_whole
 from shardsmith.stages import samples
+from shardsmith.stages.drops import DropLog
 from shardsmith.stages.metrics import Metrics
 
 DROPPED_SAMPLES = 3
@@ -33,6 +34,7 @@ class Context:
     metrics: Metrics = field(default_factory=Metrics)
     locate: Callable[[int], tuple[str, str | None]] = lambda origin: ("the input", None)
     """Gives the file of an origin and the place in it, for a message. Whatever reads the blocks sets it."""
+    drops: DropLog = field(default_factory=DropLog)
 
     def file(self, kind: str) -> str:
         """The name of a file in the cache that lasts as long as the task's result."""
@@ -47,14 +49,18 @@ class Context:
         self.count_dropped(block, ~mask, reason)
         return blocks.where(block, mask)
 
-    def count_dropped(self, block: pa.RecordBatch, mask: NDArray[np.bool_], reason: str) -> None:
-        """A document that comes in pieces is counted by its first piece."""
+    def count_dropped(
+        self, block: pa.RecordBatch, mask: NDArray[np.bool_], reason: str, note: Callable[[int], str] = lambda row: ""
+    ) -> None:
+        """A document that comes in pieces is counted by its first piece. `note` says more of a row, for its sample."""
         if not (count := int(np.count_nonzero(mask))):
             return
         rows, counts = np.flatnonzero(mask & blocks.flags(block, FIRST)), self.metrics.counts
         if len(rows):
             counts.dropped[reason] += len(rows)
             kept = self.metrics.dropped.setdefault(reason, [])
-            kept += (samples.of_row(block, row) for row in rows[: DROPPED_SAMPLES - len(kept)].tolist())
+            shown = rows[: DROPPED_SAMPLES - len(kept)].tolist()
+            kept += (replace(samples.of_row(block, row), note=note(row)) for row in shown)
+            self.drops.add(reason, blocks.origins(block)[rows])
         if count > len(rows):
             counts.other[f"{reason}_pieces"] += count - len(rows)

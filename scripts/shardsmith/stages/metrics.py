@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from shardsmith.core.counts import Counts
 from shardsmith.core.lengths import Lengths
+from shardsmith.stages.evidence import Evidence
 from shardsmith.stages.samples import Sample
 
 if TYPE_CHECKING:
@@ -61,6 +62,11 @@ class Metrics:
     counts: Counts = field(default_factory=Counts)
     dropped: dict[str, list[Sample]] = field(default_factory=dict)
     """The first few records that were dropped, by reason."""
+    drop_files: list[str] = field(default_factory=list)
+    """The `DropLog` of each task that the records have passed through."""
+    thresholds: dict[str, str] = field(default_factory=dict)
+    """Of the filters' rules, by their reasons and in their order."""
+    evidence: dict[str, Evidence] = field(default_factory=dict)
     part: PartInfo | None = None
     """None for a range of the shuffle, whose records were counted when they were shuffled."""
     tokenizer: TokenizerInfo | None = None

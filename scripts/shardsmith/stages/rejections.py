@@ -21,6 +21,7 @@ class Rejections:
             file, place = self._context.locate(origin)
             raise InputError(file, error.problem, f"{error.cure}, or set `on_error: skip`", place) from None
         self._context.metrics.counts.dropped["invalid"] += 1
+        self._context.drops.add("invalid", np.array([origin], np.uint32))
         self._problems.append((origin, error.problem))
 
     def save(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith.core import blocks, types
-from shardsmith.core.column_names import IDS, MASK
+from shardsmith.core.column_names import IDS, MASK, TEXT
 
 RECORDS, TOKENS, CHARACTERS, ITEMS = 6, 120, 400, 12
 MASKED_TOKENS = 600
@@ -36,6 +36,9 @@ class Sample:
     """Names, with the starts of their values."""
     image: str | None = None
     """In Base64."""
+    text: str = ""
+    """The start of a document that is not tokenized yet."""
+    note: str = ""
 
 
 def of_block(block: pa.RecordBatch) -> list[Sample]:
@@ -60,6 +63,7 @@ def of_row(block: pa.RecordBatch, row: int, images: list[pa.Buffer] | None = Non
         sample.ids, sample.length = ids[:shown].to_pylist(), len(ids)
         if MASK in block.schema.names:
             sample.mask = block[MASK][row].values[:shown].to_pylist()
+    sample.text = "\n".join(_glimpse(block[name][row], []) for name in blocks.named(block.schema, TEXT))
     for name in blocks.visible(block.schema)[: 2 * ITEMS]:
         sample.fields.append([name, _glimpse(block[name][row], [] if images is None else images)])
     return sample

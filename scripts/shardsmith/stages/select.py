@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from shardsmith.core.column_names import FIRST
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from shardsmith.stages.context import Context
+    from shardsmith.stages.drops import Entries
+    from shardsmith.stages.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,14 @@ class Verdicts:
     """What one pass has decided for the records of one part."""
 
     uses: NDArray[np.uint8]
-    """How often each record is used, by its origin."""
+    """1 for each record that is used, and 0 for the others, by its origin."""
     reason: str | None
     """Why a record that is not used is dropped. None if it is not dropped, but goes to another split."""
+    matches: Entries | None = None
+    """What each dropped record was found to match."""
+    evidence: Evidence | None = None
+    figures: dict[str, int] = field(default_factory=dict)
+    """For `Counts.other`."""
 
 
 class Pass(ABC):
@@ -47,15 +54,20 @@ class Select(Stage):
         import numpy as np
 
         from shardsmith.core.blocks import flags, origins, where
+        from shardsmith.stages import samples
+        from shardsmith.stages.drops import DropLog
         from shardsmith.stages.metrics import Metrics
 
         decided = [own.verdicts(context) for own in self.passes]
-        own, arrived, left = replace(context, metrics=Metrics()), 0, 0
+        own, arrived, left = replace(context, metrics=Metrics(), drops=DropLog()), 0, 0
         for block in blocks:
             numbers, firsts = origins(block), flags(block, FIRST)
             uses = np.ones(len(block), np.int64)
             arrived += int(np.count_nonzero(firsts))
             for verdicts in decided:
+                if (evidence := verdicts.evidence) and evidence.wanted:
+                    rows = np.flatnonzero(np.isin(numbers, evidence.wanted)).tolist()
+                    evidence.samples += (samples.of_row(block, row) for row in rows)
                 factors = verdicts.uses[numbers]
                 unused = (factors == 0) & (uses > 0)
                 if verdicts.reason:
@@ -63,16 +75,22 @@ class Select(Stage):
                 else:
                     left += int(np.count_nonzero(unused & firsts))
                 uses *= factors
-            if uses.max(initial=0) > 1:
-                own.metrics.counts.other["repeats"] += int((uses[firsts & (uses > 0)] - 1).sum())
-                yield block.take(np.repeat(np.arange(len(block)), uses))
-            elif uses.any():
+            if uses.any():
                 yield where(block, uses > 0)
 
         metrics = context.metrics
         if self.is_moved:
             metrics.counts, metrics.dropped, metrics.encoding = Counts(arrived), {}, None
             metrics.part = metrics.part and replace(metrics.part, rejected_file=None)
+            metrics.drop_files, metrics.evidence = [], {}
+            context.drops.clear()
+        for verdicts in decided:
+            if verdicts.reason and verdicts.matches is not None:
+                own.drops.matches[verdicts.reason] = verdicts.matches
+            if verdicts.reason and verdicts.evidence and not self.is_moved:
+                metrics.evidence[verdicts.reason] = verdicts.evidence
+                metrics.counts.other.update(verdicts.figures)
+        context.drops.extend(own.drops)
         metrics.counts.read -= left
         metrics.counts.add(own.metrics.counts)
         metrics.dropped |= own.metrics.dropped

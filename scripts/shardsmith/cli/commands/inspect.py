@@ -1,9 +1,10 @@
-"""`shardsmith inspect`: a data set's totals, or some of its records with their origins."""
+"""`shardsmith inspect`: a data set's totals, some of its records with their origins, or the dropped ones."""
 
 import argparse
 import io
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
 from shardsmith.core.wording import counted, one_line, percent, printable, size
 from shardsmith.dataset import manifest as manifests
-from shardsmith.report import origins, plain, totals
+from shardsmith.report import drops, origins, plain, totals
 from shardsmith.report.spelling import Speller
 from shardsmith.stages.columns import NOT_TRAINED
 
@@ -32,6 +33,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument("records", metavar="N", type=int, nargs="*", help="records to show: from 0, or -1 for the last")
     parser.add_argument("--split", help="default: train, or else the first")
     parser.add_argument("--format", help="default: the first that was written")
+    parser.add_argument("--dropped", metavar="REASON", help="list the records dropped for a reason, or by a filter")
     parser.add_argument("--ids", action="store_true", help="also show the token ids")
     parser.add_argument("--full", action="store_true", help=f"go on beyond {LIMIT:,} tokens or characters")
     parser.add_argument("--allow-pickle", action="store_true", help="load pickled LMDB values, which can run code")
@@ -40,7 +42,11 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         manifest = manifests.read(given.dataset)
-        for line in _Records(given, manifest).lines() if given.records else _totals(given, manifest):
+        if given.dropped:
+            lines = _dropped(given, manifest)
+        else:
+            lines = _Records(given, manifest).lines() if given.records else _totals(given, manifest)
+        for line in lines:
             print(printable(line, keep="\t"))
         sys.stdout.flush()
     except ShardsmithError as error:
@@ -65,6 +71,31 @@ def _totals(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[str
         yield f"Inputs: {counted(inputs['files'], 'file')}, {size(inputs['bytes'])}, listed in {inputs['file']}"
     yield ""
     yield from plain.totals_table(totals.by_split(manifest))
+
+
+def _dropped(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[str]:
+    splits = [own for name, own in totals.by_split(manifest).items() if given.split in (None, name)]
+    counts = sum((Counter(own.dropped) for own in splits), Counter[str]())
+    if not (reasons := [own for own in sorted(counts) if given.dropped in (own, own.partition(":")[0])]):
+        raise ShardsmithError(
+            f"{given.dataset}: no record was dropped for {given.dropped!r}. "
+            f"The reasons are: {', '.join(counts) or 'none'}."
+        )
+    try:
+        for reason in reasons:
+            for origin, match, similarity in drops.listed(local_folder(given.dataset), manifest, reason, given.split):
+                matched = (
+                    f"\t{'like' if similarity else 'shares text with'} {plain.relative_to_cwd(str(match))}"
+                    * bool(match)
+                )
+                yield f"{plain.relative_to_cwd(str(origin))}\t{reason}{matched}" + f"\t{similarity:.2f}" * bool(
+                    similarity
+                )
+                counts[reason] -= 1
+            if counts[reason]:
+                yield f"… and {counts[reason]:,} for {reason}, whose origins a transform has lost"
+    except origins.Untraceable as why:
+        raise ShardsmithError(f"{given.dataset}: the dropped records cannot be listed, as {why}.") from None
 
 
 class _Records:

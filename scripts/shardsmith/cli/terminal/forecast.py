@@ -79,6 +79,7 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     )
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
     cache += sum(part.weight for part in plan.parts if part.origin.transform)
+    cache += sum(part.weight for part in plan.parts if part.origin.filters)
     if isinstance(config.tokenizer, Training):
         counted = [part for part in plan.parts if part.origin.split == "train"]
         cache += sum(_ranges(part) * word_counts(part.weight / _ranges(part)) for part in counted)

@@ -25,7 +25,7 @@ def _figures(split: Totals) -> str:
         written += f" ({percent(trained, split.tokens or 0)} trained)"
     if split.padding:
         written += f" and {split.padding:,} of padding ({percent(split.padding, split.positions)})"
-    dropped = [f"{count:,} {reason}" for reason, count in split.dropped.items() if count]
+    dropped = [f"{count:,} {reason}" for reason, count in split.dropped_by_filter.items() if count]
     return f"{written}; {'dropped ' + ', '.join(dropped) if dropped else 'none dropped'}"
 
 

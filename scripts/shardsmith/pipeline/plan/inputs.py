@@ -3,12 +3,13 @@
 import os
 import re
 import sysconfig
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from glob import escape
 from pathlib import Path
 
 from shardsmith.pipeline.config import Config, RankFile, Source
+from shardsmith.pipeline.settings.filters import Filter
 from shardsmith.pipeline.settings.tuning import Tuning
 from shardsmith.sources.base import Reading, Stamp
 from shardsmith.sources.discover import Found, class_names, find_files
@@ -31,6 +32,7 @@ class FileSet:
     where: str | None = None
     transform: str | None = None
     tuning: Tuning | None = None
+    filters: Sequence[Filter] = ()
 
     @property
     def stamps(self) -> list[Stamp]:
@@ -42,13 +44,27 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
         files = _without_model(find_files(_pattern(source.path), output, config.output), config)
         reading = _reading(config, source, files)
         limit, where, transform = [config.of_source(source, key) for key in ("limit", "where", "transform")]
+        tuning, filters = config.tuning_of(source), config.of_source(source, "filters")
         by_split: dict[str, list[Found]] = {}
         for file in files:
             by_split.setdefault(source.split or file.split, []).append(file)
         for split, own in by_split.items():
             yield FileSet(
-                name, split, reading, own, source.text or config.text, limit, where, transform, config.tuning_of(source)
+                name, split, reading, own, source.text or config.text, limit, where, transform, tuning, filters
             )
+
+
+def test_sets(config: Config, output: Path) -> Iterator[FileSet]:
+    """Those of `decontaminate`. All files of one are read, whatever split their names suggest."""
+    given = [
+        Source(**own.model_dump(exclude={"ngram"}, exclude_unset=True, exclude_none=True))
+        for own in config.decontaminate
+    ]
+    for source, name in zip(given, _names(given), strict=True):
+        files, text = find_files(source.path, output, config.output), source.text or config.text
+        text = text if isinstance(text, str) else "text"
+        reading = replace(_reading(config, source, files), text=text, columns=None, classes=None)
+        yield FileSet(name, "test", reading, files, text, where=source.where)
 
 
 def _without_model(files: list[Found], config: Config) -> list[Found]:

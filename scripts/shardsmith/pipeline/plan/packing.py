@@ -55,4 +55,9 @@ def is_plain_npz(config: Config) -> bool:
     """Whether each part's npz shard is just the ids that encoding gives."""
     is_one_text = config.tokenizes and not config.tunes and isinstance(config.input[0].text or config.text, str)
     changes = config.columns, config.keep, config.max_length, config.sequence_length, config.dedup, config.validation
-    return is_one_text and "npz" in config.formats and not (config.npz.compress or any(changes)) and config.seed is None
+    return (
+        is_one_text
+        and "npz" in config.formats
+        and not (config.npz.compress or any(changes) or config.decontaminate)
+        and config.seed is None
+    )

@@ -1,6 +1,7 @@
 """From parts to pipelines of finished records. This is where it is decided which results are cached."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from math import ceil
 
 from shardsmith.core.files import fingerprint
@@ -61,17 +62,20 @@ def cached(jobs: Jobs, step: str, given: list[Planned], sink: CacheBlocks) -> li
 
 
 def prepared(jobs: Jobs, parts: list[Part], preparations: dict[str, Preparation]) -> list[Planned]:
-    """The parts' records as `where` and `transform` leave them, with their texts."""
-    read = [_read(jobs, part, preparations[part.origin.source]) for part in parts]
-    costly = [number for number, part in enumerate(parts) if part.origin.transform]
-    for number, planned in zip(
-        costly, cached(jobs, "transform", [read[n] for n in costly], CacheBlocks()), strict=True
-    ):
-        read[number] = planned
-    return [one.then(*preparations[part.origin.source].rest) for one, part in zip(read, parts, strict=True)]
+    """The parts' records as `where`, `transform` and the filters leave them, with their texts."""
+    own = [preparations[part.origin.source] for part in parts]
+    found = [read(jobs, part, preparation) for part, preparation in zip(parts, own, strict=True)]
+    found = _cached_where(jobs, "transform", found, [bool(part.origin.transform) for part in parts])
+    found = [one.then(*preparation.rest, *preparation.filters) for one, preparation in zip(found, own, strict=True)]
+    return _cached_where(jobs, "filtering", found, [bool(preparation.filters) for preparation in own])
 
 
-def _read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
+def _cached_where(jobs: Jobs, step: str, given: list[Planned], are_costly: list[bool]) -> list[Planned]:
+    done = iter(cached(jobs, step, list(compress(given, are_costly)), CacheBlocks()))
+    return [next(done) if is_costly else one for one, is_costly in zip(given, are_costly, strict=True)]
+
+
+def read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
     origin = part.origin
     files = part.stamps if len(part.stamps) <= _LONGEST_FILE_LIST else jobs.listing(part.stamps)
     spec = specs.Part(
@@ -99,10 +103,14 @@ class Selection:
     """Those that apply on both sides of the hold-out."""
     inputs: list[str] = field(default_factory=list)
 
+    def applied(self, planned: Planned) -> Planned:
+        """Without the hold-out."""
+        return planned.then(Select(self.later), inputs=self.inputs) if self.later else planned
+
     def sides(self, planned: Planned, validation: float) -> list[Planned]:
         """What stays in the part's split and, with `validation`, what is held out of it."""
         if not (self.marks_file and validation and planned.split == "train"):
-            return [planned.then(Select(self.later), inputs=self.inputs) if self.later else planned]
+            return [self.applied(planned)]
         stays, leaves = (
             planned.then(Select([HoldOut(self.marks_file, validation, side), *self.later], side), inputs=self.inputs)
             for side in (False, True)

@@ -41,6 +41,7 @@ class Preparation:
     rest: list[Stage] = field(default_factory=list)
     """Those that make the texts and choose the fields."""
     examples: Examples | None = None
+    filters: list[Stage] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from shardsmith.core.column_names import PAIR, TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.pipeline.config import ROW_COLUMNS, Config
 from shardsmith.pipeline.part_reader import with_origin
+from shardsmith.pipeline.plan import filtering
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens
 from shardsmith.pipeline.plan.source_probe import SourceProbe, sample, through, types_of
@@ -22,6 +23,8 @@ from shardsmith.stages.project import Project
 from shardsmith.stages.rows import Rows
 from shardsmith.stages.token_lists import TokenLists, lengths
 
+NO_FIELDS = Project({}, schemas.encode(pa.schema([])))
+
 
 def probe(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], Finishing]:
     """The preparation of each source, by its name. The first source of the train split decides the types."""
@@ -31,6 +34,12 @@ def probe(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], 
             probes[files.source] = SourceProbe(files)
     prepare = _for_tokenizer if config.tokenizes else _as_records
     preparations, schema, finishing = prepare(config, list(probes.values()))
+    records = None if config.tokenizes else schema
+    filtering.check_matching(config, records)
+    preparations = [
+        filtering.with_filters(own, source.files, records)
+        for own, source in zip(preparations, probes.values(), strict=True)
+    ]
     schema = through([*finishing.dropping, *finishing.shaping], schema)
     for name in config.formats:
         formats.check(name, blocks.subschema(schema, blocks.visible(schema)), config.options_of(name))
@@ -42,7 +51,7 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
 
     keep, kept, preparations = config.keep or {}, None, []
     for source in probes:
-        project = Project({}, schemas.encode(pa.schema([])))
+        project = NO_FIELDS
         if keep:
             with source.blaming("keep"):
                 kept = kept or types_of(source.available, keep)
@@ -63,7 +72,7 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
     return preparations, schema, finishing_of_tokens(config, config.tunes and not has_pairs, has_pairs)
 
 
-def of_texts(source: SourceProbe, project: Project, needs_whole_documents: bool = False) -> Preparation:
+def of_texts(source: SourceProbe, project: Project = NO_FIELDS, needs_whole_documents: bool = False) -> Preparation:
     """Where a single field is all that is needed, the readers give its documents themselves."""
     files, text = source.files, source.files.text
     is_field = isinstance(text, str) and ("{" not in text or columns.resolve(source.fields, text))

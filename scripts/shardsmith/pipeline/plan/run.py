@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shardsmith import __version__
 from shardsmith.core import serial
@@ -17,12 +18,18 @@ from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
 from shardsmith.pipeline.plan.packing import is_plain_npz, packing
 from shardsmith.pipeline.plan.parts import Archive, Part, divide
+from shardsmith.pipeline.plan.pipelines import Planned, Selection
 from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens, users_templates
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.pipeline.rules import STEPS
+from shardsmith.pipeline.settings.matching import Near
 from shardsmith.pipeline.sinks import CacheBlocks
 from shardsmith.stages.base import Stage
 from shardsmith.stages.encode import Encode
+from shardsmith.stages.model import Model
+
+if TYPE_CHECKING:
+    from shardsmith.pipeline.plan.overlap import OverlapPlan
 
 
 class Plan:
@@ -38,6 +45,7 @@ class Plan:
         self._model = ModelPlan(config, {files.split for files in sets}) if config.tokenizes else None
         self.preparations, self.finishing = _stages(config, sets)
         self.sets = [replace(files, reading=self.preparations[files.source].reading) for files in sets]
+        self._overlap = _overlap(config, self.output)
         self.parts = [part for files in self.sets for part in divide(files)]
         self.weight = sum(part.weight for part in self.parts)
         splits = [self._measuring(part) for part in self.parts if isinstance(part, Archive)]
@@ -49,6 +57,7 @@ class Plan:
             [__version__, specs.READING_VERSION, STEPS, self._settings, self.preparations, self.finishing],
             [[part.stamps, part.span, part.origin.split] for part in self.parts],
             self._model and [self._model.identity, self._model.libraries],
+            self._overlap and self._overlap.identity,
         )
         self.index_id, self.tokenizer_id = (self.jobs.id_of(step, everything) for step in ("index", "tokenizer"))
 
@@ -59,16 +68,16 @@ class Plan:
         parts = pipelines.prepared(jobs, [own for part in self.parts for own in self._ranges(part)], self.preparations)
         model, model_files = self._model.add(jobs, parts) if self._model else (None, [])
         jobs.add("tokenizer", specs.PublishTokenizer(model), model_files, self.tokenizer_id)
-        selections = pipelines.selections(jobs, config, parts)
-        if model:
-            vocabulary.require_fit(config, model, self.cache.root)
-            encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
-            encoding = [part.then(*self._encoding(str(part.source), encode), inputs=model_files) for part in parts]
-            parts = pipelines.cached(jobs, "encode", encoding, CacheBlocks(as_npz=is_plain_npz(config)))
+        screens, test_sets = self._overlap.add(jobs, parts) if self._overlap else ([Selection() for _ in parts], None)
+        records = self._encoded(parts, model, model_files) if model else parts
+        records = [
+            screen.applied(one).then(*self.finishing.dropping) for screen, one in zip(screens, records, strict=True)
+        ]
+        selections = self._selections(parts, screens, records)
         finished = [
             side.then(*self.finishing.shaping)
-            for part, selection in zip(parts, selections, strict=True)
-            for side in selection.sides(part.then(*self.finishing.dropping), config.validation)
+            for one, selection in zip(records, selections, strict=True)
+            for side in selection.sides(one, config.validation)
         ]
         shares: list[specs.Share] = []
         if config.seed is not None:
@@ -83,12 +92,37 @@ class Plan:
             model=model,
             templates=users_templates(self.preparations.values()),
             classes={own.source: own.reading.classes for own in self.sets if own.reading.classes},
+            test_sets=test_sets,
             inputs=inputs,
             jobs=[*jobs.by_id, self.index_id],
             tasks=jobs.task_ids,
             is_trial=any(own.limit for own in self.sets),
         )
-        jobs.add("index", spec, [*packed.receipts, inputs, *model_files], self.index_id)
+        jobs.add(
+            "index",
+            spec,
+            [*packed.receipts, inputs, *model_files, *([test_sets.receipt] if test_sets else [])],
+            self.index_id,
+        )
+
+    def _encoded(self, parts: list[Planned], model: Model, model_files: list[str]) -> list[Planned]:
+        config = self.config
+        vocabulary.require_fit(config, model, self.cache.root)
+        encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
+        encoding = [part.then(*self._encoding(str(part.source), encode), inputs=model_files) for part in parts]
+        return pipelines.cached(self.jobs, "encode", encoding, CacheBlocks(as_npz=is_plain_npz(config)))
+
+    def _selections(self, texts: list[Planned], screens: list[Selection], records: list[Planned]) -> list[Selection]:
+        """Dedup and the hold-out. A document that another step drops is never kept in place of its copy."""
+        config = self.config
+        screened = [screen.applied(one) for screen, one in zip(screens, texts, strict=True)]
+        selections = pipelines.selections(self.jobs, config, screened)
+        if isinstance(config.dedup, Near):
+            from shardsmith.pipeline.plan import near
+
+            earlier = near.survivors(self.jobs, records) if self.finishing.dropping else screens
+            near.add(self.jobs, config.dedup.near, config.compared_field, texts, earlier, selections)
+        return selections
 
     def _encoding(self, source: str, encode: Encode) -> list[Stage]:
         if not (examples := self.preparations[source].examples):
@@ -125,12 +159,21 @@ class Plan:
         )
 
 
+def _overlap(config: Config, output: Path) -> "OverlapPlan | None":
+    if not config.decontaminate:
+        return None
+    from shardsmith.pipeline.plan.overlap import OverlapPlan
+
+    return OverlapPlan(config, output)
+
+
 def _stages(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], Finishing]:
     """The usual run, from a field of text to one column of ids, needs no look at the records and so no Arrow."""
-    is_usual = (
-        config.tokenizes and len(config.columns or ()) < 2 and not any([config.keep, config.max_length, config.tunes])
-    )
-    if is_usual and all(own.reading.text and "{" not in own.text and not (own.where or own.transform) for own in sets):
+    others = config.keep, config.max_length, config.tunes, config.decontaminate, isinstance(config.dedup, Near)
+    is_usual = config.tokenizes and len(config.columns or ()) < 2 and not any(others)
+    if is_usual and all(
+        own.reading.text and not ("{" in own.text or own.where or own.transform or own.filters) for own in sets
+    ):
         return {own.source: Preparation(own.reading) for own in sets}, finishing_of_tokens(config)
     from shardsmith.pipeline.plan.probing import probe
 

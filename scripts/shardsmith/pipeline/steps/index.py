@@ -21,7 +21,7 @@ from shardsmith.pipeline.cache import Receipt, without_attempt
 from shardsmith.pipeline.context import JobContext
 from shardsmith.pipeline.steps.report import make_page
 from shardsmith.pipeline.tasks import Result
-from shardsmith.report import origins
+from shardsmith.report import drops, origins
 from shardsmith.report.origins import Account
 
 REJECTED = "rejected.jsonl"
@@ -36,6 +36,10 @@ def run(job: JobContext, spec: specs.Publish) -> None:
         return loaded
 
     accounts = origins.accounts([(own.split, own.source, result(own.result).metrics[own.place]) for own in spec.shares])
+    test_sets = []
+    if spec.test_sets:
+        named = zip(spec.test_sets.names, result(spec.test_sets.result).metrics, strict=True)
+        test_sets = origins.accounts([("test", name, metrics) for name, metrics in named])
     parts = [
         PackedPart(
             split=share.split,
@@ -63,13 +67,14 @@ def run(job: JobContext, spec: specs.Publish) -> None:
         about,
         merged,
         extras,
-        page=partial(make_page, job, spec, accounts),
+        page=partial(make_page, job, spec, accounts, test_sets),
         private={origin.NAME: origin.encode(without_attempt(job.id))},
         is_repair=origin.REPAIRING in os.environ,
     )
 
     # Until the switch, `inspect` needed the earlier map.
     write_whole(job.output / origins.MAP, origins.encode_map(accounts, content), job.output)
+    write_whole(job.output / drops.MAP, drops.encode_map(accounts, test_sets, content), job.output)
     if storage.location != job.output:
         # The run's last lines are made from this copy.
         write_whole(job.output / manifest.NAME, manifest.encode(content), job.output)

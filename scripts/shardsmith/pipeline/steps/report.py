@@ -13,9 +13,14 @@ from shardsmith.report.summary import Summary
 
 
 def make_page(
-    job: JobContext, spec: specs.Publish, accounts: list[Account], rows: list[Row], manifest: dict[str, Any]
+    job: JobContext,
+    spec: specs.Publish,
+    accounts: list[Account],
+    test_sets: list[Account],
+    rows: list[Row],
+    manifest: dict[str, Any],
 ) -> bytes:
-    summary = Summary(manifest, rows, accounts)
+    summary = Summary(manifest, rows, accounts, test_sets)
     for warning in warnings.of(summary):
         job.say(warning)
     model = spec.model.stored(job.cache.root).path if spec.model else None

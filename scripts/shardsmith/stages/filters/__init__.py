@@ -1,0 +1,1 @@
+"""`filters`: the stages that drop documents for their quality, length or language."""

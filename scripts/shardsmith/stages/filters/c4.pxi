@@ -1,0 +1,149 @@
+# C4's pass over the lines of a document, which removes some and counts the sentences of the others.
+
+cdef struct Cleaning:
+    # The settings of the same names.
+    size_t min_line_words
+    size_t max_word_length
+    bint remove_citations
+    bint remove_unpunctuated_lines
+    bint remove_javascript_lines
+    bint remove_policy_lines
+    bint drop_lorem_ipsum
+    bint drop_curly_bracket
+
+cdef enum:
+    PHRASE_COUNT = 8
+    LOREM_IPSUM = 1
+    JAVASCRIPT = 2
+    POLICIES = 0xFC
+
+cdef const char *PHRASES[PHRASE_COUNT]
+PHRASES[:] = [
+    b"lorem ipsum", b"javascript",
+    b"terms of use", b"privacy policy", b"cookie policy", b"uses cookies", b"use of cookies", b"use cookies",
+]
+cdef uint8_t PHRASES_BY_START[1 << 15]  # a bit for each phrase, by the key of its first three letters
+
+
+cdef inline uint32_t next_key(uint32_t key, uint8_t byte) noexcept:
+    """A letter's low five bits are the same in both cases."""
+    return (key << 5 | byte & 31) & 0x7FFF
+
+
+for phrase in range(PHRASE_COUNT):
+    PHRASES_BY_START[next_key(next_key(next_key(0, PHRASES[phrase][0]), PHRASES[phrase][1]), PHRASES[phrase][2])] |= 1 << phrase
+
+
+cdef bint starts_in_any_case(Span text, const char *phrase) noexcept:
+    cdef Character character
+    cdef uint32_t code
+    while phrase[0] and text.start < text.stop:
+        character = first_of(text.start, text.stop)
+        code = character.code | 0x20 if c'A' <= character.code <= c'Z' else character.code
+        if (c'k' if code == 0x212A else code) != <uint32_t>phrase[0]:  # the Kelvin sign's lower case is k
+            return False
+        text.start += character.size
+        phrase += 1
+    return not phrase[0]
+
+
+cdef int phrases_in(Span line) noexcept:
+    cdef uint32_t key = 0
+    cdef int found = 0, phrase
+    cdef size_t place
+    for place in range(size_of(line)):
+        key = next_key(key, line.start[place])
+        if PHRASES_BY_START[key] and place >= 2:
+            for phrase in range(PHRASE_COUNT):
+                if PHRASES_BY_START[key] >> phrase & 1:
+                    found |= starts_in_any_case(Span(line.start + place - 2, line.stop), PHRASES[phrase]) << phrase
+    return found
+
+
+cdef size_t citation_size(Span text) noexcept:
+    """Of [12], [], [edit] or [citation needed] at the start of a text that starts with a bracket; otherwise 0."""
+    cdef const uint8_t *at = text.start + 1
+    cdef Character character
+    if starts_with(text, b"[edit]") or starts_with(text, b"[citation needed]"):
+        at = find(text, c']')
+    while at < text.stop:
+        character = first_of(at, text.stop)
+        if not kinds_of(character.code) & DECIMAL:
+            return at + 1 - text.start if at[0] == c']' else 0
+        at += character.size
+    return 0
+
+
+cdef Span copy_line(Span line, uint8_t *target, bint without_citations) noexcept:
+    cdef uint8_t *end = target
+    cdef const uint8_t *bracket
+    cdef size_t citation
+    while line.start < line.stop:
+        bracket = find(line, c'[') if without_citations else line.stop
+        citation = citation_size(Span(bracket, line.stop)) if bracket < line.stop else 0
+        if bracket < line.stop and not citation:
+            bracket += 1
+        memcpy(end, line.start, bracket - line.start)
+        end += bracket - line.start
+        line.start = bracket + citation
+    return Span(target, end)
+
+
+cdef inline bint is_punctuated(Span line) noexcept:
+    return size_of(line) and (line.stop - 1)[0] in b".?!\"'" and not ends_with(line, b"...")
+
+
+cdef int clean(Document document, Cleaning *settings, uint8_t *target) except -1:
+    """Makes the lines that are kept the document's text, at `target`, which has room for the text and a byte more.
+
+    They keep their words. Only a line that has lost a citation is split again.
+    """
+    cdef Words words = document.words(), kept = document.spare_words
+    cdef Span rest = document.text, line, copy
+    cdef uint8_t *end = target
+    cdef size_t number = 0, first, chunks, length, longest
+    cdef int phrases
+    kept.count = 0
+    while rest.start < rest.stop:
+        line = stripped(take_line(&rest))
+        first, chunks, length, longest = number, 0, 0, 0
+        while number < words.count and document.text.start + words.items[number].start < line.stop:
+            if words.items[number].kinds & AFTER_SPACE:
+                chunks, length = chunks + 1, 0
+            length += words.items[number].characters
+            longest = max(longest, length)
+            number += 1
+        document.removed_lines += chunks > 0
+        if longest > settings.max_word_length or chunks < settings.min_line_words:
+            continue
+        copy = copy_line(line, end, settings.remove_citations)
+        if settings.remove_unpunctuated_lines and not is_punctuated(copy):
+            continue
+        phrases = phrases_in(copy)
+        if settings.drop_lorem_ipsum and phrases & LOREM_IPSUM:
+            document.has_lorem_ipsum = True
+            return 0
+        if settings.remove_javascript_lines and phrases & JAVASCRIPT:
+            continue
+        if settings.drop_curly_bracket and find(copy, c'{') < copy.stop:
+            document.has_curly_bracket = True
+            return 0
+        if settings.remove_policy_lines and phrases & POLICIES:
+            continue
+        document.removed_lines -= chunks > 0
+        length = kept.count
+        if size_of(copy) == size_of(line):
+            kept.make_room(number - first)
+            memcpy(kept.items + kept.count, words.items + first, (number - first) * sizeof(Word))
+            kept.count += number - first
+        else:
+            kept.add_text(copy)
+        document.sentences += count_sentences(kept.items + length, kept.count - length)
+        end += size_of(copy) + 1
+        (end - 1)[0] = c'\n'
+    copy = stripped(Span(target, end))
+    memmove(target, copy.start, size_of(copy))
+    document.text = Span(target, target + size_of(copy))
+    document.characters = count_characters(document.text)
+    document._words, document.spare_words = kept, words
+    return 0

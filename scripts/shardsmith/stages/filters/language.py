@@ -1,0 +1,71 @@
+"""The filter `language`, through py3langid."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith.core import blocks
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.stages.base import Stage
+from shardsmith.stages.context import Context
+from shardsmith.stages.filters.texts import texts_of
+
+EXCERPTS, EXCERPT_BYTES = 8, 200
+"""A longer document is judged by this many excerpts, evenly spaced."""
+
+
+@dataclass(frozen=True)
+class Language(Stage):
+    column: str
+    keep: list[str]
+    min_score: float | None
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        known = sorted(_model().labels)
+        for code in self.keep:
+            if code not in known:
+                near = difflib.get_close_matches(code.lower()[:2], known, n=1, cutoff=1)
+                cure = f"Did you mean `{near[0]}`? " if near else ""
+                raise ShardsmithError(f"`filters`: there is no language {code!r}. {cure}The codes: {' '.join(known)}.")
+        return given
+
+    def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        for block in filter(len, given):
+            context.metrics.thresholds |= {
+                "language:keep": ", ".join(self.keep),
+                "language:min_score": f"at least {self.min_score or 0:g}",
+            }
+            yield self._kept(block, context)
+
+    def _kept(self, block: pa.RecordBatch, context: Context) -> pa.RecordBatch:
+        texts = texts_of(block, self.column)
+        codes, scores = zip(*(identify(texts[row].data) for row in range(len(block))), strict=True)
+        is_other = ~np.isin(codes, self.keep)
+        is_unsure = ~is_other & (np.array(scores) < (self.min_score or 0))
+        for mask, key in (is_other, "keep"), (is_unsure, "min_score"):
+            context.count_dropped(block, mask, f"language:{key}", lambda row: f"{codes[row]}, score {scores[row]:.2f}")
+        return blocks.where(block, ~(is_other | is_unsure))
+
+
+def identify(text: memoryview) -> tuple[str, float]:
+    """The likeliest language of a UTF-8 text, and its probability."""
+    if len(text) > EXCERPTS * EXCERPT_BYTES:
+        starts = (number * (len(text) - EXCERPT_BYTES) // (EXCERPTS - 1) for number in range(EXCERPTS))
+        text = memoryview(b" ".join(text[start : start + EXCERPT_BYTES] for start in starts))
+    code, score = _model().classify(str(text, "utf-8", "ignore"))
+    return code, score
+
+
+@cache
+def _model() -> Any:
+    try:
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    except ImportError:
+        cure = "Install it with `pip install '.[language]'` in Shardsmith's folder"
+        raise ShardsmithError(f"`filters`: `language` needs the extra of that name. {cure}.") from None
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,0 +1,138 @@
+"""`dedup: near` and `decontaminate`."""
+
+from pathlib import Path
+from random import Random
+
+import pytest
+from curation_cases import as_records, changed, dropped, prose
+from stage_runs import build, failure, lines, put, records, refusal, texts, totals
+
+import runs
+from shardsmith.corpus import near, signatures
+
+RESULTS = Path("results")
+
+
+def test_near_copies_across_sources_and_parts(model, tmp_path):
+    originals = [prose(seed) for seed in range(40)]
+    copies = [changed(originals[7], [50]), originals[30].upper().replace(".", " !"), originals[3]]
+    halves = [originals[1][:600] + prose(99, 6), "Short one", "short, one!", "Short two", "?!", "…"]
+    put("a.jsonl", as_records(originals))
+    put("b.jsonl", as_records(copies + halves))
+    build(input=["a.jsonl", "b.jsonl"], tokenizer=model, dedup="near", shard_size="12KB")
+    assert texts() == originals + halves[:2] + halves[3:]
+    assert totals()[2] == {"duplicate": 1, "near_duplicate": 3}
+    listed = [line.split("\t")[:3:2] for line in dropped(tmp_path, "near_duplicate")]
+    assert listed == [
+        [f"b.jsonl, line {own}", f"like {other}"]
+        for own, other in [(1, "a.jsonl, line 8"), (2, "a.jsonl, line 31"), (6, "b.jsonl, line 5")]
+    ]
+    page = (RESULTS / "report.html").read_text()
+    assert "a.jsonl, line 31 · kept, similarity 1.00" in page and originals[30][:30].upper() in page
+
+
+def test_scripts_without_spaces(model):
+    chance = Random(0)
+    first, second = ("".join(chr(chance.randrange(0x4E00, 0x9000)) for _ in range(400)) for _ in range(2))
+    put("data/a.jsonl", as_records([first, second, first[:200] + "船" + first[201:]]))
+    build(tokenizer=model, dedup="near")
+    assert lines() == [[1], [2]]
+
+
+def test_a_document_is_dropped_only_for_one_that_is_kept(model):
+    """Each link of the chain is like the next, and its ends are unlike."""
+    chain = [changed(prose(0, 40), range(5, 5 + 10 * step, 10)) for step in range(0, 48, 2)]
+    put("data/a.jsonl", as_records(chain))
+    build(tokenizer=model, dedup="near")
+    kept = [line for (line,) in lines()]
+    assert kept[0] == 1 and 3 <= len(kept) <= 9 and kept[-1] > 17
+    put("data/a.jsonl", as_records([prose(0) + " and a few more words" * 3, prose(0)]))
+    build(tokenizer=model, dedup="near", max_length=len(runs.library_ids(model, [prose(0)])[0]))
+    assert lines() == [[2]] and totals()[2] == {"overlong": 1}
+
+
+def test_no_near_copy_stands_in_train_while_its_twin_is_held_out(model):
+    put("data/a.jsonl", as_records([changed(prose(seed), [place]) for place in (9, 99) for seed in range(60)]))
+    build(tokenizer=model, dedup="near", validation=0.5)
+    assert sorted(lines() + lines("validation")) == [[number] for number in range(1, 61)]
+
+
+def test_verdicts_depend_on_neither_parts_nor_jobs_nor_the_size_of_runs(monkeypatch):
+    chance = Random(1)
+    documents = [changed(prose(number % 150), [chance.randrange(140)]) for number in range(900)]
+    documents += [changed(prose(150), [chance.randrange(140)]) for _ in range(600)]  # a crowded bucket
+    chance.shuffle(documents)
+    put("data/a.jsonl", as_records(documents))
+    build(tokenizer="none", dedup="near", slots=1)
+    whole = records()
+    assert 151 <= len(whole) <= 160
+    monkeypatch.setattr(near, "SORTED_KEYS", 500)
+    for module in near, signatures:
+        monkeypatch.setattr(module, "RUN_BYTES", 20_000)
+    assert build(tokenizer="none", dedup="near", shard_size="200KB", slots=3)["near_match"] > 2
+    assert records() == whole
+
+
+def test_a_new_file_costs_its_own_signatures_and_the_matching(model, tmp_path):
+    for number in range(3):
+        put(f"data/{number}.jsonl", as_records(prose(10 * number + seed) for seed in range(10)))
+    put("evals.jsonl", [{"question": prose(4)[:200]}])
+    config = {"input": "data", "tokenizer": model, "shard_size": "15KB", "dedup": "near", "filters": ["fineweb"]}
+    runs.run(tmp_path, config | {"decontaminate": {"path": "evals.jsonl", "text": "question"}})
+    before = {path: path.stat().st_mtime_ns for path in RESULTS.glob(".shardsmith/cache/minhash/*")}
+    put("data/3.jsonl", as_records(changed(prose(seed), [3]) for seed in range(10, 20)))
+    jobs = runs.run(tmp_path).jobs
+    assert jobs["filtering"] == jobs["minhash"] == jobs["encode"] == jobs["screen"] == 1 and "test_items" not in jobs
+    assert before and all(path.stat().st_mtime_ns == time for path, time in before.items())
+    assert totals() == (40, 29, {"contaminated": 1, "near_duplicate": 10}) and not runs.run(tmp_path).jobs
+
+
+def words(seed, count):
+    return " ".join(prose(seed).split()[:count])
+
+
+def test_overlap_with_long_and_short_items(model, tmp_path, capsys):
+    instruction = words(50, 15)
+    put("evals/quiz.jsonl", [{"q": f"{instruction} {words(100 + seed, 30)}"} for seed in range(20)])
+    Path("evals/short.txt").write_text(f"{words(200, 7)}\n{words(201, 9)}\n")
+    planted = [
+        words(103, 13).upper().replace(" ", ", "),
+        words(104, 12),
+        instruction,
+        words(200, 7),
+        words(201, 9),
+        words(201, 8),
+    ]
+    put(
+        "data/train.jsonl",
+        as_records(f"{prose(seed, 2)} {text} {prose(seed + 10, 2)}" for seed, text in enumerate(planted)),
+    )
+    put("data/test.jsonl", as_records([words(103, 30)]))
+    sets = [{"path": "evals/quiz.jsonl", "text": "q"}, {"path": "evals/short.txt", "documents": "line"}]
+    build(tokenizer=model, decontaminate=sets)
+    assert lines() == [[2], [3], [4], [6]] and lines("test") == [[1]]
+    assert runs.manifest(RESULTS)["splits"]["train"]["other"] == {"test_set:quiz": 1, "test_set:short": 1}
+    assert dropped(tmp_path, "contaminated") == [
+        "data/train.jsonl, line 1\tcontaminated\tshares text with evals/quiz.jsonl, line 4",
+        "data/train.jsonl, line 5\tcontaminated\tshares text with evals/short.txt, line 2",
+    ]
+    assert f"<mark>{words(201, 9)}</mark>" in (RESULTS / "report.html").read_text()
+    assert "50.0% of the items of the test set short are not looked for" in capsys.readouterr().err
+    assert "encode" not in build(tokenizer=model, decontaminate=[sets[0] | {"ngram": 12}])
+    assert lines() == [[3], [4], [5], [6]]
+
+
+@pytest.mark.parametrize("dedup", [True, "near"])
+def test_a_held_out_copy_of_a_contaminated_document_stays(model, dedup):
+    put("data/train.jsonl", as_records([prose(0), prose(1)]))
+    put("data/validation.jsonl", as_records([prose(0)]))
+    build(tokenizer=model, dedup=dedup, decontaminate="data/validation.jsonl")
+    assert (texts(), texts("validation")) == ([prose(1)], [prose(0)])
+
+
+def test_a_test_set_that_would_find_nothing_is_an_error(model):
+    put("data/a.jsonl", as_records([prose(0)]))
+    put("quiz.jsonl", [{"question": "Why?"}])
+    assert "No data file matches" in refusal(tokenizer=model, decontaminate="missing.jsonl")
+    assert "the fields present are: question" in failure(tokenizer=model, decontaminate="quiz.jsonl")
+    assert "none with 8 words" in failure(tokenizer=model, decontaminate={"path": "quiz.jsonl", "text": "question"})

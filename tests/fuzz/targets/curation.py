@@ -1,0 +1,59 @@
+"""The filters, the word hashes, MinHash and the n-gram search, on awkward and damaged texts."""
+
+from pathlib import Path
+from random import Random
+
+import cases
+import numpy as np
+
+from shardsmith.corpus import _minhash, _words, words
+from shardsmith.pipeline.config import validate
+from shardsmith.stages.filters._rules import split
+from shardsmith.stages.filters.heuristics import Heuristics
+
+WORDS = [*"the of and don't e.g. U.S. 3km a-b [12] [edit] ... … { • # http://a.bc:80/ a@b.cd ( ) '".split(), *"  \n\n."]
+
+
+def check_filters(chance: Random, rows: cases.Ragged) -> None:
+    """Most rules are switched off, so that texts reach the later ones. No text affects its neighbour's verdict."""
+    filters = validate({"input": ".", "tokenizer": "none", "filters": ["fineweb"]}).filters
+    settings = {
+        own.name: {
+            key: None if key[:3] in ("min", "max") and chance.random() < 0.9 else value
+            for key, value in own.settings.items()
+        }
+        for own in filters
+    }
+    judge = Heuristics("", settings).judge()
+    failed, _, _, content, offsets = judge.judge(rows.values, rows.offsets)
+    for row in range(len(rows)):
+        alone = cases.exact([rows[row].tobytes()])
+        verdict, _, _, text, bounds = judge.judge(alone.values, alone.offsets)
+        assert verdict[0] == failed[row] and np.array_equal(text[: bounds[1]], content[offsets[row] : offsets[row + 1]])
+
+
+def check_matching(chance: Random, rows: cases.Ragged) -> None:
+    hashes, starts = _words.Splitter(words.describe).split(rows.values, rows.offsets)
+    hashes, length = hashes.copy(), chance.randint(1, 13)
+    table = _minhash.signatures(hashes, starts)
+    assert np.array_equal(table[0], table[-1]) and _minhash.band_keys(table, 8).shape == (len(rows), 16)
+    places = np.arange(0, max(0, len(hashes) - length + 1), 3)
+    bloom = _words.bloom_filter(_words.ngrams(hashes, places, length))
+    assert np.isin(places, _words.candidates(hashes, length, bloom)).all()
+    numbers = np.arange(len(rows))
+    chooser = _minhash.Chooser(len(rows), 8, 103, chance.randint(1, 4))
+    dropped, kept, _ = chooser.choose(numbers, numbers, np.full(len(rows), 128, np.uint8), table, 0)
+    assert (
+        not np.isin(kept, dropped).any()
+        and (_minhash.agreements(table, dropped.copy(), table, kept.copy()) >= 103).all()
+    )
+
+
+def play(chance: Random, folder: Path) -> str:
+    texts = [cases.text(chance, WORDS) for _ in range(5)]
+    assert all("".join(split(text)[0]) == "".join(text.split()) for text in texts)
+    documents = [cases.damaged(chance, text.encode()) if chance.random() < 0.4 else text.encode() for text in texts]
+    rows = cases.exact([*documents, documents[0]])
+    check_filters(chance, rows)
+    check_matching(chance, rows)
+    return "agreed"
