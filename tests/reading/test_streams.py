@@ -132,8 +132,6 @@ def test_resuming_at_any_step_reads_only_what_is_left(batch_size, data, loads, t
     [
         {"seed": 1},
         {"epoch": 1},
-        {"world_size": 2, "rank": 0},
-        {"batch_size": 2},
         {"buffer_size": 1000},
         {"remainder": "drop"},
         {"weights": {"web": 1, "books": 1, "rare": 1}},

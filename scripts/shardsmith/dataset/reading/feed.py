@@ -98,6 +98,10 @@ class Feed(ABC, Generic[_Item]):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Have passes start where the state was saved. Nothing is read to get there."""
+        self._require_same(state)
+        self._start_at(arguments.whole("The state's step", state.get("step")))
+
+    def _require_same(self, state: Mapping[str, Any]) -> None:
         for name, value in self._settings.items():
             if name not in state or state[name] != value:
                 saved = f"{name}={state[name]!r}" if name in state else f"no {name}"
@@ -105,7 +109,9 @@ class Feed(ABC, Generic[_Item]):
                     f"The state was saved with {saved}, but here {name}={value!r}, which gives another order. "
                     "Resume with the same data set and arguments, or start the epoch anew."
                 )
-        self._start = self._position = arguments.whole("The state's step", state.get("step"))
+
+    def _start_at(self, step: int) -> None:
+        self._start = self._position = step
         self._followed = self._start if self._lent[0] and not pytorch.worker() else None
 
     def __getstate__(self) -> dict[str, Any]:

@@ -98,8 +98,8 @@ class Order:
         for shard, row in enumerate(shards.rows):
             by_source.get(row["source"], []).append(shard)
 
-        self._length, self._quotas = shards.firsts[-1], [quotas[source] for source in by_source]
-        self._phase = chance.below(self._length, 1, seed, Purpose.PHASE, epoch).item()
+        self.length, self._quotas = shards.firsts[-1], [quotas[source] for source in by_source]
+        self._phase = chance.below(self.length, 1, seed, Purpose.PHASE, epoch).item()
         self._rings: list[tuple[_Ring, int]] = []
         weight, taken = 0, self._taken(0)
         for number, (source, own) in enumerate(by_source.items()):
@@ -110,7 +110,7 @@ class Order:
             weight += (
                 sum(max(shards.weight(shard), buffer_size // _SHARDS_PER_BUFFER) for shard in own) * quota // records
             )
-        self.records_per_buffer = max(1, self._length * buffer_size // max(weight, 1))
+        self.records_per_buffer = max(1, self.length * buffer_size // max(weight, 1))
 
     def between(self, start: int, stop: int) -> NDArray[np.int64]:
         """The numbers of the records in this range of the epoch, source by source."""
@@ -119,7 +119,7 @@ class Order:
 
     def _taken(self, position: int) -> list[int]:
         """How many records each source has given by then. Each takes its share of what those before it left."""
-        left, of, taken = position + self._phase, self._length, []
+        left, of, taken = position + self._phase, self.length, []
         for quota in self._quotas:
             taken.append(left * quota // of)
             left, of = left - taken[-1], of - quota

@@ -35,3 +35,10 @@ def share(records: int, rank: int, world_size: int, batch_size: int, remainder: 
     if remainder == "uneven":
         steps = -(-own // batch_size)
     return Share(rank * each + min(rank, more), own, steps, batch_size)
+
+
+def share_or_none(records: int, rank: int, world_size: int, batch_size: int, remainder: Remainder) -> Share:
+    """For the rest of an epoch, which may be too little for a step. The share is then empty."""
+    if records < (world_size * batch_size if remainder == "drop" else 1):
+        return Share(0, 0, 0, batch_size)
+    return share(records, rank, world_size, batch_size, remainder)

@@ -6,14 +6,14 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shardsmith.core.sizes import parse_size
-from shardsmith.dataset.reading import arguments, chance, order, ranks
+from shardsmith.dataset.reading import arguments, order, phases, ranks
 from shardsmith.dataset.reading.buffers import Batch, Buffer, Places
-from shardsmith.dataset.reading.feed import Feed, Turn
+from shardsmith.dataset.reading.feed import STATE_VERSION, Feed, Turn
 from shardsmith.formats.base import Record
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _Loaded = tuple[range, Buffer, Places]
 _PAUSE, _BETWEEN_PAUSES = 1e-6, 3e-4
 """Seconds. The system stretches a pause to about 50 µs."""
+_ELASTIC_VERSION = 2
+"""Of a state with earlier phases, so that a release which knows of none refuses it."""
 
 
 class Stream(Feed[Record | Batch]):
@@ -50,6 +52,7 @@ class Stream(Feed[Record | Batch]):
         self._buffer_size = arguments.whole("buffer_size", parse_size(buffer_size), 1)
         self._quotas = order.quotas(data.shards, weights)
         self._share = ranks.share(len(data), self._rank, world_size, self._batch_size or 1, remainder)
+        self._world_size, self._remainder, self._earlier = world_size, remainder, list[phases.Phase]()
         settings = {
             "data": data.fingerprint,
             "seed": self._seed,
@@ -62,6 +65,28 @@ class Stream(Feed[Record | Batch]):
             "in_groups_for_s3": order.is_grouped(data.shards),
         }
         super().__init__(settings, self._share.steps)
+
+    def state_dict(self) -> dict[str, Any]:
+        earlier = {"version": _ELASTIC_VERSION, "earlier": list(map(list, self._earlier))} if self._earlier else {}
+        return super().state_dict() | earlier
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """The state may be of another `world_size` or `batch_size`. The unseen records are then dealt out anew."""
+        shape = {name: self._settings[name] for name in ("world_size", "batch_size")}
+        version = STATE_VERSION if state.get("version") == _ELASTIC_VERSION else state.get("version")
+        self._require_same({**state, **shape, "version": version})
+        saved = [state.get("world_size"), state.get("batch_size") or 1, state.get("step")]
+        *earlier, last = map(_phase, [*state.get("earlier", ()), saved])
+        is_resized = last[:2] != (self._world_size, self._batch_size or 1)
+        self._earlier = [*earlier, last] if is_resized and last.steps else earlier
+        left = self._deal(self._earlier).records.length if self._earlier else len(self._data)
+        self._share = ranks.share_or_none(left, self._rank, self._world_size, self._batch_size or 1, self._remainder)
+        self._steps = self._share.steps
+        self._start_at(0 if is_resized else last.steps)
+
+    def _deal(self, earlier: list[phases.Phase]) -> phases.Deal:
+        whole = order.Order(self._data.shards, self._quotas, self._seed, self._epoch, self._buffer_size)
+        return phases.current(whole, earlier, self._seed, self._epoch, self._remainder)
 
     def _produce(self, turn: Turn) -> Iterator[Record | Batch]:
         return chain.from_iterable(self._blocks(turn))
@@ -92,19 +117,13 @@ class Stream(Feed[Record | Batch]):
         share = self._share
         if start >= share.steps:
             return
-        epoch = order.Order(self._data.shards, self._quotas, self._seed, self._epoch, self._buffer_size)
-        count = min(share.steps, -(-share.records // epoch.records_per_buffer))
+        deal = self._deal(self._earlier)
 
         def read(number: int) -> _Loaded:
-            steps = range(number * share.steps // count, (number + 1) * share.steps // count)
-            wanted = epoch.between(share.first + share.before(steps.start), share.first + share.before(steps.stop))
-            numbers, repeats = np.unique(wanted, return_counts=True)
-            shuffle = chance.permutation(
-                len(wanted), self._seed, chance.Purpose.BUFFER, self._epoch, self._rank, number
-            )
-            return steps, Buffer(self._data.shards, numbers), np.repeat(np.arange(len(numbers)), repeats)[shuffle]
+            numbers, places = np.unique(deal.shuffled(share, self._rank, number), return_inverse=True)
+            return deal.steps(share, number), Buffer(self._data.shards, numbers), places
 
-        first = ((start + 1) * count - 1) // share.steps
+        first, count = deal.buffer_of(share, start), deal.buffers(share)
         ahead = ThreadPoolExecutor(1, "shardsmith-ahead")
         try:
             coming = ahead.submit(read, first)
@@ -114,3 +133,9 @@ class Stream(Feed[Record | Batch]):
             yield coming.result(), coming
         finally:
             ahead.shutdown(wait=False, cancel_futures=True)
+
+
+def _phase(saved: Any) -> phases.Phase:
+    names = ("world_size", 1), ("batch_size", 1), ("step", 0)
+    given = zip(names, [*saved, None, None], strict=False)
+    return phases.Phase(*(arguments.whole(f"The state's {name}", value, least) for (name, least), value in given))
