@@ -81,12 +81,12 @@ class Given(Pass):
 def test_verdicts_follow_the_origin_and_the_first_reason_counts(tmp_path):
     context = Context(tmp_path, tmp_path, "", print)
     context.metrics.counts.read = 5
-    passes = [Given([0, 1, 1, 1, 1], None), Given([0, 0, 1, 1, 1], "one"), Given([1, 0, 0, 3, 1], "two")]
+    passes = [Given([0, 1, 1, 1, 1], None), Given([0, 0, 1, 1, 1], "one"), Given([1, 0, 0, 1, 1], "two")]
     (block,) = blocks_of(range(5), 5)
     (kept,) = Select(passes).apply([block.take([4, 3, 2, 1, 0])], context)
     counts = context.metrics.counts
-    assert kept["value"].to_pylist() == [4, 3, 3, 3]
-    assert (counts.read, counts.dropped, counts.other) == (4, {"one": 1, "two": 1}, {"repeats": 2})
+    assert kept["value"].to_pylist() == [4, 3]
+    assert (counts.read, counts.dropped) == (4, {"one": 1, "two": 1})
 
 
 def maybe(values):

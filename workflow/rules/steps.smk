@@ -20,6 +20,8 @@ STEP_RULES = {
     "near_match": "Find the documents that share a band, in one range of the keys.",
     "near_compare": "Compare the documents of some parts with their candidates.",
     "near_cluster": "Decide which near-copies are dropped.",
+    "tally": "Count the tokens of each document of some parts, for a mixture.",
+    "mix": "Decide how much of each source goes into the mixture.",
     "shuffle": "Give the records of some parts random keys, and sort them.",
     "pack": "Write the shards of some parts in one format.",
 }

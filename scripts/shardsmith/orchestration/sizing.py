@@ -31,6 +31,8 @@ _SLOWEST = {
     "near_match": 50,
     "near_compare": 20,
     "near_cluster": 200,
+    "tally": 15,
+    "mix": 1000,
     "shuffle": 10,
     "pack": 15,
 }

@@ -19,6 +19,7 @@ from pydantic import (
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
+from shardsmith.pipeline import data_sets
 from shardsmith.pipeline.config_file import read as read
 from shardsmith.pipeline.settings import problems, tuning
 from shardsmith.pipeline.settings.fields import (
@@ -37,6 +38,7 @@ from shardsmith.pipeline.settings.fields import (
     Size,
     Text,
     Texts,
+    TokenCount,
     from_text,
     listed,
     not_boolean,
@@ -75,6 +77,8 @@ class Source(Section):
     chat: ChatKey = False
     prompt: Prompt = None
     completion: Completion = None
+    weight: float | None = Field(None, ge=0, allow_inf_nan=False, description="Its relative share of the tokens.")
+    max_repeats: Count = Field(1, description="How often a mixture may use each of its documents.")
 
     @model_serializer(mode="wrap")
     def _without_inherited_keys(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
@@ -170,6 +174,7 @@ class Config(Section):
     validation: float = Field(0, ge=0, lt=1, description="The share of training documents to hold out.")
     dedup: Dedup = Field(False, description="Drop exact copies (true) or near ones too (near), keeping the first.")
     decontaminate: EvaluationSets = Field([], description="Drop training documents that overlap with these test sets.")
+    token_budget: TokenCount = Field(None, description="The tokens of the train split, such as 10B.")
     npz: NpzOptions = NpzOptions()
     lmdb: LmdbOptions = LmdbOptions()
     mds: MdsOptions = MdsOptions()
@@ -215,7 +220,11 @@ class Config(Section):
         names = [source.name for source in self.input if source.name]
         if len(set(names)) < len(names):
             raise ValueError("two sources have the same `name`. Give each its own")
+        if any(source.weight is not None for source in self.input) and not any(source.weight for source in self.input):
+            raise ValueError("every `weight` is 0. Give a source a share")
         for source in self.input:
+            if source.max_repeats > 1 and not self.mixes:
+                raise ValueError("`max_repeats` bounds what a mixture takes. Set `weight` or `token_budget` too")
             if self.tuning_of(source) and any(own.name == "c4" for own in self.of_source(source, "filters")):
                 raise ValueError(
                     "`c4` removes lines, which it cannot do in a fine-tuning example. Choose other filters"
@@ -284,6 +293,10 @@ class Config(Section):
         return any([self.tuning_of(source) for source in self.input])  # noqa: C419, because each is checked
 
     @property
+    def mixes(self) -> bool:
+        return self.token_budget is not None or any(source.weight for source in self.input)
+
+    @property
     def token_columns(self) -> dict[str, str]:
         """With a tokenizer and one text, the kind of each column."""
         return self.columns or (tuning.COLUMNS if self.tunes else {"tokens": "tokens"})
@@ -312,6 +325,6 @@ class Config(Section):
 
 def validate(given: Mapping[str, Any], origin: str = "the config") -> Config:
     try:
-        return Config.model_validate(given)
+        return Config.model_validate({**data_sets.defaults(given), **given})
     except ValidationError as error:
         raise ShardsmithError(problems.describe(error, origin)) from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shardsmith.core import serial
-from shardsmith.pipeline.specs import Part
+from shardsmith.pipeline.specs import Part, ShardRange
 from shardsmith.pipeline.tasks import Loader, Result, result_file
 
 if TYPE_CHECKING:
@@ -31,6 +31,21 @@ class ReadPart(Loader):
         from shardsmith.pipeline import part_reader
 
         return part_reader.read(self.part, context)
+
+
+@dataclass(frozen=True)
+class ReadShard(Loader):
+    part: ShardRange
+
+    def schema(self, context: Context) -> pa.Schema:
+        from shardsmith.pipeline import part_reader, shard_reader
+
+        return part_reader.with_origin(shard_reader.opened(self.part, context).schema)
+
+    def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
+        from shardsmith.pipeline import shard_reader
+
+        return shard_reader.read(self.part, context)
 
 
 @dataclass(frozen=True)

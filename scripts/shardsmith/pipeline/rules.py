@@ -48,6 +48,8 @@ STEPS = dict(
         _files("near_match", 1, "near", main=".arrow"),
         _files("near_compare", 1, "near", main=".arrow"),
         _files("near_cluster", 1, "near", main=".arrow", examples=".json"),
+        _receipt("tally", 1),
+        _files("mix", 1, main=".json"),
         _receipt("shuffle", 3),
         _receipt("pack", 4),
         _receipt("tokenizer", 1, "tokenizer"),

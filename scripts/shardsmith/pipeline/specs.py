@@ -38,6 +38,20 @@ class Part:
 
 
 @dataclass(frozen=True)
+class ShardRange:
+    """Some records of one shard of a data set that is a source."""
+
+    location: str
+    split: str
+    format: str
+    sha256: str
+    first_record: int
+    """Of the shard, within its split."""
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
 class RunTasks:
     tasks: dict[str, Task]
     """By their ids."""
@@ -138,6 +152,8 @@ class Publish:
     classes: dict[str, list[str]]
     """By source, the names of the classes of images."""
     test_sets: TestSets | None
+    quotas: str | None
+    """The file of the job that decided the mixture."""
     inputs: str
     """A listing of the input files, by source and split."""
     jobs: list[str]

@@ -33,6 +33,7 @@ def render(
         tiles=sections.tiles(summary),
         warnings=warnings.of(summary),
         splits=sections.splits(summary),
+        mixture=sections.mixture(summary),
         lengths=sections.lengths(summary),
         vocabulary=sections.vocabulary_use(summary, cache, speller) if speller else None,
         fit=sections.tokenizer_fit(summary) if speller else None,

@@ -95,6 +95,19 @@ def splits(summary: Summary) -> Splits:
     )
 
 
+class MixtureRow(NamedTuple):
+    name: str
+    colour: int
+    asked: int
+    available: int
+    achieved: int
+
+
+def mixture(summary: Summary) -> list[MixtureRow]:
+    colours, stored = _source_colours(summary), summary.manifest.get("mixture", {})
+    return [MixtureRow(name, colours.get(name, COLOURS - 1), **figures) for name, figures in stored.items()]
+
+
 class SourceFit(NamedTuple):
     name: str
     colour: int
@@ -114,7 +127,10 @@ class TokenizerFit(NamedTuple):
     includes_duplicates: bool
 
 
-def tokenizer_fit(summary: Summary) -> TokenizerFit:
+def tokenizer_fit(summary: Summary) -> TokenizerFit | None:
+    """Return None if this run has tokenized nothing."""
+    if not any(source.tokens for source in summary.sources.values()):
+        return None
     rows = [
         SourceFit(
             name=name,
@@ -173,6 +189,8 @@ class VocabularyUse(NamedTuple):
 
 def vocabulary_use(summary: Summary, cache: Path, speller: Speller) -> VocabularyUse | None:
     """Return None if the counts in the cache are damaged, which is no reason to withhold the data set."""
+    if not summary.vocabularies:
+        return None
     try:
         use = vocabulary.combined([cache / name for name in summary.vocabularies], summary.tokenizer["vocab_size"])
     except origins.DAMAGE:

@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 
 UNKNOWN_SHARE, PADDING_SHARE, INVALID_SHARE = 0.01, 0.3, 0.05
 SPELLING_SHARE, UNSOUGHT_SHARE = 0.01, 0.1
+MIXTURE_TOLERANCE = 0.005
 FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
     found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_examples(summary), *_of_splits(summary)]
-    found += [*funnel.warnings(summary), *_of_test_sets(summary)]
+    found += [*funnel.warnings(summary), *_of_test_sets(summary), *_of_mixture(summary)]
     return [one_line(text) for text in (*found, *trainers.warnings(summary.manifest, summary.rows))]
 
 
@@ -90,6 +91,19 @@ def _of_test_sets(summary: Summary) -> Iterator[str]:
                 f"{percent(unsought, items)} of the items of the test set {account.source} are not looked for, as they "
                 "are too short or hold only common text. Give its `text` more fields, or lower its `ngram`."
             )
+
+
+def _of_mixture(summary: Summary) -> Iterator[str]:
+    mixture = summary.manifest.get("mixture", {})
+    budget = sum(own["asked"] for own in mixture.values())
+    for name, own in mixture.items():
+        if abs(own["achieved"] - own["asked"]) > MIXTURE_TOLERANCE * budget:
+            yield (
+                f"The source {name} gives {own['achieved']:,} tokens where {own['asked']:,} were asked, as its "
+                "documents are large for this budget. Raise `token_budget`, or set `max_length`."
+            )
+    if len(mixture) > 1 and summary.config["shuffle"] is False:
+        yield "The sources of the mixture follow one another. Unless the trainer shuffles, set `shuffle: true`."
 
 
 def _of_splits(summary: Summary) -> Iterator[str]:

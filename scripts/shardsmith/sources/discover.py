@@ -28,6 +28,10 @@ _COMPANION = re.compile(
 )
 
 
+class NoFiles(ShardsmithError):
+    """A source has no data file."""
+
+
 class Found(NamedTuple):
     path: str
     """Can be opened from the working directory, or is a `Remote`."""
@@ -46,7 +50,7 @@ def find_files(pattern: str, exclude: Path, destination: str = "") -> list[Found
     """
     is_url = _URL.match(pattern)
     if not (files := _remote_files(pattern, destination) if is_url else _local_files(pattern, exclude)):
-        raise ShardsmithError(
+        raise NoFiles(
             f"No data file matches the input {pattern}{'' if is_url else f' (from {os.getcwd()})'}. Give `input` a "
             "file, a folder or a glob; hidden files and the outputs of Shardsmith do not count."
         )

@@ -13,6 +13,7 @@ from shardsmith.pipeline.config import Config, RankFile, Training
 from shardsmith.pipeline.plan import source_probe
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.packing import is_plain_npz
+from shardsmith.pipeline.plan.parts import BYTES_PER_TOKEN
 from shardsmith.pipeline.plan.run import Plan
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span
@@ -49,6 +50,9 @@ class Estimator:
         config = self._plan.config
         if not config.tokenizes:
             return Estimate(0, 1, sum(_PER_BYTE.get(name, 1) for name in config.formats))
+        if files.data_set:
+            width = id_type(self._vocab_size).itemsize / BYTES_PER_TOKEN
+            return Estimate(1 / BYTES_PER_TOKEN, 0, width * len(config.formats))
         if not (texts := self._texts(files)):
             return Estimate(0, 0, 0)
         size = sum(len(text.encode()) for text in texts)

@@ -16,6 +16,7 @@ from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.data_sets import DataSet
 from shardsmith.pipeline.plan.inputs import file_sets
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
@@ -36,6 +37,10 @@ _MIN_SHARE = 0.02
 def propose(path: str, target: Path, trainer: str | None = None) -> str:
     """Return the text of the config. It will be saved as `target`, which may lie among the data."""
     output = next(name for n in count(1) if not os.path.lexists(name := f"results-{n}".removesuffix("-1")))
+    if "://" not in path and DataSet.at(path):
+        raise ShardsmithError(
+            f"{path}: is a finished data set. A config needs only `input` and `output` to use it again."
+        )
     found = file_sets(validate({"input": path, "tokenizer": "none"}, "PATH"), Path(output))
     files = [file for own in found for file in own.files]
     is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])

@@ -13,6 +13,8 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.formats import merges
 from shardsmith.pipeline.config import Training
+from shardsmith.pipeline.plan import mixing
+from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.parts import Archive, Part
 from shardsmith.pipeline.plan.run import Plan
 
@@ -55,7 +57,7 @@ def _shards(plan: Plan) -> str:
     if config.validation and counts["train"]:
         counts["validation"] += counts["train"] if config.seed is None else ceil(counts["train"] * config.validation)
     each = {name: len(counts) if merges(name, config.options_of(name)) else counts.total() for name in config.formats}
-    about = "about " * any(isinstance(part, Archive) for part in plan.parts)
+    about = "about " * (config.mixes or any(isinstance(part, Archive) for part in plan.parts))
     shards = ", ".join(counted(number, f"{name} shard") for name, number in each.items())
     return f"Writes {about}{shards} to {config.output}"
 
@@ -64,12 +66,23 @@ def _ranges(part: Part) -> int:
     return max(1, ceil(part.weight / part.origin.reading.shard_size)) if isinstance(part, Archive) else 1
 
 
+def _scaled(estimate: Estimate, weight: int, uses: float) -> Estimate:
+    """The cache holds each document once, however often a mixture uses it."""
+    return Estimate(estimate.tokens * weight * uses, estimate.blocks * weight, estimate.shards * weight * uses)
+
+
 def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     config, sets = plan.config, {id(own): own for own in plan.sets}
     largest = weights.most_common(_LISTED)
+    trained = ((part.origin.source, part.weight) for part in plan.parts if part.origin.split == "train")
+    expected = mixing.expected_uses(config, plan.portions, trained)
+
+    def uses(files: FileSet) -> float:
+        return expected.get(files.source, 1) if files.split == "train" else 1
+
     try:
         estimator = Estimator(plan)
-        sampled = [[weight * figure for figure in estimator.of(sets[key])] for key, weight in largest]
+        sampled = [_scaled(estimator.of(sets[key]), weight, uses(sets[key])) for key, weight in largest]
     except ShardsmithError as error:
         return [f"Warning: the run would stop. {error}"]
     scale = weights.total() / max(1, sum(weight for _, weight in largest))

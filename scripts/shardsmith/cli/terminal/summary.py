@@ -17,7 +17,9 @@ def totals(output: Path) -> list[str]:
 
 def _figures(split: Totals) -> str:
     written = counted(split.documents, "document")
-    if split.records is not None and split.records != split.documents:
+    if repeats := split.other.get("repeats"):
+        written += f" and {counted(repeats, 'repeat')}"
+    if split.records is not None and split.records != split.documents + (repeats or 0):
         written += f" in {counted(split.records, 'record')}"
     if split.tokens:
         written += f", {counted(split.tokens, 'token')}"

@@ -8,11 +8,16 @@ from dataclasses import dataclass, replace
 from glob import escape
 from pathlib import Path
 
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.dataset import index
 from shardsmith.pipeline.config import Config, RankFile, Source
+from shardsmith.pipeline.data_sets import DataSet
 from shardsmith.pipeline.settings.filters import Filter
 from shardsmith.pipeline.settings.tuning import Tuning
+from shardsmith.pipeline.specs import ShardRange
 from shardsmith.sources.base import Reading, Stamp
-from shardsmith.sources.discover import Found, class_names, find_files
+from shardsmith.sources.discover import Found, NoFiles, class_names, find_files
+from shardsmith.storage.locations import at
 from shardsmith.tokenizers.locate import OnHub, locate, rank_file
 
 STDLIB = "stdlib://"
@@ -33,6 +38,9 @@ class FileSet:
     transform: str | None = None
     tuning: Tuning | None = None
     filters: Sequence[Filter] = ()
+    data_set: DataSet | None = None
+    shards: Sequence[tuple[ShardRange, int]] = ()
+    """Of a data set, each of `files` as a whole, with its tokens."""
 
     @property
     def stamps(self) -> list[Stamp]:
@@ -40,8 +48,11 @@ class FileSet:
 
 
 def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
-    for source, name in zip(config.input, _names(config.input), strict=True):
-        files = _without_model(find_files(_pattern(source.path), output, config.output), config)
+    for source, name in zip(config.input, source_names(config.input), strict=True):
+        if isinstance(found := _find(source.path, output, config.output), DataSet):
+            yield from _of_data_set(config, source, name, found)
+            continue
+        files = _without_model(found, config)
         reading = _reading(config, source, files)
         limit, where, transform = [config.of_source(source, key) for key in ("limit", "where", "transform")]
         tuning, filters = config.tuning_of(source), config.of_source(source, "filters")
@@ -54,13 +65,55 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
             )
 
 
+def _find(path: str, output: Path, destination: str) -> list[Found] | DataSet:
+    """A listing leaves our own outputs out, so a bucket is asked for a manifest only if it finds no file."""
+    is_output = os.path.realpath(os.path.expanduser(path)) == os.path.realpath(output) or path.rstrip(
+        "/"
+    ) == destination.rstrip("/")
+    if "://" not in path and not is_output and (found := DataSet.at(path)):
+        return found
+    try:
+        return find_files(_pattern(path), output, destination)
+    except NoFiles:
+        if path.startswith("s3://") and (found := DataSet.at(path)):
+            return found
+        raise
+
+
+def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> Iterator[FileSet]:
+    for key in "transform", "filters", "chat", "prompt", "completion":
+        if key in source.model_fields_set and getattr(source, key):
+            raise ShardsmithError(
+                f"{source.path}: is a finished data set, to which `{key}` cannot apply. Leave it out."
+            )
+    storage, limit, where = at(data.location), config.of_source(source, "limit"), config.of_source(source, "where")
+    by_split: dict[str, list[index.Row]] = {}
+    for row in index.read(storage, data.manifest["index"]).to_pylist():
+        if row["format"] == data.format:
+            by_split.setdefault(source.split or row["split"], []).append(row)
+    for split, rows in by_split.items():
+        files = [Found(storage.name(row["path"]), row["path"], row["bytes"], row["sha256"], split) for row in rows]
+        shards = [
+            (
+                ShardRange(
+                    data.location, row["split"], data.format, row["sha256"], row["first_record"], 0, row["records"]
+                ),
+                row["tokens"],
+            )
+            for row in rows
+        ]
+        yield FileSet(
+            name, split, _reading(config, source, []), files, limit=limit, where=where, data_set=data, shards=shards
+        )
+
+
 def test_sets(config: Config, output: Path) -> Iterator[FileSet]:
     """Those of `decontaminate`. All files of one are read, whatever split their names suggest."""
     given = [
         Source(**own.model_dump(exclude={"ngram"}, exclude_unset=True, exclude_none=True))
         for own in config.decontaminate
     ]
-    for source, name in zip(given, _names(given), strict=True):
+    for source, name in zip(given, source_names(given), strict=True):
         files, text = find_files(source.path, output, config.output), source.text or config.text
         text = text if isinstance(text, str) else "text"
         reading = replace(_reading(config, source, files), text=text, columns=None, classes=None)
@@ -101,7 +154,7 @@ def _reading(config: Config, source: Source, files: list[Found]) -> Reading:
     )
 
 
-def _names(sources: list[Source]) -> Iterator[str]:
+def source_names(sources: list[Source]) -> Iterator[str]:
     taken = {source.name for source in sources}
     for source in sources:
         if source.name:

@@ -58,6 +58,6 @@ def is_plain_npz(config: Config) -> bool:
     return (
         is_one_text
         and "npz" in config.formats
-        and not (config.npz.compress or any(changes) or config.decontaminate)
+        and not (config.npz.compress or any(changes) or config.decontaminate or config.mixes)
         and config.seed is None
     )

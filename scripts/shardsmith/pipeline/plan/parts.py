@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ from shardsmith import sources
 from shardsmith.core.files import fingerprint
 from shardsmith.pipeline.plan.bundles import bundles
 from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.pipeline.specs import ShardRange
 from shardsmith.sources import names
 from shardsmith.sources.base import Reading, Remote, Stamp
 from shardsmith.sources.discover import Found
@@ -18,6 +19,8 @@ from shardsmith.sources.discover import Found
 MOST_LOOKS = 256
 """If more remote files than this call for a look to be weighed, all are weighed by their names and sizes."""
 LARGEST_STREAMED_SHARE = 0.4
+BYTES_PER_TOKEN = 4
+"""Of usual text. Tokens are weighed by it."""
 _THREADS = 8
 _USUAL_RECORD_BYTES = 10_000
 _Value = TypeVar("_Value")
@@ -38,6 +41,8 @@ class Part:
     """The bytes that it holds once decompressed, or a fair estimate."""
     streamed_size: int | None = None
     """Set if the range is of an archive's text, of which there is no copy."""
+    shard_range: ShardRange | None = None
+    """Set if the file is a shard of a data set."""
 
     @cached_property
     def stamps(self) -> list[Stamp]:
@@ -81,6 +86,9 @@ class Archive(Part):
 
 def divide(origin: FileSet) -> Iterator[Part]:
     files, reading = origin.files, origin.reading
+    if origin.data_set:
+        yield from _of_shards(origin)
+        return
     if origin.limit:  # one job reads from the start until it has enough, so no file need be looked at here
         yield Part(origin, files, weight=min(sum(file.size for file in files), origin.limit * _USUAL_RECORD_BYTES))
         return
@@ -95,6 +103,19 @@ def divide(origin: FileSet) -> Iterator[Part]:
             yield Archive(origin, [first], weight=weight)
         else:
             yield from (Part(origin, [first], n, span, weight=weight // len(spans)) for n, span in enumerate(spans))
+
+
+def _of_shards(origin: FileSet) -> Iterator[Part]:
+    """A shard is one part, unless it is much larger than `shard_size`, as a merged one may be."""
+    left = origin.limit or sum(whole.stop for whole, _ in origin.shards)
+    for file, (whole, tokens) in zip(origin.files, origin.shards, strict=True):
+        records = min(whole.stop, left)
+        left, weight = left - records, (tokens * BYTES_PER_TOKEN or file.size) * records // whole.stop
+        count = min(records, max(1, weight // origin.reading.shard_size))
+        for number in range(count):
+            start, stop = records * number // count, records * (number + 1) // count
+            own = replace(whole, start=start, stop=stop)
+            yield Part(origin, [file], number, (start, stop), weight=weight // count, shard_range=own)
 
 
 def _weights(files: list[Found], reading: Reading) -> list[int]:

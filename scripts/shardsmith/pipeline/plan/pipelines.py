@@ -8,7 +8,7 @@ from shardsmith.core.files import fingerprint
 from shardsmith.corpus.passes import Duplicates, HoldOut
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.loaders import ReadCached, ReadPart, ReadShuffled
+from shardsmith.pipeline.loaders import ReadCached, ReadPart, ReadShard, ReadShuffled
 from shardsmith.pipeline.plan.jobs import Done, Jobs, Wanted
 from shardsmith.pipeline.plan.parts import Part
 from shardsmith.pipeline.plan.preparation import Preparation
@@ -52,27 +52,26 @@ class Planned:
         )
 
 
-def cached(jobs: Jobs, step: str, given: list[Planned], sink: CacheBlocks) -> list[Planned]:
-    """The same records, from tasks that run each pipeline once for all that need it."""
-    done = jobs.add_tasks(step, [one.into(sink) for one in given])
-    return [
-        replace(one, pipeline=Pipeline(ReadCached(stem)), inputs=[receipt], stream=None)
-        for one, (stem, receipt) in zip(given, done, strict=True)
-    ]
-
-
 def prepared(jobs: Jobs, parts: list[Part], preparations: dict[str, Preparation]) -> list[Planned]:
     """The parts' records as `where`, `transform` and the filters leave them, with their texts."""
     own = [preparations[part.origin.source] for part in parts]
     found = [read(jobs, part, preparation) for part, preparation in zip(parts, own, strict=True)]
-    found = _cached_where(jobs, "transform", found, [bool(part.origin.transform) for part in parts])
+    found = cached_where(jobs, "transform", found, [bool(part.origin.transform) for part in parts])
     found = [one.then(*preparation.rest, *preparation.filters) for one, preparation in zip(found, own, strict=True)]
-    return _cached_where(jobs, "filtering", found, [bool(preparation.filters) for preparation in own])
+    return cached_where(jobs, "filtering", found, [bool(preparation.filters) for preparation in own])
 
 
-def _cached_where(jobs: Jobs, step: str, given: list[Planned], are_costly: list[bool]) -> list[Planned]:
-    done = iter(cached(jobs, step, list(compress(given, are_costly)), CacheBlocks()))
-    return [next(done) if is_costly else one for one, is_costly in zip(given, are_costly, strict=True)]
+def cached_where(
+    jobs: Jobs, step: str, given: list[Planned], are_costly: list[bool], as_npz: bool = False
+) -> list[Planned]:
+    """The same records. Those of a costly pipeline come from a task that runs it once for all that need them."""
+    done = iter(jobs.add_tasks(step, [one.into(CacheBlocks(as_npz)) for one in compress(given, are_costly)]))
+
+    def from_cache(one: Planned) -> Planned:
+        stem, receipt = next(done)
+        return replace(one, pipeline=Pipeline(ReadCached(stem)), inputs=[receipt], stream=None)
+
+    return [from_cache(one) if is_costly else one for one, is_costly in zip(given, are_costly, strict=True)]
 
 
 def read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
@@ -82,7 +81,7 @@ def read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
         files, part.span, origin.reading, preparation.schema, origin.limit, part.unpacked, part.streamed_size
     )
     return Planned(
-        Pipeline(ReadPart(spec), preparation.first),
+        Pipeline(ReadShard(part.shard_range) if part.shard_range else ReadPart(spec), preparation.first),
         [name for name in (files, part.unpacked) if isinstance(name, str)],
         origin.split,
         origin.source,

@@ -9,9 +9,10 @@ from shardsmith import formats
 from shardsmith.core import blocks, schemas, types
 from shardsmith.core.column_names import PAIR, TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.corpus import mixture
 from shardsmith.pipeline.config import ROW_COLUMNS, Config
 from shardsmith.pipeline.part_reader import with_origin
-from shardsmith.pipeline.plan import filtering
+from shardsmith.pipeline.plan import filtering, tokenized
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens
 from shardsmith.pipeline.plan.source_probe import SourceProbe, sample, through, types_of
@@ -32,10 +33,13 @@ def probe(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], 
     for files in sorted(sets, key=lambda files: files.split != "train"):  # test splits often lack labels
         if files.source not in probes or not probes[files.source].has_records:
             probes[files.source] = SourceProbe(files)
+    tokenized.check_tokenizers(config, sets)
     prepare = _for_tokenizer if config.tokenizes else _as_records
     preparations, schema, finishing = prepare(config, list(probes.values()))
     records = None if config.tokenizes else schema
     filtering.check_matching(config, records)
+    if config.mixes and records is not None and not mixture.token_columns(records):
+        raise ShardsmithError("A mixture counts tokens, and these records have no ids. Set `tokenizer`.")
     preparations = [
         filtering.with_filters(own, source.files, records)
         for own, source in zip(preparations, probes.values(), strict=True)
@@ -57,7 +61,9 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
                 kept = kept or types_of(source.available, keep)
                 project = Project(keep, schemas.encode(kept))
                 through([project], source.available)
-        if source.files.tuning:
+        if source.files.data_set:
+            preparations.append(source.preparation([tokenized.restoring(source.files), project], None, [], "keep"))
+        elif source.files.tuning:
             from shardsmith.pipeline.plan import tuning
 
             preparations.append(tuning.preparation(config, source, project))
@@ -69,7 +75,8 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
     texts = [(TEXT + name, pa.large_string()) for name in names]
     # The type of the ids is known only once the model is loaded, and every format holds either.
     schema = encoded_schema(with_origin(pa.schema([*texts, *(kept or ())])), pa.uint16())
-    return preparations, schema, finishing_of_tokens(config, config.tunes and not has_pairs, has_pairs)
+    has_masks = config.tunes or any(own.files.data_set and own.files.data_set.has_masks for own in probes)
+    return preparations, schema, finishing_of_tokens(config, has_masks and not has_pairs, has_pairs)
 
 
 def of_texts(source: SourceProbe, project: Project = NO_FIELDS, needs_whole_documents: bool = False) -> Preparation:
@@ -108,7 +115,9 @@ def _as_records(config: Config, probes: list[SourceProbe]) -> tuple[list[Prepara
     paths, made = config.columns, dict[str, str]()
     if paths and config.sequence_length:
         paths, made = _stored_and_made(paths, first)
-    if first.files.where or first.files.transform:
+    if config.sequence_length and first.files.data_set:
+        raise ShardsmithError("To make rows of a data set's documents, leave `tokenizer: none` out.")
+    if first.files.where or first.files.transform or first.files.data_set:
         with first.blaming("columns"):
             schema = types_of(first.available, paths or {name: name for name in blocks.visible(first.available)})
     else:
@@ -121,7 +130,7 @@ def _as_records(config: Config, probes: list[SourceProbe]) -> tuple[list[Prepara
 
 
 def _records_of(source: SourceProbe, paths: dict[str, str] | None, schema: pa.Schema) -> Preparation:
-    if not (source.has_records and (source.files.where or source.files.transform)):
+    if not (source.has_records and (source.files.where or source.files.transform or source.files.data_set)):
         return Preparation(replace(source.files.reading, columns=paths), schemas.encode(schema))
     project = Project(paths or {name: name for name in schema.names}, schemas.encode(schema))
     with source.blaming("columns"):

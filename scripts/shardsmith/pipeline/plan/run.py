@@ -12,7 +12,7 @@ from shardsmith.core.wording import counted
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.plan import pipelines, vocabulary
+from shardsmith.pipeline.plan import mixing, pipelines, vocabulary
 from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
@@ -23,7 +23,6 @@ from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishi
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.pipeline.rules import STEPS
 from shardsmith.pipeline.settings.matching import Near
-from shardsmith.pipeline.sinks import CacheBlocks
 from shardsmith.stages.base import Stage
 from shardsmith.stages.encode import Encode
 from shardsmith.stages.model import Model
@@ -45,6 +44,8 @@ class Plan:
         self._model = ModelPlan(config, {files.split for files in sets}) if config.tokenizes else None
         self.preparations, self.finishing = _stages(config, sets)
         self.sets = [replace(files, reading=self.preparations[files.source].reading) for files in sets]
+        self.portions = mixing.portions(config, sets)
+        self._data_sets = {own.source: own.data_set for own in sets if own.data_set}
         self._overlap = _overlap(config, self.output)
         self.parts = [part for files in self.sets for part in divide(files)]
         self.weight = sum(part.weight for part in self.parts)
@@ -68,17 +69,20 @@ class Plan:
         parts = pipelines.prepared(jobs, [own for part in self.parts for own in self._ranges(part)], self.preparations)
         model, model_files = self._model.add(jobs, parts) if self._model else (None, [])
         jobs.add("tokenizer", specs.PublishTokenizer(model), model_files, self.tokenizer_id)
-        screens, test_sets = self._overlap.add(jobs, parts) if self._overlap else ([Selection() for _ in parts], None)
+        texts = [self._with_text(part, model, model_files) for part in parts]
+        screens, test_sets = self._overlap.add(jobs, texts) if self._overlap else ([Selection() for _ in parts], None)
         records = self._encoded(parts, model, model_files) if model else parts
         records = [
             screen.applied(one).then(*self.finishing.dropping) for screen, one in zip(screens, records, strict=True)
         ]
-        selections = self._selections(parts, screens, records)
+        selections = self._selections(texts, screens, records)
         finished = [
-            side.then(*self.finishing.shaping)
+            side
             for one, selection in zip(records, selections, strict=True)
             for side in selection.sides(one, config.validation)
         ]
+        finished, quotas = mixing.mixed(jobs, config, self.portions, finished) if self.portions else (finished, None)
+        finished = [one.then(*self.finishing.shaping) for one in finished]
         shares: list[specs.Share] = []
         if config.seed is not None:
             finished, shares = pipelines.shuffled(jobs, finished, config.seed)
@@ -93,6 +97,7 @@ class Plan:
             templates=users_templates(self.preparations.values()),
             classes={own.source: own.reading.classes for own in self.sets if own.reading.classes},
             test_sets=test_sets,
+            quotas=quotas,
             inputs=inputs,
             jobs=[*jobs.by_id, self.index_id],
             tasks=jobs.task_ids,
@@ -110,7 +115,15 @@ class Plan:
         vocabulary.require_fit(config, model, self.cache.root)
         encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
         encoding = [part.then(*self._encoding(str(part.source), encode), inputs=model_files) for part in parts]
-        return pipelines.cached(self.jobs, "encode", encoding, CacheBlocks(as_npz=is_plain_npz(config)))
+        are_texts = [part.source not in self._data_sets for part in parts]
+        return pipelines.cached_where(self.jobs, "encode", encoding, are_texts, is_plain_npz(config))
+
+    def _with_text(self, part: Planned, model: Model | None, model_files: list[str]) -> Planned:
+        if not (model and part.source in self._data_sets):
+            return part
+        from shardsmith.stages.tokenized import Decode
+
+        return part.then(Decode(model), inputs=model_files)
 
     def _selections(self, texts: list[Planned], screens: list[Selection], records: list[Planned]) -> list[Selection]:
         """Dedup and the hold-out. A document that another step drops is never kept in place of its copy."""
@@ -125,6 +138,10 @@ class Plan:
         return selections
 
     def _encoding(self, source: str, encode: Encode) -> list[Stage]:
+        if (data := self._data_sets.get(source)) and data.tokenizer:
+            from shardsmith.stages.tokenized import SameTokenizer
+
+            return [SameTokenizer(encode.model, data.tokenizer["sha256"], source)]
         if not (examples := self.preparations[source].examples):
             return [encode]
         from shardsmith.pipeline.plan.tuning import encoding
@@ -172,7 +189,8 @@ def _stages(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation]
     others = config.keep, config.max_length, config.tunes, config.decontaminate, isinstance(config.dedup, Near)
     is_usual = config.tokenizes and len(config.columns or ()) < 2 and not any(others)
     if is_usual and all(
-        own.reading.text and not ("{" in own.text or own.where or own.transform or own.filters) for own in sets
+        own.reading.text and not ("{" in own.text or own.where or own.transform or own.filters or own.data_set)
+        for own in sets
     ):
         return {own.source: Preparation(own.reading) for own in sets}, finishing_of_tokens(config)
     from shardsmith.pipeline.plan.probing import probe

@@ -11,6 +11,7 @@ from pathlib import Path
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.dataset import manifest, switch
+from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.plan.inputs import STDLIB, FileSet
 from shardsmith.pipeline.plan.run import Plan
 
@@ -46,16 +47,33 @@ def refuse_example_over_data(plan: Plan) -> None:
         )
 
 
-def doubts(sets: list[FileSet], configs: Sequence[str | Path]) -> Iterator[str]:
+def doubts(settings: Config, sets: list[FileSet], configs: Sequence[str | Path]) -> Iterator[str]:
     """Each may be meant, so none stops the run."""
     for config in configs:
         name = os.path.basename(config)
         alike = (file.path for own in sets for file in own.files if file.path.endswith(name))
         if path := next((path for path in alike if os.path.realpath(path) == os.path.realpath(config)), None):
             yield f"The config {path} is itself read as data. To leave it out, narrow `input`."
+    yield from _of_data_sets(settings, sets)
     if len({own.source for own in sets}) > 1:
         yield from _overlaps(sets)
         yield from islice(_clashing_labels(sets), 1)
+
+
+def _of_data_sets(config: Config, sets: list[FileSet]) -> Iterator[str]:
+    has_texts = any(not own.data_set for own in sets)
+    for name, data in {own.source: own.data_set for own in sets if own.data_set}.items():
+        for key in filter(lambda key: getattr(config, key), ["transform", "filters"]):
+            yield f"`{key}` does not apply to the source {name}, which is a finished data set."
+        if not (config.tokenizes and data.tokenizer):
+            continue
+        if lost := [column for column in data.kept if column not in (config.keep or {}).values()]:
+            yield f"The source {name} has kept {', '.join(lost)}, which is left out here. To store that, set `keep`."
+        for key in "bos", "eos":
+            is_meant = (has_texts or key in config.model_fields_set) and not data.has_masks
+            if is_meant and bool(getattr(config, key)) != (has_it := data.tokenizer["added"][key] is not None):
+                state = f"{'with' if has_it else 'without'} {key.upper()}"
+                yield f"The documents of the source {name} stay {state}, whatever `{key}` says."
 
 
 def _clashing_labels(sets: list[FileSet]) -> Iterator[str]:

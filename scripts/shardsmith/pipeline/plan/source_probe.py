@@ -44,6 +44,8 @@ class SourceProbe:
     @cached_property
     def fields(self) -> pa.Schema:
         """All that the files have."""
+        if self.files.data_set:
+            return schemas.from_json(self.files.data_set.manifest["schema"])
         return self.schema(self._reading)
 
     @cached_property

@@ -5,6 +5,7 @@ import difflib
 import re
 import reprlib
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -46,6 +47,15 @@ def _size(value: Any) -> int:
         return parse_size(value)
     except ShardsmithError as error:
         raise ValueError(str(error)) from None
+
+
+def _tokens(value: Any) -> Any:
+    if (value := from_text(value)) is None:
+        return None
+    match = re.fullmatch(r"(\d[\d_]{0,20}(?:\.\d+)?(?:e\+?\d\d?)?) ?([kmbt]?)", str(value), re.IGNORECASE)
+    if not match or not (count := round(Decimal(match[1]) * 1000 ** " kmbt".index(match[2].lower() or " "))):
+        raise ValueError(f"{shown(value)} will not do. Write a number of tokens, like 500M, 10B or 1.5T")
+    return count
 
 
 def _seed(value: Any) -> Any:
@@ -121,6 +131,7 @@ Fields = Annotated[
 Expression = Annotated[Text | None, BeforeValidator(lambda given: None if given == "null" else given)]
 Function = Annotated[Annotated[Text, AfterValidator(_function)] | None, BeforeValidator(from_text)]
 Size = Annotated[int, BeforeValidator(_size), WithJsonSchema({"type": ["string", "integer"]})]
+TokenCount = Annotated[int | None, BeforeValidator(_tokens), WithJsonSchema({"type": ["string", "number", "null"]})]
 
 
 class Section(BaseModel):

@@ -107,7 +107,12 @@ def _description(
         extras[REJECTED] = _list_rejected(job, accounts)
     extras[provenance.NAME] = scratch_path(job.output)
     inputs = provenance.write_inputs(starmap(provenance.InputFiles, job.load(spec.inputs)), extras[provenance.NAME])
-    about = {"config": spec.config, "versions": versions, "tokenizer": tokenizer, "inputs": inputs}
+    about: dict[str, Any] = {"config": spec.config, "versions": versions, "tokenizer": tokenizer, "inputs": inputs}
+    if spec.quotas:
+        figures = "asked", "available", "achieved"
+        about["mixture"] = {
+            name: {key: getattr(own, key) for key in figures} for name, own in job.load(spec.quotas).items()
+        }
     return about | ({"classes": spec.classes} if spec.classes else {}), extras
 
 

@@ -53,12 +53,16 @@ class Language(Stage):
 
 
 def identify(text: memoryview) -> tuple[str, float]:
-    """The likeliest language of a UTF-8 text, and its probability."""
+    """The likeliest language of a UTF-8 text, and its probability. The library takes one text at a time."""
+    code, score = _model().classify(excerpts(text))
+    return code, score
+
+
+def excerpts(text: memoryview) -> str:
     if len(text) > EXCERPTS * EXCERPT_BYTES:
         starts = (number * (len(text) - EXCERPT_BYTES) // (EXCERPTS - 1) for number in range(EXCERPTS))
         text = memoryview(b" ".join(text[start : start + EXCERPT_BYTES] for start in starts))
-    code, score = _model().classify(str(text, "utf-8", "ignore"))
-    return code, score
+    return str(text, "utf-8", "ignore")
 
 
 @cache

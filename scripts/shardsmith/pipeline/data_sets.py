@@ -1,0 +1,70 @@
+"""A Shardsmith data set as a source: what its manifest says of it. Cheap to import."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from shardsmith.core.column_names import PAIR
+from shardsmith.dataset import manifest as manifests
+from shardsmith.storage.locations import at
+
+_QUICKEST_FORMATS = "npz", "megatron", "litdata", "parquet", "mds"
+
+
+@dataclass(frozen=True)
+class DataSet:
+    location: str
+    manifest: dict[str, Any]
+
+    @classmethod
+    def at(cls, path: str) -> Self | None:
+        """None if no data set lies there."""
+        if not (path.startswith("s3://") or os.path.isfile(os.path.join(os.path.expanduser(path), manifests.NAME))):
+            return None
+        try:
+            return cls(path, manifests.read(path)) if manifests.read_if_ours(at(path)) else None
+        except FileNotFoundError:
+            return None
+
+    @property
+    def format(self) -> str:
+        return next(
+            name for name in (*_QUICKEST_FORMATS, *self.manifest["formats"]) if name in self.manifest["formats"]
+        )
+
+    @property
+    def tokenizer(self) -> dict[str, Any] | None:
+        return self.manifest.get("tokenizer")
+
+    @property
+    def has_masks(self) -> bool:
+        return any("trained" in split["other"] for split in self.manifest["splits"].values())
+
+    @property
+    def kept(self) -> list[str]:
+        return list((self.manifest["config"] or {}).get("keep") or ())
+
+    @property
+    def token_columns(self) -> dict[str, str]:
+        """With their kinds."""
+        names = [name for name in self.manifest["schema"]["columns"] if name not in self.kept]
+        kinds = self.manifest["config"]["columns"] or {}
+        is_one_text = self.has_masks or len(names) == 1
+        return {name: kinds.get(name, name if is_one_text and name not in PAIR else "tokens") for name in names}
+
+
+def defaults(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that a config takes from the local data sets among its sources, unless it has them itself."""
+    sources = given["input"] if isinstance(given.get("input"), list) else [given.get("input")]
+    paths = [source.get("path") if isinstance(source, Mapping) else source for source in sources]
+    found = [own for path in paths if isinstance(path, str) and "://" not in path and (own := DataSet.at(path))]
+    if not found:
+        return {}
+    first, keys = found[0], dict[str, Any]()
+    keys["tokenizer"] = os.path.join(first.location, "tokenizer") if first.tokenizer else "none"
+    if len(found) == len(paths) and given.get("tokenizer") != "none":
+        keys["keep"] = [name for name in first.kept if all(name in own.kept for own in found)] or None
+    if keys.get("keep") or not first.tokenizer or any(own.has_masks for own in found):
+        keys["formats"] = ["parquet"]
+    return keys

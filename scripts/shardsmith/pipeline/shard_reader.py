@@ -1,0 +1,63 @@
+"""Reads some records of a data set's shard as blocks with origins, and accounts for them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith.core import arrays, serial, types
+from shardsmith.core.errors import InputError
+from shardsmith.dataset.reader import Dataset
+from shardsmith.formats.base import Span
+from shardsmith.pipeline.part_reader import numbered, with_origin
+from shardsmith.pipeline.specs import ShardRange
+from shardsmith.sources.origins import Origins
+from shardsmith.stages.context import Context
+from shardsmith.stages.metrics import PartInfo
+
+
+def opened(part: ShardRange, context: Context) -> Dataset:
+    if (key := f"data set {part.location} {part.split} {part.format}") not in context.shared:
+        context.shared[key] = Dataset(part.location, part.split, part.format)
+    data: Dataset = context.shared[key]
+    return data
+
+
+def read(part: ShardRange, context: Context) -> Iterator[pa.RecordBatch]:
+    data, name = opened(part, context), f"{part.location} ({part.split})"
+    places = {(row["sha256"], row["first_record"]): number for number, row in enumerate(data.shards.rows)}
+    if (shard := places.get((part.sha256, part.first_record))) is None:
+        raise InputError(part.location, "was written again during the run", "Run again")
+    first, zero, count = part.first_record + part.start, np.zeros(1, np.int64), 0
+    context.metrics.part = info = PartInfo(serial.fingerprint(part), continues=False)
+    context.locate = lambda origin: (name, f"record {first + origin}")
+    schema = with_origin(data.schema)
+    for start, stop in data.shards.stretches(shard):
+        start, stop = max(start, part.start), min(stop, part.stop)
+        for span in data.shards.load(shard, start, stop) if start < stop else ():
+            with data.shards.reading(shard):
+                block = _block(span, data.schema)
+            yield numbered(block, count, schema)
+            count += span.records
+    context.metrics.counts.read += count
+    info.origins_file = context.save("lines", Origins([name], ["record"], count, zero, zero, zero + first).to_bytes())
+
+
+def _block(span: Span, schema: pa.Schema) -> pa.RecordBatch:
+    """Ids that lie end to end in the shard are not copied. All else is decoded record by record."""
+    columns = {field.name: _mapped(span, field) for field in schema}
+    if rest := [name for name, column in columns.items() if column is None]:
+        records = list(map(span.record, range(span.records)))
+        columns |= {name: pa.array([record[name] for record in records], schema.field(name).type) for name in rest}
+    return pa.RecordBatch.from_arrays(list(columns.values()), schema=schema)
+
+
+def _mapped(span: Span, field: pa.Field) -> pa.Array | None:
+    cells = (span.cells or {}).get(field.name)
+    if not (cells and pa.types.is_large_list(field.type) and types.is_id_list(field.type) and span.records):
+        return None
+    if not np.array_equal(cells.starts[1:], cells.stops[:-1]):
+        return None
+    dtype = types.dtype_of(field.type.value_type)
+    ids = np.frombuffer(cells.data[cells.starts[0] : cells.stops[-1]], dtype)
+    return arrays.of_lists(arrays.of_numbers(ids), arrays.running((cells.stops - cells.starts) // dtype.itemsize))

@@ -1,0 +1,88 @@
+"""The stages for records that an earlier run has tokenized."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from shardsmith import tokenizers
+from shardsmith.core import arrays
+from shardsmith.core.column_names import IDS, MASK, TEXT, TOKENS
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import sha256_of
+from shardsmith.core.ragged import Ragged, id_type
+from shardsmith.sources.arrays import array_of
+from shardsmith.stages.base import Stage
+from shardsmith.stages.columns import NOT_TRAINED
+from shardsmith.stages.context import Context
+from shardsmith.stages.metrics import TokenizerInfo
+from shardsmith.stages.model import Model
+
+
+@dataclass(frozen=True)
+class Restore(Stage):
+    """Adds the ids and the mask as encoding would give them."""
+
+    ids: str
+    mask: str | None
+    mask_is_labels: bool
+    tokenizer: TokenizerInfo
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        ids = pa.large_list(pa.from_numpy_dtype(id_type(self.tokenizer.vocab_size)))
+        return pa.schema([*given, (IDS + TOKENS, ids), *[(MASK, pa.large_list(pa.int8()))] * bool(self.mask)])
+
+    def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        for block in filter(len, blocks):
+            context.metrics.tokenizer = context.metrics.tokenizer or replace(
+                self.tokenizer, added={**self.tokenizer.added}
+            )
+            values = [arrays.numbers(block[self.ids]).astype(id_type(self.tokenizer.vocab_size), copy=False)]
+            if self.mask:
+                values.append(
+                    (arrays.numbers(block[self.mask]) != (NOT_TRAINED if self.mask_is_labels else 0)).view("i1")
+                )
+            made = (Ragged(own, arrays.offsets(block[self.ids])).to_lists() for own in values)
+            yield pa.record_batch([*block.columns, *made], self.schema(block.schema, context))
+
+
+@dataclass(frozen=True)
+class SameTokenizer(Stage):
+    """A model from the hub is known only once a job has fetched it."""
+
+    model: Model
+    sha256: str
+    source: str
+
+    def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        if (key := f"checksum {self.model}") not in context.shared:
+            context.shared[key] = sha256_of(self.model.stored(context.cache).path)
+        if context.shared[key] != self.sha256:
+            raise other_tokenizer(self.source, "`tokenizer` names")
+        yield from blocks
+
+
+def other_tokenizer(source: str, than: str) -> ShardsmithError:
+    return ShardsmithError(
+        f"The source {source} was made with another tokenizer than {than}, so the same id would mean two things. "
+        "Tokenize all sources with one."
+    )
+
+
+@dataclass(frozen=True)
+class Decode(Stage):
+    """Adds the text again, for the passes that compare texts. The library takes one document at a time."""
+
+    model: Model
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        return given.append(pa.field(TEXT + TOKENS, pa.large_string()))
+
+    def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        if (key := f"decoder {self.model}") not in context.shared:
+            context.shared[key] = tokenizers.load(self.model.for_encoding(context.cache), decodes_only=True)
+        for block in filter(len, blocks):
+            assert context.metrics.tokenizer
+            ids, added = Ragged.from_arrow(block[IDS + TOKENS]), context.metrics.tokenizer.added
+            texts = [tokenizers.decode(context.shared[key], ids[row], added) for row in range(len(ids))]
+            yield block.append_column(TEXT + TOKENS, array_of(texts, pa.large_string()))
