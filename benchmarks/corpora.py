@@ -98,6 +98,12 @@ def prose(data: Path, large: bool = False) -> Path:
     return big if large else small
 
 
+def gpt2() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
+
+
 def texts(jsonl: Path) -> list[str]:
     with jsonl.open("rb") as lines:
         return [json.loads(line)["text"] for line in lines]

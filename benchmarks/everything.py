@@ -17,6 +17,8 @@ MODULES = [
     "wordcache",
     "workflow",
     "formats",
+    "tuning",
+    "curation",
     "training",
     "reading",
     "inputs",

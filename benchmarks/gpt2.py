@@ -34,12 +34,6 @@ GIGATOKEN = ["gigatoken, in batches", "gigatoken, in one call"]
 DATATROVE = ["datatrove==0.10.1", "tokenizers<1", "orjson", "regex"]  # it calls what version 1 no longer has
 
 
-def _model() -> Path:
-    from huggingface_hub import hf_hub_download
-
-    return Path(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
-
-
 def _batches(corpus: Path, size: float) -> Iterator[list[str]]:
     batch: list[str] = []
     held = 0
@@ -107,7 +101,7 @@ def _same_documents(outs: dict[str, Path]) -> None:
 
 
 def _race_encoders(bench: Bench, corpus: Path, text: str, warm_target: float) -> None:
-    model, sides = _model(), ["ours", LIBRARY, *GIGATOKEN]
+    model, sides = corpora.gpt2(), ["ours", LIBRARY, *GIGATOKEN]
     results: dict[str, list[dict[str, float]]] = {side: [] for side in sides}
 
     def rival(side: str, out: Path) -> Run:
@@ -156,7 +150,7 @@ def _same_ids(outs: dict[str, Path]) -> None:
 
 def jsonl(bench: Bench) -> None:
     """The input is several files, since datatrove cannot share one among its workers."""
-    model, corpus, python = _model(), bench.corpus("jsonl"), _datatrove_python(bench.data)
+    model, corpus, python = corpora.gpt2(), bench.corpus("jsonl"), _datatrove_python(bench.data)
     folder = bench.scratch / "input"
     folder.mkdir()
     for copy in range(COPIES):

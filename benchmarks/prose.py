@@ -55,12 +55,6 @@ def _config(bench: Bench, input: Path, tokenizer: Any) -> dict[str, Any]:
     return {"input": input, "tokenizer": tokenizer, **scaled}
 
 
-def _gpt2() -> Path:
-    from huggingface_hub import hf_hub_download
-
-    return Path(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
-
-
 def _llama(name: str) -> Path:
     folder = Path(os.environ.get("SHARDSMITH_MAKERS") or HERE.parent / ".venv-makers").absolute()
     environment = os.environ | {"PYTHON": sys.executable}
@@ -129,7 +123,7 @@ def _against_gigatoken(bench: Bench, name: str, tokenizer: Any, eos: int, peers_
 
 
 def gpt2(bench: Bench) -> None:
-    model = _gpt2()
+    model = corpora.gpt2()
     _against_gigatoken(bench, "GPT-2", model, 50256, model)
 
 
@@ -236,7 +230,7 @@ def inputs(bench: Bench) -> None:
     corpus, table, archives = _corpus(bench), bench.scratch / "prose.parquet", bench.scratch / "archives"
     _write_parquet(corpus, table, bench.scaled(ROW_GROUP_BYTES))
     _write_archives(corpus, archives)
-    model, paths = _gpt2(), {"plain": corpus, "parquet": table, "zstd": archives}
+    model, paths = corpora.gpt2(), {"plain": corpus, "parquet": table, "zstd": archives}
     configs = {name: _config(bench, path, model) for name, path in paths.items()}
     runs = bench.race(
         {
