@@ -28,9 +28,9 @@ def _trainer() -> Path:
 
 
 def _write_chats(bench: Bench, count: int) -> Path:
-    sentences = [
-        own + "." for text in corpora.texts(corpora.prose(bench.data)) for own in text.split(". ") if len(own) < 300
-    ]
+    """No sentence has a `<`. Some spell the control token <filename>, which stays text with us and not with the peer."""
+    sentences = [own + "." for text in corpora.texts(corpora.prose(bench.data)) for own in text.split(". ")]
+    sentences = [own for own in sentences if len(own) <= 300 and "<" not in own]
     chance, path = random.Random(0), bench.scratch / f"chats-{count}.jsonl"
     with path.open("w") as file:
         for _ in range(count):
