@@ -28,7 +28,7 @@ def _trainer() -> Path:
 
 
 def _write_chats(bench: Bench, count: int) -> Path:
-    """No sentence has a `<`. Some spell the control token <filename>, which stays text with us and not with the peer."""
+    """No sentence has a `<`. Some spell the control token <filename>, which the peer would take for that token."""
     sentences = [own + "." for text in corpora.texts(corpora.prose(bench.data)) for own in text.split(". ")]
     sentences = [own for own in sentences if len(own) <= 300 and "<" not in own]
     chance, path = random.Random(0), bench.scratch / f"chats-{count}.jsonl"
