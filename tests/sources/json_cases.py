@@ -1,7 +1,7 @@
 """Random JSON Lines, and the comparison of the compiled parser with the others. The fuzzer uses it too."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from unittest.mock import patch
 
 import pyarrow as pa
@@ -35,6 +35,8 @@ WANTED = [
     {"text": "page.body"},
     {"text": None, "columns": {"a": "text", "b": "page.body", "c": "text"}},
     {"text": None, "columns": {"a": "page.é", "b": "text", "c": "note"}, "optional": ["note", "page.é"]},
+    {"text": None, "columns": {"a": "text", "json": "page"}, "as_json": ["json"]},
+    {"text": None, "columns": {"a": "page.body", "b": "text", "json": "page.n"}, "as_json": ["json"]},
 ]
 
 
@@ -81,7 +83,11 @@ def _outcome(path, how, schema, *patches):
             result = read_parts([[Span(path)]], how, schema)
         except InputError as error:
             return str(error)
-    return result.rows, result.origins, result.rejected, result.dropped, result.repaired, result.lines
+    rows = result.rows
+    for row in rows if how.as_json else ():
+        with suppress(TypeError, ValueError):  # The compiled parser keeps the spacing and escapes of the file.
+            row["json"] = json.dumps(json.loads(row["json"]))
+    return rows, result.origins, result.rejected, result.dropped, result.repaired, result.lines
 
 
 def compare(chance, folder):
@@ -91,10 +97,11 @@ def compare(chance, folder):
     schema = how.columns and pa.schema({name: chance.choice([pa.string(), pa.large_string()]) for name in how.columns})
     uncompiled = patch.object(json_strings, "scanning", None), patch.object(spaces, "scanning", None)
     with small_chunks(chance.choice([300, 1 << 20])):
-        with patch.object(jsonl, "_parse_chunk", wraps=jsonl._parse_chunk) as by_arrow:
+        other = "_parse_lines" if how.as_json else "_parse_chunk"
+        with patch.object(jsonl, other, wraps=getattr(jsonl, other)) as fallback:
             found = _outcome(path, how, schema)
         assert found == _outcome(path, how, schema, *uncompiled), content[1100:]
-        if not by_arrow.called:
+        if not fallback.called:
             by_line = patch.object(jsonl, "_parse", return_value=None)
             assert found == _outcome(path, how, schema, by_line), content[1100:]
-    return not by_arrow.called
+    return not fallback.called

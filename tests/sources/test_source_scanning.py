@@ -54,6 +54,17 @@ def test_an_unused_field_that_is_broken_or_unusual_is_declined(value):
         assert texts((line % value + rest).encode()) is None
 
 
+def test_an_array_or_an_object_can_be_taken_as_its_json():
+    def taken(value):
+        parsed = json_strings.parse([b'{"a": %s}' % value], [("a", pa.large_string())], (), as_json=["a"])
+        return parsed and parsed.arrays[0].to_pylist()
+
+    for value in b'[{"b": "\\ud83d\\ude00\\\\ud83d"}, 1]', b"{ }":
+        assert taken(value) == [value.decode()]
+    assert taken(b'"[\\"b\\"]"') == ['["b"]']
+    assert taken(b'["\\ud83d"]') is taken(b"[1,]") is taken(b"1") is None
+
+
 def test_utf8_is_judged_as_python_does():
     def is_valid(text):
         return text.decode(errors="ignore").encode() == text

@@ -13,6 +13,7 @@ cdef extern from "json_strings.h":
         size_t size
         int parent
         uint8_t *out
+        int as_json
 
     ctypedef struct Scanner:
         const uint8_t *end
@@ -31,11 +32,12 @@ def is_utf8(const uint8_t[::1] text):
     return is_valid_utf8(&text[0], text.shape[0])
 
 
-def strings(list pieces, list keys, list targets):
+def strings(list pieces, list keys, list targets, as_json=()):
     """Copy the strings of the wanted keys into `targets`. Return None if any line is declined.
 
     Each piece has whole lines. A key is its name and the index of its parent, or -1. Its target is None if it only
-    leads to other keys, and else has room for all pieces.
+    leads to other keys, and else has room for all pieces. The keys whose indexes are in `as_json` also take an array
+    or an object, as its JSON.
 
     Return the number of lines, and a table of int64 with a row for each record: its line from 0, a bit for each key
     that it has, a bit for each key that has a string, and for each target where its string ends.
@@ -63,7 +65,7 @@ def strings(list pieces, list keys, list targets):
             if target.shape[0] < needed:
                 raise ValueError("a target is too small")
             bases[index] = &target[0]
-        scanner.keys[index] = Key(<bytes?>name, len(name), parent, bases[index])
+        scanner.keys[index] = Key(<bytes?>name, len(name), parent, bases[index], index in as_json)
 
     try:
         for piece in pieces:

@@ -19,6 +19,7 @@ typedef struct {
     size_t size;
     int parent;   /* the index of another key, or RECORD */
     uint8_t *out; /* where its next string goes, with room for the rest of the text; NULL within a path */
+    int as_json;  /* whether an array or an object is copied too, as it is written */
 } Key;
 
 typedef struct {
@@ -190,6 +191,19 @@ static const uint8_t *scan_name(const Scanner *scanner, const uint8_t *name, int
 
 static const uint8_t *scan_container(Scanner *scanner, const uint8_t *at, int key, int depth);
 
+/* Copies an array or an object as it is written. Half of a surrogate pair is declined, as it is in a string. */
+static const uint8_t *copy_container(Scanner *scanner, const uint8_t *start, int depth, uint8_t **target) {
+    const uint8_t *after = scan_container(scanner, start, UNWANTED, depth);
+    if (!after) return NULL;
+    for (const uint8_t *at = start; (at = memchr(at, '\\', after - at));) {
+        uint8_t character[4], *out = character;
+        if (!(at = scan_escape(at, after, &out))) return NULL;
+    }
+    memcpy(*target, start, after - start);
+    *target += after - start;
+    return after;
+}
+
 static inline const uint8_t *scan_value(Scanner *scanner, const uint8_t *at, int key, int depth) {
     const uint8_t *end = scanner->end;
     uint8_t first = byte_at(at, end);
@@ -198,8 +212,10 @@ static inline const uint8_t *scan_value(Scanner *scanner, const uint8_t *at, int
         if (scanner->seen & bit) return NULL;
         scanner->seen |= bit;
         if (!scanner->keys[key].out) return first == '{' ? scan_container(scanner, at, key, depth) : NULL;
-        if (first != '"') return skip_word(at, end, "null");
+        int is_copied_whole = scanner->keys[key].as_json && (first == '[' || first == '{');
+        if (first != '"' && !is_copied_whole) return skip_word(at, end, "null");
         scanner->strings |= bit;
+        if (is_copied_whole) return copy_container(scanner, at, depth, &scanner->keys[key].out);
         return copy_string(at + 1, end, &scanner->keys[key].out);
     }
     switch (first) {

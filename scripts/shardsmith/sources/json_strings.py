@@ -23,9 +23,15 @@ class Parsed(NamedTuple):
 
 
 def parse(
-    pieces: list[bytes | memoryview], wanted: list[tuple[str, pa.DataType]], optional: Collection[str]
+    pieces: list[bytes | memoryview],
+    wanted: list[tuple[str, pa.DataType]],
+    optional: Collection[str],
+    as_json: Collection[str] = (),
 ) -> Parsed | None:
-    """Return an array for each dotted path. None unless all are strings, and the pieces are sound and whole lines."""
+    """Return an array for each dotted path. None unless all are strings, and the pieces are sound and whole lines.
+
+    At the paths in `as_json`, an array or an object gives its JSON.
+    """
     size = sum(map(len, pieces))
     if scanning is None or not wanted or not 0 < size <= _LARGEST_STRING_ARRAY:
         return None
@@ -35,7 +41,10 @@ def parse(
     leaves = [_key_of(path, keys) for path, _ in wanted]
     buffers = {leaf: pa.allocate_buffer(size) for leaf in sorted(leaves)}
     targets = [np.frombuffer(buffers[key], np.uint8) if key in buffers else None for key in keys.values()]
-    if (found := scanning.strings(pieces, list(keys), targets)) is None:
+    whole = {leaf for (path, _), leaf in zip(wanted, leaves, strict=True) if path in as_json}
+    if whole & {parent for _, parent in keys}:  # The scanner does not look for keys within what it copies.
+        return None
+    if (found := scanning.strings(pieces, list(keys), targets, whole)) is None:
         return None
     line_count, table = found
     lines, seen, strings, *ends = np.frombuffer(table, np.int64).reshape(-1, 3 + len(buffers)).T

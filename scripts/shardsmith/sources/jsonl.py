@@ -130,7 +130,9 @@ def _row(kind: pa.DataType, reading: Reading, record: dict[str, Any], line: byte
 
 def _parse(pieces: list[bytes | memoryview], reading: Reading, schema: pa.Schema | None) -> Parsed | None:
     """The wanted columns; None unless sure to be what parsing line by line would give."""
-    parsed = json_strings.parse(pieces, _named_paths(reading, schema), reading.optional or ())
+    paths, names = reading.columns or {}, reading.as_json or ()
+    as_json = {paths[name] for name in names} - {path for name, path in paths.items() if name not in names}
+    parsed = json_strings.parse(pieces, _named_paths(reading, schema), reading.optional or (), as_json)
     if parsed or reading.as_json:
         return parsed
     return _parse_chunk(b"".join(pieces), reading, schema)
