@@ -1,5 +1,6 @@
 """What pyproject.toml cannot say: the compiled modules, and the workflow's place in the wheel."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def compiled(source: Path) -> Extension:
         depends=[str(header) for header in Path(*source.parts[:3]).rglob("*.h")],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
-        extra_compile_args=["-O3", "-ffp-contract=off"],
+        extra_compile_args=["-ffp-contract=off", *([] if "-O0" in os.environ.get("CFLAGS", "").split() else ["-O3"])],
     )
 
 

@@ -60,7 +60,7 @@ def speed(bench: Bench) -> None:
         lambda outs: _same_ids(model, outs),
     )
     what = f"{corpus.stat().st_size / MB:,.0f} MB of text to npz, against split and spm_encode"
-    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=8, smaller_is_better=True)
+    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=30, smaller_is_better=True)
 
 
 def _largest_job(measured: Run) -> float:

@@ -61,7 +61,8 @@ def test_files_that_are_read_twice_and_a_config_among_the_data_are_named(folder,
     assert "mine.yaml is itself read as data" in said
 
     for apart in ["data/a.jsonl", held_out], ["data", {"path": "data", "text": "title"}]:
-        assert not list(slips.doubts(plan_of(input=apart, tokenizer=model).sets, ["mine.yaml"]))
+        plan = plan_of(input=apart, tokenizer=model)
+        assert not list(slips.doubts(plan.config, plan.sets, ["mine.yaml"]))
 
 
 @pytest.mark.parametrize("tokenizer", ["data/tokenizer.model", "data"])
@@ -76,7 +77,8 @@ def test_a_label_that_stands_for_two_classes_is_named(folder):
         runs.write(folder / f"pictures/{name}/1.ppm", b"P6 1 1 255 abc")
 
     def doubts(*names, **config):
-        return list(slips.doubts(plan_of(input=[f"pictures/{name}" for name in names], **config).sets, []))
+        plan = plan_of(input=[f"pictures/{name}" for name in names], **config)
+        return list(slips.doubts(plan.config, plan.sets, []))
 
     assert "label 0 is cat in the source train, but dog in the source val" in doubts("train", "val")[0]
     assert doubts("") == doubts("train", "test") == doubts("train", "val", columns=["image"]) == []

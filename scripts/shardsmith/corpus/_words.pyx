@@ -17,6 +17,10 @@ cdef enum Kind:
 
 cdef enum:
     CHARACTERS = 0x110000
+    AHEAD = 32  # The Bloom filter is larger than the caches, so its words are fetched this many n-grams early.
+
+cdef extern from *:
+    void __builtin_prefetch(const void *address)
 
 cdef uint64_t LETTER_BASE = 0x9FB21C651E98DF25ULL
 
@@ -133,11 +137,12 @@ def ngrams(const uint64_t[::1] words, const int64_t[::1] starts, Py_ssize_t leng
 
 
 cdef inline uint64_t bloom_bits(uint64_t hash) noexcept:
-    return 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63)
+    cdef uint64_t bits = 1ULL << (hash >> 58) | 1ULL << (hash >> 52 & 63) | 1ULL << (hash >> 46 & 63)
+    return bits | 1ULL << (hash >> 40 & 63) | 1ULL << (hash >> 34 & 63)
 
 
 def bloom_filter(const uint64_t[::1] hashes):
-    """Has 16 to 32 bits for each hash. The three that a hash sets lie in one word, so a look-up is one load."""
+    """Has 16 to 32 bits for each hash. The five that a hash sets lie in one word, so a look-up is one load."""
     table = np.zeros(1 << int(hashes.shape[0] // 4).bit_length(), np.uint64)
     cdef uint64_t[::1] out = table
     cdef Py_ssize_t row
@@ -156,12 +161,17 @@ def candidates(const uint64_t[::1] words, Py_ssize_t length, const uint64_t[::1]
     cdef int64_t[::1] out = starts
     cdef uint64_t mask = bloom.shape[0] - 1, leading = power(length - 1), hash
     cdef uint64_t rolling = polynomial(&words[0], length - 1)
-    cdef Py_ssize_t start, count = 0
-    for start in range(words.shape[0] - length + 1):
-        rolling = rolling * WORD_BASE + words[start + length - 1]
-        hash = mixed(rolling)
-        rolling -= words[start] * leading
-        if bloom_bits(hash) & ~bloom[hash & mask] == 0:
-            out[count] = start
-            count += 1
+    cdef uint64_t waiting[AHEAD]
+    cdef Py_ssize_t start, count = 0, total = words.shape[0] - length + 1
+    for start in range(total + AHEAD):
+        if start >= AHEAD:
+            hash = waiting[start & (AHEAD - 1)]
+            if bloom_bits(hash) & ~bloom[hash & mask] == 0:
+                out[count] = start - AHEAD
+                count += 1
+        if start < total:
+            rolling = rolling * WORD_BASE + words[start + length - 1]
+            waiting[start & (AHEAD - 1)] = hash = mixed(rolling)
+            rolling -= words[start] * leading
+            __builtin_prefetch(&bloom[hash & mask])
     return starts[:count]
