@@ -86,6 +86,20 @@ def count_items(array: pa.Array) -> int:
     return int(np.diff(offsets(array))[valid(array)].sum()) if array.null_count else len(items(array))
 
 
+def take(array: pa.Array, rows: pa.Array) -> pa.Array:
+    """Arrow copies a list item by item, and a bytes value at once. So lists of integers are taken as bytes."""
+    type = array.type
+    is_ragged = pa.types.is_large_list(type) or pa.types.is_list(type)
+    if not (is_ragged and pa.types.is_integer(type.value_type) and len(rows)) or has_nulls(array):
+        return array.take(rows)
+    values = numbers(array)
+    buffers = [None, pa.py_buffer(offsets(array) * values.itemsize), pa.py_buffer(values)]
+    taken = pa.Array.from_buffers(pa.large_binary(), len(array), buffers).take(rows)
+    bounds = (offsets(taken) // values.itemsize).astype(_stored_offsets(array).dtype)
+    children = [of_numbers(content(taken).view(values.dtype))]
+    return pa.Array.from_buffers(type, len(rows), [None, pa.py_buffer(bounds)], children=children)
+
+
 def running(sizes: NDArray[Any]) -> NDArray[np.int64]:
     """The offsets of things of these sizes."""
     result = np.zeros(len(sizes) + 1, np.int64)

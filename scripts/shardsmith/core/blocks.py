@@ -39,7 +39,14 @@ def flags(block: pa.RecordBatch, name: str) -> NDArray[np.bool_]:
 
 def where(block: pa.RecordBatch, mask: NDArray[np.bool_]) -> pa.RecordBatch:
     """Nothing is copied if all rows are kept."""
-    return block if mask.all() else block.filter(arrays.of_flags(mask))
+    return block if mask.all() else take(block, np.flatnonzero(mask))
+
+
+def take(block: pa.RecordBatch, rows: NDArray[np.intp]) -> pa.RecordBatch:
+    indices = arrays.of_numbers(np.ascontiguousarray(rows))
+    if not block.num_columns:
+        return block.take(indices)
+    return pa.RecordBatch.from_arrays([arrays.take(column, indices) for column in block.columns], schema=block.schema)
 
 
 def joined(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:

@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from shardsmith.core.blocks import take
+
 RUN_BYTES = 48_000_000
 """About the most that is sorted at a time."""
 KEYS = 1 << 64
@@ -37,11 +39,11 @@ def in_runs(blocks: Iterable[pa.RecordBatch], run_bytes: int | None = None) -> I
 
 
 def by_key(block: pa.RecordBatch) -> pa.RecordBatch:
-    return pa.concat_batches([block.take(piece) for piece in key_order(block)])
+    return pa.concat_batches([take(block, piece) for piece in key_order(block)])
 
 
 def key_order(block: pa.RecordBatch) -> list[NDArray[np.intp]]:
-    """The rows by key, in pieces to take one at a time: Arrow needs an index of 8 bytes for each item of a list."""
+    """The rows by key, in pieces to take one at a time: Arrow needs an index of 8 bytes for each item of most lists."""
     order = np.argsort(block[0].to_numpy(), kind="stable")
     return np.array_split(order, max(1, min(len(order), block.nbytes // _PIECE_BYTES)))
 

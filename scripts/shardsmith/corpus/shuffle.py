@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith.core import arrays
+from shardsmith.core.blocks import take
 from shardsmith.core.column_names import PART
 from shardsmith.corpus import runs
 
@@ -29,5 +30,5 @@ def gather(paths: list[Path], bucket: int, buckets: int) -> Iterator[pa.RecordBa
         parts, block = np.repeat(places, list(map(len, found))), pa.concat_batches(found)
         del found
         for piece in runs.key_order(block):
-            yield block.remove_column(0).take(piece).append_column(PART, arrays.of_numbers(parts[piece]))
+            yield take(block.remove_column(0), piece).append_column(PART, arrays.of_numbers(parts[piece]))
         del block

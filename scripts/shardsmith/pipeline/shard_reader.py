@@ -16,10 +16,14 @@ from shardsmith.stages.context import Context
 from shardsmith.stages.metrics import PartInfo
 
 
+def _key(part: ShardRange) -> str:
+    return f"data set {part.location} {part.split} {part.format}"
+
+
 def opened(part: ShardRange, context: Context) -> Dataset:
-    if (key := f"data set {part.location} {part.split} {part.format}") not in context.shared:
-        context.shared[key] = Dataset(part.location, part.split, part.format)
-    data: Dataset = context.shared[key]
+    if _key(part) not in context.shared:
+        context.shared[_key(part)] = Dataset(part.location, part.split, part.format)
+    data: Dataset = context.shared[_key(part)]
     return data
 
 
@@ -39,6 +43,7 @@ def read(part: ShardRange, context: Context) -> Iterator[pa.RecordBatch]:
                 block = _block(span, data.schema)
             yield numbered(block, count, schema)
             count += span.records
+    context.shared.pop(_key(part), None)  # Otherwise the pages of every shard would stay in the job's memory.
     context.metrics.counts.read += count
     info.origins_file = context.save("lines", Origins([name], ["record"], count, zero, zero, zero + first).to_bytes())
 
