@@ -231,13 +231,18 @@ def overlap(bench: Bench) -> None:
     items = _write(bench.scratch / "items.jsonl", [*made_up, *(text[:300] for text in texts[:100])])
     config = {"input": corpus, "tokenizer": corpora.gpt2(), "decontaminate": items}
     runs = bench.race(
-        {"ours": lambda out: workflow(config, out, cores=1)},
+        {
+            "ours": lambda out: workflow(config, out, cores=1),
+            "without": lambda out: workflow(config | {"decontaminate": []}, out, cores=1),
+        },
         lambda outs: same(
             "the planted items that are found", len(_dropped(outs["ours"], "contaminated").keys() & range(100)), 100
         ),
     )
     speed = corpus.stat().st_size / MB / runs["ours"].seconds
     report(f"{bench.scaled(100_000):,} items and GPT-2, the whole run on one core", speed, None, "MB/s", at_least=50)
+    speed = corpus.stat().st_size / MB / (runs["ours"].seconds - runs["without"].seconds)
+    report("by the time that it adds to the same run without it", speed, None, "MB/s", at_least=50)
     report("peak memory of any process", runs["ours"].peak, None, "MB", at_most=600)
 
 
