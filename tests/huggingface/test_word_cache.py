@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from hf_cases import BERT, added, download, encode, save
+from hf_cases import BERT, added, download, encode, fields_of, save
 from sentencepiece import SentencePieceTrainer
 from word_cases import (
     GEMMA_SPLIT,
@@ -15,6 +15,7 @@ from word_cases import (
     MARK_SPACES,
     SHAPES,
     T5,
+    WORDS_THEN_MARKS,
     XLMR,
     metaspace,
     nasty_texts,
@@ -140,6 +141,40 @@ def test_the_library_is_asked_once_for_each_word():
     assert encode(kernel, ["a b, b\nc"]) == [[1037, 1038, 1010, 1038, 1039]]
     assert encode(kernel, ["a b d,"]) == [[1037, 1038, 1040, 1010]]
     assert asked == ["a", " b", ",", "\nc", " d"]
+
+
+PLAIN = [chr(point) for point in range(0x21, 0x10000) if not 0xD800 <= point < 0xE000]
+
+
+@pytest.mark.parametrize(("lowercase", "strip_accents"), [(True, None), (False, None), (False, True), (True, False)])
+def test_each_character_is_normalised_and_split_as_the_library_does_for_bert(tmp_path, lowercase, strip_accents):
+    fields = fields_of(BERT)
+    tokens = ["[UNK]", *PLAIN, *(f"##{one}" for one in PLAIN)]
+    fields = fields | {"added_tokens": [], "post_processor": None}
+    fields["model"] = fields["model"] | {"vocab": {token: id for id, token in enumerate(tokens)}}
+    fields["normalizer"] = fields["normalizer"] | {"lowercase": lowercase, "strip_accents": strip_accents}
+    words = [f"a{one}b {one}{one}" for one in PLAIN]
+    assert_same(HuggingFace(save(tmp_path, fields)), [" ".join(words[n : n + 16]) for n in range(0, len(words), 16)])
+
+
+def test_each_character_is_normalised_and_split_as_the_library_does_for_t5(tmp_path):
+    model = {"type": "Unigram", "unk_id": 0, "vocab": [[one, -1.5] for one in ("<unk>", *PLAIN)]}
+    fields = small(normalizer=precompiled(), pre_tokenizer=WORDS_THEN_MARKS, model=model)
+    words = [f"a{one}\u00bd {one}{one} \uff76{one}" for one in PLAIN]
+    assert_same(HuggingFace(save(tmp_path, fields)), [" ".join(words[n : n + 16]) for n in range(0, len(words), 16)])
+
+
+@pytest.mark.parametrize(("name", "special"), [(BERT, "[MASK]"), (T5, "</s>")])
+def test_the_library_is_asked_only_for_words_that_are_in_doubt(name, special):
+    loaded, asked = library.load(download(name).read_text("utf-8")), []
+
+    def ask(texts):
+        asked.extend(filter(None, texts))
+        return loaded.encode_short(texts)
+
+    text = f"Crème brûlée costs {special} e\u0301 \U0001f600 tokenization"
+    assert encode(Kernel(cuts.find(loaded), ask, 32100, 10, loaded), [text]) == loaded.encode_short([text])
+    assert asked[:1] == [f" {special}"] and not any("br" in word or "token" in word for word in asked)
 
 
 def test_an_error_of_the_library_names_the_file_and_leaves_the_cache_sound(tmp_path):

@@ -85,7 +85,7 @@ class HuggingFace:
         if cuts.is_candidate(self._library):
             from shardsmith.tokenizers.wordcache.kernel import Kernel as WordCache
 
-            return WordCache(cuts.find(self._library), self._encode_short, self.vocab_size, cache_bits)
+            return WordCache(cuts.find(self._library), self._encode_short, self.vocab_size, cache_bits, self._library)
 
         from shardsmith.tokenizers.bytelevel.from_library import describe
         from shardsmith.tokenizers.bytelevel.kernel import Kernel

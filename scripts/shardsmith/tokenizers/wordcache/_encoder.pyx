@@ -1,9 +1,11 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 # cython: auto_pickle=False
-"""Cut texts into words, copy the ids of those in the cache, and ask the library for the others in batches."""
+"""Cut texts into words, copy the ids of those in the cache, and encode the others: here, or by the library."""
 
 include "../kernel/memory.pxi"
 include "../kernel/cache.pxi"
+include "../kernel/trie.pxi"
+include "models.pxi"
 
 cdef enum:
     STRETCH = 1 << 13  # bytes of a document in hand at a time, and then on to the end of a word
@@ -47,10 +49,11 @@ cdef class Encoder:
     cdef bytes context
     cdef size_t context_ids, width
     cdef object library
+    cdef PlainWords plain
     cdef Cache cache
     cdef Buffer text, bounds, answers, answer_starts
 
-    def __cinit__(self, cuts, library, int width, int cache_bits):
+    def __cinit__(self, cuts, library, PlainWords plain, int width, int cache_bits):
         if width not in (2, 4):
             raise ValueError("ids are 2 or 4 bytes wide")
         memset(self.ends_word, True, sizeof(self.ends_word))
@@ -59,7 +62,7 @@ cdef class Encoder:
         for character in cuts.not_after:
             self.ends_word[min(<size_t>ord(character), <size_t>BEYOND_BMP)] = False
         self.context, self.context_ids = cuts.context.encode(), len(library([cuts.context])[0])
-        self.library, self.width, self.cache = library, width, Cache(cache_bits, 0)
+        self.library, self.plain, self.width, self.cache = library, plain, width, Cache(cache_bits, 0)
         self.text, self.bounds, self.answers, self.answer_starts = Buffer(), Buffer(), Buffer(), Buffer()
 
     def encode(self, const uint8_t[::1] text, const int64_t[::1] offsets):
@@ -137,15 +140,23 @@ cdef class Encoder:
         cdef uint8_t* out = draft.reserve(draft.used + words * MOST_BYTES + OVERRUN) + draft.used
         cdef const uint8_t* word
         cdef const uint8_t* found
-        cdef size_t size
+        cdef size_t size, used
+        cdef Py_ssize_t count
         cache_locate(cache, text, bounds, words, tag, probes)
         probe = cache_copy_quick(probes, probes + words, &out)
         while probe < probes + words:
             word, size = text + bounds[probe - probes], bounds[probe - probes + 1] - bounds[probe - probes]
             found = cache_find(cache, probe, word, size)
+            count = DECLINED if found or self.plain is None else self.plain.encode(word, size)
             if found:
                 memcpy(out, found, probe.home.size)
                 out += probe.home.size
+            elif count != DECLINED:
+                used = out - draft.data
+                out = draft.reserve(used + count * 4 + words * MOST_BYTES + OVERRUN) + used
+                memcpy(out, self.plain.ids.data, count * 4)
+                cache_store(cache, probe, word, size, out, count * 4, NO_LIMIT)
+                out += count * 4
             else:
                 (<uint32_t*>out)[0] = block.miss(word[:size] if tag else self.context + word[:size])
                 out += 4

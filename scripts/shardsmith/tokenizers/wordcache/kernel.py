@@ -6,18 +6,29 @@ import numpy as np
 
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers.compiled import import_compiled
+from shardsmith.tokenizers.library import Library
 from shardsmith.tokenizers.wordcache.cuts import Cuts
+from shardsmith.tokenizers.wordcache.plain import plain_words
 
 
 class Kernel:
-    """`encode` is the library's, and is asked for each word that the cache lacks. An entry takes 48 bytes."""
+    """`encode` is the library's, and is asked for each word that the cache lacks. An entry takes 48 bytes.
+
+    Given the `library`, it encodes plain words itself where it knows the model.
+    """
 
     def __init__(
-        self, cuts: Cuts, encode: Callable[[list[str]], list[list[int]]], vocab_size: int, cache_bits: int = 20
+        self,
+        cuts: Cuts,
+        encode: Callable[[list[str]], list[list[int]]],
+        vocab_size: int,
+        cache_bits: int = 20,
+        library: Library | None = None,
     ) -> None:
         compiled = import_compiled("shardsmith.tokenizers.wordcache._encoder")
         self._type = id_type(vocab_size)
-        self._encoder = compiled.Encoder(cuts, encode, self._type.itemsize, cache_bits)
+        plain = library and plain_words(library, compiled)
+        self._encoder = compiled.Encoder(cuts, encode, plain, self._type.itemsize, cache_bits)
 
     def encode(self, texts: Ragged) -> Ragged:
         ids, offsets = self._encoder.encode(texts.values, texts.offsets)
