@@ -2,6 +2,7 @@
 
 import base64
 import random
+import string
 import sys
 import unicodedata
 
@@ -105,6 +106,18 @@ def test_words_of_megabytes():
     letters = bytes(filter(lambda byte: chr(byte).isalpha(), base64.b64encode(random.Random(0).randbytes(1 << 20))))
     words = [letters.decode(), "a" * (2 << 20), "=" * (1 << 20), " " * (1 << 20) + "x", "\u4e2d\u6587" * (1 << 18)]
     assert_agree([tokenizer, tokenizer.kernel()], words)
+
+
+@pytest.mark.parametrize("length", [2000, 2001])
+def test_a_long_word_whose_first_tokens_depend_on_its_end(tmp_path, length):
+    """Each pair of the chain outranks the one before it, so the merges run from right to left, across windows."""
+    chain, pairs = "a", {}
+    while len(chain) < length:
+        chain += next(one for one in reversed(string.ascii_letters) if (chain[-1], one) not in pairs)
+        pairs[chain[-2], chain[-1]] = None
+    vocab = {token: id for id, token in enumerate([*ALPHABET, *map("".join, pairs)])}
+    tokenizer = HuggingFace(save(tmp_path, small_bpe(vocab=vocab, merges=list(reversed(pairs)))))
+    assert_agree([tokenizer, tokenizer.kernel()], [chain[1] * 3000 + chain[1:]])
 
 
 def random_model(rng: random.Random) -> dict:

@@ -12,6 +12,7 @@ from libc.string cimport memchr
 include "../kernel/memory.pxi"
 include "../kernel/cache.pxi"
 include "../kernel/heap.pxi"
+include "../kernel/long_words.pxi"
 include "splitter.pxi"
 include "added.pxi"
 include "vocabulary.pxi"

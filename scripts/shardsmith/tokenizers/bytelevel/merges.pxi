@@ -13,7 +13,7 @@ cdef struct Symbol:
 
 
 @cython.final
-cdef class Merges:
+cdef class Merges(Merger):
     # A hash table whose slots hold the left id, the right id and the rank, all inverted so that a free one is 0.
     cdef uint64_t* slots
     cdef size_t mask
@@ -82,6 +82,11 @@ cdef class Merges:
             index = (index + 1) & self.mask
         return &self.slots[index]
 
+    cdef inline void look_ahead(self, uint32_t left, uint32_t right) noexcept:
+        cdef uint64_t hash = scramble(<uint64_t>left << ID_BITS | right)
+        prefetch(self.present + (hash >> self.shift - 4) // 8)
+        prefetch(self.slots + (hash >> self.shift))
+
     cdef inline uint32_t rank_of(self, uint32_t left, uint32_t right) noexcept:
         cdef uint64_t pair = <uint64_t>left << ID_BITS | right, mark = scramble(pair) >> self.shift - 4
         cdef uint32_t rank
@@ -94,11 +99,14 @@ cdef class Merges:
     cdef Py_ssize_t encode(self, const uint8_t* word, size_t size, uint32_t* ids) except -1:
         """Reads a byte past the word."""
         cdef size_t index
-        cdef bint is_few = size <= FEW_SYMBOLS
-        if is_few:
-            for index in range(size):
-                is_few &= self.byte_ids[word[index]] != NO_ID
-        return self.merge_few(word, size, ids) if is_few else self.merge_many(word, size, ids)
+        cdef bint drops_none = True
+        cdef Kept kept
+        for index in range(size):
+            drops_none &= self.byte_ids[word[index]] != NO_ID
+        if drops_none:
+            return self.merge_few(word, size, ids) if size <= FEW_SYMBOLS else self.merge_long(word, size, ids)
+        self.merge_window(word, size, size, ids, &kept)
+        return kept.count
 
     cdef inline size_t merge_few(self, const uint8_t* word, size_t size, uint32_t* out) noexcept:
         cdef uint32_t ids[FEW_SYMBOLS + 2]  # the word is at 1 to `size`, between two symbols that never merge
@@ -121,6 +129,8 @@ cdef class Merges:
             order[after[index]] = none
             left, right = before[index], after[after[index]]
             ids[index], after[index], before[right] = id, right, index
+            self.look_ahead(id, ids[right])
+            self.look_ahead(ids[left], id)
             order[index] = self.rank_of(id, ids[right]) << 8 | index
             order[left] = self.rank_of(ids[left], id) << 8 | left
         index = 1
@@ -130,7 +140,7 @@ cdef class Merges:
             index = after[index]
         return count
 
-    cdef Py_ssize_t merge_many(self, const uint8_t* word, size_t size, uint32_t* out) except -1:
+    cdef int merge_window(self, const uint8_t* word, size_t size, size_t before, uint32_t* out, Kept* kept) except -1:
         # A merge takes one item and adds at most two. Items whose rank is out of date are passed over.
         cdef Symbol* symbols = <Symbol*>self.symbols.reserve((size + 1) * sizeof(Symbol))
         cdef uint64_t* heap = <uint64_t*>self.heap.reserve(2 * size * sizeof(uint64_t))
@@ -155,11 +165,12 @@ cdef class Merges:
                 if symbols[index].previous >= 0:
                     items = self.offer(symbols, symbols[index].previous, heap, items)
         index = 0
-        while index < count:
+        while index < count and <size_t>index < before:
             out[written] = symbols[index].id
             written += 1
             index = symbols[index].next
-        return written
+        kept[0] = Kept(index, written, symbols[0].id, symbols[index].id)
+        return 0
 
     cdef inline size_t offer(self, Symbol* symbols, int32_t index, uint64_t* heap, size_t items) noexcept:
         symbols[index].rank = self.rank_of(symbols[index].id, symbols[symbols[index].next].id)

@@ -9,6 +9,7 @@ include "cutter.pxi"
 include "cache.pxi"
 include "unknown.pxi"
 include "heap.pxi"
+include "long_words.pxi"
 include "bpe.pxi"
 include "unigram.pxi"
 

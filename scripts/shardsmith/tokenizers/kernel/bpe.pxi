@@ -15,7 +15,7 @@ cdef struct Symbol:
 
 
 @cython.final
-cdef class Bpe:
+cdef class Bpe(Merger):
     cdef Trie characters, frozen  # user-defined symbols are frozen: they are in no merge
     cdef PairMap merges
     cdef Unknown unknown
@@ -35,6 +35,7 @@ cdef class Bpe:
         cdef uint8_t byte
         self.frozen, self.unknown, self.vocab_size = Trie(model.frozen), Unknown(model), model.vocab_size
         self.symbols, self.heap = Buffer(), Buffer()
+        self.least_overlap = max(map(len, model.frozen), default=0)
         self.characters = Trie({piece: id for piece, id in mergeable.items() if len(piece.decode()) == 1})
         for byte in range(128):
             self.ascii_ids[byte] = self.characters.exact(&byte, 1) & NO_SYMBOL
@@ -50,6 +51,13 @@ cdef class Bpe:
                 seam += char_size(text + seam, size - seam)
 
     cdef Py_ssize_t encode(self, const uint8_t* word, size_t size, uint32_t* ids) except -1:
+        cdef Kept kept
+        if size > FIRST_WINDOW:
+            return self.merge_long(word, size, ids)
+        self.merge_window(word, size, size, ids, &kept)
+        return kept.count
+
+    cdef int merge_window(self, const uint8_t* word, size_t size, size_t before, uint32_t* ids, Kept* kept) except -1:
         cdef Symbol* symbols = <Symbol*>self.symbols.reserve((size + 1) * sizeof(Symbol))
         cdef int32_t count = self.spell(word, size, symbols), index = 0
         cdef size_t written = 0, start
@@ -57,7 +65,7 @@ cdef class Bpe:
             self.merge_few(symbols, count)
         else:
             self.merge_many(symbols, count)
-        while index < count:
+        while symbols[index].start < before:
             if symbols[index].id < self.vocab_size:
                 ids[written] = symbols[index].id
                 written += 1
@@ -65,7 +73,8 @@ cdef class Bpe:
                 start = symbols[index].start
                 written += self.unknown.spell(word + start, char_size(word + start, size - start), ids + written)
             index = symbols[index].next
-        return written
+        kept[0] = Kept(symbols[index].start, written, symbols[0].id, symbols[index].id)
+        return 0
 
     cdef inline int32_t spell(self, const uint8_t* word, size_t size, Symbol* symbols) noexcept:
         """Write the symbols before any merge, and one after them that merges with nothing."""
