@@ -18,5 +18,6 @@ dependencies:
       - sentencepiece>=0.2.0
       - tiktoken>=0.12
       - tokenizers>=0.22
+      - warcio>=1.7.4
       - xxhash>=3.2
       - zstandard>=0.19

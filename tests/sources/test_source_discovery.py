@@ -8,7 +8,8 @@ from source_reading import write
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
-from shardsmith.sources.discover import find_files, split_of
+from shardsmith.sources import layout
+from shardsmith.sources.splits import split_of
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +23,7 @@ def create(*names):
 
 
 def found(pattern, output="out"):
-    files = find_files(pattern, Path(output))
+    files = layout.find(pattern, Path(output)).files
     assert all(os.path.getsize(file.path) == file.size for file in files)
     return [file.name for file in files]
 
@@ -41,7 +42,7 @@ def test_splits_by_name(split, names):
 
 def test_only_the_path_within_the_source_names_a_split():
     create("test/in/a.txt")
-    assert [file.split for file in find_files("test/in", Path("out"))] == ["train"]
+    assert [file.split for file in layout.find("test/in", Path("out")).files] == ["train"]
 
 
 def test_files_folders_and_globs_in_name_order():

@@ -132,7 +132,7 @@ def test_other_breaks_are_no_boundary(tmp_path, inside):
         ("a.pdf", b"%PDF-1.7\n", "binary"),
         ("a.csv", b"PK\x03\x04", "binary"),
         ("a.txt", "no byte order mark".encode("utf-16-le"), "encoding: utf-16"),
-        ("a.tar.gz", gzip.compress(bytes(257) + b"ustar\0" + bytes(300)), "Extract"),
+        ("a.tar.gz", gzip.compress(bytes(257) + b"ustar\0" + bytes(300)), "damaged or cut short"),
         ("a.parquet.gz", gzip.compress(b"PAR1\x15"), "Decompress"),
         ("a.png", b"\x89PNG", "tokenizer: none"),
         ("a.parquet", b"", "not Parquet"),

@@ -55,7 +55,7 @@ def test_a_record_larger_than_a_block(tmp_path):
         ('{"content": "a", "meta": {"id": 1}}', "content, meta, meta.id", "`text:`"),
         ('{"text": 7, "id": 1}', "a number, not a string; the fields present are: text, id", "`text:`"),
         ('{"text": ["a"]}', "an array, not a string", "`text:`"),
-        ('{"data": [{"text": "a"}]}', "no field `text`", "jq -c '.[\"data\"][]'"),
+        ('{"data": [{"text": "a"}]}', "no field `text`", "`json_field: data`"),
     ],
 )
 def test_a_bad_line(tmp_path, line, problem, cure):
@@ -86,8 +86,8 @@ def test_deep_nesting_is_a_bad_record(tmp_path, depth, opening, closing):
         ('[{"text": "a"},\n{"text": "b},\n{"text": "c"}]', "line 2", "string is not closed"),
         ('[{"text": "a"}]\n[{"text": "b"}]', "line 2", "more follows"),
         ('{\n"text": "a"}\n}', "line 3", "never opened"),
-        ('[{"text": "a"}, {"text": "b"} {"text": "c"}]', "record 2", "broken JSON"),
-        ('["a", "b"]', "record 1", "a string, not an object"),
+        ('[{"text": "a"}, {"text": "b"} "c"]', "record 2", "broken JSON"),
+        ('[{"text": "a"}, "b"]', "record 2", "a string, not an object"),
         ('{"version": 1,\n "data": [{"text": "a"}]}', "record 1", "version, data"),
     ],
 )

@@ -112,7 +112,7 @@ def test_a_large_document_is_shared_between_parts(tmp_path):
 VALUES = texts("a", "é", "😀", " ", "\n", "\r\n", '"', "\\", "}", "]", "[{", ",", "\u2028", "\0", size=8)
 OTHERS = st.sampled_from([1, 2.5, "x", None, float("nan"), [1, "a", {}], {"text": 3}, 1 << 70])
 RECORDS = st.fixed_dictionaries({"text": VALUES | st.none()}, optional={"other": OTHERS})
-BROKEN = ['{"text": "a"', '{"text": 1}', "{}", "7", '{"text": "a"} {"text": "b"}', '{"text": "a", "b": {}', "null"]
+BROKEN = ['{"text": "a"', '{"text": 1}', "{}", "7", '{"text": "a"} {"text"', '{"text": "a", "b": {}', "null"]
 
 
 @QUICK

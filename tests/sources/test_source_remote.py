@@ -26,8 +26,7 @@ from shardsmith import sources
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.pipeline.plan import parts
 from shardsmith.pipeline.plan.inputs import FileSet
-from shardsmith.sources import Span, fetching, hub_requests
-from shardsmith.sources.discover import find_files
+from shardsmith.sources import Span, fetching, hub_requests, layout
 from shardsmith.sources.origins import gathered
 from shardsmith.storage import outages
 
@@ -96,7 +95,7 @@ def upload(store, files, folder=None):
 
 
 def found(pattern, destination=""):
-    return find_files(str(pattern), Path("results"), destination)
+    return layout.find(str(pattern), Path("results"), destination).files
 
 
 def planned(pattern, how):

@@ -9,7 +9,8 @@ import pytest
 from source_reading import CLEAN, failure, read, read_cut, reading, write
 
 from shardsmith import sources
-from shardsmith.sources.discover import class_names, find_files
+from shardsmith.sources import layout
+from shardsmith.sources.classes import classes_of
 
 KINDS = ["parquet", "arrow", "feather"]
 JPEG = b"\xff\xd8\xff\xe0\r\n\0"
@@ -146,7 +147,7 @@ def test_a_saved_dataset_dict(tmp_path):
         for shard in range(shards):
             table = pa.table({"ids": [[shard]]}, metadata={"huggingface": "{}"})
             save(tmp_path / "saved" / split, "arrow", table, name=f"data-{shard:05d}-of-{shards:05d}")
-    files = find_files(str(tmp_path / "saved"), tmp_path / "out")
+    files = layout.find(str(tmp_path / "saved"), tmp_path / "out").files
     assert [file.split for file in files] == ["test", "train", "train"]
     assert read(*(file.path for file in files), text=None).rows == [{"ids": [0]}, {"ids": [0]}, {"ids": [1]}]
 
@@ -174,9 +175,9 @@ def test_image_folders(tmp_path):
     }
     for name, content in (contents | {"README.md": "Pictures", "train/cat/Thumbs.db": "junk"}).items():
         write(tmp_path / "in", name, content)
-    files = find_files(str(tmp_path / "in"), tmp_path / "out")
+    files = layout.find(str(tmp_path / "in"), tmp_path / "out").files
     assert [file.split for file in files] == ["train"] * 3 + ["validation"] * 2
-    classes = class_names(files)
+    classes = classes_of(files).names
     assert classes == ["cat", "test_tube", "train"]
     rows = read(*(file.path for file in files), text=None, classes=classes).rows
     assert [row["label"] for row in rows] == [0, 1, 2, 0, None]

@@ -15,7 +15,7 @@ import shardsmith
 from servers import Refusal
 from shardsmith import ShardsmithError
 from shardsmith.core.errors import TransientError
-from shardsmith.sources.discover import find_files
+from shardsmith.sources import layout
 from shardsmith.storage import s3 as client
 
 CONTENT = random.Random(0).randbytes(3 << 20)
@@ -208,7 +208,10 @@ def test_s3_express_is_listed_by_folders(s3, gateway):
     for name in "part-1.txt", "part-2.txt", "other.txt":
         s3.put(f"{url}/{name}", b"text")
     url = url.replace("bucket", bucket)
-    assert [file.name for file in find_files(f"{url}/part-*.txt", Path("results"), "")] == ["part-1.txt", "part-2.txt"]
+    assert [file.name for file in layout.find(f"{url}/part-*.txt", Path("results"), "").files] == [
+        "part-1.txt",
+        "part-2.txt",
+    ]
     assert [found.url for found in client.listing(f"{url}/o")] == [f"{url}/other.txt"]
     write_twice_and_read(f"{url}/out")
 

@@ -135,3 +135,21 @@ def _sizes(array: pa.Array) -> NDArray[np.int64]:
     else:
         sizes = np.full(len(array), types.dtype_of(type).itemsize if types.is_number(type) else 8, np.int64)
     return np.where(valid(array), sizes, 1) if array.null_count else sizes
+
+
+def to_python(value: pa.Scalar) -> Any:
+    """As `as_py`, except that a time beyond Python's own, such as one past the year 9999, is given as NumPy's."""
+    try:
+        return value.as_py()
+    except (OverflowError, ValueError):
+        kind = value.type
+        if pa.types.is_struct(kind):
+            return {field.name: to_python(value[number]) for number, field in enumerate(kind)}
+        if pa.types.is_nested(kind):
+            items = list(map(to_python, value.values))
+            return [tuple(item.values()) for item in items] if pa.types.is_map(kind) else items
+        if pa.types.is_duration(kind):
+            return np.timedelta64(value.value, kind.unit)
+        if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
+            raise
+        return np.datetime64(value.value, getattr(kind, "unit", "D" if kind == pa.date32() else "ms"))

@@ -6,6 +6,10 @@ from contextlib import contextmanager
 
 REFUSED = 65
 """The exit status of a job that would fail in the same way again, such as on bad input."""
+MEMORY_CURE = (
+    "A line or record is held whole, and takes about ten times its size: break up any that is huge, or give each job "
+    "more memory (a lower -j; on a cluster, mem_mb). If all are small, lower `shard_size`."
+)
 
 
 class ShardsmithError(Exception):

@@ -21,6 +21,12 @@ def local_folder(destination: str) -> Path:
     return Path(destination).expanduser()
 
 
+def users_cache() -> Path:
+    """The folder for what belongs to no one output: downloaded shards, and the listings of archives."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "shardsmith")
+    return Path(os.environ.get("SHARDSMITH_CACHE") or usual).expanduser()
+
+
 def scratch_path(output: Path) -> Path:
     """A name that nobody else uses, on the file system of `output`. A finished run clears their folder."""
     folder = output / WORK / "tmp"

@@ -132,7 +132,7 @@ def _problem_for_library(storage: Storage, row: index.Row, held: ExitStack) -> s
     try:
         return formats.load(row["format"]).problem_in(paths, row["records"])
     except SIGNS_OF_DAMAGE as error:
-        return f"damaged ({error!r})"
+        return f"is as it was written, but its format's library cannot read it ({error!r})"
 
 
 def _check_shard(storage: Storage, content: dict[str, Any], row: index.Row, allow_pickle: bool) -> list[Fault]:

@@ -151,7 +151,7 @@ def _getter(array: pa.Array) -> _Getter:
     numbers = types.numbers_in(array.type)
     if numbers is None or numbers.shape == () or arrays.has_nulls(array):
         restore = values.restorer(array.type)
-        return lambda row: restore(array[row].as_py())
+        return lambda row: restore(arrays.to_python(array[row]))
     flat = arrays.numbers(array)
     flat.flags.writeable = False
     if numbers.shape is not None:

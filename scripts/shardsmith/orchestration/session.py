@@ -1,6 +1,7 @@
 """The life of a run in the controller: its config, its plan, its lock, and what is displayed when."""
 
 import atexit
+import getpass
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager
@@ -31,9 +32,18 @@ def displayed_on(display: Display) -> Iterator[None]:
         yield
 
 
+def _name_the_user() -> None:
+    """Snakemake asks for the user's name, which a container may lack, as after `docker run --user`."""
+    try:
+        getpass.getuser()
+    except (KeyError, OSError):
+        os.environ["USER"] = str(os.getuid())
+
+
 class Session:
     def __init__(self, workflow: Workflow, config: Mapping[str, Any], make_display: Callable[[], Display]) -> None:
         self._workflow = workflow
+        _name_the_user()
         for file in workflow.given_config_files:
             read(Path(file))  # Snakemake's own parser lets faults pass, such as a repeated key
         files = list(dict.fromkeys(map(os.path.abspath, workflow.config_files)))

@@ -10,8 +10,9 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.internals.graph import Graph, RuleOutput
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
 from shardsmith.pipeline.config import Config, RankFile, Training
-from shardsmith.sources.discover import find_files
+from shardsmith.sources.discover import list_files
 from shardsmith.sources.globs import WILDCARD, Glob
+from shardsmith.sources.layout import around_archive
 
 
 def local_paths(config: Config) -> list[str]:
@@ -63,6 +64,7 @@ class _Location:
     """A file, folder or glob of the config, which need not exist yet."""
 
     def __init__(self, path: str, output: Path) -> None:
+        path = around_archive(path)[0]
         self._path, self._output = path, output
         parts = Path(path).parts
         fixed = parts if os.path.lexists(path) else tuple(takewhile(lambda part: not WILDCARD.search(part), parts))
@@ -110,7 +112,7 @@ class _Location:
         if self._files is None:
             self._files = []
             with suppress(ShardsmithError):  # the plan reports it, if it still holds by then
-                self._files = [os.path.normpath(file.path) for file in find_files(self._path, self._output)]
+                self._files = [os.path.normpath(file.path) for file in list_files(self._path, self._output).files]
         return self._files
 
 

@@ -21,7 +21,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
 from shardsmith.pipeline import data_sets
 from shardsmith.pipeline.config_file import read as read
-from shardsmith.pipeline.settings import problems, tuning
+from shardsmith.pipeline.settings import dialects, problems, tuning
 from shardsmith.pipeline.settings.fields import (
     Count,
     Documents,
@@ -55,7 +55,11 @@ ROW_COLUMNS = (
     *DOCUMENT_COLUMNS,
     *("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "seq_lengths"),
 )
-INHERITED = ("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters", *tuning.KEYS)
+INHERITED = (
+    *("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters"),
+    *dialects.KEYS,
+    *tuning.KEYS,
+)
 """The keys that a source takes from the top level unless it has its own."""
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
 
@@ -70,6 +74,10 @@ class Source(Section):
     documents: Documents | None = None
     separator: Separator = None
     encoding: Encoding = None
+    json_field: dialects.JsonField = None
+    json_orient: dialects.JsonOrient = None
+    csv_escape: dialects.CsvEscape = None
+    csv_columns: dialects.CsvColumns = None
     limit: MaybeCount = None
     where: Expression = None
     transform: Function = None
@@ -141,6 +149,10 @@ class Config(Section):
     documents: Documents = Field("file", description="What a document is in plain text.")
     separator: Separator = Field(None, description="In plain text, the string between two documents.")
     encoding: Encoding = Field(None, description="Default: UTF-8, or what a byte order mark says.")
+    json_field: dialects.JsonField = None
+    json_orient: dialects.JsonOrient = None
+    csv_escape: dialects.CsvEscape = None
+    csv_columns: dialects.CsvColumns = None
     limit: MaybeCount = Field(None, description="Read only this many records of each source and split.")
     where: Expression = Field(None, description="Keep only the records for which this expression is true.")
     transform: Function = Field(None, description="Your function from a record batch to one, as in tidy.py:clean.")

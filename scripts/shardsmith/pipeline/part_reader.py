@@ -42,6 +42,7 @@ def read(part: Part, context: Context) -> Iterator[pa.RecordBatch]:
     tally, schema, count = sources.Tally(limit=part.limit), schema_of(part), 0
     context.metrics.part = info = PartInfo(serial.fingerprint(part), continues=bool(part.span and part.span[0]))
     context.locate = lambda origin: _locate(gathered(tally), origin, info)
+    context.files_read = tally.files
     wanted = schemas.decode(part.schema) if part.schema else None
     try:
         for block in sources.read(_spans(part, files, context), part.reading, tally, wanted):
@@ -79,9 +80,14 @@ def _locate(origins: Origins, origin: int, info: PartInfo) -> tuple[str, str | N
 
 
 def _spans(part: Part, files: list[Stamp], context: Context) -> Iterator[sources.Span]:
+    if part.unpacked and part.copied_archive:
+        from shardsmith.sources.archives import contents
+
+        path, size, version = part.copied_archive
+        contents.use_copy((path, size, version), str(context.cache / part.unpacked))
     if not part.span:
         yield from (sources.Span(pinned(file)) for file in files)
-    elif part.unpacked:
+    elif part.unpacked and not part.copied_archive:
         yield sources.Span(str(context.cache / part.unpacked), *part.span, pinned(files[0]))
     elif part.streamed_size is not None:
         yield sources.Span(_streamed(files[0], part.streamed_size, part.reading, context), *part.span, pinned(files[0]))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from shardsmith.tokenizers.rank_settings import Settings
     from shardsmith.tokenizers.training import Recipe
 
-READING_VERSION = 2
+READING_VERSION = 3
 """Raise it when the same input would be read as other records, so that caches are rebuilt."""
 
 
@@ -35,6 +35,8 @@ class Part:
     """The plain copy that the range is of."""
     streamed_size: int | None = field(default=None, compare=False)
     """Set if the range is of an archive's text, of which there is no copy."""
+    copied_archive: Stamp | None = field(default=None, compare=False)
+    """Set if `unpacked` is a copy of this archive, in which the files lie."""
 
 
 @dataclass(frozen=True)

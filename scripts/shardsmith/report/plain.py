@@ -116,6 +116,8 @@ def field(name: str, value: Any, limit: int | None) -> Iterator[str]:
 
 
 def _format_value(value: Any, limit: int | None) -> str:
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return str(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, bytes | memoryview):

@@ -2,7 +2,8 @@
 
 Each has `schema(file, reading)` and `read(files, reading, tally, schema)`. A kind in `TABLES` also has
 `weights(file)`, the size of each unit that it can be cut into. A kind in `CONVERTED` has `converted(file, reading)`,
-its text in a form that can be cut by bytes. The others are cut by bytes as they are, or not at all.
+its text in a form that can be cut by bytes. A WebDataset has `ranges(file, reading)`. The others are cut by
+bytes as they are, or not at all. Any other tar or zip is read as its members.
 
 Wherever a path is taken, a `Remote` will do.
 """
@@ -10,21 +11,48 @@ Wherever a path is taken, a `Remote` will do.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib import import_module
 from itertools import islice
+from os.path import dirname
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from shardsmith.sources import names, streams
-from shardsmith.sources.base import FILE_STEP, RECORD_BLOCK, TEXT_BLOCK, Reading, Remote, Span, Tally
+from shardsmith.core.errors import InputError
+from shardsmith.sources import names, partitions, streams
+from shardsmith.sources.base import (
+    FILE_STEP,
+    RECORD_BLOCK,
+    TEXT_BLOCK,
+    Reading,
+    Remote,
+    Span,
+    Tally,
+    is_deflated,
+    is_member,
+    stamped,
+)
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.ranges import byte_ranges, unit_ranges
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["Reading", "Span", "Tally", "byte_ranges", "cut", "guess", "plain_text", "read", "schema", "unpack", "weigh"]
+__all__ = [
+    "Reading",
+    "Span",
+    "Tally",
+    "byte_ranges",
+    "cut",
+    "guess",
+    "measure",
+    "plain_text",
+    "read",
+    "schema",
+    "unpack",
+    "weigh",
+]
 
 KINDS = {
     "text": "shardsmith.sources.text",
@@ -34,10 +62,16 @@ KINDS = {
     "parquet": "shardsmith.sources.parquet",
     "arrow": "shardsmith.sources.arrow",
     "image": "shardsmith.sources.images",
+    "wet": "shardsmith.sources.wet",
+    "wiki": "shardsmith.sources.wiki",
+    "webdataset": "shardsmith.sources.webdataset",
 }
 TABLES = {"parquet", "arrow"}
-CONVERTED = {"json_array", "csv"}
-_UNITS = {"json_array": "record", "parquet": "row", "arrow": "row", "image": ""}
+CONVERTED = {"json_array", "csv", "wet", "wiki"}
+ARCHIVES = {"archive", "webdataset"}
+_UNITS = {"parquet": "row", "arrow": "row", "image": ""} | dict.fromkeys(
+    ["json_array", "wet", "wiki", "webdataset"], "record"
+)
 _SMALL_ARCHIVE = 64 << 10
 _FILE_COST = 1024
 """What a file counts for in a bundle besides its content, so that a bundle of empty files ends too."""
@@ -48,7 +82,7 @@ def guess(path: str, size: int, reading: Reading) -> tuple[int, bool]:
     named = names.kind_by_name(path)
     if named != "image" and (names.is_compressed(path) or named == "parquet"):
         return size * streams.USUAL_RATIO, size >= min(_SMALL_ARCHIVE, reading.shard_size // 64)
-    if named == "image" or (isinstance(path, Remote) and named not in (None, "arrow")):
+    if named in ("image", "tar", "zip") or (isinstance(path, Remote) and named not in (None, "arrow")):
         return size, False
     return size, size >= min(1 << 20, reading.shard_size // 64)
 
@@ -69,20 +103,22 @@ def weigh(path: str, size: int, reading: Reading) -> int:
 
 def cut(path: str, reading: Reading) -> list[tuple[int, int]] | None:
     """Ranges of about equal weight, to be read as spans. None if the file has to be unpacked first."""
-    if isinstance(path, Remote) and names.is_compressed(path):
+    if names.is_archive(path) or (isinstance(path, Remote) and names.is_compressed(path)):
         return None
     file = streams.peek(Span(path), reading)
     kind = kind_of(file, reading)
+    if kind == "image":
+        return [(0, file.size)]
+    if kind in ARCHIVES or (isinstance(path, Remote) and is_deflated(path.version)):
+        return None
     if kind in TABLES:
         weights = _module(kind).weights(file)
         return None if weights is None else unit_ranges(weights, reading.shard_size)
-    if kind == "image":
-        return [(0, file.size)]
     return byte_ranges(file.size, reading.shard_size) if kind not in CONVERTED and streams.is_seekable(file) else None
 
 
 def unpack(path: str, target: Path, reading: Reading) -> list[tuple[int, int]] | None:
-    """Write a copy that can be cut: by bytes, or a table into the ranges that are returned.
+    """Write a copy that can be cut: by bytes, or a table or tar into the ranges that are returned.
 
     What cannot be decoded stays invalid, for `read` to report.
     """
@@ -92,8 +128,24 @@ def unpack(path: str, target: Path, reading: Reading) -> list[tuple[int, int]] |
         streams.write(streams.plain_chunks(file, 0, file.size), target)
         copy = streams.peek(Span(str(target), origin=path), reading)
         return unit_ranges(_module(kind).weights(copy), reading.shard_size)
+    if kind in ARCHIVES:
+        from shardsmith.sources.archives import contents
+
+        streams.write(contents.plain_chunks(stamped(path)), target)
+        return _tar_ranges(streams.peek(Span(str(target), origin=path), reading), kind, reading)
     streams.write(plain_text(path, reading), target)
     return None
+
+
+def measure(path: str, reading: Reading) -> int | list[tuple[int, int]]:
+    """Without writing a copy: the size of a file's `plain_text`, or the ranges of a tar."""
+    file = streams.peek(Span(path), reading)
+    kind = kind_of(file, reading)
+    return _tar_ranges(file, kind, reading) if kind in ARCHIVES else sum(map(len, plain_text(path, reading)))
+
+
+def _tar_ranges(file: streams.File, kind: str, reading: Reading) -> list[tuple[int, int]]:
+    return list(_module(kind).ranges(file, reading)) if kind == "webdataset" else [(0, file.size)]
 
 
 def plain_text(path: str, reading: Reading) -> Iterator[bytes]:
@@ -105,8 +157,11 @@ def plain_text(path: str, reading: Reading) -> Iterator[bytes]:
 
 def schema(path: str, reading: Reading) -> pa.Schema:
     """The schema of a file's records, after `columns`."""
-    file = streams.peek(Span(path), reading)
-    return _module(kind_of(file, reading)).schema(file, reading)
+    for kind, file in _files([Span(path)], reading, Tally()):
+        if file.size or file.name == path:
+            of_file = partial(_module(kind).schema, file)
+            return partitions.schema(file.name, reading, of_file) if reading.partitions else of_file(reading)
+    raise InputError(path, "has no record to take the columns from", "Leave it out of `input`")
 
 
 def read(
@@ -120,12 +175,23 @@ def read(
     batches = [list(spans)] if tally.limit is None else _doubling(spans)
     bundles = (bundle for batch in batches for bundle in _bundles(batch, reading, tally))
     blocks: Iterator[pa.RecordBatch]
-    blocks = (block for kind, files in bundles for block in _module(kind).read(files, reading, tally, schema))
+    blocks = (block for kind, files in bundles for block in _blocks(kind, files, reading, tally, schema))
     if tally.limit is not None:
         from shardsmith.sources.limit import first_records
 
         blocks = first_records(blocks, tally, has_pieces=schema is None)
     return coalesce(blocks, TEXT_BLOCK if schema is None else RECORD_BLOCK)
+
+
+def _blocks(
+    kind: str, files: list[streams.File], reading: Reading, tally: Tally, schema: pa.Schema | None
+) -> Iterator[pa.RecordBatch]:
+    def of_files(reading: Reading, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+        yield from _module(kind).read(files, reading, tally, schema)
+
+    if reading.partitions and schema is not None:
+        return partitions.read(files[0].name, reading, schema, of_files)
+    return of_files(reading, schema)
 
 
 def _doubling(spans: Iterable[Span]) -> Iterator[list[Span]]:
@@ -141,23 +207,36 @@ def _module(kind: str) -> ModuleType:
 
 
 def _ahead(spans: list[Span]) -> Iterable[Span]:
-    if not all(isinstance(span.path, Remote) and span.stop is None for span in spans):
+    if not all(
+        isinstance(span.path, Remote) and not is_member(span.path.version) and span.stop is None for span in spans
+    ):
         return spans
     from shardsmith.sources.fetching import ahead
 
     return ahead(spans)
 
 
+def _files(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, streams.File]]:
+    """Each file with its kind. An archive that the planner has left closed gives its members."""
+    for span in spans:
+        file = streams.peek(span, reading, len(tally.files) * FILE_STEP)
+        if (kind := kind_of(file, reading)) == "archive":
+            from shardsmith.sources.archives import members
+
+            yield from _files(map(Span, members.within(span.origin or span.path, reading)), reading, tally)
+            continue
+        tally.files.append(file.name)
+        tally.units.append(_UNITS.get(kind, "line"))
+        yield kind, file
+
+
 def _bundles(spans: list[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, list[streams.File]]]:
     """Runs of small files of one kind, which a reader may parse in one go. Any other file stands alone."""
     bundle: list[streams.File] = []
     bundle_kind, size = "", 0
-    for span in _ahead(spans):
-        file = streams.peek(span, reading, len(tally.files) * FILE_STEP)
-        kind = kind_of(file, reading)
-        tally.files.append(file.name)
-        tally.units.append(_UNITS.get(kind, "line"))
-        if bundle and not (kind == bundle_kind and file.whole and bundle[0].whole and size < TEXT_BLOCK):
+    for kind, file in _files(_ahead(spans), reading, tally):
+        is_alike = kind == bundle_kind and not (reading.partitions and dirname(file.name) != dirname(bundle[0].name))
+        if bundle and not (is_alike and file.whole and bundle[0].whole and size < TEXT_BLOCK):
             yield bundle_kind, bundle
             bundle, size = [], 0
         bundle.append(file)

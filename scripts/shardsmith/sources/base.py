@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
+
+from shardsmith.core.files import stamp_of
 
 if TYPE_CHECKING:
     from shardsmith.core.errors import InputError
@@ -33,6 +36,16 @@ class Reading:
     """The config key that names the other paths, for messages."""
     as_json: list[str] | None = None
     """The names in `columns` that are given as JSON text, whatever their type. Any file may lack an optional one."""
+    class_depth: int = 1
+    """How many levels above an image its class folder is."""
+    partitions: dict[str, str] | None = None
+    """The columns that folders such as lang=en give, each with its type: int64 or string."""
+    is_split_given: bool = False
+    """Whether the config names the split, so that the paths within an archive need not agree with it."""
+    json_field: str | None = None
+    json_orient: str | None = None
+    csv_escape: str | None = None
+    csv_columns: list[str] | None = None
 
     def may_lack(self, name: str) -> bool:
         """Whether a whole file may be without this column."""
@@ -40,7 +53,7 @@ class Reading:
 
 
 class Remote(str):
-    """A URL that stands where a path does, pinned to the content that was listed. Other content is an error."""
+    """A URL, or the path of an archive's member, pinned to the content that was listed. Other content is an error."""
 
     size: int
     version: str
@@ -54,7 +67,63 @@ class Remote(str):
 
 
 Stamp = tuple[str, int, int | str]
-"""A file's path, size and version: the time of a local file, and the hash of a remote one."""
+"""A file's path, size and version: the time of a local file, the hash of a remote one, the `Place` of a member."""
+
+
+class Place(NamedTuple):
+    """Where a member lies in its archive. As JSON, it is the member's version."""
+
+    path_length: int
+    """That of the archive's path, with which the member's starts."""
+    archive_size: int
+    archive_version: int | str
+    is_in_stream: bool
+    """Whether the archive is compressed as a whole, and so can be read only from its start."""
+    offset: int
+    """In a tar, that of the content once the tar is decompressed. In a zip, that of the header."""
+    zipped: list[int] | None
+    """In a zip: the method of compression, the compressed size and the CRC."""
+
+    @staticmethod
+    def of(version: int | str) -> Place | None:
+        return Place(*json.loads(version)) if is_member(version) else None  # type: ignore[arg-type]
+
+    def as_version(self) -> str:
+        return json.dumps(self, separators=(",", ":"))
+
+    def archive(self, member: str) -> Stamp:
+        return member[: self.path_length], self.archive_size, self.archive_version
+
+
+def is_member(version: int | str) -> bool:
+    return isinstance(version, str) and version.startswith("[")
+
+
+def outermost(stamp: Stamp) -> Stamp:
+    """The file on disk or in a store that a file is, or lies in."""
+    place = Place.of(stamp[2])
+    return outermost(place.archive(stamp[0])) if place else stamp
+
+
+def stream_of(stamp: Stamp) -> Stamp | None:
+    """The outermost of the archives around a member that can be read only from their start, if there is one."""
+    if not (place := Place.of(stamp[2])):
+        return None
+    archive = place.archive(stamp[0])
+    return stream_of(archive) or (archive if place.is_in_stream else None)
+
+
+def is_deflated(version: int | str) -> bool:
+    """Whether it is that of a member which its zip has compressed, by any method."""
+    place = Place.of(version)
+    return bool(place and place.zipped and place.zipped[0])
+
+
+def stamped(path: str) -> Stamp:
+    if isinstance(path, Remote):
+        return str(path), path.size, path.version
+    size, time = stamp_of(path)
+    return path, size, time
 
 
 def pinned(stamp: Stamp) -> str:

@@ -76,8 +76,8 @@ def may_cast(source: pa.DataType, target: pa.DataType) -> bool:
     if source == target or types.is_null(source):
         return True
     if types.is_struct(source) and types.is_struct(target):
-        same_fields = sorted(source.names) == sorted(target.names)
-        return same_fields and all(may_cast(field.type, target.field(field.name).type) for field in source)
+        has_all = set(source.names) <= set(target.names) and len(set(source.names)) == source.num_fields
+        return has_all and all(may_cast(field.type, target.field(field.name).type) for field in source)
     if is_list(source) and is_list(target):
         return may_cast(source.value_type, target.value_type)
     if types.is_floating(source) and types.is_floating(target):
@@ -97,3 +97,52 @@ def _plain_field(field: pa.Field) -> pa.Field:
 
 def _storage(array: pa.Array) -> pa.Array:
     return array.storage if isinstance(array, pa.ExtensionArray) else array
+
+
+def widened(first: pa.DataType, other: pa.DataType, with_numbers: bool) -> pa.DataType:
+    """The first type, with the members and the types for nulls that only the other has.
+
+    `with_numbers` is for JSON, where a file's integers say nothing of the next file's numbers.
+    """
+    if types.is_struct(first) and types.is_struct(other):
+        members = {field.name: field for field in first}
+        for field in other:
+            own = members.get(field.name, field.with_nullable(True))
+            members[field.name] = own.with_type(widened(own.type, field.type, with_numbers))
+        return pa.struct(members.values())
+    if (types.is_list(first) or types.is_large_list(first)) and is_list(other):
+        item = first.value_field.with_type(widened(first.value_type, other.value_type, with_numbers))
+        return pa.list_(item) if types.is_list(first) else pa.large_list(item)
+    return other if types.is_null(first) or (with_numbers and (first, other) == (pa.int64(), pa.float64())) else first
+
+
+def with_members(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    """The array cast to a type whose structs may have more members, which are then null."""
+    if array.type == kind or not (types.is_struct(array.type) or is_list(array.type)) or not holds_struct(kind):
+        return array.cast(kind)
+    mask = array.is_null() if array.null_count else None
+    if types.is_struct(kind):
+        own = {field.name: array.field(number) for number, field in enumerate(array.type)}
+        members = [with_members(own.get(field.name, pa.nulls(len(array), field.type)), field.type) for field in kind]
+        return pa.StructArray.from_arrays(members, fields=list(kind), mask=mask)
+    if types.is_fixed_size_list(kind) or types.is_fixed_size_list(array.type):
+        return array.cast(kind)
+    array = pa.concat_arrays([array])  # A slice cannot be given a mask.
+    items = with_members(array.values, kind.value_type)
+    return type(array).from_arrays(array.offsets, items, mask=mask).cast(kind)
+
+
+def holds_struct(kind: pa.DataType) -> bool:
+    return bool(types.is_struct(kind)) or (is_list(kind) and holds_struct(kind.value_type))
+
+
+def extra_member(source: pa.DataType, target: pa.DataType, path: str) -> str | None:
+    """The path of a nested field that only `source` has."""
+    if is_list(source) and is_list(target):
+        return extra_member(source.value_type, target.value_type, path)
+    for field in source if types.is_struct(source) and types.is_struct(target) else ():
+        if target.get_field_index(field.name) < 0:
+            return f"{path}.{field.name}"
+        if found := extra_member(field.type, target.field(field.name).type, f"{path}.{field.name}"):
+            return found
+    return None

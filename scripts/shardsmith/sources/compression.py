@@ -6,15 +6,29 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import Any, BinaryIO, cast
 
+from shardsmith.core.errors import InputError
+
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
-    rb"|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
+    rb"|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)|(?P<lz4>\x04\x22\x4d\x18)"
 )
 _READ_SIZE = 256 << 10
+FREE_EXPANSION, MOST_EXPANSION = 1 << 30, 200
 
 
 class DamagedError(Exception):
     """The archive is corrupt or cut short."""
+
+    def of_file(self, path: str, kind: str) -> InputError:
+        problem = f"the {kind} archive is damaged or cut short ({self})"
+        return InputError(str(path), problem, "Download or compress it again")
+
+
+def require_within_limit(path: str, size: int, unpacked: int) -> None:
+    """For a tar or zip with all that it holds, and for a compressed file within one."""
+    if unpacked > max(FREE_EXPANSION, MOST_EXPANSION * size):
+        problem = f"unpacks to over {FREE_EXPANSION >> 30} GiB and over {MOST_EXPANSION} times its size"
+        raise InputError(str(path), problem, "If you trust it, extract it and name the folder in `input`")
 
 
 def compression_of(head: bytes) -> str | None:
@@ -24,7 +38,7 @@ def compression_of(head: bytes) -> str | None:
 
 def decompress(compression: str, raw: BinaryIO, size: int) -> Iterator[bytes]:
     """Yield the decompressed content in chunks of at most `size` bytes."""
-    return {"gzip": _gzip, "zstd": _zstd, "bz2": _bz2, "xz": _xz}[compression](raw, size)
+    return {"gzip": _gzip, "zstd": _zstd, "bz2": _bz2, "xz": _xz, "lz4": _lz4}[compression](raw, size)
 
 
 def declared_size(compression: str, head: bytes, raw: BinaryIO) -> int:
@@ -116,6 +130,17 @@ def _xz(raw: BinaryIO, size: int) -> Iterator[bytes]:
     import lzma
 
     return _members(raw, size, lzma.LZMADecompressor, lzma.LZMAError)
+
+
+def _lz4(raw: BinaryIO, size: int) -> Iterator[bytes]:
+    import pyarrow as pa
+
+    try:
+        yield from iter(partial(pa.CompressedInputStream(pa.PythonFile(raw, "r"), "lz4").read, size), b"")
+    except OSError as error:
+        if error.errno:
+            raise
+        raise DamagedError(error) from error
 
 
 def _members(raw: BinaryIO, size: int, create: Callable[[], Any], failure: type[Exception]) -> Iterator[bytes]:

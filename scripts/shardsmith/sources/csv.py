@@ -32,7 +32,7 @@ _NUMBERS = {
 
 
 def schema(file: File, reading: Reading) -> pa.Schema:
-    sample, complete = _sample(file)
+    sample, complete = sample_of(file)
     if (header := find_header(sample, complete, file.name, reading)) is None:
         raise InputError(file.name, "has no record to take the columns from", "Leave it out of `input`")
     rows = header.dialect.partial_row.findall(sample)[header.row + 1 : None if complete else -1]
@@ -47,7 +47,7 @@ def schema(file: File, reading: Reading) -> pa.Schema:
 
 def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
     for file in files:
-        if (header := find_header(*_sample(file), file.name, reading)) and (seams := mark_seams(file, _MARK)):
+        if (header := find_header(*sample_of(file), file.name, reading)) and (seams := mark_seams(file, _MARK)):
             start, stop = (seam.position for seam in seams)
             faults = Faults(file.name, reading, tally, "line", partial(streams.lines_before, file, start), file.place)
             parser = _Parser(header, schema, faults)
@@ -59,7 +59,7 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
 
 def converted(file: File, reading: Reading) -> Iterator[bytes]:
     """Yield the file's text with a mark before each row below the header."""
-    if (header := find_header(*_sample(file), file.name, reading)) is None:
+    if (header := find_header(*sample_of(file), file.name, reading)) is None:
         return
     tally = Tally()
     with Faults(file.name, reading, tally, "line", int).counting():
@@ -81,7 +81,7 @@ def _rows(header: Header, chunks: Iterable[bytes], from_start: bool) -> Iterator
         skip = max(0, skip - len(rows))
 
 
-def _sample(file: File) -> tuple[bytes, bool]:
+def sample_of(file: File) -> tuple[bytes, bool]:
     """Return the first lines, and whether they are the whole file."""
     sample = b""
     for chunk in _text(file):

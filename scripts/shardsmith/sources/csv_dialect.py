@@ -13,25 +13,30 @@ from shardsmith.sources.base import LONGEST_RECORD
 from shardsmith.sources.faults import RecordError, TooLongError
 
 _UNCLOSED = rb'"[^"]*+(?:""[^"]*+)*'
+_UNCLOSED_WITH_ESCAPES = rb'"(?:[^"\\]++|\\(?s:.))*+(?:""(?:[^"\\]++|\\(?s:.))*+)*'
+_ESCAPE = re.compile(rb'\\(["\\])|"(")')
 
 
 class Dialect:
     """A cell is quoted as a whole, as in RFC 4180, or else it ends at the next delimiter or line end.
 
-    If `spaced`, one space after the delimiter belongs to the delimiter.
+    If `spaced`, one space after the delimiter belongs to the delimiter. If `escaped`, a quoted cell may have a
+    backslash before a quote or a backslash, as Spark writes them.
     """
 
-    def __init__(self, delimiter: bytes, spaced: bool) -> None:
-        self.delimiter, self.spaced = delimiter, spaced
+    def __init__(self, delimiter: bytes, spaced: bool, escaped: bool = False) -> None:
+        self.delimiter, self.spaced, self.escaped = delimiter, spaced, escaped
+        unclosed = _UNCLOSED_WITH_ESCAPES if escaped else _UNCLOSED
         mark = re.escape(delimiter)
         separator = mark + b" ?+" * spaced
-        quoted, bare = _UNCLOSED + rb'"(?=[%b\n])' % mark, rb"[^%b\n]*+" % mark
+        quoted, bare = unclosed + rb'"(?=[%b\n])' % mark, rb"[^%b\n]*+" % mark
         # `row` is for complete text. In `partial_row`, a quote that is open at the end may yet be closed.
         self.row, self.partial_row = (
             re.compile(rb"(?!\Z)%b(?:%b%b)*(?:\n|\Z)" % (cell, separator, cell))
-            for cell in (rb"(?>%b|%b)" % (quoted, bare), rb"(?>%b|%b\Z|%b)" % (quoted, _UNCLOSED, bare))
+            for cell in (rb"(?>%b|%b)" % (quoted, bare), rb"(?>%b|%b\Z|%b)" % (quoted, unclosed, bare))
         )
-        self.standard_cell = rb'(?>%b|(?!")%b)' % (quoted, bare)
+        standard = rb'"[^"\\]*+"(?=[%b\n])' % mark if escaped else quoted
+        self.standard_cell = rb'(?>%b|(?!")%b)' % (standard, bare)
         self._cell = re.compile(rb"(?:(%b)|(%b))(?:%b|\n)" % (quoted, bare, separator))
 
     def rows(self, chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -54,11 +59,16 @@ class Dialect:
         """
         found = self._cell.findall(row)
         if strict and self.delimiter != b"\t" and b'"' in [bare[:1] for _, bare in found]:
-            raise RecordError(
-                "a quoted cell is not closed, or goes on after its closing quote",
-                'Close the cell, and write a quote within it as ""',
-            )
+            cure = 'Close the cell, and write a quote within it as ""'
+            if b'\\"' in row and not self.escaped:
+                cure = """If a quote is written as \\" here, as Spark does, set `csv_escape: '\\'`"""
+            raise RecordError("a quoted cell is not closed, or goes on after its closing quote", cure)
+        if self.escaped:
+            return [_ESCAPE.sub(rb"\1\2", quoted[1:-1]) if quoted else bare for quoted, bare in found]
         return [quoted[1:-1].replace(b'""', b'"') if quoted else bare for quoted, bare in found]
+
+    def stray_quotes(self, row: bytes) -> int:
+        return sum(bare.startswith(b'"') for _, bare in self._cell.findall(row))
 
 
 dialect_of = cache(Dialect)

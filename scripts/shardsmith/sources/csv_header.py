@@ -23,7 +23,7 @@ _HEADER_ROWS = 20
 class Header(NamedTuple):
     dialect: Dialect
     row: int
-    """Its position among all rows, from 0."""
+    """Its position among all rows, from 0; or -1 if the config gives it."""
     cells: list[bytes]
     agreeing: int
     """How many of the sampled rows below it are as wide."""
@@ -74,11 +74,16 @@ def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> H
         else [path for name, path in (reading.columns or {}).items() if not reading.may_lack(name)]
     )
     delimiters = sorted(DELIMITERS, key=lambda mark: mark != b"\t") if ".tsv" in name.lower() else DELIMITERS
-    tables = [_candidates(dialect_of(mark, False), sample, complete) for mark in delimiters]
+    escaped = bool(reading.csv_escape)
+    tables = [_candidates(dialect_of(mark, False, escaped), sample, complete) for mark in delimiters]
     if complete and not all(tables):
         return None
+    if reading.csv_columns:
+        return _given(reading.csv_columns, [table[0] for table in tables if table], name)
     spaced = {(header.dialect.delimiter, header.row) for table in tables for header in table if _is_spaced(header)}
-    tables += [_candidates(dialect_of(mark, True), sample, complete) for mark in sorted({mark for mark, _ in spaced})]
+    tables += [
+        _candidates(dialect_of(mark, True, escaped), sample, complete) for mark in sorted({mark for mark, _ in spaced})
+    ]
     named = [header for table in tables for header in table if wanted and all(map(header.matches, wanted))]
     guessed = [header for table in tables for header in _first_full_row(table)]
     for headers in named, guessed, [header for table in tables for header in table[:1]]:
@@ -95,11 +100,46 @@ def find_header(sample: bytes, complete: bool, name: str, reading: Reading) -> H
         raise InputError(name, error.problem, error.cure, f"line {line}")
     if not wanted and (number := _number_in(header)):
         problem = f"seems to have no header: its first row holds the number {number}"
-        raise InputError(name, problem, "Start it with a row that names the columns; if it has one, list `columns`")
+        raise InputError(name, problem, "Name its columns with `csv_columns`; if it has a header, list `columns`")
+    if not all(map(header.matches, wanted)) and looks_like_record(header, sample):
+        cure = f"Name its {len(header.names)} columns in order, as in `csv_columns: [label, text]`"
+        raise InputError(name, "seems to have no header: its first row looks like a record", cure)
     with blaming(name):  # before a large file is copied by a header that is only a guess
         for column in wanted:
             header.column(column, reading)
     return header
+
+
+def first_row(sample: bytes, complete: bool, escaped: bool) -> Header | None:
+    """Return the likeliest header by the rows' widths alone."""
+    tables = (_candidates(dialect_of(mark, False, escaped), sample, complete) for mark in DELIMITERS)
+    return max((header for table in tables for header in _first_full_row(table)), key=_rank, default=None)
+
+
+def looks_like_record(header: Header, sample: bytes) -> bool:
+    """Return whether a header holds a number, a value that recurs below it, or a sentence like those below it."""
+    matches = islice(header.dialect.partial_row.finditer(sample), header.row + 1, header.row + _SAMPLE_ROWS)
+    rows = (header.dialect.cells(match[0]) for match in matches if not header.is_repeated_in(match[0]))
+    columns = zip(*(cells for cells in rows if len(cells) == len(header.cells)), strict=True)
+
+    def is_value(name: bytes, below: tuple[bytes, ...]) -> bool:
+        is_sentence = len(name.split()) >= 5 and not name.endswith((b"?", b":", b")"))
+        return bool(name.strip()) and (name in below or (is_sentence and 2 * max(map(len, below)) > len(name)))
+
+    has_usual_name = any(name.strip().lower() in (b"text", b"id", b"label") for name in header.cells)
+    return bool(_number_in(header)) or (not has_usual_name and any(map(is_value, header.cells, columns)))
+
+
+def _given(names: list[str], first_rows: list[Header], file: str) -> Header:
+    """Return a header above the first row, with the delimiter that gives as many cells."""
+    if not (fitting := [row for row in first_rows if len(names) in (len(row.cells), filled_width(row.cells))]):
+        width = len(max(first_rows, key=_rank).cells) if first_rows else 0
+        raise InputError(
+            file, f"its first row has {width} cells, and `csv_columns` names {len(names)}", "Name each one"
+        )
+    # A single column may hold commas, but hardly tabs.
+    best = max(fitting, key=lambda row: (row.agreeing, row.dialect.delimiter == b"\t"))
+    return best._replace(row=-1, cells=[name.encode() for name in names])
 
 
 def _candidates(dialect: Dialect, sample: bytes, complete: bool) -> list[Header]:
@@ -116,7 +156,7 @@ def _candidates(dialect: Dialect, sample: bytes, complete: bool) -> list[Header]
 
 def _number_in(header: Header) -> str | None:
     """Return a name that is a number, unless the names are 0, 1, 2 and so on, as pandas writes them."""
-    names = [cell.decode().strip() for cell in header.cells if cell.strip()]
+    names = [cell.decode(errors="replace").strip() for cell in header.cells if cell.strip()]
     if names == list(map(str, range(len(names)))):
         return None
     return next((name for name in names if re.fullmatch(r"-?\d+(?:[.,]\d+)?", name)), None)

@@ -11,25 +11,14 @@ from typing import NamedTuple
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.sources.globs import WILDCARD, Glob, States
-from shardsmith.sources.names import kind_by_name
+from shardsmith.sources.splits import split_of
 
-_SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
-    "test": "test",
-}
-_SPLIT_WORD = re.compile(rf"(?:^|[-._ 0-9])({'|'.join(_SPLITS)})(?:$|[-._ 0-9])")
-_SPLIT_FOLDER = re.compile(rf"({'|'.join(_SPLITS)})(?:[-._ ]?(?:set|images|data|[0-9]+))?", re.IGNORECASE | re.ASCII)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _COMPANION = re.compile(
     r"(?:(?i:readme|licen[cs]e)|LICEN[CS]E-[\w-]+|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|CONTRIBUTING|DATASHEET"
     r"|MD5SUMS|SHA[0-9]+SUMS)(?i:\.md|\.txt|\.rst|\.cff)?"
     r"|(?:dataset_infos?|dataset_dict|state)\.json|cache-[0-9a-f]{16}(?:_[0-9]+_of_[0-9]+)?\.arrow"
 )
-
-
-class NoFiles(ShardsmithError):
-    """A source has no data file."""
 
 
 class Found(NamedTuple):
@@ -43,29 +32,28 @@ class Found(NamedTuple):
     split: str
 
 
-def find_files(pattern: str, exclude: Path, destination: str = "") -> list[Found]:
-    """The data files of a file, folder or glob, sorted by name.
+class Listed(NamedTuple):
+    files: list[Found]
+    is_single: bool
+    """Whether the source names one file outright."""
+
+
+def list_files(pattern: str, exclude: Path, destination: str = "") -> Listed:
+    """The files of a file, folder or glob, but for hidden ones and the outputs of Shardsmith.
 
     `exclude` is the output folder, and `destination` the config's `output`, which may be a URL.
     """
-    is_url = _URL.match(pattern)
-    if not (files := _remote_files(pattern, destination) if is_url else _local_files(pattern, exclude)):
-        raise NoFiles(
-            f"No data file matches the input {pattern}{'' if is_url else f' (from {os.getcwd()})'}. Give `input` a "
-            "file, a folder or a glob; hidden files and the outputs of Shardsmith do not count."
-        )
-    return sorted(files, key=lambda file: os.fsencode(file.name))
+    return _remote_files(pattern, destination) if _URL.match(pattern) else _local_files(pattern, exclude)
 
 
-def _remote_files(pattern: str, destination: str) -> list[Found]:
+def _remote_files(pattern: str, destination: str) -> Listed:
     from shardsmith.sources.objects import find_objects
 
     objects, is_single = find_objects(pattern, destination)
-    files = [Found(file, name, file.size, file.version, split_of(name)) for name, file in objects]
-    return files if is_single else _without_companions(files)
+    return Listed([Found(file, name, file.size, file.version, split_of(name)) for name, file in objects], is_single)
 
 
-def _local_files(pattern: str, exclude: Path) -> list[Found]:
+def _local_files(pattern: str, exclude: Path) -> Listed:
     root, parts = _fixed_prefix(pattern if os.path.lexists(pattern) else os.path.expanduser(pattern))
     real, output = os.path.realpath(root), os.path.realpath(exclude)
     if _is_within(real, output):
@@ -75,42 +63,10 @@ def _local_files(pattern: str, exclude: Path) -> list[Found]:
     try:
         if os.path.isdir(root or "."):
             glob = Glob(parts)
-            return _without_companions(list(_Walk(glob, output, real).files(root, "", (real,), glob.start)))
-        return [_single(root)] if os.path.lexists(root) and not parts else []
+            return Listed(list(_Walk(glob, output, real).files(root, "", (real,), glob.start)), False)
+        return Listed([_single(root)] if os.path.lexists(root) and not parts else [], True)
     except OSError as error:
         raise _unreachable(error) from error
-
-
-def class_names(files: list[Found]) -> list[str] | None:
-    """The sorted names of the folders that hold images, but for split folders. None if there is no image."""
-    folders = {tuple(file.name.split("/")[:-1]) for file in files if kind_by_name(file.name) == "image"}
-    if not folders:
-        return None
-    classes = {folder for folder in folders if folder and not _is_split_folder(folder)}
-    parents = {folder[:-1] for folder in classes}
-    vehicles = {folder for folder in folders if folder[-1:] == ("train",) and folder[:-1] in parents}
-    return sorted({folder[-1] for folder in classes | vehicles})
-
-
-def split_of(name: str) -> str:
-    """The outermost folder that names a split decides, and else the file's own name."""
-    folder, _, base = name.rpartition("/")
-    split = _folder_split(folder, kind_by_name(base) == "image")
-    return split or (_SPLITS[match[1]] if (match := _SPLIT_WORD.search(base)) else "train")
-
-
-@lru_cache(maxsize=1024)
-def _folder_split(folder: str, holds_images: bool) -> str | None:
-    parts = folder.split("/")
-    for depth, part in enumerate(parts, 1):
-        may_be_class = holds_images and depth == len(parts)  # such as test_tube
-        if match := _SPLIT_FOLDER.fullmatch(part) or (None if may_be_class else _SPLIT_WORD.search(part)):
-            return _SPLITS[match[1].lower()]
-    return None
-
-
-def _is_split_folder(folder: tuple[str, ...]) -> bool:
-    return bool(_SPLIT_FOLDER.fullmatch(folder[-1])) and not _folder_split("/".join(folder[:-1]), False)
 
 
 def _fixed_prefix(pattern: str) -> tuple[str, list[str]]:
@@ -128,7 +84,7 @@ def _single(path: str) -> Found:
     return Found(path, name, status.st_size, status.st_mtime_ns, split_of(name))
 
 
-def _without_companions(files: list[Found]) -> list[Found]:
+def without_companions(files: list[Found]) -> list[Found]:
     """A README and its like are data only where there is nothing else, or nothing but Markdown."""
     data = [file for file in files if not _COMPANION.fullmatch(file.name.rpartition("/")[2])]
     if all(file.name.lower().endswith(".md") for file in data):

@@ -1,9 +1,11 @@
 """What becomes of a bad record: an error with its place or, with `on_error: skip`, an entry in the tally."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import LONGEST_RECORD, Reading, Rejected, Tally
@@ -98,6 +100,17 @@ def misfit(column: str, why: str) -> RecordError:
         f"the column `{column}` does not fit the schema taken from the start of the source: {why}",
         "Make the records agree, or leave the column out of `columns:` or of the key that uses it",
     )
+
+
+def as_yaml(settings: Mapping[str, Any]) -> str:
+    """Config keys with their values, for a message."""
+    return " and ".join(f"`{key}: {_flow(value)}`" for key, value in settings.items())
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return str(value) if re.fullmatch(r"[A-Za-z_][\w.]*", value) else "'{}'".format(value.replace("'", "''"))
 
 
 def listing(fields: Iterable[str]) -> str:

@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
-from shardsmith.sources.base import Remote, Span
+from shardsmith.sources.archives import contents
+from shardsmith.sources.base import Remote, Span, is_member, stamped
 from shardsmith.sources.stores import store_of
 from shardsmith.sources.streamed import Streamed
 from shardsmith.storage.seekable import Seekable
@@ -23,7 +24,12 @@ _Chunks = Generator[bytes | memoryview, None, None]
 
 
 def _chunks(file: Remote, start: int, stop: int) -> _Chunks:
-    return file.chunks(start, stop) if isinstance(file, Streamed) else store_of(file).chunks(file, start, stop)
+    if isinstance(file, Streamed):
+        return file.chunks(start, stop)
+    if is_member(file.version):
+        return contents.chunks(stamped(file), start, stop)
+    chunks: _Chunks = store_of(file).chunks(file, start, stop)
+    return chunks
 
 
 def fetched(file: Remote, start: int, stop: int) -> bytes:

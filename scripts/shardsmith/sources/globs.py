@@ -22,6 +22,7 @@ class Glob:
         self._parts = parts if parts[-1:] == ["**"] else [*parts, "**"]
         self._patterns = [re.compile(fnmatch.translate(part)) for part in self._parts]
         self._past_stars = cache(self._skipping_stars)
+        self._after_folder = cache(self.after)
         self._end = len(self._parts) - 1
         self.start = self._past_stars(frozenset({0}))
 
@@ -38,6 +39,11 @@ class Glob:
             elif part == name or self._patterns[state].match(name):
                 reached.append(state + 1)
         return self._past_stars(frozenset(reached))
+
+    def after(self, states: States, path: str) -> States:
+        """The states after all names of a path."""
+        folder, _, name = path.rpartition("/")
+        return self.advance(self._after_folder(states, folder) if folder else states, name)
 
     def is_matched(self, states: States) -> bool:
         return self._end in states

@@ -10,6 +10,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.sources import origins, streams, tables
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import Reading, Tally
+from shardsmith.sources.classes import class_of
 from shardsmith.sources.faults import Faults, RecordError
 from shardsmith.sources.streams import File
 
@@ -42,10 +43,10 @@ def _batch(files: list[File], reading: Reading) -> pa.RecordBatch:
     image = pa.StructArray.from_arrays(fields, ["bytes", "path"])
     if not reading.classes:
         return pa.RecordBatch.from_arrays([image], ["image"])
-    return pa.RecordBatch.from_arrays([image, _labels(files, reading.classes)], ["image", "label"])
+    return pa.RecordBatch.from_arrays([image, _labels(files, reading.classes, reading.class_depth)], ["image", "label"])
 
 
-def _labels(files: list[File], classes: list[str]) -> pa.Array:
+def _labels(files: list[File], classes: list[str], depth: int) -> pa.Array:
     """Null for an image that lies in no class folder."""
     positions = {name: position for position, name in enumerate(classes)}
-    return array_of([positions.get(os.path.basename(os.path.dirname(file.name))) for file in files], pa.int64())
+    return array_of([positions.get(class_of(file.name, depth)) for file in files], pa.int64())

@@ -1,22 +1,27 @@
-"""Reads a JSON array of objects, or indented objects one after another, by converting chunks to JSON Lines.
+"""Reads JSON that is not a record per line, by converting chunks to JSON Lines.
+
+That is an array of objects or of strings, indented objects one after another, or a table within one object.
 
 Arrow reads no JSON array. The `json` module would hold the whole file, and takes 1.7 to 4.6 times the instructions.
 """
 
+import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from shardsmith.core.errors import InputError
-from shardsmith.sources import jsonl, streams
-from shardsmith.sources.base import Reading, Tally
-from shardsmith.sources.spaces import LINE_END, Mask, Positions
+from shardsmith.sources import json_shapes, jsonl, streams
+from shardsmith.sources.base import LONGEST_RECORD, Reading, Tally
+from shardsmith.sources.json_scanner import SPACE, Scanner
 from shardsmith.sources.streams import File
 
-_SPACE = b" \t\r\n"
-_CHECK = "Correct it; `jq . FILE` checks a file"
+_STRINGS, _STRING_LINE = re.compile(rb'\s*\[\s*"'), re.compile(rb'^[ \t\r]*(?:"|null)[^\n]*', re.MULTILINE)
+_KEY, _KEY_REACH = re.compile(rb'[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*\Z'), 1024
 
 
 def schema(file: File, reading: Reading) -> pa.Schema:
@@ -29,75 +34,66 @@ def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | 
 
 def converted(file: File, reading: Reading) -> Iterator[bytes]:
     """Yield a record per line. Only strings and brackets are tracked here; the JSON Lines reader checks the rest."""
-    scanner = _Scanner(file.name, is_array=file.content().lstrip(_SPACE).startswith(b"["))
-    yield from map(scanner.lines, filter(None, streams.chunks(file)))
-    if scanner.depth or scanner.in_string:
-        problem = "the file is cut short here, or a bracket or quote is never closed"
-        raise InputError(file.name, problem, _CHECK, f"record {scanner.records + 1}")
+    chunks: Iterator[bytes] = filter(None, streams.chunks(file))
+    for key in reading.json_field.split(".") if reading.json_field else ():
+        chunks = filter(None, _value_of(key, chunks, file.name))
+    if reading.json_orient:
+        yield from _of_table(chunks, reading.json_orient, file.name)
+        return
+    start = b""
+    while len(start.translate(None, SPACE)) < 2 and (chunk := next(chunks, b"")):
+        start += chunk
+    scanner = Scanner(file.name, start.lstrip(SPACE).startswith(b"["), has_strings=bool(_STRINGS.match(start)))
+    lines: Iterator[bytes] = map(scanner.lines, chain([start] * bool(start), chunks))
+    if scanner.has_strings:
+        lines = (_STRING_LINE.sub(rb'{"text":\g<0>}', chunk) for chunk in streams.whole_lines(lines))
+    yield from lines
+    scanner.require_end()
 
 
-def _one_of(codes: NDArray[np.uint8], characters: bytes) -> Mask:
-    found: Mask = codes == characters[0]
-    for character in characters[1:]:
-        found |= codes == character
-    return found
+def _value_of(key: str, chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """Yield the text of the array or object that the outermost object has under a key."""
+    scanner, tail, count, is_inside = Scanner(name, is_array=False), b"", 0, False
+    for chunk in chunks:
+        positions, _, steps, depths = scanner.marks(chunk)
+        scanner.advance(chunk, depths)
+        start = 0
+        for position in positions[(steps != 0) & (np.minimum(depths[:-1], depths[1:]) == 1)].tolist():
+            if is_inside:
+                yield chunk[start : position + 1]
+                is_inside = False
+            elif chunk[position] in b"[{" and _last_key(tail, chunk, position) == key:
+                start, count, is_inside = position, count + 1, True
+                if count > 1:
+                    problem = f"has `{key}` more than once, and so is not one object that holds the records"
+                    raise InputError(name, problem, f"Take them out with `jq -c '.[{json.dumps(key)}][]'`")
+        if is_inside:
+            yield chunk[start:]
+        tail = (tail + chunk[-_KEY_REACH:])[-_KEY_REACH:]
+    scanner.require_end()
+    if not count:
+        raise InputError(name, f"has no array or object under the key `{key}`", "Correct `json_field`, or leave it out")
 
 
-class _Scanner:
-    """Converts chunks to JSON Lines, and keeps the nesting depth and string state between them."""
+def _last_key(tail: bytes, chunk: bytes, position: int) -> str | None:
+    """The key before a position, which may have begun in the `tail` of the chunks before."""
+    text = (tail + chunk[max(0, position - _KEY_REACH) : position])[-_KEY_REACH:]
+    with suppress(ValueError):
+        return str(json.loads(match[1])) if (match := _KEY.search(text)) else None
+    return None
 
-    def __init__(self, name: str, is_array: bool) -> None:
-        self.name, self.is_array = name, is_array
-        self.depth = self.line = self.records = 0
-        self.in_string = self.escaped = self.closed = False
 
-    def lines(self, chunk: bytes) -> bytes:
-        codes = np.frombuffer(chunk, np.uint8).copy()
-        positions = self._structure(chunk)
-        marks = codes[positions]
-        steps = _one_of(marks, b"[{").astype(np.int64) - _one_of(marks, b"]}")
-        depths = np.append(0, steps.cumsum()) + self.depth  # before the first mark, and after each
-        self._check_end(chunk, positions, steps, depths)
-        base = int(self.is_array)
-        between = np.repeat(depths <= base, np.diff(positions + 1, prepend=0, append=len(codes)))
-        kept = ~(between & _one_of(codes, _SPACE))
-        codes[positions[marks == LINE_END]] = ord(" ")
-        if self.is_array:
-            kept[positions[(steps > 0) & (depths[:-1] == 0)]] = False
-            ends = positions[((marks == ord(",")) & (depths[1:] == 1)) | ((steps < 0) & (depths[1:] == 0))]
-            codes[ends] = LINE_END
-        else:
-            ends = positions[(steps < 0) & (depths[1:] == 0)] + 1
-            codes, kept = np.insert(codes, ends, LINE_END), np.insert(kept, ends, True)
-        self.depth, self.records = int(depths[-1]), self.records + len(ends)
-        self.line += chunk.count(b"\n")
-        return bytes(codes[kept])
-
-    def _structure(self, chunk: bytes) -> Positions:
-        """Return the positions of the brackets, commas and line ends outside strings."""
-        plain = (b"_" + chunk[1:] if self.escaped else chunk).replace(b"\\\\", b"__").replace(b'\\"', b"__")
-        codes = np.frombuffer(plain, np.uint8)
-        positions = np.flatnonzero(_one_of(codes, b'"[]{},') | (np.frombuffer(chunk, np.uint8) == LINE_END))
-        quotes = codes[positions] == ord('"')
-        inside = np.logical_xor.accumulate(np.append(self.in_string, quotes))
-        self.in_string, self.escaped = bool(inside[-1]), plain.endswith(b"\\")
-        within = positions[inside[1:]]
-        if len(broken := within[np.frombuffer(chunk, np.uint8)[within] == LINE_END]):
-            raise self._error("a string is not closed on its line", chunk, int(broken[0]))
-        outside: Positions = positions[~(inside[1:] | quotes)]
-        return outside
-
-    def _check_end(self, chunk: bytes, positions: Positions, steps: Positions, depths: Positions) -> None:
-        if not self.is_array:
-            if len(surplus := positions[depths[1:] < 0]):
-                raise self._error("a bracket is closed that was never opened", chunk, int(surplus[0]))
-            return
-        closings = positions[(steps < 0) & (depths[1:] == 0)]
-        end = 0 if self.closed else int(closings[0]) + 1 if len(closings) else len(chunk)
-        self.closed = self.closed or bool(len(closings))
-        if rest := chunk[end:].lstrip(_SPACE):
-            raise self._error("more follows the end of the JSON array", chunk, len(chunk) - len(rest))
-
-    def _error(self, problem: str, chunk: bytes, position: int) -> InputError:
-        line = self.line + chunk.count(b"\n", 0, position) + 1
-        return InputError(self.name, problem, _CHECK, f"line {line}")
+def _of_table(chunks: Iterator[bytes], orient: str, name: str) -> Iterator[bytes]:
+    """A table that is stored by columns cannot be streamed."""
+    content = bytearray()
+    for chunk in chunks:
+        content += chunk
+        if len(content) > LONGEST_RECORD:
+            problem = f"is larger than {LONGEST_RECORD >> 20} MiB, and `json_orient` has to hold it whole"
+            raise InputError(name, problem, "Save it with `to_json(orient='records', lines=True)`, or as Parquet")
+    try:
+        records = json_shapes.records(json.loads(content.decode(), strict=False), orient)
+    except (ValueError, RecursionError) as error:
+        problem = f"is not a table of the form `json_orient: {orient}` ({error})"
+        raise InputError(name, problem, "Correct it, or that key") from None
+    return jsonl.as_lines(records, errors="backslashreplace")

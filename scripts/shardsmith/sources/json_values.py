@@ -10,26 +10,33 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import types
 
-from shardsmith.sources import columns, nested
+from shardsmith.sources import columns, json_shapes, nested
 from shardsmith.sources.base import Reading
-from shardsmith.sources.faults import RecordError, misfit, no_such_field, not_a_string, undecodable
+from shardsmith.sources.faults import RecordError, as_yaml, misfit, no_such_field, not_a_string, undecodable
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab or NUL within a string is kept
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 _NAMES = {bool: "a boolean", int: "a number", float: "a number", str: "a string", list: "an array", dict: "an object"}
+_NAMES[bytes] = "binary"
+_GAP = re.compile("[ \\t\\r\\n\ufeff]+")
 _ONE_PER_LINE = "Correct it so that it is one JSON object"
 DEEPEST = 32
 """The most levels of arrays and objects in a record that is kept."""
 
 
-def parse(line: bytes, reading: Reading) -> dict[str, Any] | None:
-    """Return the object on a line, or None for a blank line."""
+def parse(line: bytes, reading: Reading) -> list[dict[str, Any]]:
+    """Return the objects on a line: none if it is blank, and several where `cat` has joined two lines."""
+    records: list[Any] = []
     try:
-        text = line.decode().removeprefix("\ufeff")
-        if not text or text.isspace():
-            return None
-        record = _DECODER.decode(text)
+        text = line.decode()
+        position = len(text) if text.removeprefix("\ufeff").isspace() else _after_gap(text, 0)
+        while position < len(text):
+            if records and text[position] != "{":
+                raise json.JSONDecodeError("Extra data", text, position)
+            record, position = _DECODER.raw_decode(text, position)
+            records.append(record)
+            position = _after_gap(text, position)
     except UnicodeDecodeError:
         raise undecodable(reading) from None
     except json.JSONDecodeError as error:
@@ -40,9 +47,13 @@ def parse(line: bytes, reading: Reading) -> dict[str, Any] | None:
         raise _too_deep() from None
     except ValueError as error:
         raise RecordError(f"broken JSON ({error})", _ONE_PER_LINE) from None
-    if not isinstance(record, dict):
-        raise RecordError(f"it is {_NAMES.get(type(record), 'null')}, not an object", _ONE_PER_LINE)
-    return record
+    if records and not isinstance(records[0], dict):
+        raise RecordError(f"it is {_NAMES.get(type(records[0]), 'null')}, not an object", _ONE_PER_LINE)
+    return records
+
+
+def _after_gap(text: str, position: int) -> int:
+    return match.end() if (match := _GAP.match(text, position)) else position
 
 
 def lookup(record: dict[str, Any], path: str, reading: Reading) -> Any:
@@ -70,7 +81,8 @@ def text_of(record: dict[str, Any], reading: Reading) -> tuple[bytes, bool]:
     assert reading.text is not None
     value = lookup(record, reading.text, reading)
     if value is not None and not isinstance(value, str):
-        raise not_a_string(reading.text, _NAMES[type(value)], paths_of(record), reading)
+        error = not_a_string(reading.text, _NAMES[type(value)], paths_of(record), reading)
+        raise _as_table(record, error)
     try:
         return (value or "").encode(), False
     except UnicodeEncodeError:
@@ -117,13 +129,15 @@ def infer(values: list[Any]) -> pa.DataType:
         if float in set(map(type, values)):
             return pa.float64()
         return pa.uint64() if max(value for value in values if type(value) is int) >= 1 << 63 else pa.int64()
-    return pa.null() if first is None else pa.bool_() if first is bool else pa.string()
+    return pa.null() if first is None else {bool: pa.bool_(), bytes: pa.binary()}.get(first, pa.string())
 
 
 def fitted(value: Any, kind: pa.DataType, path: str) -> Any:
     """Return the value ready for an array of `kind`, or raise an error that names the field which does not fit."""
     found = type(value)
     if value is None or (found is str and columns.is_string(kind)) or (found is bool and types.is_boolean(kind)):
+        return value
+    if found is bytes and columns.is_binary(kind):
         return value
     if found is dict and types.is_struct(kind):
         prefix = f"{path}." if path else ""
@@ -153,11 +167,14 @@ def _loses_digits(value: int) -> bool:
 
 
 def _missing(record: dict[str, Any], path: str, reading: Reading) -> RecordError:
-    error = no_such_field(path, paths_of(record), reading)
-    for key, value in record.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict) and path in value[0]:
-            return RecordError(error.problem, f"Take the records out of `{key}` with `jq -c '.[{json.dumps(key)}][]'`")
-    return error
+    return _as_table(record, no_such_field(path, paths_of(record), reading))
+
+
+def _as_table(record: dict[str, Any], error: RecordError) -> RecordError:
+    """Give another cure where the record looks like a whole table."""
+    if not (settings := json_shapes.settings_for(record)):
+        return error
+    return RecordError(error.problem, f"If this one object holds all the records, set {as_yaml(settings)}")
 
 
 def _is_too_deep(record: dict[str, Any]) -> bool:

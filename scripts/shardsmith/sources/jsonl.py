@@ -3,7 +3,8 @@
 Strings are taken by `json_strings`, and other types by Arrow. A chunk that both decline is parsed line by line.
 """
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -27,6 +28,7 @@ from shardsmith.sources.streams import File
 _Value = TypeVar("_Value")
 _Converter: TypeAlias = Callable[[File, Reading], Iterator[bytes]]
 """Gives a file of another form of JSON as JSON Lines. Its lines are then called records."""
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 _LONG_SAMPLE = 8 * SCHEMA_SAMPLE
 """How far the sample goes on for a field that has shown only nulls or empty arrays."""
 _MOST_BRACKETS = 2000
@@ -42,8 +44,7 @@ def schema(file: File, reading: Reading, convert: _Converter | None = None) -> p
         for line in chain.from_iterable(map(_lines, streams.whole_lines(_chunks(file, reading, convert)))):
             tally.lines += 1
             try:
-                if (record := json_values.parse(line, reading)) is not None:
-                    rows.append(json_values.selected(record, line, reading)[0])
+                rows += (json_values.selected(record, line, reading)[0] for record in json_values.parse(line, reading))
             except RecordError as error:
                 errors = errors or [InputError(file.name, error.problem, error.cure, f"{faults.unit} {tally.lines}")]
             size += len(line)
@@ -56,6 +57,22 @@ def schema(file: File, reading: Reading, convert: _Converter | None = None) -> p
     if not any(rows):
         raise InputError(file.name, "has no record to take the columns from", "Leave it out of `input`")
     return pa.schema(json_values.infer(rows))
+
+
+def schema_of_strings(names: list[str], file: File, reading: Reading) -> pa.Schema:
+    """For a kind whose records always have these fields."""
+    return tables.selected_schema(pa.schema(dict.fromkeys(names, pa.string())), file.name, reading)
+
+
+def as_lines(records: Iterable[Any], errors: str = "surrogateescape") -> Iterator[bytes]:
+    """Chunks of JSON Lines. By default, bytes that did not decode are put back, so that their record is reported."""
+    lines, size = [], 0
+    for record in records:
+        lines.append(_ENCODER.encode(record).encode(errors=errors) + b"\n")
+        if (size := size + len(lines[-1])) >= streams.CHUNK:
+            yield b"".join(lines)
+            lines, size = [], 0
+    yield b"".join(lines)
 
 
 def read(
@@ -113,13 +130,19 @@ def _parse_lines(
     values, kept = [], []
     for number, line in enumerate(lines, faults.counted() + 1):
         try:
-            if (record := json_values.parse(line, faults.reading)) is not None:
-                value, repaired = take(record, line)
-                values.append(value)
-                kept.append(number)
-                faults.tally.repaired += repaired
+            records = json_values.parse(line, faults.reading)
         except RecordError as error:
             faults.reject(number, error)
+            continue
+        for record in records:
+            try:
+                value, repaired = take(record, line)
+            except RecordError as error:
+                faults.reject(number, error)
+                continue
+            values.append(value)
+            kept.append(number)
+            faults.tally.repaired += repaired
     return values, faults.place + np.array(kept, np.int64)
 
 
@@ -187,7 +210,7 @@ def _object_lines(chunk: bytes, starts: Positions, stops: Positions) -> Position
 
 def _parse_with_arrow(chunk: bytes, wanted: list[tuple[list[str], pa.DataType]], only: bool) -> list[pa.Array] | None:
     """`only` refuses other fields. Those within a wanted object are refused in any case, not silently lost."""
-    others = "error" if only else "infer" if any(_holds_struct(kind) for _, kind in wanted) else "ignore"
+    others = "error" if only else "infer" if any(columns.holds_struct(kind) for _, kind in wanted) else "ignore"
     if others == "infer" and _most_brackets(chunk) > _MOST_BRACKETS:
         return None
     options = pj.ParseOptions(explicit_schema=pa.schema(_nested(wanted)), unexpected_field_behavior=others)
@@ -223,10 +246,6 @@ def _leads_to(schema: pa.Schema, keys: list[str], kind: pa.DataType) -> bool:
     return False
 
 
-def _holds_struct(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_struct(kind)) or (columns.is_list(kind) and _holds_struct(kind.value_type))
-
-
 def _may_be_rounded(array: pa.Array) -> bool:
     """Whether it holds a float so large that Arrow may have made it of a whole number with more digits."""
     if pa.types.is_struct(array.type):
@@ -240,5 +259,5 @@ def _may_be_rounded(array: pa.Array) -> bool:
 
 def _is_null(line: bytes, path: str, reading: Reading) -> bool:
     with suppress(RecordError):
-        return json_values.lookup(json_values.parse(line, reading) or {}, path, reading) is None
+        return json_values.lookup(json_values.parse(line, reading)[0], path, reading) is None
     return False

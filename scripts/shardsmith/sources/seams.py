@@ -18,7 +18,8 @@ from shardsmith.core.errors import InputError
 from shardsmith.sources import charsets
 from shardsmith.sources.base import Reading, Remote
 from shardsmith.sources.spaces import WHITE_SPACE, is_white, spaces_pattern
-from shardsmith.sources.streams import File, is_seekable, unreadable
+from shardsmith.sources.stores import unreadable
+from shardsmith.sources.streams import File, is_seekable
 
 if TYPE_CHECKING:
     from shardsmith.sources.fetching import Pages

@@ -10,7 +10,7 @@ from types import ModuleType
 
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.files import stamp_of
-from shardsmith.sources.base import Stamp
+from shardsmith.sources.base import Stamp, outermost
 
 STORES = {"s3": "shardsmith.sources.s3", "hf": "shardsmith.sources.hub"}
 
@@ -29,9 +29,15 @@ def changed(path: str) -> InputError:
     return InputError(str(path), "was changed or removed during the run", "Run again once it is complete")
 
 
+def unreadable(name: str, error: OSError) -> InputError:
+    return InputError(
+        name, f"cannot be read ({error.strerror or error})", "Check that it exists and that you may read it"
+    )
+
+
 def require_unchanged(files: Iterable[Stamp]) -> None:
     """A job's id stands for the files as they were when the run was planned. Each request checks a remote one."""
-    for path, *stamp in files:
+    for path, *stamp in map(outermost, files):
         try:
             if isinstance(stamp[1], str) or stamp_of(path) == stamp:
                 continue

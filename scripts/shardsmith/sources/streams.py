@@ -8,9 +8,10 @@ from typing import BinaryIO, NamedTuple, cast
 
 from shardsmith.core.errors import InputError
 from shardsmith.sources import charsets
-from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Remote, Span
-from shardsmith.sources.compression import DamagedError, compression_of, declared_size, decompress
+from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Remote, Span, is_member, outermost, stamped
+from shardsmith.sources.compression import DamagedError, compression_of, declared_size, decompress, require_within_limit
 from shardsmith.sources.faults import TooLongError
+from shardsmith.sources.stores import unreadable
 
 CHUNK = TEXT_BLOCK
 SMALL = 256 << 10
@@ -82,12 +83,6 @@ def opened(path: str, runs: Iterable[tuple[int, int]] = (), sparing: bool = Fals
     return cast(BinaryIO, Reader(path, runs, sparing))
 
 
-def unreadable(name: str, error: OSError) -> InputError:
-    return InputError(
-        name, f"cannot be read ({error.strerror or error})", "Check that it exists and that you may read it"
-    )
-
-
 def is_seekable(file: File) -> bool:
     return not file.compression and not file.ends_lines_with_cr and charsets.is_seekable(file.encoding)
 
@@ -140,6 +135,18 @@ def plain_chunks(file: File, start: int, stop: int) -> Iterator[bytes]:
         raise unreadable(file.name, error) from error
 
 
+class AsFile:
+    """Chunks, for a library that reads a file. A read may come back short before the end."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks, self._held = filter(None, chunks), memoryview(b"")
+
+    def read(self, size: int) -> bytes:
+        held = self._held or memoryview(next(self._chunks, b""))
+        self._held = held[size:]
+        return bytes(held[:size])
+
+
 def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Regroup chunks so that each, except perhaps the last, ends with a line end."""
     return map(b"".join, line_pieces(chunks))
@@ -181,10 +188,13 @@ def _unpacked(path: str, compression: str, size: int, stop: int = 0) -> Generato
     """Yield decompressed chunks. The first `stop` bytes of a remote archive may be fetched ahead."""
     try:
         with opened(path, [(0, stop)], sparing=not stop) as raw:
-            yield from decompress(compression, raw, size)
+            total = 0
+            for chunk in decompress(compression, raw, size):
+                if isinstance(path, Remote) and is_member(path.version):
+                    require_within_limit(path, outermost(stamped(path))[1], total := total + len(chunk))
+                yield chunk
     except DamagedError as error:
-        problem = f"the {compression} archive is damaged or cut short ({error})"
-        raise InputError(str(path), problem, "Download or compress it again") from error
+        raise error.of_file(path, compression) from error
     except OSError as error:
         raise unreadable(path, error) from error
 

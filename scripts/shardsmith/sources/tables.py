@@ -139,10 +139,12 @@ def _record_picks(present: pa.Schema, schema: pa.Schema, reading: Reading) -> li
     for field in schema:
         if field.name not in found:
             raise misfit(field.name, f"this file lacks it, and has {', '.join(found)}")
+        if extra := columns.extra_member(found[field.name].type, field.type, field.name):
+            raise misfit(extra, "the schema lacks it")
         if not columns.may_cast(found[field.name].type, field.type):
             raise misfit(field.name, f"it is {found[field.name].type} here, not {field.type}")
-    if extra := [name for name in found if name not in schema.names]:
-        raise misfit(extra[0], "the schema lacks it")
+    if others := [name for name in found if schema.get_field_index(name) < 0]:
+        raise misfit(others[0], "the schema lacks it")
     return [found[field.name]._replace(type=field.type) for field in schema]
 
 
@@ -158,7 +160,7 @@ def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
     if pick.as_json:
         return nested.column_as_json(array)
     try:
-        return array.cast(columns.plain_type(array.type)).cast(pick.type)
+        return columns.with_members(array.cast(columns.plain_type(array.type)), pick.type)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
         raise misfit(pick.name, str(error)) from None
 

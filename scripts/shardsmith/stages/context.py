@@ -35,6 +35,8 @@ class Context:
     locate: Callable[[int], tuple[str, str | None]] = lambda origin: ("the input", None)
     """Gives the file of an origin and the place in it, for a message. Whatever reads the blocks sets it."""
     drops: DropLog = field(default_factory=DropLog)
+    files_read: list[str] = field(default_factory=list)
+    """The input files that have been opened so far."""
 
     def file(self, kind: str) -> str:
         """The name of a file in the cache that lasts as long as the task's result."""

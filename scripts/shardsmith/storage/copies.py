@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from shardsmith.core.files import users_cache
 from shardsmith.core.lock import where_supported
 from shardsmith.core.sizes import parse_size
 
@@ -32,8 +33,7 @@ class _NoLocks(Exception):
 
 class Copies:
     def __init__(self, folder: str | os.PathLike[str] | None = None, size: str | int | None = None) -> None:
-        usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "shardsmith")
-        self.folder = Path(folder or os.environ.get("SHARDSMITH_CACHE") or usual).expanduser().absolute()
+        self.folder = Path(folder or users_cache()).expanduser().absolute()
         self.size = parse_size(os.environ.get("SHARDSMITH_CACHE_SIZE") or DEFAULT_SIZE if size is None else size)
 
     @contextmanager

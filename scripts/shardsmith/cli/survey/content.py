@@ -5,9 +5,18 @@ from typing import Any
 
 from shardsmith import sources
 from shardsmith.cli.survey import charsets, documents, fields, layouts, sample
+from shardsmith.sources import dialects
 from shardsmith.sources.base import Reading
-from shardsmith.sources.discover import Found, class_names
+from shardsmith.sources.classes import classes_of
+from shardsmith.sources.discover import Found
 
+_BINARY = "image", "webdataset", *sources.TABLES
+_DIALECT_NOTES = {
+    "json_field": "the records lie under this key",
+    "json_orient": "each file is one table",
+    "csv_escape": "a quote within a cell has a backslash before it",
+    "csv_columns": "the first row looks like a record, not a header",
+}
 _SAMPLED_FILES = 4
 _ENCODING_SAMPLE = 4 << 20
 
@@ -16,8 +25,8 @@ _ENCODING_SAMPLE = 4 << 20
 class Content:
     kind: str
     files: list[Found]
-    keys: dict[str, str] = field(default_factory=dict)
-    """Values for the config keys text, documents, separator and encoding."""
+    keys: dict[str, Any] = field(default_factory=dict)
+    """Values for the config keys that say how to read the files."""
     notes: dict[str, str] = field(default_factory=dict)
     holds: str = "text"
     """One of text, examples, images, ids and records."""
@@ -27,19 +36,21 @@ class Content:
 
     @property
     def reading(self) -> Reading:
-        keys: dict[str, Any] = self.keys
+        keys = self.keys
         if self.holds == "text":
             return replace(sample.AS_TEXT, **keys)
-        return replace(sample.AS_RECORDS, columns=self.columns, classes=class_names(self.files), **keys)
+        classes, depth = classes_of(self.files) or (None, 1)
+        return replace(sample.AS_RECORDS, columns=self.columns, classes=classes, class_depth=depth, **keys)
 
-    def choose(self, key: str, value: str, note: str) -> None:
+    def choose(self, key: str, value: Any, note: str) -> None:
         self.keys[key], self.notes[key] = value, note
 
 
 def guess_content(kind: str, files: list[Found]) -> Content:
     content = Content(kind, files)
-    if kind not in ("image", *sources.TABLES):
+    if kind not in _BINARY:
         _choose_encoding(content)
+        _choose_dialect(content)
     if kind == "text":
         _choose_documents(content)
     else:
@@ -57,6 +68,15 @@ def _choose_encoding(content: Content) -> None:
         content.notes["encoding"] = "a guess, as the files are not UTF-8" + (f": it gives {word[:20]}" if word else "")
 
 
+def _choose_dialect(content: Content) -> None:
+    """Quotes may show in any one file. The other settings must suit all that are sampled."""
+    reading = replace(sample.AS_RECORDS, **content.keys)
+    found = [dialects.settings_for(file.path, reading) for file in sample.spread(content.files, _SAMPLED_FILES)]
+    for key, value in {key: value for own in found for key, value in own.items()}.items():
+        if key == "csv_escape" or all(own.get(key) == value for own in found):
+            content.choose(key, value, _DIALECT_NOTES[key])
+
+
 def _choose_documents(content: Content) -> None:
     chosen = sample.spread(content.files, 2 * _SAMPLED_FILES)
     starts = [sample.start_of(file, content.reading).decode(errors="replace").replace("\r\n", "\n") for file in chosen]
@@ -71,8 +91,7 @@ def _choose_fields(content: Content) -> None:
     reading = content.reading
     chosen = sample.spread([file for file in content.files if file.split == "train"], _SAMPLED_FILES)
     chosen = chosen or sample.spread(content.files, _SAMPLED_FILES)
-    has_schema = content.kind in ("image", *sources.TABLES)
-    if has_schema and (columns := fields.image_columns(sources.schema(chosen[0].path, reading))):
+    if content.kind in _BINARY and (columns := fields.image_columns(sources.schema(chosen[0].path, reading))):
         content.holds, content.columns = "images", columns
         return
     records = [record for file in chosen for record in fields.records_of(file, content.kind, reading)]

@@ -1,6 +1,5 @@
 """Guesses what the fields of records hold: the text, or images and ids that are to be kept as they are."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,12 +9,16 @@ import pyarrow as pa
 
 from shardsmith import sources
 from shardsmith.cli.survey import sample
-from shardsmith.sources import columns, json_array, streams
+from shardsmith.core.arrays import to_python
+from shardsmith.sources import columns, json_array, json_values, streams
 from shardsmith.sources.base import Reading, Span, Tally
+from shardsmith.sources.detect import kind_of
 from shardsmith.sources.discover import Found
+from shardsmith.sources.faults import RecordError
+from shardsmith.sources.names import kind_by_name
 
 Record = dict[str, Any]
-_USUAL_TEXT = ("text", "content", "body", "document", "raw_content", "article", "code")
+_USUAL_TEXT = ("text", "txt", "content", "body", "document", "raw_content", "article", "code")
 _USUAL_IDS = ("input_ids", "tokens", "token_ids", "ids")
 _RECORDS = 200
 _DEEPEST = 8
@@ -25,14 +28,13 @@ def records_of(file: Found, kind: str, reading: Reading) -> list[Record]:
     """Return the first records. JSON is read without a schema, since fields that no job reads may vary in type."""
     if kind not in ("jsonl", "json_array"):
         blocks = sample.blocks_of(file, reading, Tally(), sources.schema(file.path, reading))
-        return next((block.slice(0, _RECORDS).to_pylist() for block in blocks if block.num_rows), [])
+        return next((list(map(to_python, block[:_RECORDS].to_struct_array())) for block in blocks if len(block)), [])
     peeked = streams.peek(Span(file.path), reading)
-    chunks = streams.chunks(peeked) if kind == "jsonl" else json_array.converted(peeked, reading)
-    records = []
+    chunks = streams.chunks(peeked) if kind_of(peeked, reading) == "jsonl" else json_array.converted(peeked, reading)
+    records: list[Record] = []
     for line in next(streams.whole_lines(chunks), b"").split(b"\n", _RECORDS)[:_RECORDS]:
-        with suppress(ValueError, RecursionError):
-            if isinstance(record := json.loads(line), dict):
-                records.append(record)
+        with suppress(RecordError):
+            records += json_values.parse(line, reading)
     return records
 
 
@@ -79,5 +81,9 @@ def image_columns(schema: pa.Schema) -> dict[str, str]:
         inner = columns.resolve(schema, f"{name}.bytes")
         paths[name] = f"{name}.bytes" if inner and columns.is_binary(inner[1]) else name
     has_files = any(name != path for name, path in paths.items())
-    has_files |= any(columns.is_binary(field.type) and field.name in ("image", "img", "jpg", "png") for field in schema)
+    has_files |= any(columns.is_binary(field.type) and _is_image_name(field.name) for field in schema)
     return paths if has_files else {}
+
+
+def _is_image_name(name: str) -> bool:
+    return name in ("image", "img") or kind_by_name(f".{name}") == "image"

@@ -12,22 +12,22 @@ from shardsmith.cli.survey import sample
 from shardsmith.cli.survey.charsets import utf16_encoding
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.sources import streams
-from shardsmith.sources.base import Span
+from shardsmith.sources.base import Span, is_member, outermost
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.discover import Found
-from shardsmith.sources.names import kind_by_name
+from shardsmith.sources.names import ARCHIVE_SUFFIX, is_archive, kind_by_name
 from shardsmith.tokenizers.locate import ALL_FILES
 
 _NOT_DATA = re.compile(
     "|".join(map(re.escape, [*ALL_FILES, "vocab.json", "vocab.txt", "merges.txt", "config.json"]))
     + r"|.*\.(?:model|vocab|tiktoken)|tekken.*\.json|config\.ya?ml"
 )
-_SUFFIX = re.compile(r"(?:\.[A-Za-z]\w{0,9})?(?:\.(?:gz|gzip|zst|zstd|bz2|xz))?$")
-_MOST_SUFFIXES, _MOST_LISTED = 100, 20
+_SUFFIX = re.compile(r"(?:\.[A-Za-z]\w{0,9})?(?:\.(?:gz|gzip|zst|zstd|bz2|xz|lz4))?$")
+_MOST_SUFFIXES, _MOST_LISTED, _MANY_IMAGES = 100, 20, 1000
 
 
 def by_kind(files: list[Found]) -> dict[str, list[Found]]:
-    """Group files by kind, the kind with the most bytes first. Files of one suffix are assumed to be alike."""
+    """Group files by kind, the bulk first. Files of one suffix are assumed to be alike."""
     by_suffix: dict[str, list[Found]] = defaultdict(list)
     for file in [file for file in files if not _NOT_DATA.fullmatch(_base(file))] or files:
         by_suffix[_suffix(file)].append(file)
@@ -44,7 +44,17 @@ def by_kind(files: list[Found]) -> dict[str, list[Found]]:
     # If the corpus cannot be read, a small file beside it, such as its download script, must not pass for the data.
     if errors and (not kinds or errors[0][0] > 10 * max(map(size_of, kinds.values()))):
         raise errors[0][1]
-    return {kind: sorted(kinds[kind]) for kind in sorted(kinds, key=lambda kind: -size_of(kinds[kind]))}
+    order = sorted(kinds, key=lambda kind: -size_of(kinds[kind]))
+    if "image" in kinds and len(order) > 1:
+        order.remove("image")
+        order.insert(0 if _are_the_bulk(kinds["image"], kinds[order[0]]) else len(order), "image")
+    return {kind: sorted(kinds[kind]) for kind in order}
+
+
+def _are_the_bulk(images: list[Found], others: list[Found]) -> bool:
+    """A logo may outweigh a source tree, and a list of labels its thumbnails. So the number of files counts too."""
+    by_size, by_number = size_of(images) / size_of(images + others), len(images) / len(images + others)
+    return len(images) > len(others) and (by_size + by_number > 1 or len(images) >= _MANY_IMAGES)
 
 
 def size_of(files: list[Found]) -> int:
@@ -69,6 +79,9 @@ def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[d
     """
     if not unwanted:
         return [{"path": folder}]
+    archives = {outermost((file.path, file.size, file.version))[0] for file in wanted if is_member(file.version)}
+    if archives and not is_archive(folder.rstrip("/")):  # A glob goes into an archive only where it names one.
+        return _in_archives(folder, archives, wanted, unwanted)
     others = {part for name in unwanted for part in name.split("/")}
     bases, suffixes = {_base(file) for file in wanted}, sorted({_suffix(file) for file in wanted})
     endings = [[escape(suffix)] for suffix in suffixes[:1]]
@@ -90,6 +103,18 @@ def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[d
             f"Move those away, or name the data with a glob such as {glob}."
         )
     return [{"path": file.path} | ({} if file.split == "train" else {"split": file.split}) for file in wanted]
+
+
+def _in_archives(folder: str, archives: set[str], wanted: list[Found], unwanted: list[str]) -> list[dict[str, str]]:
+    suffixes = {match[0] if (match := ARCHIVE_SUFFIX.search(archive)) else "" for archive in archives}
+    if len(suffixes) > 1 or "" in suffixes or not all(is_member(file.version) for file in wanted):
+        raise ShardsmithError(
+            f"{folder}: no pattern tells the data in its archives from other files, such as {min(unwanted)}. "
+            "Move those away, or name an archive."
+        )
+    suffix = suffixes.pop()
+    within = [name for name in unwanted if f"{suffix}/" in name]
+    return sources_for(os.path.join("" if folder == "." else folder, "**", f"*{suffix}"), wanted, within)
 
 
 def _matches(name: str, patterns: list[str]) -> int:

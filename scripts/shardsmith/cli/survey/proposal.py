@@ -18,10 +18,14 @@ from shardsmith.core.wording import counted
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.data_sets import DataSet
 from shardsmith.pipeline.plan.inputs import file_sets
+from shardsmith.sources import widening
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
+from shardsmith.sources.layout import is_train_named
+from shardsmith.sources.splits import is_partitioned, named_split
 
 _KINDS = {"text": "plain text", "jsonl": "JSON Lines", "json_array": "JSON", "csv": "CSV", "image": "images"}
+_KINDS |= {"wet": "Common Crawl's WET", "wiki": "wikiextractor's articles", "webdataset": "WebDataset"}
 _KEPT = {
     "images": ("lmdb", "images are kept as they are"),
     "ids": ("mds", "the records are tokenized already"),
@@ -30,6 +34,7 @@ _KEPT = {
 _FORMATS = "any of npz, lmdb, mds, litdata, megatron, parquet"
 _CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TEXT_SAMPLE = 12 << 20
+_MOST_BAD = 0.25
 _MIN_SHARE = 0.02
 """A kind of file with less than this share of the bytes is taken for notes and scripts that lie beside the data."""
 
@@ -41,21 +46,24 @@ def propose(path: str, target: Path, trainer: str | None = None) -> str:
         raise ShardsmithError(
             f"{path}: is a finished data set. A config needs only `input` and `output` to use it again."
         )
-    found = file_sets(validate({"input": path, "tokenizer": "none"}, "PATH"), Path(output))
+    found = list(file_sets(validate({"input": path, "tokenizer": "none"}, "PATH"), Path(output)))
     files = [file for own in found for file in own.files]
     is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])
     own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
     contents = _contents([file for file in files if file.name != own_name], path, is_folder)
 
     draft, layout = Draft(), contents[0].layout
-    has_validation = any(file.split == "validation" for content in contents for file in content.files)
+    has_validation = _keeps_splits(contents) and any(
+        file.split == "validation" for own in contents for file in own.files
+    )
     needed = trainers.keys_for(trainer, contents[0].holds, bool(layout), has_validation) if trainer else {}
     if layout and needed.get("formats", ["parquet"]) not in (["parquet"], ["mds"]):
         draft.note(f"These records hold more than a text ({', '.join(layout.keys)}), and {trainer} takes just that.")
         layout = None
     draft.reserved = {*needed, *(layout.keys if layout else ())}
-    # A tokenizer is learnt from the split `train`, and `shardsmith.open` looks for it.
-    has_train = any(file.split == "train" for content in contents for file in content.files)
+    has_train = _keeps_splits(contents)
+    for note in found[0].notes:
+        draft.note(note)
     _describe(draft, contents, [file for file in files if file.name != own_name], has_train)
     names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
     _set_input(draft, path, contents, names if is_folder else None, has_train)
@@ -76,6 +84,29 @@ def propose(path: str, target: Path, trainer: str | None = None) -> str:
     _set_all(draft, needed, f"from here on, what {trainer} needs")
     draft.set("output", output)
     return draft.text()
+
+
+def _keeps_splits(contents: list[Content]) -> bool:
+    """Not if nothing would be left for train, nor if a word in a title or a source tree would hold a file out."""
+    files = [file for content in contents for file in content.files]
+    if not any(file.split == "train" for file in files):
+        return False
+    return is_train_named(files) or all(
+        is_partitioned(file.name) or (content.kind != "text" and named_split(file.name, exactly=True))
+        for content in contents
+        for file in content.files
+        if file.split != "train"
+    )
+
+
+def _refuse_if_mostly_bad(tally: Tally, rejected: list[Rejected]) -> None:
+    """`on_error: skip` is for a few bad records. Many mean that the files have a form which we misread."""
+    if (bad := tally.dropped["invalid"]) > max(1, _MOST_BAD * tally.read) or (bad and bad == tally.read):
+        file, line, reason = rejected[0]
+        raise ShardsmithError(
+            f"{file}, at {line}: {reason}. {bad:,} of the {tally.read:,} sampled records are bad. Correct the files, "
+            "or write a config that leaves the field out with `columns`, or drops them with `on_error: skip`."
+        )
 
 
 def _set_all(draft: Draft, keys: dict[str, Any], note: str) -> None:
@@ -142,6 +173,7 @@ def _set_input(draft: Draft, path: str, contents: list[Content], names: set[str]
 
     keys = {key: (value, content.notes[key]) for content in contents for key, value in content.keys.items()}
     agree = all(content.keys.get("encoding") == contents[0].keys.get("encoding") for content in contents)
+    agree &= len(contents) == 1 or not ("json_field" in keys or "json_orient" in keys)
     agree &= len({content.keys["text"] for content in contents if "text" in content.keys}) < 2
     entries: list[dict[str, str]]
     if agree:
@@ -186,6 +218,8 @@ def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: 
                 found = sample.texts_of(files, content.reading, size)
                 texts += found.texts if is_train else []
                 rejected += found.rejected
+                if texts:
+                    _refuse_if_mostly_bad(found.tally, found.rejected)
     if not texts:
         why = f" ({rejected[0].file}, at {rejected[0].line}: {rejected[0].reason})" if rejected else ""
         raise ShardsmithError(f"{path}: has no text to train on{why}. Name the file or folder of the data.")
@@ -216,7 +250,9 @@ def _set_records(draft: Draft, content: Content) -> list[Rejected]:
         draft.set("columns", list(columns) if list(columns) == list(columns.values()) else columns)
     chosen = sample.spread(sorted(content.files, key=lambda file: file.split != "train"), 4)
     schema, tally = sources.schema(chosen[0].path, content.reading), Tally()
+    schema = widening.widened(schema, chosen[0], chosen[1:], content.reading)
     blocks = [next(sample.blocks_of(file, content.reading, tally, schema), None) for file in chosen]
+    _refuse_if_mostly_bad(tally, tally.rejected)
     if format == "mds" and any(column.null_count for block in blocks if block for column in block.columns):
         format = "parquet"
     try:

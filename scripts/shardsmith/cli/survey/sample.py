@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from shardsmith import sources
 from shardsmith.sources import streams
+from shardsmith.sources.archives import members
 from shardsmith.sources.base import Reading, Rejected, Span, Tally
 from shardsmith.sources.discover import Found
 
 PIECE = 1 << 20
-AS_TEXT = Reading("text", "file", None, None, "skip", PIECE)
+AS_TEXT = Reading("text", "file", None, None, "skip", PIECE, is_split_given=True)
 AS_RECORDS = replace(AS_TEXT, text=None)
 _FEWEST_FILES, _MOST_FILES, _MOST_REMOTE_FILES = 4, 1000, 32
 _MOST_TEXTS = 200_000
@@ -21,9 +22,23 @@ _MOST_TEXTS = 200_000
 class Texts(NamedTuple):
     texts: list[str]
     rejected: list[Rejected]
+    tally: Tally
+    """Has the numbers of records that were read and dropped."""
 
 
 def spread(files: list[Found], count: int) -> list[Found]:
+    """An archive that the planner has left closed is stood in for by its first member."""
+    return [own for file in _evenly(files, count) for own in _members(file)[:1]]
+
+
+def _members(file: Found) -> list[Found]:
+    if not members.may_be_archive(file) or members.kind_of((str(file.path), file.size, file.version)) != "archive":
+        return [file]
+    inner = members.within(file.path, AS_TEXT)
+    return [file._replace(path=own, size=own.size, version=own.version) for own in inner if own.size]
+
+
+def _evenly(files: list[Found], count: int) -> list[Found]:
     files = [file for file in files if file.size]
     return files if len(files) <= count else [files[number * len(files) // count] for number in range(count)]
 
@@ -32,7 +47,7 @@ def enough(files: list[Found], size: int) -> list[Found]:
     """Return files that hold about `size` bytes together, if the source does."""
     wanted = size * len(files) // max(1, sum(file.size for file in files))
     most = _MOST_REMOTE_FILES if "://" in files[0].path else _MOST_FILES
-    return spread(files, min(max(wanted, _FEWEST_FILES), most))
+    return [own for file in _evenly(files, min(max(wanted, _FEWEST_FILES), most)) for own in _members(file)][:most]
 
 
 def start_of(file: Found, reading: Reading) -> bytes:
@@ -47,7 +62,7 @@ def blocks_of(file: Found, reading: Reading, tally: Tally, schema: pa.Schema | N
 
 def texts_of(files: list[Found], reading: Reading, size: int) -> Texts:
     """Return documents of about `size` bytes in all. A small file's unused share goes to the larger files."""
-    chosen, found = enough(files, size), Texts([], [])
+    chosen, found = enough(files, size), Texts([], [], Tally())
     for number, file in enumerate(sorted(chosen, key=lambda file: file.size)):
         tally, share = Tally(), size // (len(chosen) - number)
         size -= share
@@ -61,4 +76,6 @@ def texts_of(files: list[Found], reading: Reading, size: int) -> Texts:
                 break
         size += max(share, 0)
         found.rejected.extend(tally.rejected[:1])
+        found.tally.read += tally.read
+        found.tally.dropped += tally.dropped
     return found

@@ -6,6 +6,7 @@ import signal
 from collections import deque
 from typing import NamedTuple
 
+from shardsmith.core.errors import MEMORY_CURE
 from shardsmith.orchestration.display import JobFailure, JobStatus
 
 STOPPED = "Stopped. Run the same command to go on; finished work is kept."
@@ -65,10 +66,10 @@ class Diagnosis:
         if failure.status is None:
             return f"Error: a job on the cluster failed. {_on_cluster(job)}"
         if failure.signal == signal.SIGKILL:
-            return (
-                f"{who} was killed (SIGKILL), perhaps for lack of memory. "
-                f"If so, lower `shard_size` or run fewer jobs at once (-j). {_AGAIN}"
-            )
+            # A log is named by the job's id, and then its file, split and format.
+            work = os.path.basename(job.log).removesuffix(".log").partition(".")[2]
+            killed = f"{who} was killed (SIGKILL){f' on {work}' * bool(work)}, perhaps for lack of memory"
+            return f"{killed}. {MEMORY_CURE} {_AGAIN}"
         if failure.signal:
             how = f"was ended by signal {failure.signal} ({signal.strsignal(failure.signal)})"
         else:

@@ -17,6 +17,7 @@ from shardsmith.pipeline.plan import mixing
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.parts import Archive, Part
 from shardsmith.pipeline.plan.run import Plan
+from shardsmith.sources.names import is_compressed
 
 _LISTED = 12
 """Of more sources and splits than this, only the largest are shown and sampled."""
@@ -42,7 +43,8 @@ def _reading(plan: Plan, weights: Counter[int]) -> list[str]:
     for own in (own for own in plan.sets if id(own) in shown):
         size, weight = sum(file.size for file in own.files), weights[id(own)]
         more = f" and {len(own.files) - 1:,} more" * (len(own.files) > 1)
-        unpacked = f" (about {wording.size(weight)} unpacked)" * (weight > 1.2 * size)
+        is_guess = any(is_compressed(file.path) for file in own.files)
+        unpacked = f" (about {wording.size(weight)} unpacked{', a guess' * is_guess})" * (weight > 1.2 * size)
         amount = f"the first {counted(own.limit, 'record')}" if own.limit else wording.size(size) + unpacked
         lines.append(f"Reads {own.source} for {own.split}: {own.files[0].path}{more}, {amount}")
     hidden = len(plan.sets) - len(lines)
@@ -90,6 +92,7 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     unpacked = sum(
         part.weight for part in plan.parts if isinstance(part, Archive) and not part.is_streamed(plan.weight)
     )
+    unpacked += sum(plan.unpacked_streams.values())
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
     cache += sum(part.weight for part in plan.parts if part.origin.transform)
     cache += sum(part.weight for part in plan.parts if part.origin.filters)

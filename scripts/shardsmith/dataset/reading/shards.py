@@ -4,7 +4,7 @@ import pickle
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import lru_cache, partial
 
 import numpy as np
@@ -13,11 +13,13 @@ import pyarrow as pa
 from shardsmith import formats
 from shardsmith.core import types
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import sha256_of
 from shardsmith.dataset import index
 from shardsmith.dataset.reading.snapshot import Snapshot
 from shardsmith.formats.base import Format, Options, Record, ShardReader, Span
 from shardsmith.storage.base import Damaged, Storage
 from shardsmith.storage.bucket import Bucket
+from shardsmith.storage.receipts import StoredFile
 
 MAX_OPEN, MAX_OPEN_UNPACKED = 1024, 8
 _SHARE_OPEN = 8
@@ -29,6 +31,15 @@ RECORD_BYTES = 256
 """The least that a record counts for, since each one that is loaded needs some bookkeeping."""
 
 SIGNS_OF_DAMAGE = (ValueError, LookupError, OverflowError, EOFError, struct.error, pickle.UnpicklingError)
+
+
+class Unreadable(Damaged):
+    """A shard's checksum holds, so neither a new copy nor a repair would help."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name}: {self.problem}. Try the format's own reader, and report this." if self.problem else self.name
+        )
 
 
 class Shards:
@@ -97,7 +108,15 @@ class Shards:
         return ((start, min(start + step, records)) for start in range(0, records, step))
 
     def _damaged(self, shard: int, error: Exception) -> ShardsmithError:
-        return Damaged(self.storage.name(self.rows[shard]["path"]), f"damaged ({error!r})")
+        name = self.storage.name(self.rows[shard]["path"])
+        with suppress(ShardsmithError, OSError):
+            if all(map(self._is_intact, index.files_of(self.rows[shard]))):
+                return Unreadable(name, f"is as it was written, but a record in it cannot be read ({error!r})")
+        return Damaged(name, f"damaged ({error!r})")
+
+    def _is_intact(self, file: StoredFile) -> bool:
+        with self.storage.on_disk(file) as path:
+            return sha256_of(path) == file["sha256"]
 
 
 def _open(

@@ -4,19 +4,27 @@ import os
 import re
 import sysconfig
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from glob import escape
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from shardsmith.core.errors import ShardsmithError
+from shardsmith import sources
+from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.dataset import index
 from shardsmith.pipeline.config import Config, RankFile, Source
 from shardsmith.pipeline.data_sets import DataSet
+from shardsmith.pipeline.settings import dialects
 from shardsmith.pipeline.settings.filters import Filter
 from shardsmith.pipeline.settings.tuning import Tuning
 from shardsmith.pipeline.specs import ShardRange
-from shardsmith.sources.base import Reading, Stamp
-from shardsmith.sources.discover import Found, NoFiles, class_names, find_files
+from shardsmith.sources import layout, partitions
+from shardsmith.sources.base import Reading, Stamp, outermost
+from shardsmith.sources.classes import classes_of
+from shardsmith.sources.discover import Found
+from shardsmith.sources.layout import Layout, NoFiles
 from shardsmith.storage.locations import at
 from shardsmith.tokenizers.locate import OnHub, locate, rank_file
 
@@ -41,10 +49,13 @@ class FileSet:
     data_set: DataSet | None = None
     shards: Sequence[tuple[ShardRange, int]] = ()
     """Of a data set, each of `files` as a whole, with its tokens."""
+    notes: Sequence[str] = ()
+    """What the user should hear of how the source's files were chosen."""
 
     @property
     def stamps(self) -> list[Stamp]:
-        return [(file.path, file.size, file.version) for file in self.files]
+        """An archive stands for its members."""
+        return list(dict.fromkeys(outermost((file.path, file.size, file.version)) for file in self.files))
 
 
 def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
@@ -52,20 +63,19 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
         if isinstance(found := _find(source.path, output, config.output), DataSet):
             yield from _of_data_set(config, source, name, found)
             continue
-        files = _without_model(found, config)
+        files = _without_model(found.files, config)
         reading = _reading(config, source, files)
         limit, where, transform = [config.of_source(source, key) for key in ("limit", "where", "transform")]
         tuning, filters = config.tuning_of(source), config.of_source(source, "filters")
         by_split: dict[str, list[Found]] = {}
         for file in files:
             by_split.setdefault(source.split or file.split, []).append(file)
+        text = source.text or config.text
         for split, own in by_split.items():
-            yield FileSet(
-                name, split, reading, own, source.text or config.text, limit, where, transform, tuning, filters
-            )
+            yield FileSet(name, split, reading, own, text, limit, where, transform, tuning, filters, notes=found.notes)
 
 
-def _find(path: str, output: Path, destination: str) -> list[Found] | DataSet:
+def _find(path: str, output: Path, destination: str) -> Layout | DataSet:
     """A listing leaves our own outputs out, so a bucket is asked for a manifest only if it finds no file."""
     is_output = os.path.realpath(os.path.expanduser(path)) == os.path.realpath(output) or path.rstrip(
         "/"
@@ -73,7 +83,7 @@ def _find(path: str, output: Path, destination: str) -> list[Found] | DataSet:
     if "://" not in path and not is_output and (found := DataSet.at(path)):
         return found
     try:
-        return find_files(_pattern(path), output, destination)
+        return layout.find(_pattern(path), output, destination)
     except NoFiles:
         if path.startswith("s3://") and (found := DataSet.at(path)):
             return found
@@ -109,12 +119,13 @@ def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> It
 
 def test_sets(config: Config, output: Path) -> Iterator[FileSet]:
     """Those of `decontaminate`. All files of one are read, whatever split their names suggest."""
+    own_form: dict[str, Any] = {"split": "test", **dict.fromkeys(dialects.KEYS)}
     given = [
-        Source(**own.model_dump(exclude={"ngram"}, exclude_unset=True, exclude_none=True))
+        Source(**own_form | own.model_dump(exclude={"ngram"}, exclude_unset=True, exclude_none=True))
         for own in config.decontaminate
     ]
     for source, name in zip(given, source_names(given), strict=True):
-        files, text = find_files(source.path, output, config.output), source.text or config.text
+        files, text = layout.find(source.path, output, config.output).files, source.text or config.text
         text = text if isinstance(text, str) else "text"
         reading = replace(_reading(config, source, files), text=text, columns=None, classes=None)
         yield FileSet(name, "test", reading, files, text, where=source.where)
@@ -142,7 +153,8 @@ def _reading(config: Config, source: Source, files: list[Found]) -> Reading:
     # A source that says what a document is does not inherit a separator, which would overrule it.
     has_own_documents = source.documents or "separator" in source.model_fields_set
     text = source.text or config.text
-    return Reading(
+    classes = None if config.tokenizes else classes_of(files)
+    reading = Reading(
         text=text if config.tokenizes and isinstance(text, str) else None,
         documents=source.documents or config.documents,
         separator=source.separator if has_own_documents else config.separator,
@@ -150,8 +162,22 @@ def _reading(config: Config, source: Source, files: list[Found]) -> Reading:
         on_error=config.on_error,
         shard_size=config.shard_size,
         columns=None if config.tokenizes else config.columns,
-        classes=None if config.tokenizes else class_names(files),
+        classes=classes.names if classes else None,
+        class_depth=classes.depth if classes else 1,
+        is_split_given=source.split is not None,
+        **{key: config.of_source(source, key) for key in dialects.KEYS},
     )
+    return replace(reading, partitions=_partitions(files, reading))
+
+
+def _partitions(files: list[Found], reading: Reading) -> dict[str, str] | None:
+    """The columns that folders give. One that the files have themselves is read from them."""
+    types = partitions.types_of(file.name for file in files)
+    for file in islice((file for file in files if file.size and types), 1):
+        with suppress(InputError):  # Whatever reads the file next reports it.
+            own = sources.schema(file.path, replace(reading, text=None, columns=None)).names
+            types = {key: kind for key, kind in types.items() if key not in own}
+    return types or None
 
 
 def source_names(sources: list[Source]) -> Iterator[str]:

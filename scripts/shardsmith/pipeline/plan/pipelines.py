@@ -77,8 +77,9 @@ def cached_where(
 def read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
     origin = part.origin
     files = part.stamps if len(part.stamps) <= _LONGEST_FILE_LIST else jobs.listing(part.stamps)
+    copied = part.stream if part.unpacked else None
     spec = specs.Part(
-        files, part.span, origin.reading, preparation.schema, origin.limit, part.unpacked, part.streamed_size
+        files, part.span, origin.reading, preparation.schema, origin.limit, part.unpacked, part.streamed_size, copied
     )
     return Planned(
         Pipeline(ReadShard(part.shard_range) if part.shard_range else ReadPart(spec), preparation.first),
@@ -88,7 +89,7 @@ def read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
         part.stem,
         part.identity,
         part.weight,
-        stream=None if part.streamed_size is None else part.files[0].path,
+        stream=part.stream[0] if part.stream and not part.unpacked else None,
         label=part.label,
     )
 

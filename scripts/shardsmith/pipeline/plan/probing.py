@@ -32,7 +32,9 @@ def probe(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], 
     probes: dict[str, SourceProbe] = {}
     for files in sorted(sets, key=lambda files: files.split != "train"):  # test splits often lack labels
         if files.source not in probes or not probes[files.source].has_records:
-            probes[files.source] = SourceProbe(files)
+            probes[files.source] = SourceProbe(
+                files, [file for own in sets if own.source == files.source for file in own.files]
+            )
     tokenized.check_tokenizers(config, sets)
     prepare = _for_tokenizer if config.tokenizes else _as_records
     preparations, schema, finishing = prepare(config, list(probes.values()))

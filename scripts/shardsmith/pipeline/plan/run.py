@@ -17,7 +17,7 @@ from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
 from shardsmith.pipeline.plan.packing import is_plain_npz, packing
-from shardsmith.pipeline.plan.parts import Archive, Part, divide
+from shardsmith.pipeline.plan.parts import Archive, Part, divide, heavy_streams
 from shardsmith.pipeline.plan.pipelines import Planned, Selection
 from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens, users_templates
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
@@ -49,6 +49,7 @@ class Plan:
         self._overlap = _overlap(config, self.output)
         self.parts = [part for files in self.sets for part in divide(files)]
         self.weight = sum(part.weight for part in self.parts)
+        self.unpacked_streams = heavy_streams(self.parts)
         splits = [self._measuring(part) for part in self.parts if isinstance(part, Archive)]
         self.unmeasured = [self.cache.path(job.file()) for job in splits if not self._size_file(job).exists()]
         """The outputs of the jobs that must run before `complete`, because they find the sizes of archives."""
@@ -154,6 +155,9 @@ class Plan:
         return self.jobs.add(step, spec, weight=archive.weight, labels=[archive.label])
 
     def _ranges(self, part: Part) -> list[Part]:
+        if part.stream and part.stream in self.unpacked_streams:
+            spec, weight = specs.Unpack(part.stream, part.origin.reading), self.unpacked_streams[part.stream]
+            return [replace(part, unpacked=self.jobs.add("split", spec, weight=weight).file())]
         if not isinstance(part, Archive):
             return [part]
         job = self._measuring(part)

@@ -12,6 +12,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.dataset import manifest, switch
 from shardsmith.pipeline.config import Config
+from shardsmith.pipeline.plan import guesses
 from shardsmith.pipeline.plan.inputs import STDLIB, FileSet
 from shardsmith.pipeline.plan.run import Plan
 
@@ -54,6 +55,7 @@ def doubts(settings: Config, sets: list[FileSet], configs: Sequence[str | Path])
         alike = (file.path for own in sets for file in own.files if file.path.endswith(name))
         if path := next((path for path in alike if os.path.realpath(path) == os.path.realpath(config)), None):
             yield f"The config {path} is itself read as data. To leave it out, narrow `input`."
+    yield from guesses.doubts(sets)
     yield from _of_data_sets(settings, sets)
     if len({own.source for own in sets}) > 1:
         yield from _overlaps(sets)

@@ -1,6 +1,7 @@
 """What the first records of a source show of its fields, and what the stages make of them."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -10,11 +11,15 @@ import pyarrow as pa
 
 from shardsmith import sources
 from shardsmith.core import blocks, schemas
-from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.wording import counted
 from shardsmith.pipeline.part_reader import numbered, with_origin
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.preparation import Preparation
+from shardsmith.sources import widening
 from shardsmith.sources.base import Reading, Span, Tally
+from shardsmith.sources.discover import Found
+from shardsmith.sources.names import kind_by_name
 from shardsmith.stages import fields
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
@@ -27,18 +32,22 @@ _SEARCHES = 1000, 100_000
 
 
 class SourceProbe:
-    """What the first file with records shows of a source."""
+    """What the first file with records shows of a source. `all_files` are those of all its splits."""
 
-    def __init__(self, files: FileSet) -> None:
+    def __init__(self, files: FileSet, all_files: Sequence[Found] = ()) -> None:
+        self._all_files = [file for file in all_files or files.files if file.size]
         self.files, self._reading = files, replace(files.reading, text=None, columns=None)
         self._name = next((file.path for file in files.files if file.size), None)
         self.has_records = self._name is not None
 
     def schema(self, reading: Reading) -> pa.Schema:
+        if reading.classes is not None:
+            _refuse_strays(self._all_files)
         for file in self.files.files:
             if file.size and (schema := sources.schema(file.path, reading)).names:
                 self._name = file.path
-                return schema
+                others = [own for own in self._all_files if own is not file and not self.files.limit]
+                return widening.widened(schema, file, others, reading)
         raise ShardsmithError(f"The source {self.files.source} has no records: its files are empty. Check `input`.")
 
     @cached_property
@@ -94,6 +103,18 @@ class SourceProbe:
             yield
         except FieldError as error:
             raise ShardsmithError(f"`{key}`, for {self._name}: {error}.") from None
+
+
+def _refuse_strays(files: list[Found]) -> None:
+    """Images share a source only with tables. Whichever kind has fewer files is blamed."""
+    images = [file for file in files if kind_by_name(file.name) == "image"]
+    others = [file for file in files if kind_by_name(file.name) not in ("image", "tar", *sources.TABLES)]
+    if images and others:
+        bulk, strays = (images, others) if len(images) >= len(others) else (others, images)
+        problem = "is not an image" if bulk is images else "is an image"
+        problem += f", unlike the source's {counted(len(bulk), 'other file')}"
+        suffix = os.path.splitext(bulk[0].name)[1]
+        raise InputError(strays[0].path, problem, f"Leave it out of `input`, with a glob that ends in /**/*{suffix}")
 
 
 def types_of(schema: pa.Schema, paths: dict[str, str]) -> pa.Schema:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
+from shardsmith.pipeline.settings import dialects
 from shardsmith.pipeline.settings.fields import (
     Documents,
     Encoding,
@@ -43,6 +44,10 @@ class EvaluationSet(Section):
     documents: Documents | None = None
     separator: Separator = None
     encoding: Encoding = None
+    json_field: dialects.JsonField = None
+    json_orient: dialects.JsonOrient = None
+    csv_escape: dialects.CsvEscape = None
+    csv_columns: dialects.CsvColumns = None
     where: Expression = None
     ngram: Annotated[int, BeforeValidator(not_boolean)] = Field(
         13, ge=2, le=200, description="How many words in a row a document must share with an item."

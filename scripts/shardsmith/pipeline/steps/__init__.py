@@ -4,7 +4,7 @@ import traceback
 from importlib import import_module
 
 from shardsmith.core import serial
-from shardsmith.core.errors import REFUSED, ShardsmithError, TransientError, describe
+from shardsmith.core.errors import MEMORY_CURE, REFUSED, ShardsmithError, TransientError, describe
 from shardsmith.pipeline.context import JobContext
 from shardsmith.pipeline.rules import STEPS
 from shardsmith.report import costs
@@ -29,7 +29,8 @@ def main(text: bytes) -> int:
     except OSError as error:
         job.fail(describe(error, job.output))
     except MemoryError:
-        job.fail(f"A job of the step {job.step} ran out of memory. Lower `shard_size`, or run fewer jobs at once.")
+        work = job.name.partition(".")[2] or "its input"
+        job.fail(f"A job of the step {job.step} ran out of memory on {work}. {MEMORY_CURE}")
     except KeyboardInterrupt:
         pass
     except Exception:

@@ -8,6 +8,6 @@ from shardsmith.sources.stores import require_unchanged
 
 
 def run(job: JobContext, spec: specs.Unpack) -> None:
-    size = sum(map(len, sources.plain_text(pinned(spec.file), spec.reading)))
+    found = sources.measure(pinned(spec.file), spec.reading)
     require_unchanged([spec.file])
-    job.save(job.file(), size)
+    job.save(job.file(), found if isinstance(found, int) else {"size": found[-1][1], "ranges": found})

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from shardsmith.core.errors import InputError
+from shardsmith.core.errors import MEMORY_CURE, InputError, TransientError
 from shardsmith.dataset import stamps
 from shardsmith.pipeline.cache import Receipt
 from shardsmith.pipeline.context import JobContext
@@ -53,6 +53,10 @@ def _run_task(job: JobContext, stem: str, task: Task, shared: dict[str, Any]) ->
     ]
     try:
         written = task.sink.write(flows, stem, job)
+    except MemoryError:
+        if not (files := [file for flow in flows for file in flow.context.files_read]):
+            raise
+        raise TransientError(f"{files[-1]}: the job ran out of memory on this file. {MEMORY_CURE}") from None
     except Redo as redo:
         pipelines = [
             replace(pipeline, stages=[redo.replacement if stage is redo.stage else stage for stage in pipeline.stages])

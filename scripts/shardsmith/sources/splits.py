@@ -1,0 +1,97 @@
+"""The split that a file's path names."""
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+from shardsmith.core.errors import InputError
+from shardsmith.sources.base import Reading
+from shardsmith.sources.names import ARCHIVE_SUFFIX, kind_by_name
+
+_SURE = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
+    "test": "test",
+}
+_ALL = _SURE | dict.fromkeys(["testing", "eval", "evaluation"], "test")
+"""The words of the Hugging Face hub. The further ones, and capitals, count only where the train split is named too."""
+_WORD = {
+    False: re.compile(rf"(?:^|[-._ 0-9])({'|'.join(_SURE)})(?=$|[-._ 0-9])"),
+    True: re.compile(rf"(?:^|[-._ 0-9=])({'|'.join(_ALL)})(?=$|[-._ 0-9])", re.IGNORECASE | re.ASCII),
+}
+_FOLDER = {
+    broadly: re.compile(rf"({'|'.join(words)})(?:[-._ ]?(?:set|images|data|[0-9]+))?", re.IGNORECASE | re.ASCII)
+    for broadly, words in ((False, _SURE), (True, _ALL))
+}
+_PARTITION = re.compile(r"split=(.+)", re.IGNORECASE)
+
+
+def split_of(name: str) -> str:
+    return named_split(name) or "train"
+
+
+def named_split(name: str, broadly: bool = False, exactly: bool = False) -> str | None:
+    """The outermost folder that names a split decides, and else the file's own name.
+
+    With `exactly`, the word must be all that stands between two dots of the name, or all but a number.
+    """
+    folder, _, base = name.rpartition("/")
+    if exactly:
+        stems = (re.sub(r"(?:[-_]\d+(?:-of-\d+.*)?)$", "", stem) for stem in base.split("."))
+        own = next(filter(None, (_plain_folder(stem, broadly) for stem in stems)), None)
+        return next(filter(None, (_plain_folder(part, broadly) for part in folder.split("/"))), own)
+    split, is_sure = _folder_split(folder, kind_by_name(base) == "image", broadly)
+    return split if is_sure else _ALL[match[1].lower()] if (match := _WORD[broadly].search(base)) else split
+
+
+def broader_split(name: str) -> str | None:
+    """The split by all of the hub's words, quickly for the many names that have none."""
+    lower = name.lower()
+    return named_split(name, broadly=True) if "test" in lower or "val" in lower or "dev" in lower else None
+
+
+def is_partitioned(name: str) -> bool:
+    """Whether a folder such as split=test leaves no doubt."""
+    return any(map(_PARTITION.fullmatch, name.split("/")[:-1]))
+
+
+def is_split_folder(folder: tuple[str, ...], broadly: bool = False) -> bool:
+    """Whether its last name is the one that gives the split."""
+    return bool(_plain_folder(folder[-1], broadly)) and not _folder_split("/".join(folder[:-1]), False, broadly)[1]
+
+
+def require_same(archive: str, member: str, reading: Reading) -> None:
+    """For a member that the planner has not seen, and whose folder may yet say that it is held out."""
+    folder, _, _ = member.rpartition("/")
+    split = named_split(f"{folder}/", exactly=True) if folder and not reading.is_split_given else None
+    if split not in (None, "train") and split != named_split("/".join(archive.split("/")[-2:])):
+        problem = f"lies in a folder for the split {split}, unlike its archive"
+        cure = f"Name such folders as sources, as in {archive}/{folder}; or give the source a `split`"
+        raise InputError(f"{archive}/{member}", problem, cure)
+
+
+def _plain_folder(part: str, broadly: bool) -> str | None:
+    if match := _PARTITION.fullmatch(part):
+        value = unquote(match[1])
+        is_usable = re.fullmatch(r"\w[\w-]*", value) and value.lower() not in (
+            "tokenizer",
+            "__hive_default_partition__",
+        )
+        return _ALL.get(value.lower(), value if is_usable else None)
+    match = _FOLDER[broadly].fullmatch(ARCHIVE_SUFFIX.sub("", part))
+    return _ALL[match[1].lower()] if match else None
+
+
+@lru_cache(maxsize=1024)
+def _folder_split(folder: str, holds_images: bool, broadly: bool) -> tuple[str | None, bool]:
+    """Also returns whether that settles it. A folder such as train_test leaves it to the names below."""
+    parts, fallback = folder.split("/"), None
+    for depth, part in enumerate(parts, 1):
+        if split := _plain_folder(part, broadly):
+            return split, True
+        may_be_class = holds_images and depth == len(parts) and not ARCHIVE_SUFFIX.search(part)  # such as test_tube
+        found = [] if may_be_class else [_ALL[word.lower()] for word in _WORD[broadly].findall(part)]
+        if len(set(found)) == 1:
+            return found[0], True
+        fallback = fallback or next(iter(found), None)
+    return fallback, False
