@@ -22,6 +22,7 @@ MODULES = [
     "training",
     "reading",
     "inputs",
+    "sizes",
     "s3",
     "scale",
     "report",

@@ -130,11 +130,18 @@ def call(function: Callable[..., Any], *arguments: Any, cores: int = 2, python: 
     return run([python, "-c", _CALL, file.parent, file.stem, function.__name__, pickle.dumps(arguments).hex()], cores)
 
 
-def workflow(config: Mapping[str, Any], folder: Path, cores: int = 2, watch: bool = False) -> Run:
-    """`shardsmith run` in `folder`, to `folder / "results"`. With `watch`, the run's `watched` has each job."""
+def workflow(
+    config: Mapping[str, Any], folder: Path, cores: int = 2, watch: bool = False, cap: int | None = None
+) -> Run:
+    """`shardsmith run` in `folder`, to `folder / "results"`. With `watch`, the run's `watched` has each job.
+
+    `cap` is the most bytes that any one process may ask for, whether it touches them or not.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.yaml").write_text(json.dumps({**config, "output": "results"}, default=str))
     command = [str(Path(sys.executable).with_name("shardsmith")), "run", "config.yaml", "-j", str(cores)]
+    if cap:  # Arrow's own allocator would ask for a gigabyte that it does not use.
+        command = ["prlimit", f"--data={cap}", "env", "ARROW_DEFAULT_MEMORY_POOL=system", *command]
     return run(command, cores, cwd=folder, watch="job.py" if watch else None)
 
 

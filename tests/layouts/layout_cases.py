@@ -13,6 +13,7 @@ import pyarrow as pa
 import zstandard
 from PIL import Image
 from stage_runs import build, records
+from warcio.warcwriter import WARCWriter
 
 import runs
 from shardsmith.cli.commands import init
@@ -69,6 +70,21 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
 def png(shade):
     Image.new("L", (4, 4), shade).save(sink := io.BytesIO(), "png")
     return sink.getvalue()
+
+
+def wet(pages, kind="conversion", packed=True):
+    writer = WARCWriter(sink := io.BytesIO(), gzip=packed)
+    writer.write_record(writer.create_warcinfo_record("a.wet", {"description": "made up"}))
+    for number, page in enumerate(pages):
+        payload = io.BytesIO(page.encode() if isinstance(page, str) else page)
+        record = writer.create_warc_record(f"http://example.org/{number}", kind, payload, len(payload.getvalue()))
+        writer.write_record(record)
+    return sink.getvalue()
+
+
+def wiki(articles):
+    tag = '<doc id="{0}" url="https://example.org/?curid={0}" title="The "{0}" &amp; co">\n{1}\n\n</doc>\n'
+    return "".join(tag.format(number, text) for number, text in enumerate(articles)).encode()
 
 
 def rows(**config):

@@ -132,6 +132,13 @@ def test_init_leaves_out_a_stray_member(path):
     assert column("label", **proposed(path)) == {"train": [0, 1]}
 
 
+def test_init_takes_loose_files_and_archives_together():
+    put({"a.txt": TEXTS[0], "b.zip": zipped({"c.txt": TEXTS[1], "cover.pdf": "%PDF-1.4"}), "d.pdf": "%PDF-1.4"})
+    config = proposed()
+    assert config["input"] == ["data/**/*.txt", "data/**/*.zip/**/*.txt"]
+    assert column(input=config["input"]) == {"train": TEXTS[:2]}
+
+
 def test_links_lead_to_members_and_never_out_of_the_archive():
     put({"a.tar": tar({"a/1.txt": "one", "a/2.txt": link("1.txt"), "b.txt": link("a/1.txt", tarfile.LNKTYPE)})})
     assert column() == {"train": ["one"] * 3}

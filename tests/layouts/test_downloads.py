@@ -9,9 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from layout_cases import COMPRESSORS, LINES, TEXTS, column, png, proposed, put, rows, warnings
+from layout_cases import COMPRESSORS, LINES, TEXTS, column, png, proposed, put, rows, warnings, wet, wiki
 from stage_runs import build, failure, lines, refusal, texts, totals
-from warcio.warcwriter import WARCWriter
 
 import runs
 import shardsmith
@@ -90,21 +89,6 @@ def test_a_word_in_a_title_or_a_source_tree_is_warned_of_and_init_settles_it(mod
 def test_init_keeps_a_test_file_held_out_beside_files_of_any_name(model):
     put({"shard-0.jsonl": jsonl(TEXTS[:5]), "test-00000-of-00001.jsonl": jsonl(TEXTS[5:])})
     assert by_init(model) == TEXTS[:5]
-
-
-def wet(pages, kind="conversion", packed=True):
-    writer = WARCWriter(sink := io.BytesIO(), gzip=packed)
-    writer.write_record(writer.create_warcinfo_record("a.wet", {"description": "made up"}))
-    for number, page in enumerate(pages):
-        payload = io.BytesIO(page.encode() if isinstance(page, str) else page)
-        record = writer.create_warc_record(f"http://example.org/{number}", kind, payload, len(payload.getvalue()))
-        writer.write_record(record)
-    return sink.getvalue()
-
-
-def wiki(articles):
-    tag = '<doc id="{0}" url="https://example.org/?curid={0}" title="The "{0}" &amp; co">\n{1}\n\n</doc>\n'
-    return "".join(tag.format(number, text) for number, text in enumerate(articles)).encode()
 
 
 @pytest.mark.parametrize("shard_size", [700, "128MB"])

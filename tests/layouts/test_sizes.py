@@ -1,5 +1,6 @@
 """Inputs that are larger than they look, and a job that cannot hold one."""
 
+import csv
 import gzip
 import os
 import random
@@ -8,7 +9,7 @@ import resource
 import pytest
 import zstandard
 from layout_cases import put
-from stage_runs import build, totals
+from stage_runs import build, records, totals
 
 import runs
 
@@ -33,12 +34,13 @@ def test_many_small_dense_files_are_bundled_by_their_real_sizes_and_the_forecast
     assert "(about 80.1 MB unpacked, a guess)" in done.text and "Writes 12 parquet shards" in done.text
 
 
+def cap():
+    resource.setrlimit(resource.RLIMIT_DATA, (700 << 20, 700 << 20))
+
+
 def test_running_out_of_memory_names_the_file_and_a_cure(tmp_path, model):
     word = random.Random(0).randbytes(1 << 20).hex().encode() * 60
     put({"genome.txt": word + b"\n"})
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (700 << 20, 700 << 20))
 
     done = runs.run(tmp_path, {"input": "data", "tokenizer": model}, "-j", "1", ok=False, preexec_fn=cap)
     assert "data/genome.txt: the job ran out of memory on this file" in done.text and "break up" in done.text
@@ -56,3 +58,12 @@ def test_a_user_id_without_a_name(tmp_path):
     config = {"input": "data", "tokenizer": "none", "formats": ["parquet"]}
     runs.run(tmp_path, config, env=environment | {"PYTHONPATH": str(tmp_path / "site")})
     assert totals()[0] == 1
+
+
+def test_a_wide_table_keeps_its_cells_under_a_cap_on_memory(tmp_path):
+    row = {f"c{n}": ['a,"b"\n', "x\0y", "", "é" * 400][n % 4] for n in range(2000)}
+    with open("a.csv", "w", newline="") as file:
+        csv.writer(file).writerows([row, *[row.values()] * 10])
+    config = {"input": "a.csv", "tokenizer": "none", "formats": ["parquet"]}
+    runs.run(tmp_path, config, preexec_fn=cap, env=os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system"})
+    assert records() == [row] * 10

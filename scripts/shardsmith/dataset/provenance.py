@@ -21,14 +21,14 @@ class InputFiles(NamedTuple):
 
 def write_inputs(inputs: Iterable[InputFiles], target: Path) -> dict[str, Any]:
     """Write a line per file to `target`, and return the manifest's `inputs`."""
-    files, size, first = 0, 0, []
+    sizes, first = {}, list[dict[str, Any]]()
     with target.open("w", encoding="ascii") as listing:
         for line in _lines(inputs):
             listing.write(json.dumps(line) + "\n")
-            files, size = files + 1, size + line["bytes"]
-            if files <= _IN_MANIFEST:
+            sizes[line["source"], line["path"]] = line["bytes"]  # An archive has a line for each of its splits.
+            if len(first) < _IN_MANIFEST:
                 first.append(line)
-    return {"file": NAME, "files": files, "bytes": size, "first": first}
+    return {"file": NAME, "files": len(sizes), "bytes": sum(sizes.values()), "first": first}
 
 
 def _lines(inputs: Iterable[InputFiles]) -> Iterator[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -40,8 +41,8 @@ def check(name: str, schema: pa.Schema, options: Options) -> None:
     check_options(name, options)
     if not schema.names:
         raise ShardsmithError("The records have no columns. Name at least one in `columns:`.")
-    for column in schema.names:
-        if schema.names.count(column) > 1:
+    for column, count in Counter(schema.names).items():
+        if count > 1:
             raise ShardsmithError(f"Two columns are named {column!r}. Rename one with `columns:`.")
     load(name).check(plain_schema(schema), options)
 

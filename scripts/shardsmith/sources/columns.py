@@ -9,9 +9,9 @@ from pyarrow import types
 def resolve(schema: pa.Schema, path: str) -> tuple[list[str], pa.DataType] | None:
     """The keys that lead to a field, and its plain type. A dot is part of a name only if it leads nowhere."""
     for keys in (path.split("."), [path]):
-        kind = pa.struct(schema)
+        kind = schema
         for key in keys:
-            if not types.is_struct(kind) or kind.get_field_index(key) < 0:
+            if not isinstance(kind, pa.Schema | pa.StructType) or kind.get_field_index(key) < 0:
                 break
             kind = plain_type(kind.field(key).type)
         else:

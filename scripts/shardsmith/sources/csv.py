@@ -25,6 +25,7 @@ from shardsmith.sources.streams import File
 
 _MARK, _INVALID = b"\xfe", b"\xff"
 """Two bytes that never occur in UTF-8."""
+_FEW_COLUMNS = 32
 _NUMBERS = {
     pa.int64(): re.compile(rb"-?(?:0|[1-9][0-9]{0,17})"),
     pa.float64(): re.compile(rb"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|NaN|nan|-?inf"),
@@ -110,7 +111,7 @@ class _Parser:
         )
         with tables.blaming(faults.file):
             self.picked = [header.column(paths.get(name, name), reading) for name in self.fields.names]
-            others = [name for index, name in enumerate(header.names) if index not in self.picked]
+            others = [header.names[index] for index in sorted(set(range(self.width)).difference(self.picked))]
             if others and schema is not None and not reading.columns:
                 raise misfit(others[0], "the schema lacks it")
 
@@ -175,7 +176,9 @@ def _lengths(rows: list[bytes]) -> Positions:
 def _read_csv(data: bytes, delimiter: bytes, width: int, picked: list[int]) -> list[pa.Array]:
     """Parse standard CSV into columns of strings."""
     names = list(map(str, range(width)))
-    wanted = {names[index]: pa.string() for index in picked}
+    # For each column of plain strings Arrow reserves as much memory as all of the data takes.
+    is_wide = len(picked) > _FEW_COLUMNS
+    wanted = {names[index]: pa.dictionary(pa.int32(), pa.string()) if is_wide else pa.string() for index in picked}
     table = pcsv.read_csv(
         # Arrow drops a U+FEFF at the very start, and version 21 misses a quote or delimiter soon after a NUL.
         pa.BufferReader(b"\n" + data.replace(b"\0", _INVALID)),
@@ -184,6 +187,7 @@ def _read_csv(data: bytes, delimiter: bytes, width: int, picked: list[int]) -> l
         pcsv.ConvertOptions(check_utf8=False, column_types=wanted, include_columns=list(wanted)),
     )
     arrays = [table[names[index]].combine_chunks() for index in picked]
+    arrays = [array.dictionary_decode() for array in arrays] if is_wide else arrays
     return [pc.replace_substring(array, _INVALID, b"\0") for array in arrays] if b"\0" in data else arrays
 
 

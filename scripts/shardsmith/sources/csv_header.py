@@ -4,8 +4,9 @@ import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import Reading
@@ -20,7 +21,8 @@ _HEADER_ROWS = 20
 """The header is among this many rows at the top, not counting empty ones."""
 
 
-class Header(NamedTuple):
+@dataclass(frozen=True)
+class Header:
     dialect: Dialect
     row: int
     """Its position among all rows, from 0; or -1 if the config gives it."""
@@ -30,16 +32,22 @@ class Header(NamedTuple):
     following: int
     """How many rows were sampled below it."""
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         cells = self.cells[: filled_width(self.cells)]
         return [cell.decode(errors="replace").strip() or f"column_{n}" for n, cell in enumerate(cells, 1)]
 
     def matches(self, name: str) -> list[int]:
         """Return the columns of that name, or else those whose name differs only in letter case."""
-        names = self.names
-        exact = [index for index, own in enumerate(names) if own == name]
-        return exact or [index for index, own in enumerate(names) if own.casefold() == name.casefold()]
+        alike = self._by_folded_name.get(name.casefold(), [])
+        return [index for index in alike if self.names[index] == name] or alike
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for index, name in enumerate(self.names):
+            columns.setdefault(name.casefold(), []).append(index)
+        return columns
 
     def standard_rows(self, padding: int) -> re.Pattern[bytes]:
         """Return a pattern for any number of empty lines and of records that Arrow can parse as they are.
@@ -139,7 +147,7 @@ def _given(names: list[str], first_rows: list[Header], file: str) -> Header:
         )
     # A single column may hold commas, but hardly tabs.
     best = max(fitting, key=lambda row: (row.agreeing, row.dialect.delimiter == b"\t"))
-    return best._replace(row=-1, cells=[name.encode() for name in names])
+    return replace(best, row=-1, cells=[name.encode() for name in names])
 
 
 def _candidates(dialect: Dialect, sample: bytes, complete: bool) -> list[Header]:

@@ -233,8 +233,10 @@ def _most_brackets(chunk: bytes) -> int:
 
 def _nested(wanted: list[tuple[list[str], pa.DataType]]) -> list[tuple[str, pa.DataType]]:
     fields = []
-    for name in dict.fromkeys(keys[0] for keys, _ in wanted):
-        below = [(keys[1:], kind) for keys, kind in wanted if keys[0] == name]
+    by_name: dict[str, list[tuple[list[str], pa.DataType]]] = {}
+    for keys, kind in wanted:
+        by_name.setdefault(keys[0], []).append((keys[1:], kind))
+    for name, below in by_name.items():
         whole = [kind for keys, kind in below if not keys]
         fields.append((name, whole[0] if whole else pa.struct(_nested(below))))
     return fields

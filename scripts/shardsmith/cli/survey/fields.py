@@ -28,7 +28,7 @@ def records_of(file: Found, kind: str, reading: Reading) -> list[Record]:
     """Return the first records. JSON is read without a schema, since fields that no job reads may vary in type."""
     if kind not in ("jsonl", "json_array"):
         blocks = sample.blocks_of(file, reading, Tally(), sources.schema(file.path, reading))
-        return next((list(map(to_python, block[:_RECORDS].to_struct_array())) for block in blocks if len(block)), [])
+        return next((_as_records(block[:_RECORDS]) for block in blocks if len(block)), [])
     peeked = streams.peek(Span(file.path), reading)
     chunks = streams.chunks(peeked) if kind_of(peeked, reading) == "jsonl" else json_array.converted(peeked, reading)
     records: list[Record] = []
@@ -36,6 +36,11 @@ def records_of(file: Found, kind: str, reading: Reading) -> list[Record]:
         with suppress(RecordError):
             records += json_values.parse(line, reading)
     return records
+
+
+def _as_records(block: pa.RecordBatch) -> list[Record]:
+    names, rows = block.schema.names, zip(*(map(to_python, column) for column in block.columns), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _leaves(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:

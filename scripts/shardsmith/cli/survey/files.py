@@ -12,7 +12,7 @@ from shardsmith.cli.survey import sample
 from shardsmith.cli.survey.charsets import utf16_encoding
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.sources import streams
-from shardsmith.sources.base import Span, is_member, outermost
+from shardsmith.sources.base import Span, is_member
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.discover import Found
 from shardsmith.sources.names import ARCHIVE_SUFFIX, is_archive, kind_by_name
@@ -79,9 +79,11 @@ def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[d
     """
     if not unwanted:
         return [{"path": folder}]
-    archives = {outermost((file.path, file.size, file.version))[0] for file in wanted if is_member(file.version)}
-    if archives and not is_archive(folder.rstrip("/")):  # A glob goes into an archive only where it names one.
-        return _in_archives(folder, archives, wanted, unwanted)
+    # A glob goes into an archive only where it names one.
+    if not is_archive(folder.rstrip("/")) and any(
+        is_member(own.version) and _outer_archive(own.name)[1] for own in wanted
+    ):
+        return _in_archives(folder, wanted, unwanted)
     others = {part for name in unwanted for part in name.split("/")}
     bases, suffixes = {_base(file) for file in wanted}, sorted({_suffix(file) for file in wanted})
     endings = [[escape(suffix)] for suffix in suffixes[:1]]
@@ -105,16 +107,27 @@ def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[d
     return [{"path": file.path} | ({} if file.split == "train" else {"split": file.split}) for file in wanted]
 
 
-def _in_archives(folder: str, archives: set[str], wanted: list[Found], unwanted: list[str]) -> list[dict[str, str]]:
-    suffixes = {match[0] if (match := ARCHIVE_SUFFIX.search(archive)) else "" for archive in archives}
-    if len(suffixes) > 1 or "" in suffixes or not all(is_member(file.version) for file in wanted):
-        raise ShardsmithError(
-            f"{folder}: no pattern tells the data in its archives from other files, such as {min(unwanted)}. "
-            "Move those away, or name an archive."
-        )
-    suffix = suffixes.pop()
-    within = [name for name in unwanted if f"{suffix}/" in name]
-    return sources_for(os.path.join("" if folder == "." else folder, "**", f"*{suffix}"), wanted, within)
+def _in_archives(folder: str, wanted: list[Found], unwanted: list[str]) -> list[dict[str, str]]:
+    """Entries for the loose files, and for the members of each kind of archive."""
+    by_suffix: dict[str, list[Found]] = defaultdict(list)
+    for file in wanted:
+        by_suffix[_outer_archive(file.name)[1]].append(file)
+    loose, outside = by_suffix.pop("", []), [_outer_archive(name)[0] for name in unwanted]
+    archives = [_outer_archive(file.name)[0] for own in by_suffix.values() for file in own]
+    entries = sources_for(folder, loose, list({*outside, *archives})) if loose else []
+    for suffix, own in by_suffix.items():
+        within = [name for name in unwanted if _outer_archive(name)[1] == suffix]
+        entries += sources_for(os.path.join("" if folder == "." else folder, "**", f"*{suffix}"), own, within)
+    return entries
+
+
+def _outer_archive(name: str) -> tuple[str, str]:
+    """The name and suffix of the outermost archive in a path. For a loose file, its own name and no suffix."""
+    parts = name.split("/")
+    for count, part in enumerate(parts[:-1], 1):
+        if match := ARCHIVE_SUFFIX.search(part):
+            return "/".join(parts[:count]), match[0]
+    return name, ""
 
 
 def _matches(name: str, patterns: list[str]) -> int:

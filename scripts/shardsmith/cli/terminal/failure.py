@@ -65,16 +65,18 @@ class Diagnosis:
         who, failure = f"Error: a job of the step {job.step}", job.failure
         if failure.status is None:
             return f"Error: a job on the cluster failed. {_on_cluster(job)}"
-        if failure.signal == signal.SIGKILL:
+        is_refused = failure.signal == signal.SIGABRT and any("bad_alloc" in line for line in self.stderr)
+        if failure.signal == signal.SIGKILL or is_refused:
             # A log is named by the job's id, and then its file, split and format.
             work = os.path.basename(job.log).removesuffix(".log").partition(".")[2]
-            killed = f"{who} was killed (SIGKILL){f' on {work}' * bool(work)}, perhaps for lack of memory"
-            return f"{killed}. {MEMORY_CURE} {_AGAIN}"
+            how = "ran out of memory" if is_refused else "was killed (SIGKILL), perhaps for lack of memory"
+            return f"{who} {how}{f', on {work}' * bool(work)}. {MEMORY_CURE} {_AGAIN}"
         if failure.signal:
             how = f"was ended by signal {failure.signal} ({signal.strsignal(failure.signal)})"
         else:
             how = f"ended with status {failure.status}"
-        lines = [line[:500] for line in self.stderr if " <<< " not in line]  # the shell repeats a killed job's command
+        # The shell repeats a killed job's command, a long one in pieces that have no space.
+        lines = [line[:500] for line in self.stderr if " <<< " not in line and (" " in line or len(line) < 200)]
         return "\n".join([*(f"  {line}" for line in lines[-_TAIL:]), f"{who} {how}. {_AGAIN}"])
 
 

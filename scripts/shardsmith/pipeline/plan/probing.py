@@ -137,7 +137,8 @@ def _records_of(source: SourceProbe, paths: dict[str, str] | None, schema: pa.Sc
     project = Project(paths or {name: name for name in schema.names}, schemas.encode(schema))
     with source.blaming("columns"):
         through([project], source.available)
-        if not paths and (extra := [name for name in blocks.visible(source.available) if name not in schema.names]):
+        extra = [name for name in blocks.visible(source.available) if schema.get_field_index(name) < 0]
+        if extra and not paths:
             raise FieldError(f"the first source lacks the field `{extra[0]}`. Name the fields to keep")
     wanted = list(paths.values()) if paths else None
     return source.preparation([project], wanted, wanted or [], "columns")

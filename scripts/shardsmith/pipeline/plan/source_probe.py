@@ -93,7 +93,7 @@ class SourceProbe:
 
             wanted = [*wanted, *Expression(self.files.where).paths]
         paths = {path: path for path in wanted}
-        optional = [path for path in paths if path not in required]
+        optional = sorted(set(paths).difference(required))
         reading = replace(self._reading, columns=paths, optional=optional, key=key)
         return Preparation(reading, schemas.encode(types_of(self.fields, paths)), self._first_stages, rest)
 

@@ -68,6 +68,8 @@ cdef class Encoder:
             if offsets[index] < offsets[index + 1]:
                 self.encode_document(&text[offsets[index]], offsets[index + 1] - offsets[index], out)
             id_offsets[index + 1] = out.used // self.width
+        for scratch in self.chunk, self.bounds, self.cuts, self.ids:
+            (<Buffer>scratch).release_if_large()
         return memoryview(out)
 
     cdef int encode_document(self, const uint8_t* text, size_t size, Buffer out) except -1:

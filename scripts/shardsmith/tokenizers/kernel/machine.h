@@ -27,7 +27,7 @@ static inline size_t spare_room(size_t size) { return size == 0; }
 static inline void *map_table(size_t size) { return calloc(size, 1); }
 static inline void unmap_table(void *table, size_t size) { free(table); }
 #else
-static inline size_t spare_room(size_t size) { return size / 2 + 64; }
+static inline size_t spare_room(size_t size) { return (size < 16 << 20 ? size / 2 : size / 8) + 64; }
 
 /* Zeroed memory for a hash table. Huge pages spare a TLB miss on nearly every look-up. */
 static inline void *map_table(size_t size) {

@@ -49,6 +49,12 @@ cdef class Buffer:
         self.data, self.capacity = <uint8_t*>data, capacity
         return 0
 
+    cdef void release_if_large(self) noexcept:
+        """For scratch space that one huge word has made grow."""
+        if self.capacity > 16 << 20:
+            free(self.data)
+            self.data, self.capacity, self.used = NULL, 0, 0
+
     def __getbuffer__(self, Py_buffer* view, int flags):
         PyBuffer_FillInfo(view, self, self.reserve(self.used), self.used, 0, flags)
 
