@@ -2,21 +2,18 @@
 
 import json
 import math
-import random
 import re
 import shutil
 from pathlib import Path
 
 import pytest
-from layout_cases import png, put, tar, wet, wiki, zipped
+from layout_cases import png, prose, put, tar, wet, wiki, zipped
 
 import environments
 import runs
 import shardsmith
 
 EXAMPLES = runs.ROOT / "examples"
-WORDS = """the of and to with that have be ferry harbour morning baker bread heron lake bridge market quarry notebook
-village river evening garden window letter teacher winter orchard station lantern meadow carries watches""".split()
 TINY_MODEL = """
 import transformers
 sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -31,11 +28,6 @@ def python(tmp_path):
 
 def run(python, *arguments):
     return runs.command(Path(), [python.with_name("shardsmith"), "run", *arguments])
-
-
-def prose(seed):
-    chance = random.Random(seed)
-    return "\n".join(" ".join(chance.choices(WORDS, k=14)).capitalize() + "." for _ in range(8))
 
 
 def test_a_curated_mixture(python):

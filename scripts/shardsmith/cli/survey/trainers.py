@@ -1,4 +1,4 @@
-"""The settings that `init --for` writes for each trainer. docs/trainers.md says how to point it at the output."""
+"""The settings that `init --for` writes for each trainer. docs/pretraining.md says how to point it at the output."""
 
 from typing import Any, NamedTuple
 
