@@ -2,18 +2,16 @@
 
 byte-bpe       10,000 tokens against gigatoken, rustbpe and tokenizers; then 14 times the corpus against the fastest
 small          `train_bpe` on 130 KB, first call in its process
-sentencepiece  BPE with 32,000 tokens against spm_train: time, memory, and tokens on held-out documents
-library        the same against the installed library's trainer, which is newer than Debian's spm_train
+library        SentencePiece BPE with 32,000 tokens against the library's trainer: time, memory, and held-out tokens
 
 tokenizers 1.0 has no trainer, so the older version among the peers runs, if SHARDSMITH_PEERS is set.
 """
 
 import json
 import os
-import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -135,27 +133,17 @@ def _peer_options(corpus: Path, size: int, out: Path) -> dict[str, Any]:
     }
 
 
-def _spm_train(corpus: Path, size: int, out: Path) -> Run:
-    return run(["spm_train", *(f"--{name}={value}" for name, value in _peer_options(corpus, size, out).items())])
-
-
 def _train_with_library(options: dict[str, Any]) -> None:
     from sentencepiece import SentencePieceTrainer
 
     SentencePieceTrainer.train(**options)
 
 
-def sentencepiece(bench: Bench) -> None:
-    if not shutil.which("spm_train"):
-        sys.exit("This case needs spm_train. Install Debian's package `sentencepiece`.")
-    _race_pieces(bench, "spm_train", _spm_train)
+def _library(corpus: Path, size: int, out: Path) -> Run:
+    return call(_train_with_library, _peer_options(corpus, size, out))
 
 
 def library(bench: Bench) -> None:
-    _race_pieces(bench, "the library on the text", lambda *given: call(_train_with_library, _peer_options(*given)))
-
-
-def _race_pieces(bench: Bench, peer_name: str, train: Callable[[Path, int, Path], Run]) -> None:
     from sentencepiece import SentencePieceProcessor
 
     documents = corpora.texts(bench.corpus("jsonl"))
@@ -163,7 +151,7 @@ def _race_pieces(bench: Bench, peer_name: str, train: Callable[[Path, int, Path]
     del documents[::HELD_OUT_ONE_IN]
     corpus, size = bench.scratch / "learnt.txt", max(4000, bench.scaled(PIECES))
     corpus.write_bytes("".join(f"{text}\n{corpora.SEPARATOR}\n" for text in documents).encode())
-    # We learn from whole documents and spm_train from lines, so each model is judged on both.
+    # We learn from whole documents and the library from lines, so each model is judged on both.
     samples = {"documents": held_out, "lines": [line for text in held_out for line in text.split("\n")]}
     rates: dict[tuple[str, str], float] = {}
 
@@ -174,9 +162,9 @@ def _race_pieces(bench: Bench, peer_name: str, train: Callable[[Path, int, Path]
             for kind, texts in samples.items():
                 rates[name, kind] = sum(map(len, model.encode(texts))) / len("".join(texts).encode())
 
-    runs = bench.race({"ours": partial(_ours, corpus, "bpe", size), "peer": partial(train, corpus, size)}, measure)
+    runs = bench.race({"ours": partial(_ours, corpus, "bpe", size), "peer": partial(_library, corpus, size)}, measure)
     ours, peer = runs["ours"], runs["peer"]
-    what = f"SentencePiece BPE on {corpus.stat().st_size / MB:,.0f} MB, against {peer_name}"
+    what = f"SentencePiece BPE on {corpus.stat().st_size / MB:,.0f} MB, against the library on the text"
     report(what, ours.seconds, peer.seconds, "s", at_least=3, smaller_is_better=True)
     report("peak memory of any process", ours.peak, peer.peak, "MB", at_least=3, smaller_is_better=True)
     for kind in samples:
@@ -184,4 +172,4 @@ def _race_pieces(bench: Bench, peer_name: str, train: Callable[[Path, int, Path]
 
 
 if __name__ == "__main__":
-    main(__doc__, [byte_bpe, small, sentencepiece, library])
+    main(__doc__, [byte_bpe, small, library])

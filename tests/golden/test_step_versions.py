@@ -8,7 +8,7 @@ from shardsmith.pipeline.specs import READING_VERSION
 
 # These two were true together. A step that is left out may change its version freely, as it writes no shard's bytes.
 VERSIONS = {
-    "reading": 2,
+    "reading": 3,
     "split": 1,
     "count": 1,
     "merge": 1,

@@ -245,6 +245,11 @@ def test_a_webdataset_gives_a_record_per_sample(compression, count, shard_size, 
     assert texts() == TEXTS[37:]
 
 
+def test_a_glob_that_goes_into_a_webdataset_reads_it_as_a_folder():
+    put({"0.tar": tar(samples(range(4)))})
+    assert column(input="data/0.tar/**/*.txt") == {"train": TEXTS[:4]}
+
+
 def test_a_webdataset_from_s3_by_init_with_a_bad_sample(s3):
     s3.put(url := f"{s3.url()}/0.tar", tar(samples(range(20)) | {"s/17.cls": "cat"}))
     assert f"{url}, record 18: the member .cls is not a whole number" in failure(

@@ -66,6 +66,11 @@ def test_the_hubs_words_name_a_split_beside_train(names):
     assert (column(), warnings()) == ({"train": ["a"], "test": ["b"]}, "")
 
 
+def test_a_file_named_for_train_stays_there_in_a_folder_with_such_a_word():
+    put({"train.txt": "a", "eval/train.txt": "b"})
+    assert column() == {"train": ["b", "a"]}
+
+
 def test_without_a_file_for_train_those_words_only_warn():
     put({"corpus.jsonl": jsonl(["a"]), "eval.jsonl": jsonl(["b"])})
     assert column() == {"train": ["a", "b"]}

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from shardsmith.sources.faults import RecordError
+from shardsmith.sources.json_shapes import is_conversation
 
 Message = dict[str, Any]
 
@@ -17,12 +18,6 @@ _OTHER_NAMES = {
 _REASONING_KEYS = "reasoning_content", "thinking", "reasoning"
 _TEXT_PARTS = "text", "input_text", "output_text"
 _sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
-
-
-def is_conversation(value: object) -> bool:
-    """Whether a parsed value looks like a list of messages."""
-    first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and (first.keys() >= {"from", "value"} or first.keys() > {"role"})
 
 
 def is_conversation_json(text: str) -> bool:

@@ -43,6 +43,7 @@ class Reading:
     is_split_given: bool = False
     """Whether the config names the split, so that the paths within an archive need not agree with it."""
     json_field: str | None = None
+    """This and the fields below are the config's keys of the same names, which settle a file's dialect."""
     json_orient: str | None = None
     csv_escape: str | None = None
     csv_columns: list[str] | None = None

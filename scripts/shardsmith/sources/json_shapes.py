@@ -8,9 +8,15 @@ _DOCUMENT_FIELDS = {"messages", "conversations", "conversation", "input_ids", "t
 _LEAST_SHARE = 0.7
 
 
+def is_conversation(value: object) -> bool:
+    """Whether a parsed value looks like a list of messages."""
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and (first.keys() >= {"from", "value"} or first.keys() > {"role"})
+
+
 def settings_for(whole: dict[str, Any]) -> dict[str, str]:
     """The config keys that give the records in an object. Empty if it looks like a record itself."""
-    if not whole or not _DOCUMENT_FIELDS.isdisjoint(whole):
+    if not whole or not _DOCUMENT_FIELDS.isdisjoint(whole) or any(map(is_conversation, whole.values())):
         return {}
     if orient := _orient(whole):
         return {"json_orient": orient}

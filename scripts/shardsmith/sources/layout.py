@@ -79,7 +79,9 @@ def _with_broader_splits(files: list[Found]) -> list[Found]:
     held_out = {
         file.name: split
         for file in files
-        if file.split == "train" and (split := splits.broader_split(file.name)) not in (None, "train")
+        if file.split == "train"
+        and (split := splits.broader_split(file.name)) not in (None, "train")
+        and not splits.named_split(file.name)
     }
     if not (held_out and is_train_named(files)):
         return files

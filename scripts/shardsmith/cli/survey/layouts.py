@@ -5,6 +5,7 @@ from typing import Any
 
 from shardsmith.chat import messages
 from shardsmith.cli.survey.fields import Record
+from shardsmith.sources.json_shapes import is_conversation
 
 _QUESTIONS_AND_ANSWERS = [("prompt", "completion"), ("prompt", "response"), ("question", "answer")]
 _LABELS = "label", "labels", "category", "class", "sentiment"
@@ -30,7 +31,7 @@ def recognise(records: list[Record], text: str | None) -> Layout | None:
 
 
 def _is_chat(value: Any) -> bool:
-    return messages.is_conversation(value) or (isinstance(value, str) and messages.is_conversation_json(value))
+    return is_conversation(value) or (isinstance(value, str) and messages.is_conversation_json(value))
 
 
 def _are_texts(values: Record, *names: str) -> bool:

@@ -98,7 +98,10 @@ class _Opener:
         return {path: own for path, own in candidates.items() if own[0].size > SMALL or not is_plain}
 
     def _if_archive(self, reached: _Reached, total: _Total | None) -> list[Found] | None:
-        return self.members(reached, total) if kind_of(_stamp(reached[0])) == "archive" else None
+        """A WebDataset is a folder too if the glob goes on within it."""
+        kind = kind_of(_stamp(reached[0]))
+        is_folder = kind == "archive" or (kind == "webdataset" and not self._glob.is_matched(reached[1]))
+        return self.members(reached, total) if is_folder else None
 
     def members(self, reached: _Reached, total: _Total | None) -> list[Found]:
         (archive, states), glob = reached, self._glob
