@@ -80,8 +80,11 @@ def test_a_label_that_stands_for_two_classes_is_named(folder):
         plan = plan_of(input=[f"pictures/{name}" for name in names], **config)
         return list(slips.doubts(plan.config, plan.sets, []))
 
-    assert "label 0 is cat in the source train, but dog in the source val" in doubts("train", "val")[0]
-    assert doubts("") == doubts("train", "test") == doubts("train", "val", columns=["image"]) == []
+    one_class, two_meanings = doubts("train", "val")
+    assert "source val has the label 0, since the only class folder is dog" in one_class
+    assert "label 0 is cat in the source train, but dog in the source val" in two_meanings
+    assert doubts("train", "test") == [one_class.replace("val", "test").replace("dog", "cat")]
+    assert doubts("") == doubts("train", "val", columns=["image"]) == []
 
 
 def test_data_in_place_of_a_config_leads_to_init(folder):
