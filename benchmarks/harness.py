@@ -46,6 +46,20 @@ PEERS = HERE / "peers"
 MB = 1_000_000
 SETTLE_SECONDS = 6
 """A virtual machine may hand free memory back to its host. Until then, whoever comes next writes files much faster."""
+ROUNDS = {
+    "prose": 3,
+    "gpt2 encoder": 3,
+    "gpt2 english": 3,
+    "wordcache": 3,
+    "workflow speed": 3,
+    "formats images": 3,
+    "formats litdata": 5,
+    "formats mds-writer": 5,
+    "reading cold": 5,
+    "report": 3,
+    "tuning mixture": 3,
+}
+"""The modules and cases that are noisy, or close to their targets. The others run once."""
 
 _rows: list[Row] = []  # what the running case has reported
 
@@ -253,12 +267,12 @@ def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> N
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(by_name)}")
     parser.add_argument("--data", type=Path, default=HERE / "data", help="for the corpus, the models and outputs")
     parser.add_argument("--scale", type=float, default=1, help="share of the full work; targets hold at 1")
-    parser.add_argument("--repeat", type=int, default=3, help="rounds to take the median of")
+    parser.add_argument("--repeat", type=int, help="rounds to take the median of; default: 1 to 5, by the case")
     parser.add_argument("--record", action="store_true", help="put the figures into docs/benchmarks.md")
     given = parser.parse_intermixed_args()
     if unknown := set(given.cases) - set(by_name):
         parser.error(f"no case {', '.join(sorted(unknown))}. The cases are: {', '.join(by_name)}")
-    if not 0 < given.scale <= 1 or given.repeat < 1:
+    if not 0 < given.scale <= 1 or (given.repeat is not None and given.repeat < 1):
         parser.error("--scale is above 0 and at most 1, and --repeat is at least 1")
     if given.record and given.scale < 1:
         parser.error("--record is for the full --scale")
@@ -267,9 +281,11 @@ def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> N
     compileall.compile_dir(HERE.parent / "scripts", quiet=1)  # as pip does, but not for an editable install
     if given.scale < 1:
         print(f"At scale {given.scale:g}, the figures say nothing about the targets.", flush=True)
+    module = Path(sys.argv[0]).stem
     for name in given.cases or by_name:
+        rounds = given.repeat or ROUNDS.get(f"{module} {name}", ROUNDS.get(module, 1))
         with tempfile.TemporaryDirectory(prefix=f"{name}-", dir=data) as scratch:
-            by_name[name](Bench(data, Path(scratch), given.scale, given.repeat))
+            by_name[name](Bench(data, Path(scratch), given.scale, rounds))
         if given.record:
-            table.record(f"{Path(sys.argv[0]).stem} {name}", _rows)
+            table.record(f"{module} {name}", _rows)
         _rows.clear()
