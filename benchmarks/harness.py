@@ -54,6 +54,7 @@ ROUNDS = {
     "workflow speed": 3,
     "formats images": 3,
     "formats litdata": 5,
+    "formats lmdb-pages": 5,
     "formats mds-writer": 5,
     "reading cold": 5,
     "report": 3,
