@@ -36,7 +36,7 @@ def draw() -> None:
         drawn = axes.barh([f"{work}\nagainst {peer}" for _, work, peer in bars], ratios, 0.6, color="#2b6cb0", log=True)
         axes.bar_label(drawn, [f"{ratio:.{2 if ratio < 2 else 1}f}×" for ratio in ratios], padding=4, fontweight="bold")
         axes.axvline(1, color="#dd6b20", linestyle="--", linewidth=1)
-        axes.set_xlabel("Times as fast as the peer (dashed), on the same cores in the same run; log scale")
+        axes.set_xlabel("Times as fast as the peer (dashed) in the same run; log scale")
         axes.set_xlim(0.1, 2 * max(ratios))
         axes.xaxis.set_major_formatter("{x:g}×")
         axes.spines[["top", "right"]].set_visible(False)
