@@ -119,10 +119,10 @@ def small(bench: Bench) -> None:
     report("train_bpe on 130 KB, 500 tokens", ours.seconds, None, "s", at_most=0.1)
 
 
-def _peer_options(corpus: Path, size: int, out: Path) -> dict[str, Any]:
+def _library(corpus: Path, size: int, out: Path) -> Run:
     from shardsmith.tokenizers.training.spm.options import DEFAULTS
 
-    return DEFAULTS | {
+    options = DEFAULTS | {
         "input": str(corpus),
         "model_prefix": str(out / "peer"),
         "model_type": "bpe",
@@ -131,16 +131,13 @@ def _peer_options(corpus: Path, size: int, out: Path) -> dict[str, Any]:
         "max_sentence_length": 30_000,  # longer words make its BPE trainer abort
         "num_threads": 2,
     }
+    return call(_train_with_library, options)
 
 
 def _train_with_library(options: dict[str, Any]) -> None:
     from sentencepiece import SentencePieceTrainer
 
     SentencePieceTrainer.train(**options)
-
-
-def _library(corpus: Path, size: int, out: Path) -> Run:
-    return call(_train_with_library, _peer_options(corpus, size, out))
 
 
 def library(bench: Bench) -> None:

@@ -44,10 +44,11 @@ def named_split(name: str, broadly: bool = False, exactly: bool = False) -> str 
     return split if is_sure else _ALL[match[1].lower()] if (match := _WORD[broadly].search(base)) else split
 
 
-def broader_split(name: str) -> str | None:
-    """The split by all of the hub's words, quickly for the many names that have none."""
+def broader_held_out_split(name: str) -> str | None:
+    """The split other than train by all of the hub's words, quickly for the many names that have none."""
     lower = name.lower()
-    return named_split(name, broadly=True) if "test" in lower or "val" in lower or "dev" in lower else None
+    split = named_split(name, broadly=True) if "test" in lower or "val" in lower or "dev" in lower else None
+    return None if split == "train" else split
 
 
 def is_partitioned(name: str) -> bool:

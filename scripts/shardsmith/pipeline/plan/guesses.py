@@ -38,9 +38,7 @@ def _of_splits(source: str, files: list[Found]) -> Iterator[str]:
             f"These files of the source {source} are left out of train for a word in their names: {_named(held_out)}. "
             "If that is not meant, give the source `split: train`."
         )
-    unsure = (
-        file for file in files if file.split == "train" and splits.broader_split(file.name) not in (None, "train")
-    )
+    unsure = (file for file in files if file.split == "train" and splits.broader_held_out_split(file.name))
     if kept := [file for file in unsure if splits.named_split(file.name, broadly=True, exactly=True)]:
         yield (
             f"These files of the source {source} go to train, as no file is named for it: {_named(kept)}. To hold them "
