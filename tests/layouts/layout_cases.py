@@ -5,7 +5,6 @@ import bz2
 import gzip
 import io
 import lzma
-import random
 import tarfile
 import zipfile
 from pathlib import Path
@@ -24,8 +23,6 @@ from shardsmith.pipeline.plan.run import Plan
 
 TEXTS = runs.texts(40)
 LINES = runs.texts(12, lines=1)
-WORDS = """the of and to with that have be ferry harbour morning baker bread heron lake bridge market quarry notebook
-village river evening garden window letter teacher winter orchard station lantern meadow carries watches""".split()
 COMPRESSORS = {
     "gz": gzip.compress,
     "bz2": bz2.compress,
@@ -33,11 +30,6 @@ COMPRESSORS = {
     "zst": zstandard.compress,
     "lz4": lambda content: pa.compress(content, "lz4", asbytes=True),
 }
-
-
-def prose(seed):
-    chance = random.Random(seed)
-    return "\n".join(" ".join(chance.choices(WORDS, k=14)).capitalize() + "." for _ in range(8))
 
 
 def as_bytes(content):

@@ -5,7 +5,8 @@ import re
 
 import pytest
 import yaml
-from layout_cases import png, prose, put, tar
+from curation_cases import prose
+from layout_cases import png, put, tar
 from stage_runs import build
 
 import runs

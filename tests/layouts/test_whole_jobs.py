@@ -7,7 +7,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from layout_cases import png, prose, put, tar, wet, wiki, zipped
+from curation_cases import prose
+from layout_cases import png, put, tar, wet, wiki, zipped
 
 import environments
 import runs

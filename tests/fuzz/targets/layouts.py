@@ -8,7 +8,8 @@ from pathlib import Path
 from random import Random
 
 import cases
-from layout_cases import prose, put, rows, tar, wet, wiki, zipped
+from curation_cases import prose
+from layout_cases import put, rows, tar, wet, wiki, zipped
 
 DAMAGE = [b"PK\3\4", b"PK\5\6", b"ustar", b"\0" * 512, b"../", b"\r\n\r\n", b"<doc ", b"</doc>\n", *cases.NUMBERS]
 
