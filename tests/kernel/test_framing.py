@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from shardsmith.core import _ragged
+from shardsmith.core import _runs
 from shardsmith.core.ragged import Ragged
 
 
@@ -14,7 +14,7 @@ from shardsmith.core.ragged import Ragged
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32])
 def test_tokens_go_around_the_chosen_rows(is_compiled: bool, dtype: type, monkeypatch: pytest.MonkeyPatch) -> None:
     if not is_compiled:
-        monkeypatch.setitem(sys.modules, "shardsmith.core._ragged", None)
+        monkeypatch.setitem(sys.modules, "shardsmith.core._runs", None)
     chance = np.random.default_rng(0)
     for count, before, after in itertools.product([0, 1, 30], [None, 0], [None, 1]):
         rows = [chance.integers(2, 60_000, chance.choice([0, 1, 50])) for _ in range(count)]
@@ -28,7 +28,10 @@ def test_tokens_go_around_the_chosen_rows(is_compiled: bool, dtype: type, monkey
         assert framed.to_lists().to_pylist() == expected
 
 
-@pytest.mark.parametrize(("offsets", "start"), [([0, 5], 0), ([0, 4], 1), ([0, 4], -1), ([0, 1, 2], 0)])
-def test_rows_outside_either_array_are_refused(offsets: list[int], start: int) -> None:
-    with pytest.raises(ValueError, match=r"offsets|target"):
-        _ragged.spread_rows(np.zeros(4, np.uint8), np.array(offsets), np.zeros(4, np.uint8), np.array([start]))
+@pytest.mark.parametrize(
+    ("starts", "size", "place"), [([0], 5, 0), ([-1], 1, 0), ([2], -1, 0), ([0], 4, 1), ([0], 4, -1), ([0, 1], 1, 0)]
+)
+def test_runs_outside_either_array_are_refused(starts: list[int], size: int, place: int) -> None:
+    source, target = np.zeros((2, 4), np.uint8)
+    with pytest.raises(ValueError, match="run"):
+        _runs.copy_runs(source, np.array(starts), np.array([size]), target, np.array([place]))

@@ -1,5 +1,6 @@
 """NumPy's view of Arrow arrays, sliced or not. It goes through the buffers, since `to_numpy` imports pandas."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,33 @@ def gather(content: NDArray[np.uint8], positions: NDArray[np.int64], dtype: str)
     at_every_byte = np.ndarray(len(content) - np.dtype(dtype).itemsize + 1, dtype, content, strides=(1,))
     values: NDArray[Any] = at_every_byte[positions]
     return values
+
+
+def new_bytes(size: int) -> NDArray[np.uint8]:
+    """Of any content. Arrow's pool hands out memory again, where NumPy would have the kernel clear new pages."""
+    return np.frombuffer(pa.allocate_buffer(size), np.uint8)
+
+
+def joined_bytes(parts: Sequence[NDArray[np.uint8]]) -> NDArray[np.uint8]:
+    return np.concatenate(parts, out=new_bytes(sum(map(len, parts))))
+
+
+def copy_runs(
+    source: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    sizes: NDArray[np.int64],
+    target: NDArray[np.uint8],
+    places: NDArray[np.int64],
+) -> None:
+    """For each run, copy `size` bytes from its start in `source` to its place in `target`. All are contiguous."""
+    try:
+        from shardsmith.core._runs import copy_runs as compiled
+    except ImportError:  # installed without a compiler
+        read, written = source.data, target.data
+        for start, size, place in zip(starts.tolist(), sizes.tolist(), places.tolist(), strict=True):
+            written[place : place + size] = read[start : start + size]
+    else:
+        compiled(source, starts, sizes, target, places)
 
 
 def record_sizes(block: pa.RecordBatch) -> NDArray[np.int64]:

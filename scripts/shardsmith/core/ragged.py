@@ -75,19 +75,10 @@ class Ragged:
         offsets = self.offsets.copy()
         offsets[1:] += np.cumsum(opens.astype(np.int64) + closes)
         values = np.empty(offsets[-1], self.values.dtype)
-        self._spread(values, offsets[:-1] + opens)
+        source, width = np.ascontiguousarray(self.values).view(np.uint8), values.itemsize
+        bounds, places = self.offsets * width, (offsets[:-1] + opens) * width
+        arrays.copy_runs(source, bounds[:-1], np.diff(bounds), values.view(np.uint8), places)
         for token, places in (before, offsets[:-1][opens]), (after, offsets[1:][closes] - 1):
             if token is not None:
                 values[places] = token
         return type(self)(values, offsets)
-
-    def _spread(self, target: NDArray[Any], starts: NDArray[np.int64]) -> None:
-        """Copy each row to its start in `target`."""
-        try:
-            from shardsmith.core._ragged import spread_rows
-        except ImportError:  # installed without a compiler
-            shifts = np.repeat(starts - self.offsets[:-1], np.diff(self.offsets))
-            target[np.arange(len(shifts)) + shifts] = self.values
-        else:
-            source, width = np.ascontiguousarray(self.values).view(np.uint8), target.itemsize
-            spread_rows(source, self.offsets * width, target.view(np.uint8), starts * width)

@@ -8,13 +8,14 @@ once: two meta pages, the large values as they arrive, full leaves in key order,
 import struct
 from array import array
 from collections.abc import Iterator
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.core.arrays import running
+from shardsmith.core.arrays import copy_runs, joined_bytes, new_bytes, running
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.formats import rows
 from shardsmith.formats.base import Draft
@@ -24,7 +25,7 @@ from shardsmith.formats.rows import Rows
 COUNT_KEY = b"num_samples"
 MAX_KEY, MAX_VALUE = 12, 2**32 - 1
 
-PAGE, PAGE_HEADER, NODE_HEADER, _POINTER = 4096, 16, 8, 2
+PAGE, PAGE_HEADER, NODE_HEADER, _POINTER, _PAGE_NUMBER = 4096, 16, 8, 2, 8
 _MAX_NODE = (PAGE - PAGE_HEADER) // 2 - _POINTER
 _BRANCH, _LEAF, _OVERFLOW, _META = 1, 2, 4, 8
 MAGIC, _DATA_VERSION, _INTEGER_KEYS, _NO_PAGE = 0xBEEFC0DE, 1, 8, 2**64 - 1
@@ -34,11 +35,22 @@ _FANOUT = (PAGE - PAGE_HEADER) // (NODE_HEADER + MAX_KEY + _POINTER)
 """Children of a branch."""
 
 
+class _Nodes(NamedTuple):
+    """Nodes in key order, each anywhere in `data`."""
+
+    data: NDArray[np.uint8]
+    starts: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+
+
 class TreeFile:
+    """A second thread writes each stretch of pages while the next one is laid out."""
+
     def __init__(self, folder: Path) -> None:
         self._path = folder / "lmdb"
-        self._file = self._path.open("xb", buffering=1 << 18)
-        self._file.write(bytes(2 * PAGE))
+        self._file = self._path.open("xb")
+        self._thread = ThreadPoolExecutor(1)
+        self._written = self._thread.submit(self._file.write, bytes(2 * PAGE))
         self._pages, self._count = 2, 0
         # Keys of one length are in byte order among themselves, so each length has its own queue of leaf nodes.
         self._spool = Spool(folder)
@@ -57,29 +69,41 @@ class TreeFile:
             start = stop
 
     def _leaf_nodes(self, values: Rows, digits: int) -> Rows:
-        sizes = values.sizes
-        count = len(sizes)
-        large = NODE_HEADER + digits + sizes > _MAX_NODE
-        if large.any():
-            values = rows.choose(large, rows.join([self._write_overflow(values, large)], count), values)
-        header = np.column_stack([sizes & 0xFFFF, sizes >> 16, large, np.full(count, digits)]).astype("<u2")
-        keys = rows.digits(np.arange(self._count, self._count + count), digits)
-        padding = running((digits + values.sizes) % 2)
-        return rows.join([header, keys, values, Rows(np.zeros(padding[-1], np.uint8), padding)], count)
+        """A node has a header, its key, and its value or the number of the value's first page. Its size is even."""
+        starts, sizes = values.offsets[:-1], values.sizes
+        count, head_size = len(sizes), NODE_HEADER + digits
+        large = head_size + sizes > _MAX_NODE
+        heads = np.empty((count, head_size), np.uint8)
+        heads[:, :NODE_HEADER].view("<i8")[:, 0] = sizes | large.astype(np.int64) << 32 | digits << 48
+        heads[:, NODE_HEADER:] = rows.digits(np.arange(self._count, self._count + count), digits)
 
-    def _write_overflow(self, values: Rows, large: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """Give each large value pages of its own. Returns each value's first page."""
-        first_pages, zeros, data = [], memoryview(bytes(PAGE)), values.data.data
-        for start, stop in zip(values.offsets[:-1][large].tolist(), values.offsets[1:][large].tolist(), strict=True):
-            used = PAGE_HEADER + stop - start
-            pages = -(-used // PAGE)
-            header = struct.pack("<QHHI", self._pages, 0, _OVERFLOW, pages)
-            self._file.writelines((header, data[start:stop], zeros[: -used % PAGE]))
-            first_pages.append(self._pages)
-            self._pages += pages
-        result = np.zeros(len(large), np.int64)
-        result[large] = first_pages
-        return result
+        offsets = running(head_size + np.where(large, _PAGE_NUMBER, sizes) + 1 & ~1)
+        data, places = new_bytes(int(offsets[-1])), offsets[:-1] + head_size
+        data[offsets[1:] - 1] = 0
+        _copy_rows(heads, data, offsets[:-1])
+        copy_runs(values.data, starts, np.where(large, 0, sizes), data, places)
+        if large.any():
+            first_pages = self._write_overflow(values.data, starts[large], sizes[large])
+            _copy_rows(first_pages.astype("<i8")[:, None].view(np.uint8), data, places[large])
+        return Rows(data, offsets)
+
+    def _write_overflow(
+        self, data: NDArray[np.uint8], starts: NDArray[np.int64], sizes: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        """Give each of these values pages of its own. Returns each value's first page."""
+        bounds = running(-(-(PAGE_HEADER + sizes) // PAGE))
+        pages, firsts = new_bytes(int(bounds[-1]) * PAGE).reshape(-1, PAGE), bounds[:-1]
+        pages[bounds[1:] - 1] = 0
+        numbers, headers = self._pages + firsts, pages.view("<i8")
+        headers[firsts, 0], headers[firsts, 1] = numbers, _OVERFLOW << 16 | np.diff(bounds) << 32
+        copy_runs(data, starts, sizes, pages.reshape(-1), firsts * PAGE + PAGE_HEADER)
+        self._write(pages)
+        return numbers
+
+    def _write(self, pages: NDArray[np.uint8]) -> None:
+        self._written.result()
+        self._written = self._thread.submit(self._file.write, pages.reshape(-1).data)
+        self._pages += len(pages)
 
     def finish(self) -> Draft:
         first_leaf = self._pages
@@ -90,6 +114,7 @@ class TreeFile:
             depth += 1
         pages = (self._pages - first_branch, first_branch - first_leaf, first_leaf - 2)
         tree = struct.pack("<IHH5Q", 0, 0, depth, *pages, self._count + 1, self._pages - 1)
+        self._written.result()
         self._file.seek(0)
         self._file.write(self._meta(0, tree) + self._meta(1, tree))
         self._file.close()
@@ -102,38 +127,44 @@ class TreeFile:
         last_page_and_transaction = struct.pack("<QQ", self._pages - 1, number)
         return (header + free_list + tree + last_page_and_transaction).ljust(PAGE, b"\0")
 
-    def _in_key_order(self) -> Iterator[tuple[NDArray[np.int64], Rows]]:
+    def _in_key_order(self) -> Iterator[tuple[NDArray[np.int64], _Nodes]]:
         """Record numbers and their nodes. Keys sort as their numbers do once padded with zeros, the shorter first."""
         width = len(str(self._count - 1))
         for low in range(0, 10**width, _WINDOW):
-            numbers, padded, nodes = [], [], []
+            numbers, padded, sizes, data = [], [], [], []
             for digits in range(1, width + 1):
                 scale = 10 ** (width - digits)
                 start = max(-(-low // scale), 10 ** (digits - 1) if digits > 1 else 0)
                 stop = min(-(-(low + _WINDOW) // scale), 10**digits, self._count)
                 if start < stop:
-                    offsets = running(self._spool.take(("sizes", digits), 2 * (stop - start)).view("<u2"))
-                    nodes.append(Rows(self._spool.take(("nodes", digits), int(offsets[-1])), offsets))
+                    sizes.append(self._spool.take(("sizes", digits), 2 * (stop - start)).view("<u2"))
+                    data.append(self._spool.take(("nodes", digits), int(sizes[-1].sum())))
                     numbers.append(np.arange(start, stop))
                     padded.append(numbers[-1] * scale)
-            if nodes:
-                order = np.argsort(np.concatenate(padded), kind="stable")
-                yield np.concatenate(numbers)[order], rows.take(rows.concatenate(nodes), order)
-        count = b"%d" % self._count
-        yield np.array([-1]), _nodes([_node(len(count), COUNT_KEY, count)])
+            if numbers:
+                order, offsets = np.argsort(np.concatenate(padded), kind="stable"), running(np.concatenate(sizes))
+                yield (
+                    np.concatenate(numbers)[order],
+                    _Nodes(joined_bytes(data), offsets[order], np.diff(offsets)[order]),
+                )
+        yield np.array([-1]), _count_node(self._count)
 
     def _write_leaves(self) -> "array[int]":
         """Returns the first key of each leaf: a record's number, or -1 for COUNT_KEY."""
         first_keys = array("q")
-        numbers, nodes = np.empty(0, np.int64), _nodes([])
+        numbers = np.empty(0, np.int64)
+        nodes = _Nodes(new_bytes(0), numbers, numbers)
         for more_numbers, more_nodes in self._in_key_order():
-            numbers, nodes = np.concatenate([numbers, more_numbers]), rows.concatenate([nodes, more_nodes])
-            starts = _page_starts(nodes)
-            self._write_pages(nodes, starts, _LEAF)
+            numbers, nodes = np.concatenate([numbers, more_numbers]), _followed(nodes, more_nodes)
+            starts = _page_starts(nodes.sizes)
+            self._write(_pages_of(nodes, starts, _LEAF, self._pages))
             first_keys.extend(numbers[starts[:-1]].tolist())
             # The last page may have room for nodes that are yet to come.
-            numbers, nodes = numbers[starts[-1] :], nodes.between(starts[-1], len(numbers))
-        self._write_pages(nodes, [0, len(numbers)], _LEAF)
+            numbers, nodes = (
+                numbers[starts[-1] :],
+                _Nodes(nodes.data, nodes.starts[starts[-1] :], nodes.sizes[starts[-1] :]),
+            )
+        self._write(_pages_of(nodes, [0, len(numbers)], _LEAF, self._pages))
         first_keys.append(int(numbers[0]))
         return first_keys
 
@@ -143,47 +174,73 @@ class TreeFile:
         branches = -(-children // _FANOUT)
         # Shared out evenly, since LMDB does not accept a branch with a single child.
         bounds = [children * branch // branches for branch in range(branches + 1)]
-        for start, stop in pairwise(bounds):
-            keys = [b"", *(COUNT_KEY if key < 0 else b"%d" % key for key in child_keys[start + 1 : stop])]
-            nodes = _nodes([_node(page, key) for page, key in enumerate(keys, first_child + start)])
-            self._write_pages(nodes, [0, len(keys)], _BRANCH)
+        for first in range(0, branches, _WINDOW // _FANOUT):
+            own = bounds[first : first + _WINDOW // _FANOUT + 1]
+            firsts = [bound - own[0] for bound in own]
+            nodes = _branch_nodes(np.array(child_keys[own[0] : own[-1]]), first_child + own[0], firsts[:-1])
+            self._write(_pages_of(nodes, firsts, _BRANCH, self._pages))
         return array("q", (child_keys[start] for start in bounds[:-1]))
 
-    def _write_pages(self, nodes: Rows, bounds: list[int], kind: int) -> None:
-        """A page has its header, a pointer to each node, a gap, and the nodes up against its end."""
-        counts, edges = np.diff(bounds), nodes.offsets[bounds]
-        words = np.zeros((len(counts), PAGE // 2), "<u2")
-        words.view("<u8")[:, 0] = np.arange(self._pages, self._pages + len(counts))
-        words[:, 5], words[:, 6], words[:, 7] = kind, PAGE_HEADER + _POINTER * counts, PAGE - np.diff(edges)
-        page = np.repeat(np.arange(len(counts)), counts)
-        slot = np.arange(bounds[-1]) - np.array(bounds)[page]
-        words[page, PAGE_HEADER // 2 + slot] = PAGE - (edges[page + 1] - nodes.offsets[: bounds[-1]])
-        target, source = words.reshape(-1).view(np.uint8).data, nodes.data.data
-        for number, (start, stop) in enumerate(pairwise(edges.tolist()), 1):
-            target[number * PAGE - (stop - start) : number * PAGE] = source[start:stop]
-        self._file.write(target)
-        self._pages += len(counts)
-
     def close(self) -> None:
+        self._thread.shutdown()
         self._spool.close()
         abandon(self._file)
 
 
-def _node(number: int, key: bytes, value: bytes = b"") -> bytes:
-    """`number` is the value's size in a leaf, and the child's page in a branch."""
-    node = number.to_bytes(6, "little") + struct.pack("<H", len(key)) + key + value
-    return node + bytes(len(node) % 2)
+def _count_node(count: int) -> _Nodes:
+    value = b"%d" % count
+    node = struct.pack("<IHH", len(value), 0, len(COUNT_KEY)) + COUNT_KEY + value
+    return _Nodes(np.frombuffer(node + b"\0", np.uint8), np.array([0]), np.array([len(node) + 1 & ~1]))
 
 
-def _nodes(nodes: list[bytes]) -> Rows:
-    return Rows(np.frombuffer(b"".join(nodes), np.uint8), running(np.array([len(node) for node in nodes], np.int64)))
+def _branch_nodes(numbers: NDArray[np.int64], first_child: int, firsts: list[int]) -> _Nodes:
+    """A node has its child's page and first key. The nodes in `firsts` start a branch, and leave the key out."""
+    table = np.zeros(len(numbers), [("header", "<i8"), ("key", f"S{MAX_KEY}")])
+    table["key"] = numbers
+    table["key"][numbers < 0] = COUNT_KEY
+    table["key"][firsts] = b""
+    key_sizes = np.char.str_len(table["key"])
+    table["header"] = np.arange(first_child, first_child + len(table)) | key_sizes << 48
+    return _Nodes(table.view(np.uint8), np.arange(len(table)) * table.itemsize, NODE_HEADER + key_sizes + 1 & ~1)
 
 
-def _page_starts(nodes: Rows) -> list[int]:
+def _followed(few: _Nodes, more: _Nodes) -> _Nodes:
+    """The nodes of both. What else the data of `few` holds is left behind."""
+    offsets = running(few.sizes)
+    data = new_bytes(int(offsets[-1]) + len(more.data))
+    copy_runs(*few, data, offsets[:-1])
+    data[offsets[-1] :] = more.data
+    return _Nodes(data, np.append(offsets[:-1], more.starts + offsets[-1]), np.append(few.sizes, more.sizes))
+
+
+def _page_starts(sizes: NDArray[np.int64]) -> list[int]:
     """The first node of each page, where every page takes as many as fit."""
-    used = nodes.offsets + _POINTER * np.arange(len(nodes.offsets))
+    used = running(sizes + _POINTER)
     next_page = np.searchsorted(used, used + (PAGE - PAGE_HEADER), "right") - 1
     starts = [0]
-    while (start := next_page.item(starts[-1])) < len(used) - 1:
+    while (start := next_page.item(starts[-1])) < len(sizes):
         starts.append(start)
     return starts
+
+
+def _pages_of(nodes: _Nodes, bounds: list[int], kind: int, first_page: int) -> NDArray[np.uint8]:
+    """A page has its header, a pointer to each node, a gap, and the nodes up against its end."""
+    firsts, counts = np.array(bounds[:-1], np.int64), np.diff(bounds)
+    starts, sizes = nodes.starts[: bounds[-1]], nodes.sizes[: bounds[-1]]
+    offsets, page = running(sizes), np.repeat(np.arange(len(counts)), counts)
+    edges = offsets[bounds]
+    pointers = PAGE - (edges[page + 1] - offsets[:-1])
+
+    pages = new_bytes(len(counts) * PAGE).reshape(-1, PAGE)
+    pages[:] = 0
+    words = pages.view("<u2")
+    pages.view("<u8")[:, 0] = np.arange(first_page, first_page + len(counts))
+    words[:, 5], words[:, 6], words[:, 7] = kind, PAGE_HEADER + _POINTER * counts, PAGE - np.diff(edges)
+    words[page, PAGE_HEADER // 2 + np.arange(len(page)) - firsts[page]] = pointers
+    copy_runs(nodes.data, starts, sizes, pages.reshape(-1), page * PAGE + pointers)
+    return pages
+
+
+def _copy_rows(table: NDArray[np.uint8], target: NDArray[np.uint8], places: NDArray[np.int64]) -> None:
+    count, width = table.shape
+    copy_runs(table.reshape(-1), np.arange(count) * width, np.full(count, width), target, places)

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shardsmith.core.arrays import joined_bytes
 from shardsmith.formats.base import Draft
 
 SPOOL_MEMORY = 160_000_000
@@ -123,7 +124,7 @@ class Spool:
                 self._in_memory += len(rest)
             chunks.append(chunk[:size])
             size -= len(chunks[-1])
-        return np.concatenate(chunks)
+        return chunks[1] if len(chunks) == 2 else joined_bytes(chunks)
 
     def _pop(self, queue: Hashable) -> NDArray[np.uint8]:
         chunk = self._queues[queue].popleft()

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -38,25 +37,15 @@ class Writer:
     def __init__(self, schema: pa.Schema, options: Options, folder: Path) -> None:
         self._notation = {"msgpack": maps.MSGPACK, "pickle": maps.PICKLE}.get(_value_kind(schema, options))
         self._tree = TreeFile(folder)
-        self._thread = ThreadPoolExecutor(1)
-        self._written = self._thread.submit(lambda: None)
 
     def add(self, block: pa.RecordBatch) -> int:
-        """Maps are written while the next block is read. Raw values are not, as they are the caller's memory."""
-        if self._notation:
-            values = maps.encode(block, self._notation)
-            self._written.result()
-            self._written = self._thread.submit(self._tree.add, values)
-        else:
-            self._tree.add(rows.of_column(block.column(0)))
+        self._tree.add(maps.encode(block, self._notation) if self._notation else rows.of_column(block.column(0)))
         return len(block)
 
     def finish(self) -> list[Draft]:
-        self._written.result()
         return [self._tree.finish()]
 
     def close(self) -> None:
-        self._thread.shutdown()
         self._tree.close()
 
 

@@ -59,15 +59,6 @@ def join(fields: Sequence[Field], count: int) -> Rows:
     return _compute("binary_join_element_wise", *map(_to_arrow, parts), nothing)
 
 
-def concatenate(parts: Sequence[Rows]) -> Rows:
-    sizes = np.concatenate([part.sizes for part in parts])
-    return Rows(np.concatenate([part.data for part in parts]), arrays.running(sizes))
-
-
-def take(rows: Rows, order: NDArray[np.int64]) -> Rows:
-    return _compute("take", _to_arrow(rows), arrays.of_numbers(order))
-
-
 def choose(condition: NDArray[np.bool_], if_true: Rows, if_false: Rows) -> Rows:
     bits = pa.py_buffer(np.packbits(condition, bitorder="little"))
     mask = pa.Array.from_buffers(pa.bool_(), len(condition), [None, bits])
@@ -76,7 +67,11 @@ def choose(condition: NDArray[np.bool_], if_true: Rows, if_false: Rows) -> Rows:
 
 def digits(numbers: NDArray[np.int64], width: int, base: int = 10) -> NDArray[np.uint8]:
     """Each number as a row of ASCII digits, with leading zeros."""
-    return (numbers[:, None] // base ** np.arange(width)[::-1] % base + ord("0")).astype(np.uint8)
+    table = np.empty((len(numbers), width), np.uint8)
+    for place in reversed(range(width)):  # NumPy divides far faster by one number than by an array.
+        higher = numbers // base
+        table[:, place], numbers = numbers - higher * base + ord("0"), higher
+    return table
 
 
 def _even_offsets(count: int, width: int) -> NDArray[np.int64]:
@@ -96,8 +91,7 @@ def _as_table(field: Field, count: int) -> Rows | NDArray[np.uint8]:
 
 def _side_by_side(tables: list[NDArray[np.uint8]], count: int) -> Rows:
     width = sum(table.shape[1] for table in tables)
-    # Arrow's pool hands out memory again, where NumPy would have the kernel clear new pages for each block.
-    data = np.frombuffer(pa.allocate_buffer(count * width), np.uint8)
+    data = arrays.new_bytes(count * width)
     target, start = data.reshape(count, width), 0
     for table in tables:
         if size := table.shape[1]:
