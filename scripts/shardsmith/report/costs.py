@@ -7,15 +7,20 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 FOLDER = "costs"
 
-_START = time.perf_counter() - time.process_time()  # until now, the process has done little but compute
+
+@cache
+def start_clock() -> float:
+    """When the job's process began. Call it early, while the process has done little but compute."""
+    return time.perf_counter() - time.process_time()
 
 
 def seconds_so_far() -> float:
-    return time.perf_counter() - _START
+    return time.perf_counter() - start_clock()
 
 
 def peak_memory() -> int:

@@ -14,6 +14,16 @@ from shardsmith.tokenizers.rank_settings import Settings
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_kept: dict[tuple[str, bool], Tokenizer] = {}
+
+
+def keep(model: locate.Model, parse_special_tokens: bool) -> None:
+    """Load a model now. `load` then gives it for files of the same content, also in a process forked from this one."""
+    key = locate.identity(model), parse_special_tokens
+    if key not in _kept:
+        _kept.clear()
+        _kept[key] = load(model, parse_special_tokens)
+
 
 def load(model: locate.Model | Path, parse_special_tokens: bool = False, decodes_only: bool = False) -> Tokenizer:
     """A path stands for a file that is named outright.
@@ -22,6 +32,8 @@ def load(model: locate.Model | Path, parse_special_tokens: bool = False, decodes
     """
     model = locate.named(model) if isinstance(model, Path) else model
     kind = locate.stored_name(model.path)
+    if _kept and (kept := _kept.get((locate.identity(model), parse_special_tokens))):
+        return kept
     if kind in (locate.TEKKEN, locate.RANKS):
         from shardsmith.tokenizers import ranks
         from shardsmith.tokenizers.tiktoken import Tiktoken

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from shardsmith.cli.commands.run import run
+from shardsmith.cli.running import run
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK, write_whole
 from shardsmith.core.urls import is_s3

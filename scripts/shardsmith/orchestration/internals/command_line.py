@@ -52,6 +52,9 @@ class CommandLine:
         self.config_files: list[Path] = list(map(Path, args.configfile or ()))
         self.folder = Path(args.directory or ".")
         self.is_dry_run, self.uses_colour = bool(args.dryrun), not args.nocolor
+        deploys = args.software_deployment_method or args.use_conda or args.use_apptainer or args.use_envmodules
+        self.runs_jobs_here = args.executor in (None, "local") and not (args.dryrun or deploys)
+        """Whether jobs run on this machine, in this Python environment."""
         self.wants_plain_output = any(getattr(args, name) for name in PLAIN_OUTPUT_OPTIONS)
 
     def override(self, key: str, value: int) -> None:

@@ -16,6 +16,7 @@ def run(job: JobContext, spec: object) -> None:
 
 
 def main(text: bytes) -> int:
+    costs.start_clock()
     message = serial.loads(text)
     job = JobContext(message["step"], message["name"], message["output"])
     outages.enter_job(job.say)

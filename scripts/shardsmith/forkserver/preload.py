@@ -1,0 +1,55 @@
+"""What the server loads for its jobs. A failure here is passed over: the job that needs the thing will report it."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from shardsmith import tokenizers
+from shardsmith.core import serial
+from shardsmith.pipeline import config_file, process
+from shardsmith.pipeline.cache import Cache
+from shardsmith.stages.encode import Encode
+from shardsmith.tokenizers import locate
+
+_FOR_ANY_JOB = "pipeline.steps.tasks", "pipeline.part_reader", "pipeline.cached_blocks", "dataset.shards"
+_FOR_LATER = "stages.encoder", "stages.measure", "formats.npz", "sources.jsonl", "pipeline.steps.index"
+
+
+class Preloader:
+    """Works through a list while no job waits. Snakemake's own start leaves time for most of it."""
+
+    def __init__(self, config: Path) -> None:
+        self._queue: deque[Callable[[], object]] = deque()
+        self._queue += (partial(import_module, f"shardsmith.{name}") for name in _FOR_ANY_JOB)
+        self._queue.append(partial(_keep_named_tokenizer, config))
+        self._queue += (partial(import_module, f"shardsmith.{name}") for name in _FOR_LATER)
+        self._encodes: set[str] = set()
+
+    def has_more(self) -> bool:
+        return bool(self._queue)
+
+    def load_next(self) -> None:
+        with suppress(Exception):
+            self._queue.popleft()()
+
+    def load_for(self, message: bytes) -> None:
+        """Load the tokenizer of an encode job here, so that all later jobs share it."""
+        if not process.is_step(message, "encode"):
+            return
+        with suppress(Exception):
+            job = serial.loads(message)
+            stages = (stage for task in job["spec"].tasks.values() for own in task.pipelines for stage in own.stages)
+            for stage in stages:
+                if isinstance(stage, Encode) and repr(stage) not in self._encodes:
+                    self._encodes.add(repr(stage))
+                    tokenizers.keep(stage.model.for_encoding(Cache(job["output"]).root), stage.parse_special_tokens)
+
+
+def _keep_named_tokenizer(config: Path) -> None:
+    """A guess, since the run has yet to read its config. A model that must be fetched or chosen has to wait."""
+    given = config_file.read(config) if config.is_file() else {}
+    if isinstance(name := given.get("tokenizer"), str) and isinstance(model := locate.locate(name), locate.Model):
+        tokenizers.keep(model, given.get("parse_special_tokens") is True)

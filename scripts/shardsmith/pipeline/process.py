@@ -1,0 +1,50 @@
+"""Sets up the process in which a job runs. Cheap to import."""
+
+import gc
+import os
+import sys
+from contextlib import suppress
+
+
+class WithoutPandas:
+    """Arrow would import pandas at its first conversion, which takes longer than many a job."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("jobs do without pandas", name=name)
+
+
+def is_step(message: bytes, step: str) -> bool:
+    """Whether a job belongs to this step. Parsing the message would import the classes in it."""
+    return message.startswith(b'{"step":"%s"' % step.encode())
+
+
+def prepare(allows_pandas: bool) -> None:
+    """Call before any library is imported."""
+    if not allows_pandas:
+        sys.meta_path.insert(0, WithoutPandas())
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # A job has one core, and does no linear algebra.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # as Snakemake sets it for a job
+    gc.set_threshold(100_000)  # Nearly all objects come from imports, and stay.
+
+
+def run(message: bytes) -> int:
+    """Do the job, and return the exit status."""
+    from shardsmith.pipeline.steps import main
+
+    if is_step(message, "encode"):
+        _keep_freed_memory()
+    status = main(message)
+    gc.freeze()
+    return status
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each block's memory back to the system, which must then clear it for the next block."""
+    trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+    with suppress(ImportError, OSError, AttributeError):
+        import ctypes
+
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 512 << 20)
+        mallopt(mmap_threshold, 32 << 20)
