@@ -1,5 +1,6 @@
 """Runs Snakemake on our workflow, from any folder, and shows its progress."""
 
+import os
 from pathlib import Path
 
 from shardsmith.cli.terminal.console import Console, say
@@ -15,6 +16,7 @@ from shardsmith.pipeline import config
 
 
 def run(arguments: list[str], limit: int | None = None, server: ForkServer | None = None) -> bool:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Snakemake imports NumPy, whose idle threads would spin.
     # Snakemake takes its targets in one place only, which a leading CONFIG must not use up.
     configs = arguments[:1] if arguments and is_config(arguments[0]) else []
     try:

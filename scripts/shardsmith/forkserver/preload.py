@@ -15,7 +15,14 @@ from shardsmith.stages.encode import Encode
 from shardsmith.tokenizers import locate
 
 _FOR_ANY_JOB = "pipeline.steps.tasks", "pipeline.part_reader", "pipeline.cached_blocks", "dataset.shards"
-_FOR_LATER = "stages.encoder", "stages.measure", "formats.npz", "sources.jsonl", "pipeline.steps.index"
+_FOR_LATER = (
+    "stages.encoder",
+    "stages.measure",
+    "formats.npz",
+    "sources.jsonl",
+    "sources.parquet",
+    "pipeline.steps.index",
+)
 
 
 class Preloader:
@@ -26,6 +33,7 @@ class Preloader:
         self._queue += (partial(import_module, f"shardsmith.{name}") for name in _FOR_ANY_JOB)
         self._queue.append(partial(_keep_named_tokenizer, config))
         self._queue += (partial(import_module, f"shardsmith.{name}") for name in _FOR_LATER)
+        self._queue.append(_compile_templates)
         self._encodes: set[str] = set()
 
     def has_more(self) -> bool:
@@ -45,11 +53,22 @@ class Preloader:
             for stage in stages:
                 if isinstance(stage, Encode) and repr(stage) not in self._encodes:
                     self._encodes.add(repr(stage))
-                    tokenizers.keep(stage.model.for_encoding(Cache(job["output"]).root), stage.parse_special_tokens)
+                    _keep(stage.model.for_encoding(Cache(job["output"]).root), stage.parse_special_tokens)
 
 
 def _keep_named_tokenizer(config: Path) -> None:
     """A guess, since the run has yet to read its config. A model that must be fetched or chosen has to wait."""
     given = config_file.read(config) if config.is_file() else {}
     if isinstance(name := given.get("tokenizer"), str) and isinstance(model := locate.locate(name), locate.Model):
-        tokenizers.keep(model, given.get("parse_special_tokens") is True)
+        _keep(model, given.get("parse_special_tokens") is True)
+
+
+def _keep(model: locate.Model, parse_special_tokens: bool) -> None:
+    tokenizers.keep(model, parse_special_tokens)
+    process.return_freed_memory()
+
+
+def _compile_templates() -> None:
+    from shardsmith.report import page
+
+    page.compile_templates()

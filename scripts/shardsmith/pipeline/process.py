@@ -39,12 +39,20 @@ def run(message: bytes) -> int:
     return status
 
 
+def return_freed_memory() -> None:
+    """Loading a tokenizer leaves hundreds of megabytes that glibc would not give back by itself."""
+    _call_glibc("malloc_trim", 0)
+
+
 def _keep_freed_memory() -> None:
     """glibc would hand each block's memory back to the system, which must then clear it for the next block."""
     trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+    _call_glibc("mallopt", trim_threshold, 512 << 20)
+    _call_glibc("mallopt", mmap_threshold, 32 << 20)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
     with suppress(ImportError, OSError, AttributeError):
         import ctypes
 
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 512 << 20)
-        mallopt(mmap_threshold, 32 << 20)
+        getattr(ctypes.CDLL(None), name)(*arguments)

@@ -1,5 +1,6 @@
-"""Renders report.html, one file that needs no network and runs no script. Only the index job imports this."""
+"""Renders report.html, one file that needs no network and runs no script."""
 
+import functools
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -51,6 +52,13 @@ def render(
     )
 
 
+def compile_templates() -> None:
+    """Ahead of `render`, which otherwise does it."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
+@functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),

@@ -60,8 +60,10 @@ class Library(ABC):
         """The largest id, added tokens included, plus one."""
         added, count = self.added_tokens(), self._tokenizer.get_vocab_size(with_added_tokens=False)
         # If the model has each id below its count, it can have no other. Asking that is quicker than for all tokens.
-        if min(added, default=count) >= count and all(map(self._tokenizer.id_to_token, range(count))):
-            return max(added, default=count - 1) + 1
+        # An added token could hide a gap, except among a unigram model's ids, which are places in a list.
+        is_list = self.model_type == "Unigram" and self._tokenizer.id_to_token(count) is None
+        if (is_list or min(added, default=count) >= count) and all(map(self._tokenizer.id_to_token, range(count))):
+            return max([count - 1, *added]) + 1
         return max([*self._tokenizer.get_vocab(with_added_tokens=False).values(), *added], default=-1) + 1
 
     def token_id(self, token: str) -> int | None:
@@ -100,7 +102,7 @@ class Library(ABC):
 def load(content: str, parse_special_tokens: bool = False) -> Library:
     """Load the text of a tokenizer.json. Raises ValueError."""
     with _failures():
-        if re.search(r'"\s*:\s*\d{8}', content):
+        if re.search(r":\s*\d{8}", content):
             _check_ids(json.loads(content)["model"].get("vocab"))
         return (_Legacy if IS_LEGACY else _Compiled)(content, parse_special_tokens)
 
