@@ -5,10 +5,11 @@ from itertools import product
 from random import Random
 
 import json_cases
+import numpy as np
 import pyarrow as pa
 import pytest
 
-from shardsmith.sources import _scanning, json_strings
+from shardsmith.sources import _scanning, json_strings, spaces
 
 EDGES = b"\x00\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xe1\xec\xed\xee\xef\xf0\xf1\xf3\xf4\xf5\xff"
 
@@ -74,3 +75,20 @@ def test_utf8_is_judged_as_python_does():
     for sequence, before, after in product(sequences, [0, 13, 14, 15, 16, 40, 77, 78, 79, 80], [0, 1, 100]):
         text = b"a" * before + sequence + b"a" * after
         assert _scanning.is_utf8(text) == is_valid(text), text
+
+
+@pytest.mark.parametrize("is_compiled", [True, False])
+def test_line_ends_and_separators_are_found_as_python_finds_them(is_compiled, monkeypatch):
+    if not is_compiled:
+        monkeypatch.setattr(spaces, "scanning", None)
+    chance = Random(0)
+    for _ in range(300):
+        letters = chance.choice([b"\n", b"\na", b"\nab.\xff"])
+        text = bytes(chance.choices(letters, k=chance.choice([0, 1, 17, 240, 1000])))
+        positions = sorted(chance.choices(range(len(text) + 1), k=chance.choice([0, 1, 9])))
+        counts = spaces.line_ends_before(memoryview(text), np.array(positions, np.int64))
+        assert counts.tolist() == [text.count(b"\n", 0, position) for position in positions]
+        assert spaces.count_line_ends(text) == text.count(b"\n")
+        separator = bytes(chance.choices(letters, k=chance.randint(1, 4)))
+        ends = np.cumsum([len(piece) + len(separator) for piece in text.split(separator)[:-1]], dtype=np.int64)
+        assert spaces.occurrences(text, separator).tolist() == (ends - len(separator)).tolist()

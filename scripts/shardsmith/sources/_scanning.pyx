@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False, auto_pickle=False
-"""Takes strings out of JSON Lines, and validates UTF-8, at about the speed of a copy."""
+"""Takes strings out of JSON Lines, validates UTF-8, and finds line ends and separators, at about the speed of a copy."""
 
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, realloc
@@ -24,12 +24,48 @@ cdef extern from "json_strings.h":
     const uint8_t *scan_line(Scanner *scanner, const uint8_t *at, int *is_record)
     bint is_valid_utf8(const uint8_t *text, size_t size)
 
+cdef extern from "string.h":
+    void *memmem(const void *text, size_t size, const void *wanted, size_t wanted_size)
+
 cdef enum:
+    BYTE_COUNT = 240  # A count of up to so many fits a byte, and bytes are added sixteen at a time.
     STRETCH = 16 << 10  # Lines are validated in runs of about this size, while they are in the fastest cache.
 
 
 def is_utf8(const uint8_t[::1] text):
     return is_valid_utf8(&text[0], text.shape[0])
+
+
+def line_ends_before(const uint8_t[::1] text, const int64_t[::1] positions, int64_t[::1] counts):
+    """Fill in how many line ends lie before each of some ascending positions."""
+    cdef int64_t done = 0, total = 0, stop, index, place
+    cdef uint8_t count
+    if counts.shape[0] != positions.shape[0]:
+        raise ValueError("each position needs a count")
+    for index in range(positions.shape[0]):
+        if not done <= positions[index] <= text.shape[0]:
+            raise ValueError("the positions must ascend within the text")
+        while done < positions[index]:
+            stop, count = min(done + BYTE_COUNT, positions[index]), 0
+            for place in range(done, stop):
+                count += text[place] == 10
+            done, total = stop, total + count
+        counts[index] = total
+
+
+def occurrences(bytes text not None, bytes wanted not None, int64_t[::1] starts):
+    """Fill in where `wanted` occurs, from the left and without overlap. Return how many times, or all that fit."""
+    cdef const char *first = text
+    cdef const char *at = first
+    cdef const char *end = first + len(text)
+    cdef const char *sought = wanted
+    cdef Py_ssize_t count = 0, size = len(wanted)
+    while count < starts.shape[0]:
+        at = <const char *>memmem(at, end - at, sought, size)
+        if at == NULL:
+            break
+        starts[count], count, at = at - first, count + 1, at + size
+    return count
 
 
 def strings(list pieces, list keys, list targets, as_json=()):

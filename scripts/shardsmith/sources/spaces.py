@@ -77,25 +77,25 @@ def lines_of(data: bytes) -> tuple[Positions, Positions]:
 
 
 def count_line_ends(data: Bytes) -> int:
-    """Count LF bytes, in a quarter of the instructions of `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == LINE_END))
+    """Count LF bytes, many times faster than `bytes.count`."""
+    return int(line_ends_before(data, np.array([len(data)]))[0])
 
 
 def line_ends_before(data: Bytes, positions: Positions) -> Positions:
-    """Count the line ends before each of some ascending positions.
-
-    They are counted 64 bytes at a time, as the bits of a word, in half the instructions of `np.searchsorted`.
-    """
-    if not len(positions):
-        return positions
-    words = np.zeros(positions[-1] // 64 + 1, "<u8")
-    bits = np.packbits(np.frombuffer(data, np.uint8)[: positions[-1]] == LINE_END, bitorder="little")
-    words.view(np.uint8)[: len(bits)] = bits
-    through = np.bitwise_count(words).cumsum(dtype=np.int64)
-    counts: Positions = through[positions >> 6] - np.bitwise_count(
-        words[positions >> 6] >> (positions & 63).astype("u8")
-    )
+    """Count the line ends before each of some ascending positions."""
+    if scanning is None:
+        return np.searchsorted(np.flatnonzero(np.frombuffer(data, np.uint8) == LINE_END), positions)
+    counts = np.empty(len(positions), np.int64)
+    scanning.line_ends_before(data, np.ascontiguousarray(positions, np.int64), counts)
     return counts
+
+
+def occurrences(data: bytes, wanted: bytes) -> Positions:
+    """Return where `wanted` starts, as `bytes.split` would find it, but without copying the text in between."""
+    if scanning is None:
+        return np.array([match.start() for match in re.finditer(re.escape(wanted), data)], np.int64)
+    starts = np.empty(len(data) // len(wanted), np.int64)
+    return starts[: scanning.occurrences(data, wanted, starts)]
 
 
 def is_utf8(data: Bytes) -> bool:

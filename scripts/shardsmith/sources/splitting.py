@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from shardsmith.sources.base import Reading
-from shardsmith.sources.spaces import LINE_END, Positions, are_white, lines_of
+from shardsmith.sources.spaces import LINE_END, Positions, are_white, lines_of, occurrences
 
 
 class Split(NamedTuple):
@@ -65,9 +65,9 @@ def _paragraphs(data: bytes, inside: bool, final: bool) -> Split:
 def _separated(separator: bytes, data: bytes, inside: bool, final: bool) -> Split:
     """Split at separators. Empty text at either end is not a document, so a chunk may start at a separator."""
     width = len(separator)
-    lengths = np.array(list(map(len, data.split(separator))))
-    stops = (lengths + width).cumsum() - width
-    starts = stops - lengths
+    found = occurrences(data, separator)
+    starts, stops = np.append(0, found + width), np.append(found, len(data))
+    lengths = stops - starts
     count, rest = len(lengths), len(data)
     unfinished = not final and bool(lengths[-1] > width + 1)
     if unfinished:
