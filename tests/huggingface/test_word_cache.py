@@ -20,6 +20,7 @@ from word_cases import (
     metaspace,
     nasty_texts,
     normalizers,
+    portable_word_cache,
     precompiled,
     random_tokenizer,
     replace,
@@ -45,9 +46,9 @@ REAL = [
 
 
 def assert_same(tokenizer, texts, cache_bits=12):
-    """With an empty cache, and then with a used one."""
-    kernel, expected = tokenizer.kernel(cache_bits), encode(tokenizer, texts)
-    for _ in range(2):
+    """With an empty cache, with a used one, and by the portable path."""
+    own, expected = tokenizer.kernel(cache_bits), encode(tokenizer, texts)
+    for kernel in own, own, portable_word_cache(tokenizer, cache_bits):
         assert [
             text for text, *ids in zip(texts, encode(kernel, texts), expected, strict=True) if ids[0] != ids[1]
         ] == []

@@ -6,6 +6,9 @@ from typing import Any
 
 from hf_cases import FRAGMENTS, added, fields_of
 
+from shardsmith.tokenizers.wordcache import cuts
+from shardsmith.tokenizers.wordcache.kernel import Kernel
+
 T5, XLMR = "google-t5/t5-small", "FacebookAI/xlm-roberta-base"
 
 CORNERS = [
@@ -21,6 +24,12 @@ def nasty_texts(chance: Random, count: int, words: list[str]) -> list[str]:
     """Each text draws on a few fragments, so that their combinations come up."""
     pools = ([" ", *chance.sample(CORNERS, 5), *chance.sample(words, min(2, len(words)))] for _ in range(count))
     return ["".join(chance.choices(pool, k=chance.choice([0, 1, 3, 8, 30]))) for pool in pools]
+
+
+def portable_word_cache(tokenizer: Any, cache_bits: int) -> Kernel:
+    """What `tokenizer.kernel` gives on a processor without AVX2."""
+    library = tokenizer._library
+    return Kernel(cuts.find(library), tokenizer._encode_short, tokenizer.vocab_size, cache_bits, library, portable=True)
 
 
 def normalizers(*steps: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 import cases
+from word_cases import portable_word_cache
 
 from shardsmith import tokenizers
 from shardsmith.core.errors import ShardsmithError
@@ -31,6 +32,8 @@ def check(chance: Random, path: Path, words: Sequence[str]) -> str:
     cases.compare(kernel, tokenizer, texts)
     if isinstance(kernel, SentencePieceKernel | ByteLevelKernel):
         check_saved(chance, kernel, tokenizer, texts, path.with_name("tables"))
+    else:
+        cases.compare(portable_word_cache(tokenizer, chance.choice([1, 4, 10])), tokenizer, texts)
     for text in texts:  # never given in a run, but memory has to be safe all the same
         with suppress(UnicodeDecodeError, ShardsmithError):
             kernel.encode(cases.exact([cases.damaged(chance, text.encode())]))

@@ -26,5 +26,6 @@ class Encoder:
         plain: PlainWords | None,
         width: int,
         cache_bits: int,
+        portable: bool,
     ) -> None: ...
     def encode(self, text: NDArray[np.uint8], offsets: NDArray[np.int64]) -> tuple[memoryview, memoryview]: ...

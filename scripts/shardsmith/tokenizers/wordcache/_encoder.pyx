@@ -7,6 +7,18 @@ include "../kernel/cache.pxi"
 include "../kernel/trie.pxi"
 include "models.pxi"
 
+cdef extern from "starts.h" nogil:
+    enum:
+        WINDOW
+
+    ctypedef struct Ranges:
+        pass
+
+    bint has_avx2()
+    void ranges_of(const uint8_t* is_member, Ranges*)
+    size_t find_starts_portable(const Ranges*, const uint8_t* text, size_t size, uint32_t* starts)
+    size_t find_starts_avx2(const Ranges*, const uint8_t* text, size_t size, uint32_t* starts)
+
 cdef enum:
     STRETCH = 1 << 13  # bytes of a document in hand at a time, and then on to the end of a word
     PADDING = 16  # bytes that `cache_locate` reads after a word
@@ -46,6 +58,8 @@ cdef class Encoder:
 
     cdef uint8_t starts_word[256]
     cdef uint8_t ends_word[BEYOND_BMP + 1]
+    cdef Ranges starts
+    cdef bint uses_avx2, ends_anywhere
     cdef bytes context
     cdef size_t context_ids, width
     cdef object library
@@ -53,7 +67,7 @@ cdef class Encoder:
     cdef Cache cache
     cdef Buffer text, bounds, answers, answer_starts
 
-    def __cinit__(self, cuts, library, PlainWords plain, int width, int cache_bits):
+    def __cinit__(self, cuts, library, PlainWords plain, int width, int cache_bits, bint portable):
         if width not in (2, 4):
             raise ValueError("ids are 2 or 4 bytes wide")
         memset(self.ends_word, True, sizeof(self.ends_word))
@@ -61,6 +75,8 @@ cdef class Encoder:
             self.starts_word[<uint8_t>byte] = True
         for character in cuts.not_after:
             self.ends_word[min(<size_t>ord(character), <size_t>BEYOND_BMP)] = False
+        ranges_of(self.starts_word, &self.starts)
+        self.uses_avx2, self.ends_anywhere = has_avx2() and not portable, not cuts.not_after
         self.context, self.context_ids = cuts.context.encode(), len(library([cuts.context])[0])
         self.library, self.plain, self.width, self.cache = library, plain, width, Cache(cache_bits, 0)
         self.text, self.bounds, self.answers, self.answer_starts = Buffer(), Buffer(), Buffer(), Buffer()
@@ -103,13 +119,15 @@ cdef class Encoder:
 
     cdef size_t cut(self, const uint8_t* text, size_t size, uint32_t* bounds) noexcept:
         """Write where the words start and the last one ends, and return their number."""
-        cdef const uint8_t* starts_word = self.starts_word
-        cdef size_t position, index, candidates = 1, words = 1
+        cdef size_t position, index, candidates, words = 1
         bounds[0] = 0
-        for position in range(1, min(size, <size_t>STRETCH)):
-            bounds[candidates] = position
-            candidates += starts_word[text[position]]
-        for index in range(1, candidates):
+        if self.uses_avx2:
+            candidates = 1 + find_starts_avx2(&self.starts, text, min(size, <size_t>STRETCH), bounds + 1)
+        else:
+            candidates = 1 + find_starts_portable(&self.starts, text, min(size, <size_t>STRETCH), bounds + 1)
+        if self.ends_anywhere:
+            words = candidates
+        for index in range(words, candidates):
             position = bounds[words] = bounds[index]
             words += self.may_end(text, position)
         bounds[words] = size
@@ -118,8 +136,8 @@ cdef class Encoder:
     cdef int draft_stretch(self, const uint8_t* stretch, size_t size, bint is_first, Block block) except -1:
         if size >> 32:
             raise OverflowError("a word is longer than 4 GiB")
-        cdef uint8_t* text = self.text.reserve(size + PADDING)
-        cdef uint32_t* bounds = <uint32_t*>self.bounds.reserve((STRETCH + 1) * sizeof(uint32_t))
+        cdef uint8_t* text = self.text.reserve(size + WINDOW)
+        cdef uint32_t* bounds = <uint32_t*>self.bounds.reserve((STRETCH + 1 + WINDOW) * sizeof(uint32_t))
         memcpy(text, stretch, size)
         cdef size_t words = self.cut(text, size, bounds), done = 0
         if is_first and self.context:  # The first word has no context, and so other ids than the same word later on.
