@@ -68,7 +68,7 @@ def test_the_hubs_words_name_a_split_beside_train(names):
 
 def test_a_file_named_for_train_stays_there_in_a_folder_with_such_a_word():
     put({"train.txt": "a", "eval/train.txt": "b"})
-    assert column() == {"train": ["b", "a"]}
+    assert (column(), warnings()) == ({"train": ["b", "a"]}, "")
 
 
 def test_without_a_file_for_train_those_words_only_warn():

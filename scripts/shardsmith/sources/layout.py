@@ -79,9 +79,7 @@ def _with_broader_splits(files: list[Found]) -> list[Found]:
     held_out = {
         file.name: split
         for file in files
-        if file.split == "train"
-        and (split := splits.broader_held_out_split(file.name))
-        and not splits.named_split(file.name)
+        if file.split == "train" and (split := splits.broader_held_out_split(file.name))
     }
     if not (held_out and is_train_named(files)):
         return files

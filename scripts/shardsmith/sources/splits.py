@@ -45,10 +45,10 @@ def named_split(name: str, broadly: bool = False, exactly: bool = False) -> str 
 
 
 def broader_held_out_split(name: str) -> str | None:
-    """The split other than train by all of the hub's words, quickly for the many names that have none."""
+    """The split other than train that only the hub's further words give, quickly for the many names that have none."""
     lower = name.lower()
     split = named_split(name, broadly=True) if "test" in lower or "val" in lower or "dev" in lower else None
-    return None if split == "train" else split
+    return split if split and split != "train" and not named_split(name) else None
 
 
 def is_partitioned(name: str) -> bool:
