@@ -44,6 +44,7 @@ from table import Row
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
 MB = 1_000_000
+FORK_SERVER = "shardsmith.forkserver.server"
 SETTLE_SECONDS = 6
 """A virtual machine may hand free memory back to its host. Until then, whoever comes next writes files much faster."""
 ROUNDS = {
@@ -99,9 +100,9 @@ def run(
     cores: int = 2,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
-    watch: str | None = None,
+    watch: bool = False,
 ) -> Run:
-    """`watch` samples the memory of each process that has an argument with this ending. That takes a little time."""
+    """`watch` samples the memory of each job of a workflow. That takes a little time."""
     with tempfile.TemporaryDirectory() as folder:
         figures, out, err = (Path(folder, name) for name in ("figures", "out", "err"))
         launch = [sys.executable, "-IS", "-c", _LAUNCH, *map(str, [figures, cores, *command])]
@@ -112,7 +113,7 @@ def run(
             subprocess.Popen(launch, cwd=cwd, env={**os.environ, **(env or {})}, stdout=stdout, stderr=stderr) as child,
         ):
             while watch and child.poll() is None:
-                watched |= _peaks_below(child.pid, watch)
+                watched |= _job_peaks(child.pid)
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(0.05)
         printed = out.read_text(errors="replace").strip()
@@ -125,13 +126,15 @@ def run(
     return Run(result.get("seconds", seconds) if isinstance(result, dict) else seconds, peak / MB, result, watched)
 
 
-def _peaks_below(parent: int, ending: str) -> dict[int, float]:
+def _job_peaks(parent: int) -> dict[int, float]:
+    """A job does its work in `job.py`, or in a fork of the fork server, whose command line it then has."""
     import psutil  # type: ignore[import-untyped, unused-ignore]
 
     peaks = {}
     for process in psutil.Process(parent).children(recursive=True):
-        with suppress(psutil.Error, OSError, IndexError):  # it has just ended
-            if any(argument.endswith(ending) for argument in process.cmdline()):
+        with suppress(psutil.Error, OSError, IndexError, AttributeError):  # it has just ended
+            command = process.cmdline()
+            if command[-1].endswith("job.py") or (FORK_SERVER in command and command == process.parent().cmdline()):
                 status = Path(f"/proc/{process.pid}/status").read_text()
                 peaks[process.pid] = int(status.split("VmHWM:")[1].split()[0]) * 1024 / MB
     return peaks
@@ -157,7 +160,7 @@ def workflow(
     command = [str(Path(sys.executable).with_name("shardsmith")), "run", "config.yaml", "-j", str(cores)]
     if cap:  # Arrow's own allocator would ask for a gigabyte that it does not use.
         command = ["prlimit", f"--data={cap}", "env", "ARROW_DEFAULT_MEMORY_POOL=system", *command]
-    return run(command, cores, cwd=folder, watch="job.py" if watch else None)
+    return run(command, cores, cwd=folder, watch=watch)
 
 
 def peers_python() -> Path:

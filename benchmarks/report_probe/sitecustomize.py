@@ -50,4 +50,5 @@ def start() -> None:
 
 
 if sys.orig_argv[-1].endswith("job.py"):
+    os.environ.pop("SHARDSMITH_FORK_SERVER", None)  # The job must do its work in the process that is sampled.
     start()
