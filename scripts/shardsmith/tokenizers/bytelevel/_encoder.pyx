@@ -94,7 +94,7 @@ cdef class Encoder:
 
     cdef int encode_plain(self, const uint8_t* at, const uint8_t* end, Buffer out) except -1:
         """Encode a text that is not empty and has no added token."""
-        cdef size_t held = self.prefix_space and at[0] != b" ", step, words, settled
+        cdef size_t held = self.prefix_space and at[0] != b" ", step, line, words, settled
         cdef uint8_t* chunk = self.chunk.reserve(1)
         cdef uint8_t* cursor
         cdef uint32_t* bounds
@@ -108,6 +108,8 @@ cdef class Encoder:
             memcpy(chunk + held, at, step)
             at += step
             held += step
+            for line in range(min(step, <size_t>CHUNK) // 64):  # What follows is the next chunk, or the next document.
+                prefetch(at + 64 * line)
             memset(chunk + held, 0, PADDING)
             bounds = <uint32_t*>self.bounds.reserve((held + 1) * sizeof(uint32_t))
             bounds[0] = 0

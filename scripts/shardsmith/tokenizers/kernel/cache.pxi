@@ -28,7 +28,7 @@ cdef extern from "cache.h" nogil:
     void cache_store(WordCache*, const Probe*, const uint8_t* word, size_t size, const uint8_t* ids, size_t, float limit)
 
 cdef enum:
-    BATCH = 128  # words whose entries are fetched together
+    BATCH = 256  # words whose entries are fetched together
     OVERRUN = 16  # bytes that `cache_copy_quick` may write after the ids
 
 
