@@ -40,7 +40,8 @@ def write_from_memory(source: Path, out: Path, format: str, options: dict[str, A
     start = time.perf_counter()
     with writer_class(out, format, shard_size=SHARD_BYTES, **options) as writer:
         writer.write(arrays)
-    return {"seconds": time.perf_counter() - start}
+    seconds = time.perf_counter() - start
+    return {"seconds": seconds, "bytes": sum(path.stat().st_size for path in out.glob(f"train/{format}/*"))}
 
 
 def _digest(chunks: Iterable[Any]) -> str:
@@ -249,7 +250,10 @@ def _lmdb_pages(bench: Bench, length: int) -> None:
     )
     speeds = {side: count * length * 2 / MB / measured.seconds for side, measured in runs.items()}
     what = f"values of {2 * length:,} bytes to LMDB, against py-lmdb"
-    report(f"{what} in record order, with a checksum", speeds["ours"], speeds["streaming"], "MB/s")
+    same_job = f"{what} in record order, with a checksum ({spread(runs['ours'], runs['streaming'])})"
+    report(same_job, speeds["ours"], speeds["streaming"], "MB/s")
+    ours, theirs = (runs[side].result["bytes"] / MB for side in ("ours", "streaming"))
+    report(f"{what} in record order, size of the file", ours, theirs, "MB", smaller_is_better=True)
     fastest = max(speeds["sorted"], speeds["writemap"])
     report(f"{what} on values sorted in memory, with no checksum", speeds["ours"], fastest, "MB/s")
 

@@ -25,12 +25,12 @@ Linux only. The top of this file imports nothing heavy, so that it adds nothing 
 import argparse
 import compileall
 import json
+import mmap
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -45,8 +45,8 @@ HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
 MB = 1_000_000
 FORK_SERVER = "shardsmith.forkserver.server"
-SETTLE_SECONDS = 6
-"""A virtual machine may hand free memory back to its host. Until then, whoever comes next writes files much faster."""
+TOUCHED_MEMORY = 8000 * MB
+"""More than nearly any rival takes, with the files that it writes."""
 ROUNDS = {
     "prose": 3,
     "gpt2 encoder": 3,
@@ -199,22 +199,34 @@ class Bench:
     ) -> dict[str, Run]:
         """Each rival's medians, over rounds in alternating order. A rival is given an empty folder for its output.
 
-        Outputs stay until the round ends, and the disk is synced outside the timing.
+        Outputs stay until the round ends. Before each rival, the disk is synced and free memory is touched.
         `check` sees those of the first round.
         """
         runs: dict[str, list[Run]] = {name: [] for name in rivals}
         for turn in range(self.repeat):
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
                 outs = {name: Path(folder, str(place)) for place, name in enumerate(rivals)}
-                if turn and self.scale == 1:
-                    time.sleep(SETTLE_SECONDS)
                 for name in list(rivals)[:: -1 if turn % 2 else 1]:
                     outs[name].mkdir()
                     os.sync()
+                    _touch_memory(self.scaled(TOUCHED_MEMORY))
                     runs[name].append(rivals[name](outs[name]))
                 if check and not turn:
                     check(outs)
         return {name: _median(its) for name, its in runs.items()}
+
+
+def _touch_memory(size: int) -> None:
+    """A virtual machine may hand free memory back to its host, and is slow to get it again.
+
+    The same write then takes up to ten times as long, by chance. Memory that has just been freed is reused first.
+    """
+    size = min(size, os.sysconf("SC_AVPHYS_PAGES") * mmap.PAGESIZE * 3 // 4)
+    with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as memory:
+        with suppress(OSError):
+            memory.madvise(mmap.MADV_HUGEPAGE)
+        for offset in range(0, size, mmap.PAGESIZE):
+            memory[offset] = 1
 
 
 def _median(runs: list[Run]) -> Run:

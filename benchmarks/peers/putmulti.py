@@ -9,6 +9,7 @@ streaming  the job that our writer does: blocks in record order, and then the SH
 
 import hashlib
 import json
+import os
 import sys
 import time
 
@@ -35,7 +36,7 @@ def main(source: str, out: str, mode: str) -> None:
     if streams:
         with open(f"{out}/data.mdb", "rb") as file:
             hashlib.file_digest(file, "sha256")
-    print(json.dumps({"seconds": time.perf_counter() - start}))
+    print(json.dumps({"seconds": time.perf_counter() - start, "bytes": os.path.getsize(f"{out}/data.mdb")}))
 
 
 if __name__ == "__main__":
