@@ -106,7 +106,7 @@ INLINE size_t cut_words(const Seams *seams, const uint8_t *text, size_t size, ui
                 cuts |= pairs & seams->always[left][right];
                 if (left != right) unsure |= pairs & seams->sometimes[left][right];
             }
-        uint64_t within = (size - base < WINDOW ? (uint64_t)1 << (size - base) : 0) - 2;
+        uint64_t within = within_text(size - base) & ~(uint64_t)1; /* the first byte only starts a pair */
         for (unsure &= within; unsure; unsure &= unsure - 1)
             cuts |= is_cut(seams, text, base + __builtin_ctzll(unsure)) << __builtin_ctzll(unsure);
         out = list_bits(cuts & within, (uint32_t)base, out);

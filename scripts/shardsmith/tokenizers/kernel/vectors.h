@@ -53,6 +53,9 @@ AVX2 static inline uint64_t between_avx2(const uint8_t *at, uint8_t fold, uint8_
 static inline int has_avx2(void) { return 0; }
 #endif
 
+/* A bit for each byte of a window that lies within the `left` bytes that remain of a text. */
+INLINE uint64_t within_text(size_t left) { return (left < WINDOW ? (uint64_t)1 << left : 0) - 1; }
+
 static Positions BITS_OF[256];
 static uint8_t BIT_COUNTS[256];
 

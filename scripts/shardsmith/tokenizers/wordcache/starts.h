@@ -22,10 +22,10 @@ static void ranges_of(const uint8_t *is_member, Ranges *ranges) {
 INLINE size_t find_starts(const Ranges *ranges, const uint8_t *text, size_t size, uint32_t *starts, Between between) {
     uint32_t *out = starts;
     for (size_t base = 1; base < size; base += WINDOW) {
-        uint64_t found = 0, within = (size - base < WINDOW ? (uint64_t)1 << (size - base) : 0) - 1;
+        uint64_t found = 0;
         for (int range = 0; range < ranges->count; range++)
             found |= between(text + base, 0, ranges->lows[range], ranges->highs[range]);
-        out = list_bits(found & within, (uint32_t)base, out);
+        out = list_bits(found & within_text(size - base), (uint32_t)base, out);
     }
     return out - starts;
 }
