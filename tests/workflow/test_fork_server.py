@@ -3,13 +3,12 @@
 import os
 import shutil
 import signal
-import subprocess
-from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
 
 import runs
+from processes import below, started, wait_for
 from runs import jsonl, texts, write
 
 DOCUMENTS = texts(3000)
@@ -21,31 +20,6 @@ def folder(tmp_path, model):
     shutil.copy(model, tmp_path / "own.model")
     runs.configure(tmp_path, {"input": "a.jsonl", "tokenizer": "own.model"})
     return tmp_path
-
-
-@contextmanager
-def started(folder):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
-    with subprocess.Popen([*runs.SHARDSMITH, "mine.yaml", "-j", "1"], cwd=folder, **options) as process:
-        try:
-            yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-
-def wait_for(run, find):
-    while run.poll() is None:
-        with suppress(psutil.Error):
-            if found := find():
-                return found
-    pytest.fail(run.stdout.read())
-
-
-def below(run, ending):
-    """The nearest process with such an argument. The forks, further down, have the server's arguments too."""
-    family = psutil.Process(run.pid).children(recursive=True)
-    return next((child for child in family if any(word.endswith(ending) for word in child.cmdline())), None)
 
 
 def server_of(run):

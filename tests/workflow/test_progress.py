@@ -18,6 +18,7 @@ import pytest
 
 import runs
 import slurm
+from processes import below, started, wait_for
 from runs import jsonl, run, texts, write
 from shardsmith.cli.terminal.lines import Lines
 from shardsmith.cli.terminal.stages import Progress
@@ -48,23 +49,14 @@ def on_terminal(folder, *arguments):
 @contextmanager
 def with_a_job(folder, *arguments):
     """A run, and the first of its jobs, which is stopped."""
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
-    with subprocess.Popen([*COMMAND, *arguments], cwd=folder, **options) as process:
-        try:
-            yield process, _stop_a_job(process)
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+    with started(folder, *arguments, cores=2) as process:
+        yield process, wait_for(process, lambda: _stop_a_job(process))
 
 
 def _stop_a_job(process):
-    while process.poll() is None:
-        for child in psutil.Process(process.pid).children(recursive=True):
-            with suppress(psutil.Error):
-                if any(word.endswith("job.py") for word in child.cmdline()):
-                    child.suspend()
-                    return child
-    pytest.fail(process.stdout.read())
+    if job := below(process, "job.py"):
+        job.suspend()
+    return job
 
 
 @pytest.fixture
