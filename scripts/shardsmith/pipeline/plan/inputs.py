@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from glob import escape
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from shardsmith import sources
 from shardsmith.core.errors import InputError, ShardsmithError
@@ -64,7 +63,7 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
             yield from _of_data_set(config, source, name, found)
             continue
         files = _without_model(found.files, config)
-        reading = _reading(config, source, files)
+        reading = reading_of(config, source, files)
         limit, where, transform = [config.of_source(source, key) for key in ("limit", "where", "transform")]
         tuning, filters = config.tuning_of(source), config.of_source(source, "filters")
         by_split: dict[str, list[Found]] = {}
@@ -113,22 +112,8 @@ def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> It
             for row in rows
         ]
         yield FileSet(
-            name, split, _reading(config, source, []), files, limit=limit, where=where, data_set=data, shards=shards
+            name, split, reading_of(config, source, []), files, limit=limit, where=where, data_set=data, shards=shards
         )
-
-
-def test_sets(config: Config, output: Path) -> Iterator[FileSet]:
-    """Those of `decontaminate`. All files of one are read, whatever split their names suggest."""
-    own_form: dict[str, Any] = {"split": "test", **dict.fromkeys(dialects.KEYS)}
-    given = [
-        Source(**own_form | own.model_dump(exclude={"ngram"}, exclude_unset=True, exclude_none=True))
-        for own in config.decontaminate
-    ]
-    for source, name in zip(given, source_names(given), strict=True):
-        files, text = layout.find(source.path, output, config.output).files, source.text or config.text
-        text = text if isinstance(text, str) else "text"
-        reading = replace(_reading(config, source, files), text=text, columns=None, classes=None)
-        yield FileSet(name, "test", reading, files, text, where=source.where)
 
 
 def _without_model(files: list[Found], config: Config) -> list[Found]:
@@ -149,7 +134,7 @@ def _pattern(path: str) -> str:
     return path
 
 
-def _reading(config: Config, source: Source, files: list[Found]) -> Reading:
+def reading_of(config: Config, source: Source, files: list[Found]) -> Reading:
     # A source that says what a document is does not inherit a separator, which would overrule it.
     has_own_documents = source.documents or "separator" in source.model_fields_set
     text = source.text or config.text
