@@ -1,6 +1,7 @@
 """The golden runs, and the streams that are saved from them. pinned/ has a file for each run."""
 
 ROW_COLUMNS = ["tokens", "input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "position_ids"]
+BYTE_LEVEL, CHAT_MODEL, CHAT = "models/byte-level.json", "models/chat.json", {"template": "models/chat.jinja"}
 
 CONFIGS = {
     "every-input": {
@@ -103,6 +104,95 @@ CONFIGS = {
     },
     "images": {"input": "images", "tokenizer": "none", "formats": ["lmdb", "parquet"], "lmdb": {"merge": True}},
     "arrays": {"input": "arrays.arrow", "tokenizer": "none", "formats": ["npz", "mds", "litdata"]},
+    "where-transform": {
+        "input": ["records/a.jsonl", {"path": "table.parquet", "where": None, "limit": 50}],
+        "where": "score >= 3 and 'ferry' in text",
+        "transform": "tidy.py:tidy",
+        "text": "{meta.site}: {text}",
+        "keep": {"id": "id", "size": "size"},
+        "max_length": 60,
+        "overlong": "truncate",
+        "tokenizer": "models/bpe.model",
+        "formats": ["mds", "parquet"],
+    },
+    "filters": {
+        "input": ["pages.jsonl", {"path": "more-pages.jsonl", "filters": ["c4", {"length": {"max_chars": 930}}]}],
+        "filters": ["fineweb", {"length": {"max_words": 500}}],
+        "tokenizer": BYTE_LEVEL,
+    },
+    "near": {
+        "input": ["pages.jsonl", "more-pages.jsonl"],
+        "dedup": "near",
+        "validation": 0.1,
+        "tokenizer": BYTE_LEVEL,
+    },
+    "decontaminate": {
+        "input": "pages.jsonl",
+        "decontaminate": [
+            {"path": "evals/long.jsonl", "text": "question"},
+            {"path": "evals/short.txt", "documents": "line"},
+        ],
+        "tokenizer": BYTE_LEVEL,
+    },
+    "chats": {
+        "input": ["chats.jsonl", "sharegpt.json"],
+        "chat": CHAT,
+        "dedup": True,
+        "validation": 0.2,
+        "max_length": 380,
+        "tokenizer": CHAT_MODEL,
+        "formats": ["mds", "parquet"],
+    },
+    "example-rows": {
+        "input": [
+            {"path": "chats.jsonl", "chat": CHAT | {"train_on": "last"}},
+            {"path": "answers.jsonl", "prompt": "{question}\n", "completion": "good"},
+        ],
+        "sequence_length": 400,
+        "packing": "best-fit",
+        "columns": ["input_ids", "labels", "position_ids", "seq_lengths"],
+        "tokenizer": CHAT_MODEL,
+        "formats": ["mds"],
+    },
+    "pairs": {
+        "input": "answers.jsonl",
+        "prompt": "question",
+        "completion": {"chosen": "good", "rejected": "bad"},
+        "chat": CHAT,
+        "tokenizer": CHAT_MODEL,
+        "formats": ["mds"],
+    },
+    "mixture": {
+        "input": [
+            {"path": "pages.jsonl", "weight": 2},
+            {"path": "more-pages.jsonl", "weight": 2, "max_repeats": 3},
+            {"path": "web.jsonl", "weight": 1},
+        ],
+        "token_budget": "40K",
+        "validation": 0.1,
+        "shuffle": 3,
+        "tokenizer": BYTE_LEVEL,
+    },
+    "data-sets": {
+        "input": [{"path": "web-tokens", "weight": 3}, {"path": "more-pages.jsonl", "weight": 1}],
+        "dedup": True,
+        "sequence_length": 128,
+    },
+    "archives": {"input": "packed", "tokenizer": BYTE_LEVEL, "formats": ["npz", "webdataset"]},
+    "samples": {"input": "samples.tar", "tokenizer": "none", "formats": ["lmdb", "parquet"]},
+    "flat-formats": {
+        "input": "web.jsonl",
+        "bos": True,
+        "eos": False,
+        "validation": 0.1,
+        "tokenizer": BYTE_LEVEL,
+        "formats": ["npz", "nanogpt", "llmc"],
+    },
+}
+
+# The runs that make the data sets which a golden run has as sources.
+EARLIER_RUNS = {
+    "data-sets": [{"input": ["web.jsonl", "copies/train.jsonl"], "tokenizer": BYTE_LEVEL, "output": "web-tokens"}],
 }
 
 # Each is (format, method, arguments), on the train split.

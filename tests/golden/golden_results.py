@@ -8,10 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import golden_corpus
+import golden_inputs
 import numpy as np
 import yaml
-from golden_configs import CONFIGS, STREAMS
-from golden_inputs import SHARD_SIZE, write_all
+from golden_configs import CONFIGS, EARLIER_RUNS, STREAMS
 
 import shardsmith
 
@@ -44,9 +45,11 @@ class GoldenRun:
     def __init__(self, name, folder):
         self.name, self.config, self.folder = name, CONFIGS[name], folder
         self.formats = self.config.get("formats", ["npz"])
-        write_all(folder)
-        (folder / "config.yaml").write_text(json.dumps({"shard_size": SHARD_SIZE, **self.config}))
-        self.shardsmith("run", "config.yaml", "-j", "2")
+        golden_inputs.write_all(folder)
+        golden_corpus.write_all(folder)
+        for config in *EARLIER_RUNS.get(name, ()), self.config:
+            (folder / "config.yaml").write_text(json.dumps({"shard_size": golden_inputs.SHARD_SIZE, **config}))
+            self.shardsmith("run", "config.yaml", "-j", "2")
         self.splits = json.loads((folder / "results/manifest.json").read_bytes())["splits"]
 
     def shardsmith(self, *arguments):

@@ -10,16 +10,23 @@ from shardsmith.pipeline.specs import READING_VERSION
 VERSIONS = {
     "reading": 3,
     "split": 1,
+    "transform": 1,
+    "filtering": 1,
     "count": 1,
     "merge": 1,
     "train": 2,
     "encode": 3,
+    "test_items": 1,
+    "screen": 1,
     "hash": 1,
     "dedup": 1,
+    "minhash": 1,
+    "tally": 1,
+    "mix": 1,
     "shuffle": 3,
     "pack": 4,
 }
-SHARDS = "4b2ce836e8e9d3843892"
+SHARDS = "24661cd187c1970a8155"
 
 
 def test_pinned_bytes_change_only_with_the_version_of_a_step():
