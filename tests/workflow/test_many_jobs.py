@@ -1,4 +1,4 @@
-"""How a large run is sized, divided into submissions and saved, and commands too long for an argument."""
+"""How a large run is sized and saved, and commands too long for an argument."""
 
 import lmdb
 import pytest
@@ -24,39 +24,6 @@ def test_jobs_that_name_all_parts_get_their_whole_spec(tmp_path, monkeypatch):
     assert long == {"pack", "index"}
     with lmdb.open("results/train/lmdb", readonly=True, lock=False) as env, env.begin() as txn:
         assert txn.get(b"num_samples") == b"1500"
-
-
-@pytest.mark.parametrize(
-    "more",
-    [{}, {"shuffle": True, "dedup": True, "validation": 0.1}, {"lmdb": {"merge": True}}, {"tokenizer": "none"}],
-)
-def test_submissions_are_full_and_none_waits_for_itself(tmp_path, monkeypatch, more):
-    write(tmp_path / "a.jsonl", jsonl(["x" * 990] * 200))
-    config = {"input": "a.jsonl", "tokenizer": {"train": "bpe", "vocab_size": 500}, "formats": ["mds", "lmdb"]}
-    runs.configure(tmp_path, {**config, "shard_size": "1KB", **more})
-    monkeypatch.chdir(tmp_path)
-    jobs = list(runs.plan(tmp_path).jobs.by_id.values())
-    groups = list(sizing.submissions(jobs, SHARD, sizing.GROUP_MINUTES, lambda job: False))
-    assert sorted(job.id for group in groups for job in group) == sorted(
-        job.id for job in jobs if job.step not in ("listing", "tokenizer", "index")
-    )
-    assert len(groups) < len(jobs) / 30
-    assert max(sum(sizing.size_of(job, SHARD).minutes for job in group) for group in groups) <= sizing.GROUP_MINUTES
-
-    waiting = [*groups, *([job] for job in jobs if not sizing.is_submitted(job))]
-    made = set()
-    while waiting:
-        own = [{name.split("/")[1].split(".")[0] for job in group for name in job.inputs} for group in waiting]
-        ready = [group for group, needs in zip(waiting, own, strict=True) if needs <= made | {job.id for job in group}]
-        assert ready
-        made |= {job.id for group in ready for job in group}
-        waiting = [group for group in waiting if group[0].id not in made]
-
-
-def test_scattered_work_is_gathered():
-    jobs = [Job("hash", str(number), {}, [], SHARD) for number in range(1000)]
-    groups = sizing.submissions(jobs, SHARD, 90, lambda job: int(job.id) % 100 > 0)
-    assert [job.id for job in next(iter(groups))] == [str(number) for number in range(0, 1000, 100)]
 
 
 def test_a_larger_part_asks_for_more_but_a_stream_does_not():

@@ -1,6 +1,5 @@
-"""How much memory and time a job asks for, and which jobs share a submission."""
+"""How much memory and time a job asks for."""
 
-from collections.abc import Callable, Iterable
 from math import ceil, sqrt
 from typing import NamedTuple
 
@@ -37,7 +36,7 @@ _SLOWEST = {
     "pack": 15,
 }
 """MB of input per second."""
-_SUBMITTED = {*_SLOWEST, "train"}
+_NEVER_SUBMITTED = ("listing", "download", "tokenizer", "index")
 
 
 class Size(NamedTuple):
@@ -57,48 +56,22 @@ def size_of(job: Job, shard_size: int) -> Size:
     else:
         at_once = weight / job.task_count  # a job takes its tasks in turn
         memory = _BASE_MB + (0 if job.step in ("scan", "split") else 6 * min(at_once, 4 * shard_size / MB))
-    minutes = 30 + sqrt(weight) / 4 if job.step == "train" else weight / _SLOWEST.get(job.step, 1) / 60
-    return Size(ceil(memory), max(1, ceil(minutes)))
+    return Size(ceil(memory), minutes_of(job))
+
+
+def minutes_of(job: Job) -> int:
+    return max(1, ceil(_seconds_of(job) / 60))
+
+
+def _seconds_of(job: Job) -> float:
+    weight = job.weight / MB
+    return 1800 + 15 * sqrt(weight) if job.step == "train" else weight / _SLOWEST.get(job.step, 1)
 
 
 def is_submitted(job: Job) -> bool:
-    """The others are trivial, or need the network, and run beside the controller."""
-    return job.step in _SUBMITTED
+    """The others are trivial, or need the network, and always run beside the controller."""
+    return job.step not in _NEVER_SUBMITTED
 
 
-def submissions(
-    jobs: Iterable[Job], shard_size: int, minutes: int, is_done: Callable[[Job], bool]
-) -> Iterable[list[Job]]:
-    """Chains of one kind, until their limits add up to `minutes`. A chain's place depends on no chance."""
-    kinds: dict[tuple[str, bool], list[list[Job]]] = {}
-    for chain in _chains(jobs):
-        kinds.setdefault((chain[0].step, all(map(is_done, chain))), []).append(chain)
-    for chains in kinds.values():
-        held: list[Job] = []
-        total = 0
-        for chain in chains:
-            needed = sum(size_of(job, shard_size).minutes for job in chain)
-            if held and total + needed > minutes:
-                yield held
-                held, total = [], 0
-            held += chain
-            total += needed
-        yield held
-
-
-def _chains(jobs: Iterable[Job]) -> list[list[Job]]:
-    """A part is shuffled or packed where it was encoded. Any other job is a chain by itself.
-
-    No chain waits for one of its own kind, so no submission can come to wait for itself.
-    """
-    chains: list[list[Job]] = []
-    by_tokens: dict[str, list[Job]] = {}
-    for job in filter(is_submitted, jobs):
-        encoded = [by_tokens[name] for name in job.inputs if name in by_tokens]
-        if len(encoded) == 1:
-            encoded[0].append(job)
-        else:
-            chains.append([job])
-            if job.step == "encode":
-                by_tokens[job.file()] = chains[-1]
-    return chains
+def runs_users_code(job: Job) -> bool:
+    return job.step == "transform"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import fingerprint
-from shardsmith.orchestration import saved_jobs, sizing
+from shardsmith.orchestration import grouping, saved_jobs, sizing
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.sizing import Size
@@ -53,7 +53,9 @@ class Submissions:
 
         fresh = [job for job in plan.jobs.by_id.values() if job.id not in self._groups]
         self._groups |= dict.fromkeys(job.id for job in fresh)
-        for jobs in sizing.submissions(fresh, plan.config.shard_size, minutes, is_done):
+        for jobs in (
+            jobs for phase in grouping.phases(fresh) for jobs in grouping.submissions(phase, minutes, is_done)
+        ):
             if len(jobs) > 1:
                 name = f"{jobs[0].step}-{fingerprint(self._paths.output, jobs[0].id)}"
                 self._workflow.keep_group_together(name)

@@ -45,7 +45,7 @@ def for_many_jobs(view: Workflow) -> None:
     slots = workflow.resource_settings.cores if workflow.local_exec else workflow.nodes
     if settings.subsample is None and slots not in (None, sys.maxsize):
         settings.subsample = max(_LEAST_SAMPLE, 2 * slots)
-    # Two checks for cycles walk all ancestors of each grouped job. Our own groups have none: see `sizing._chains`.
+    # Two checks for cycles walk all ancestors of each grouped job. Our own groups have none: see `grouping`.
     if workflow.non_local_exec and all(_is_ours(rule.group) for rule in workflow.rules if rule.group):
         for check in "validate_group", "_check_groups":
             wrap(workflow.dag, check, lambda *_: None)
