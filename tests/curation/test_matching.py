@@ -1,8 +1,11 @@
 """`dedup: near` and `decontaminate`."""
 
+import json
 from pathlib import Path
 from random import Random
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from curation_cases import as_records, changed, dropped, prose
 from stage_runs import build, failure, lines, put, records, refusal, texts, totals
@@ -136,3 +139,54 @@ def test_a_test_set_that_would_find_nothing_is_an_error(model):
     assert "No data file matches" in refusal(tokenizer=model, decontaminate="missing.jsonl")
     assert "the fields present are: question" in failure(tokenizer=model, decontaminate="quiz.jsonl")
     assert "none with 8 words" in failure(tokenizer=model, decontaminate={"path": "quiz.jsonl", "text": "question"})
+
+
+def screened(planted, items, text="text", **config):
+    """The numbers of the planted texts that are found, each within a document of its own."""
+    put(
+        "data/a.jsonl", as_records([*(f"{prose(n, 1)} {own} {prose(n + 50, 1)}" for n, own in enumerate(planted)), "."])
+    )
+    if isinstance(items, list):
+        put("quiz.jsonl", items)
+        items = {"path": "quiz.jsonl", "text": text}
+    build(**{"tokenizer": "none", "decontaminate": items} | config)
+    return sorted(set(range(len(planted))) - {line - 1 for (line,) in lines()})
+
+
+@pytest.mark.parametrize("top", [{}, {"where": "text != ''", "limit": 3}, {"tokenizer": "model"}])
+def test_a_test_set_with_a_pattern_and_where(model, top):
+    items = [{"question": words(100 + n, 7), "answer": words(200 + n, 7), "level": n} for n in range(5)]
+    put("quiz.jsonl", items)
+    planted = [f"{items[n]['question']} {items[n]['answer']}" for n in (4, 0)]
+    top = {key: model if value == "model" else value for key, value in top.items()}
+    test_set = {"path": "quiz.jsonl", "text": "{question} {answer}"}
+    assert screened(planted, test_set, **top) == [0, 1]
+    assert screened(planted, test_set | {"where": "level > 0"}, **top) == [0]
+    Path("quiz.txt").write_text("\n".join(planted))
+    test_set = {"path": "quiz.txt", "documents": "line", "where": f"text != '{planted[0]}'"}
+    assert screened(planted, test_set, **top) == [1]
+
+
+CHOICES = ["red hot iron", "cold wet clay", "dry old wood"]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+@pytest.mark.parametrize(
+    "choices",
+    [CHOICES, {"text": CHOICES, "label": [*"ABC"]}, [{"label": "A", "text": text} for text in CHOICES]],
+    ids=["strings", "lists", "objects"],
+)
+def test_a_test_set_with_choices(choices, suffix):
+    question = "Which of these glows at night?"
+    put("quiz.jsonl", items := [{"question": question, "choices": choices}])
+    pq.write_table(pa.Table.from_pylist(items), "quiz.parquet")
+    planted = [" ".join([question, *CHOICES]), "{}\n(a) {}\n(b) {}\n(c) {}".format(question, *CHOICES), question]
+    assert screened(planted, {"path": f"quiz.{suffix}", "text": "{question} {choices}"}) == [0, 1]
+
+
+@pytest.mark.parametrize("text", ["question", "{question} {answer}"])
+def test_an_item_that_cannot_be_read_is_never_skipped(text):
+    put("data/a.jsonl", as_records([prose(0)]))
+    Path("quiz.jsonl").write_text(json.dumps({"question": prose(1), "answer": ""}) + '\n{"question": "broken\n')
+    error = failure(tokenizer="none", on_error="skip", decontaminate={"path": "quiz.jsonl", "text": text})
+    assert "quiz.jsonl, line 2: broken JSON" in error and "on_error" not in error

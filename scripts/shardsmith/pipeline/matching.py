@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.pipeline.tasks import Flow, Sink, Written, blocks_file
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from shardsmith.pipeline.context import JobContext
     from shardsmith.stages.select import Pass
 
@@ -99,7 +102,7 @@ class IndexItems(Sink):
 
         files = [self.index_file(stem), blocks_file(stem)]
         with job.draft(files[0]) as index, job.draft(files[1]) as texts:
-            coverage = items.build([flow.blocks() for flow in flows], self.ngrams, index, texts)
+            coverage = items.build(list(map(_without_skipping, flows)), self.ngrams, index, texts)
             for name, ngram, flow, own in zip(self.names, self.ngrams, flows, coverage, strict=True):
                 if own.too_short == own.items:
                     raise ShardsmithError(
@@ -108,6 +111,15 @@ class IndexItems(Sink):
                     )
                 flow.context.metrics.counts.other.update(too_short=own.too_short, too_common=own.too_common)
         return Written(files)
+
+
+def _without_skipping(flow: Flow) -> Iterator[pa.RecordBatch]:
+    """The readers offer `on_error: skip` as a cure, which does not apply to a test set."""
+    try:
+        yield from flow.blocks()
+    except InputError as error:
+        cure = error.cure.removesuffix(", or set `on_error: skip`") + ". An item of a test set is never skipped"
+        raise InputError(error.file, error.problem, cure, error.place) from None
 
 
 @dataclass(frozen=True)

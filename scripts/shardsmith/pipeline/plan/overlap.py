@@ -5,27 +5,42 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
+from shardsmith.chat.messages import USUAL_FIELDS
+from shardsmith.core import schemas, types
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.corpus.matches import Contaminated
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.config import Config, Source
 from shardsmith.pipeline.matching import IndexItems, ScreenRecords
-from shardsmith.pipeline.plan import pipelines, probing
+from shardsmith.pipeline.plan import pipelines
 from shardsmith.pipeline.plan.inputs import FileSet, reading_of, source_names
 from shardsmith.pipeline.plan.jobs import Jobs, Wanted
 from shardsmith.pipeline.plan.parts import Part
 from shardsmith.pipeline.plan.pipelines import Planned, Selection
+from shardsmith.pipeline.plan.preparation import Preparation
 from shardsmith.pipeline.plan.source_probe import SourceProbe
 from shardsmith.pipeline.settings import dialects
 from shardsmith.pipeline.tasks import Task, result_file
-from shardsmith.sources import layout
+from shardsmith.sources import columns, layout
+from shardsmith.stages import fields
+from shardsmith.stages.documents import Pattern
+from shardsmith.stages.fields import FieldError
+from shardsmith.stages.items import ItemTexts
+from shardsmith.stages.tuning.conversations import AS_JSON
 
 
 class OverlapPlan:
     """Finds the test sets and checks their fields before any job starts."""
 
     def __init__(self, config: Config, output: Path) -> None:
-        self._config, self._sets = config, list(_test_sets(config, output))
-        self._preparations = [probing.of_texts(SourceProbe(own)) for own in self._sets]
+        sets = list(_test_sets(config, output))
+        self._config, self._preparations = config, list(map(_preparation, sets))
+        self._sets = [
+            replace(files, reading=preparation.reading)
+            for files, preparation in zip(sets, self._preparations, strict=True)
+        ]
         self.identity = [own.stamps for own in self._sets]
 
     def add(self, jobs: Jobs, parts: list[Planned]) -> tuple[list[Selection], specs.TestSets]:
@@ -64,5 +79,31 @@ def _test_sets(config: Config, output: Path) -> Iterator[FileSet]:
     for source, name in zip(given, source_names(given), strict=True):
         files, text = layout.find(source.path, output, config.output).files, source.text or config.text
         text = text if isinstance(text, str) else "text"
-        reading = replace(reading_of(config, source, files), text=text, columns=None, classes=None)
+        if not any(file.size for file in files):
+            raise ShardsmithError(f"`decontaminate`: the files of the test set {name} are empty. Check its `path`.")
+        reading = replace(reading_of(config, source, files), text=text, columns=None, classes=None, on_error="fail")
         yield FileSet(name, "test", reading, files, text, where=source.where)
+
+
+def _preparation(files: FileSet) -> Preparation:
+    """Where a field of text is all that is needed, the readers give the items themselves."""
+    source, text = SourceProbe(files), str(files.text)
+    schema = source.available
+    if text == "text" and text not in schema.names:
+        text = next((name for name in USUAL_FIELDS if name in schema.names), text)
+    with source.blaming("text"):
+        pattern = Pattern.parse(text, schema)
+        found = columns.resolve(schema, pattern.paths[0])
+        if pattern.is_field and not files.where and (found is None or types.is_text(found[1])):
+            return Preparation(replace(files.reading, text=pattern.paths[0]))
+        kinds = {path: fields.type_of(schema, path) for path in pattern.paths}
+        if binary := next((path for path, kind in kinds.items() if types.is_bytes(kind)), None):
+            raise FieldError(f"the field `{binary}` is binary, not text; {fields.present(schema)}")
+    nested = [path for path, kind in kinds.items() if pa.types.is_nested(kind) or pa.types.is_null(kind)]
+    prepared = source.preparation([ItemTexts(pattern, nested)], [], [], "text")
+    assert prepared.schema is not None and prepared.reading.columns is not None
+    added = {AS_JSON + path: path for path in kinds}
+    optional = [*(prepared.reading.optional or ()), *([] if pattern.is_field else kinds)]
+    reading = replace(prepared.reading, columns=prepared.reading.columns | added, optional=optional, as_json=[*added])
+    schema = pa.schema([*schemas.decode(prepared.schema), *((name, pa.large_string()) for name in added)])
+    return replace(prepared, reading=reading, schema=schemas.encode(schema))
