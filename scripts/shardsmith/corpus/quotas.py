@@ -41,7 +41,7 @@ def asked(portions: Mapping[str, Portion], available: Mapping[str, int], budget:
 def require_enough(portions: Mapping[str, Portion], available: Mapping[str, int], wanted: Mapping[str, int]) -> None:
     problems = []
     for name, own in portions.items():
-        if not available[name] and own.weight != 0 and (own.weight or not any(available.values())):
+        if not available[name] and (own.weight or not any(available.values())):
             problems.append(f"The source {name} has no tokens left for training. Check its files and what drops them.")
         elif wanted[name] > available[name] * own.max_repeats:
             problems.append(

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from itertools import compress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -19,7 +20,7 @@ from pydantic import (
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
-from shardsmith.pipeline import data_sets
+from shardsmith.pipeline import defaults
 from shardsmith.pipeline.config_file import read as read
 from shardsmith.pipeline.settings import dialects, problems, tuning
 from shardsmith.pipeline.settings.fields import (
@@ -181,8 +182,10 @@ class Config(Section):
     pad_id: Annotated[
         Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(not_boolean)] | None, BeforeValidator(from_text)
     ] = Field(None, description="The id that fills rows of ids that are tokenized already. Default: 0.")
-    packing: Literal["concat", "pad", "best-fit"] = Field("concat", description="How documents fill rows.")
-    shuffle: Seed = Field(False, description="Shuffle the records of each split: true, or a seed.")
+    packing: Literal["concat", "pad", "best-fit"] = Field(
+        "concat", description="How documents fill rows. Default for fine-tuning: best-fit."
+    )
+    shuffle: Seed = Field(False, description="Shuffle each split: true, or a seed. Default for a mixture: true.")
     validation: float = Field(0, ge=0, lt=1, description="The share of training documents to hold out.")
     dedup: Dedup = Field(False, description="Drop exact copies (true) or near ones too (near), keeping the first.")
     decontaminate: EvaluationSets = Field([], description="Drop training documents that overlap with these test sets.")
@@ -192,16 +195,6 @@ class Config(Section):
     mds: MdsOptions = MdsOptions()
     litdata: LitdataOptions = LitdataOptions()
     megatron: MegatronOptions = MegatronOptions()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _default_format(cls, given: Any) -> Any:
-        """npz cannot hold the several lists of a fine-tuning example."""
-        if not isinstance(given, Mapping) or "formats" in given:
-            return given
-        sections = (own for own in (given, *listed(given.get("input"))) if isinstance(own, Mapping))
-        tunes = any(from_text(own.get(key)) not in (None, False) for own in sections for key in tuning.KEYS)
-        return {**given, "formats": ["parquet"]} if tunes else given
 
     @field_validator("input", mode="before", json_schema_input_type=Text | Source | list[Text | Source])
     @classmethod
@@ -336,7 +329,10 @@ class Config(Section):
 
 
 def validate(given: Mapping[str, Any], origin: str = "the config") -> Config:
+    """Check a config. A source of training data with `weight: 0` is then taken out, so that it affects nothing."""
     try:
-        return Config.model_validate({**data_sets.defaults(given), **given})
+        config = Config.model_validate({**defaults.for_config(given), **given})
     except ValidationError as error:
         raise ShardsmithError(problems.describe(error, origin)) from None
+    is_used = [source.weight != 0 or source.split not in (None, "train") for source in config.input]
+    return config if all(is_used) else validate({**given, "input": list(compress(given["input"], is_used))}, origin)

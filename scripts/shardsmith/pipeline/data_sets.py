@@ -1,7 +1,6 @@
 """A Shardsmith data set as a source: what its manifest says of it. Cheap to import."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -52,19 +51,3 @@ class DataSet:
         kinds = self.manifest["config"]["columns"] or {}
         is_one_text = self.has_masks or len(names) == 1
         return {name: kinds.get(name, name if is_one_text and name not in PAIR else "tokens") for name in names}
-
-
-def defaults(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys that a config takes from the local data sets among its sources, unless it has them itself."""
-    sources = given["input"] if isinstance(given.get("input"), list) else [given.get("input")]
-    paths = [source.get("path") if isinstance(source, Mapping) else source for source in sources]
-    found = [own for path in paths if isinstance(path, str) and "://" not in path and (own := DataSet.at(path))]
-    if not found:
-        return {}
-    first, keys = found[0], dict[str, Any]()
-    keys["tokenizer"] = os.path.join(first.location, "tokenizer") if first.tokenizer else "none"
-    if len(found) == len(paths) and given.get("tokenizer") != "none":
-        keys["keep"] = [name for name in first.kept if all(name in own.kept for own in found)] or None
-    if keys.get("keep") or not first.tokenizer or any(own.has_masks for own in found):
-        keys["formats"] = ["parquet"]
-    return keys

@@ -78,7 +78,26 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
     # The type of the ids is known only once the model is loaded, and every format holds either.
     schema = encoded_schema(with_origin(pa.schema([*texts, *(kept or ())])), pa.uint16())
     has_masks = config.tunes or any(own.files.data_set and own.files.data_set.has_masks for own in probes)
+    if has_masks and not has_pairs:
+        _check_examples_stay_intact(config, [own.files for own in probes])
     return preparations, schema, finishing_of_tokens(config, has_masks and not has_pairs, has_pairs)
+
+
+def _check_examples_stay_intact(config: Config, sets: list[FileSet]) -> None:
+    if config.sequence_length and "packing" not in config.model_fields_set:  # A remote data set gives no defaults.
+        raise ShardsmithError("A source holds fine-tuning examples, which must not be cut. Set `packing: best-fit`.")
+    if not config.columns or {"labels", "loss_mask"} & set(config.columns.values()):
+        return
+    for own in sets:
+        is_all_trained = own.tuning and own.tuning.chat and own.tuning.chat.train_on == "all"
+        if (own.tuning and not is_all_trained) or (own.data_set and own.data_set.has_masks):
+            cure = "`chat: {train_on: all}`" if own.tuning and own.tuning.chat else "a pattern in `text`"
+            raise ShardsmithError(
+                f"`columns` has no place for the mask of the source {own.source}, so its prompts would be trained. "
+                "Add `labels` or `loss_mask`, with a format that holds several columns, such as parquet."
+                + f" To train on every token, use {cure}."
+                * bool(own.tuning)
+            )
 
 
 def of_texts(source: SourceProbe, project: Project = NO_FIELDS, needs_whole_documents: bool = False) -> Preparation:
@@ -102,7 +121,7 @@ def _has_pairs(config: Config, preparations: list[Preparation]) -> bool:
     pairs = [bool(own.examples and len(own.examples.names) > 1) for own in preparations]
     if any(pairs) and not all(pairs):
         raise ShardsmithError("Preference pairs have other columns than the other sources. Give them an own `output`.")
-    if any(pairs) and (key := "columns" if config.columns else "sequence_length" if config.sequence_length else None):
+    if any(pairs) and (key := "sequence_length" if config.sequence_length else "columns" if config.columns else None):
         raise ShardsmithError(
             f"Preference pairs have the columns {', '.join(PAIR)}, and are not packed. "
             f"Leave `{key}` out; `max_length` limits the length."

@@ -1,0 +1,48 @@
+"""The defaults that depend on other keys, or on the data sets among the sources. They are found before any check."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from shardsmith.pipeline.data_sets import DataSet
+from shardsmith.pipeline.settings import tuning
+from shardsmith.pipeline.settings.fields import from_text, listed
+
+
+def for_config(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values of the keys that `given` may leave out. The manifest records them with the rest."""
+    sources = [own if isinstance(own, Mapping) else {"path": own} for own in listed(given.get("input"))]
+    paths = [source.get("path") for source in sources]
+    data_sets = [own for path in paths if isinstance(path, str) and "://" not in path and (own := DataSet.at(path))]
+    keys = _from_data_sets(data_sets, len(data_sets) == len(sources), given) if data_sets else {}
+    if _is_set(given, "token_budget") or any(_is_set(source, "weight") for source in sources):
+        keys["shuffle"] = True
+    tunes = any(_is_set(section, key) for section in (given, *sources) for key in tuning.KEYS)
+    if tunes or any(own.has_masks for own in data_sets):
+        keys["formats"] = ["parquet"]  # npz cannot hold the several lists of an example.
+        if _is_set(given, "sequence_length"):
+            keys |= _for_rows_of_examples(given)
+    return keys
+
+
+def _is_set(section: Mapping[str, Any], key: str) -> bool:
+    return from_text(section.get(key)) not in (None, False)
+
+
+def _from_data_sets(data_sets: list[DataSet], are_all_sources: bool, given: Mapping[str, Any]) -> dict[str, Any]:
+    first, keys = data_sets[0], dict[str, Any]()
+    keys["tokenizer"] = os.path.join(first.location, "tokenizer") if first.tokenizer else "none"
+    if are_all_sources and given.get("tokenizer") != "none":
+        keys["keep"] = [name for name in first.kept if all(name in own.kept for own in data_sets)] or None
+    if keys.get("keep") or not first.tokenizer:
+        keys["formats"] = ["parquet"]
+    return keys
+
+
+def _for_rows_of_examples(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Examples stay whole, and a row that may hold several says where each starts."""
+    if given.get("packing") == "pad":
+        return {}
+    # Every array of an npz has one shape, and the number of examples differs from row to row.
+    borders = ["position_ids"] if "npz" in listed(given.get("formats")) else ["position_ids", "seq_lengths"]
+    return {"packing": "best-fit", "columns": [*tuning.COLUMNS, *borders]}
