@@ -18,7 +18,7 @@ VERSIONS = {
     "encode": 3,
     "test_items": 1,
     "screen": 1,
-    "hash": 1,
+    "hash": 2,
     "dedup": 1,
     "minhash": 1,
     "tally": 1,

@@ -11,8 +11,8 @@ from shardsmith.core.blocks import ORIGIN_TYPE, origins
 from shardsmith.core.column_names import ORIGIN
 from shardsmith.corpus import digests, runs
 
-MARKS = np.dtype([("draw", "<u4"), ("copy", "?")])
-"""For each record of a part, by its origin: its draw for validation, and whether its run has it earlier."""
+MARKS = np.dtype([("draw", "<u4"), ("first", "<u4")])
+"""For each record of a part, by its origin: its draw for validation, and the origin of its first copy in its run."""
 
 _HASHES = pa.schema({"rest": pa.uint64(), "origin": ORIGIN_TYPE})
 _COPIES = pa.schema({"origin": ORIGIN_TYPE})
@@ -21,7 +21,7 @@ _COPIES = pa.schema({"origin": ORIGIN_TYPE})
 def hash_part(blocks: Iterable[pa.RecordBatch], hashes: Path, marks: Path) -> None:
     """A run holds a hash once, so a document that fills the corpus does not overload its range."""
     draws: list[tuple[NDArray[np.uint32], NDArray[np.uint32]]] = []
-    copies = [np.empty(0, np.uint32)]
+    firsts: list[tuple[NDArray[np.uint32], NDArray[np.uint32]]] = []
 
     def hashed() -> Iterator[pa.RecordBatch]:
         for block in filter(len, blocks):
@@ -30,28 +30,34 @@ def hash_part(blocks: Iterable[pa.RecordBatch], hashes: Path, marks: Path) -> No
             yield runs.keyed(own[:, 0], pa.record_batch([own[:, 1], block[ORIGIN]], schema=_HASHES))
 
     def distinct(run: pa.RecordBatch) -> pa.RecordBatch:
-        order, is_copy = _sorted(run)
-        copies.append(run["origin"].to_numpy()[order[is_copy]])
-        return run.take(order[~is_copy])
+        order, first = _sorted(run)
+        numbers = run["origin"].to_numpy()
+        firsts.append((numbers[order], numbers[first]))
+        return run.take(order[order == first])
 
     runs.write(map(distinct, runs.in_runs(hashed())), _HASHES, hashes)
     table = np.zeros(max((int(numbers.max()) + 1 for numbers, _ in draws), default=0), MARKS)
     for numbers, values in draws:
         table["draw"][numbers] = values
-    table["copy"][np.concatenate(copies)] = True
+    for numbers, values in firsts:
+        table["first"][numbers] = values
     with marks.open("wb") as file:
         np.save(file, table)
 
 
-def find_copies(paths: list[Path], bucket: int, buckets: int, target: Path) -> None:
-    """Writes the origins of the copies, keyed by the number of their part. `paths` is in record order."""
+def find_copies(paths: list[Path], bucket: int, buckets: int, target: Path, protected: int | None = None) -> None:
+    """Writes the origins of the copies, keyed by the number of their part. The first in `paths` stays.
+
+    With `protected`, only copies of the records of that many first parts count, and only in the other parts.
+    """
 
     def copies() -> Iterator[pa.RecordBatch]:
         for low, high in runs.ranges(paths, bucket, buckets):
             found = [runs.read(path, low, high) for path in paths]
             parts = np.repeat(np.arange(len(found), dtype=np.uint64), list(map(len, found)))
             hashes = pa.concat_batches(found)
-            order, is_copy = _sorted(hashes)
+            order, first = _sorted(hashes)
+            is_copy = order != first if protected is None else (parts[first] < protected) & (parts[order] >= protected)
             yield runs.keyed(parts[order[is_copy]], hashes.select(["origin"]).take(order[is_copy]))
 
     runs.write(map(runs.by_key, runs.in_runs(copies())), _COPIES, target)
@@ -61,11 +67,11 @@ def copies_in(paths: list[Path], part: int) -> NDArray[np.uint32]:
     return np.concatenate([runs.read(path, part, part + 1)["origin"].to_numpy() for path in paths])
 
 
-def _sorted(hashes: pa.RecordBatch) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """The stable order of the hashes, and which places in it repeat the one before."""
+def _sorted(hashes: pa.RecordBatch) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the rows in the stable order of their hashes, and beside each the first row that has its hash."""
     keys, rests = hashes["key"].to_numpy(), hashes["rest"].to_numpy()
     order = np.lexsort((rests, keys))
     keys, rests = keys[order], rests[order]
     is_copy = np.zeros(len(order), np.bool_)
     is_copy[1:] = (keys[1:] == keys[:-1]) & (rests[1:] == rests[:-1])
-    return order, is_copy
+    return order, order[np.maximum.accumulate(np.arange(len(order)) * ~is_copy)]

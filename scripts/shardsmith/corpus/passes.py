@@ -38,13 +38,17 @@ class Duplicates(Pass):
     """Lists the files of the dedup jobs."""
     part: int
     """The part's number among all that were hashed."""
+    keeps_repeats: bool = False
+    """Whether a record that repeats an earlier one stays if that one does, as it does without `dedup`."""
 
     def verdicts(self, context: Context) -> Verdicts:
         import numpy as np
 
         from shardsmith.corpus.dedup import copies_in
 
-        is_first = ~np.load(context.cache / self.marks_file)["copy"]
+        firsts = np.load(context.cache / self.marks_file)["first"]
         files = json.loads((context.cache / self.copies_listing).read_bytes())
-        is_first[copies_in([context.cache / file for file in files], self.part)] = False
-        return Verdicts(is_first.view(np.uint8), "duplicate")
+        stays = np.ones(len(firsts), np.bool_)
+        stays[copies_in([context.cache / file for file in files], self.part)] = False
+        stays = stays[firsts] if self.keeps_repeats else stays & (firsts == np.arange(len(firsts)))
+        return Verdicts(stays.view(np.uint8), "duplicate")

@@ -41,7 +41,7 @@ STEPS = dict(
         _receipt("encode", 3),
         _receipt("test_items", 1),
         _receipt("screen", 1),
-        _receipt("hash", 1),
+        _receipt("hash", 2),
         _files("dedup", 1, main=".arrow"),
         _receipt("survivors", 1),
         _receipt("minhash", 1),

@@ -109,6 +109,8 @@ class FindCopies:
     """A listing of the parts' files of hashes."""
     bucket: int
     buckets: int
+    protected: int | None
+    """Without `dedup`: the number of held-out parts, which come first. Only their copies in train are looked for."""
 
 
 @dataclass(frozen=True)

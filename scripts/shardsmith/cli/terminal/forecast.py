@@ -16,6 +16,7 @@ from shardsmith.pipeline.config import Training
 from shardsmith.pipeline.plan import mixing
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.parts import Archive, Part
+from shardsmith.pipeline.plan.pipelines import shuffled_shard_count
 from shardsmith.pipeline.plan.run import Plan
 from shardsmith.sources.names import is_compressed
 
@@ -53,11 +54,19 @@ def _reading(plan: Plan, weights: Counter[int]) -> list[str]:
 
 def _shards(plan: Plan) -> str:
     """Each part gives one shard per format."""
-    config, counts = plan.config, Counter[str]()
+    config, parts, sizes = plan.config, Counter[str](), Counter[str]()
     for part in plan.parts:
-        counts[part.origin.split] += _ranges(part)
-    if config.validation and counts["train"]:
-        counts["validation"] += counts["train"] if config.seed is None else ceil(counts["train"] * config.validation)
+        parts[part.origin.split] += _ranges(part)
+        sizes[part.origin.split] += part.weight
+    held_out = config.validation if parts["train"] else 0
+    if config.seed is None:
+        counts = parts + Counter(validation=parts["train"] * bool(held_out))
+    else:
+        counts = Counter[str]()
+        for split in {*parts, *["validation"] * bool(held_out)}:
+            moved = held_out * (split == "validation")
+            shares, size = (own[split] + own["train"] * moved for own in (parts, sizes))
+            counts[split] = shuffled_shard_count(shares, size, config.shard_size)
     each = {name: len(counts) if merges(name, config.options_of(name)) else counts.total() for name in config.formats}
     about = "about " * (config.mixes or any(isinstance(part, Archive) for part in plan.parts))
     shards = ", ".join(counted(number, f"{name} shard") for name, number in each.items())

@@ -36,6 +36,9 @@ class Planned:
     """Starts the names of its shards."""
     identity: str
     weight: int
+    """The bytes of input that its job works on."""
+    size: int = 0
+    """The bytes of its part."""
     share: float = 1
     """Of a part's records."""
     stream: str | None = None
@@ -89,6 +92,7 @@ def read(jobs: Jobs, part: Part, preparation: Preparation) -> Planned:
         part.stem,
         part.identity,
         part.weight,
+        part.weight,
         stream=part.stream[0] if part.stream and not part.unpacked else None,
         label=part.label,
     )
@@ -122,28 +126,38 @@ class Selection:
 
 
 def selections(jobs: Jobs, config: Config, parts: list[Planned]) -> list[Selection]:
-    found = [Selection() for _ in parts]
-    chosen = [n for n, part in enumerate(parts) if config.dedup or (config.validation and part.split == "train")]
-    hashed = jobs.add_tasks("hash", [parts[number].into(HashRecords()) for number in chosen])
-    copies = _copies(jobs, hashed, sum(part.weight for part in parts)) if config.dedup else None
-    for number, (stem, receipt) in zip(chosen, hashed, strict=True):
-        marks = HashRecords.marks_file(stem)
-        found[number] = Selection(marks, inputs=[receipt])
-        if copies:
-            found[number].later.append(Duplicates(marks, copies, number))
+    """Plan exact dedup and the hold-out. The parts of train must come last, so that a held-out copy is the one to stay.
+
+    With `validation` alone, train still loses its copies of the documents that the input itself holds out.
+    """
+    if not (config.dedup or (config.validation and any(part.split == "train" for part in parts))):
+        return [Selection() for _ in parts]
+    hashed = jobs.add_tasks("hash", [part.into(HashRecords()) for part in parts])
+    found = [Selection(HashRecords.marks_file(stem), inputs=[receipt]) for stem, receipt in hashed]
+    protected = None if config.dedup else sum(part.split != "train" for part in parts)
+    if protected != 0:
+        copies = _copies(jobs, hashed, protected, sum(part.weight for part in parts))
+        for number in range(protected or 0, len(parts)):
+            marks = HashRecords.marks_file(hashed[number].stem)
+            found[number].later.append(Duplicates(marks, copies, number, keeps_repeats=not config.dedup))
             found[number].inputs.append(copies)
     return found
 
 
-def _copies(jobs: Jobs, hashed: list[Done], weight: int) -> str:
+def _copies(jobs: Jobs, hashed: list[Done], protected: int | None, weight: int) -> str:
     hashes = jobs.listing([blocks_file(own.stem) for own in hashed], (own.receipt for own in hashed))
     count = ceil(len(hashed) / PARTS_PER_DEDUP_JOB)
-    buckets = (specs.FindCopies(hashes, number, count) for number in range(count))
+    buckets = (specs.FindCopies(hashes, number, count, protected) for number in range(count))
     found = [jobs.add("dedup", bucket, [hashes], weight=weight // count).file() for bucket in buckets]
     return jobs.listing(found, found)
 
 
-def shuffled(jobs: Jobs, given: list[Planned], seed: int) -> tuple[list[Planned], list[specs.Share]]:
+def shuffled_shard_count(shares: float, size: float, shard_size: int) -> int:
+    """Return a shard for each part's worth of records, but no more than the bytes of input would half fill."""
+    return max(1, ceil(min(shares, 2 * size / shard_size)))
+
+
+def shuffled(jobs: Jobs, given: list[Planned], seed: int, shard_size: int) -> tuple[list[Planned], list[specs.Share]]:
     """Each record gets a random key, and a new pipeline takes one range of the keys from all of a split's parts.
 
     The shares are those of the given pipelines, which have the counts but will have no shards.
@@ -155,7 +169,8 @@ def shuffled(jobs: Jobs, given: list[Planned], seed: int) -> tuple[list[Planned]
         shares += (specs.Share(split, one.source, result_file(stem)) for one, (stem, _) in zip(own, done, strict=True))
         listing = jobs.listing([blocks_file(one.stem) for one in done], (one.receipt for one in done))
         source = own[0].source if len({one.source for one in own}) == 1 else None
-        count = ceil(sum(one.share for one in own))
+        size = sum(one.size * one.share for one in own)
+        count = shuffled_shard_count(sum(one.share for one in own), size, shard_size)
         weight = sum(one.weight for one in own) // count
         for number in range(count):
             pipeline, name = Pipeline(ReadShuffled(listing, number, count)), f"shuffled-{number:05d}"

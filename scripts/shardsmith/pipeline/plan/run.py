@@ -86,7 +86,7 @@ class Plan:
         finished = [one.then(*self.finishing.shaping) for one in finished]
         shares: list[specs.Share] = []
         if config.seed is not None:
-            finished, shares = pipelines.shuffled(jobs, finished, config.seed)
+            finished, shares = pipelines.shuffled(jobs, finished, config.seed, config.shard_size)
         packed = packing(jobs, config, finished)
         inputs = jobs.listing([[own.source, own.split, own.stamps] for own in self.sets])
         spec = specs.Publish(
@@ -129,6 +129,9 @@ class Plan:
     def _selections(self, texts: list[Planned], screens: list[Selection], records: list[Planned]) -> list[Selection]:
         """Dedup and the hold-out. A document that another step drops is never kept in place of its copy."""
         config = self.config
+        order = sorted(range(len(texts)), key=lambda number: texts[number].split == "train")
+        texts, records = ([given[number] for number in order] for given in (texts, records))
+        screens = [screens[number] for number in order]
         screened = [screen.applied(one) for screen, one in zip(screens, texts, strict=True)]
         selections = pipelines.selections(self.jobs, config, screened)
         if isinstance(config.dedup, Near):
@@ -136,7 +139,8 @@ class Plan:
 
             earlier = near.survivors(self.jobs, records) if self.finishing.dropping else screens
             near.add(self.jobs, config.dedup.near, config.compared_field, texts, earlier, selections)
-        return selections
+        by_number = dict(zip(order, selections, strict=True))
+        return [by_number[number] for number in range(len(order))]
 
     def _encoding(self, source: str, encode: Encode) -> list[Stage]:
         if (data := self._data_sets.get(source)) and data.tokenizer:

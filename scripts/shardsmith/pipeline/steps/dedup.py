@@ -7,4 +7,4 @@ from shardsmith.pipeline.context import JobContext
 
 def run(job: JobContext, spec: specs.FindCopies) -> None:
     with job.draft(job.file()) as draft:
-        dedup.find_copies(list(map(job.path, job.load(spec.hashes))), spec.bucket, spec.buckets, draft)
+        dedup.find_copies(list(map(job.path, job.load(spec.hashes))), spec.bucket, spec.buckets, draft, spec.protected)
