@@ -79,7 +79,7 @@ def test_the_cache_reuses_copies_and_removes_the_oldest_that_is_not_in_use(tmp_p
 
 
 def test_damage_is_not_cached_and_a_truncated_copy_is_replaced(tmp_path):
-    copies, name = Copies(tmp_path), hashlib.sha256(b"good").hexdigest()
+    copies, name = Copies(tmp_path), "shardsmith-" + hashlib.sha256(b"good").hexdigest()
     with copies.holding(name, 4, lambda: [b"evil"]) as path:
         assert path is None
     assert not list(tmp_path.iterdir())
@@ -89,7 +89,7 @@ def test_damage_is_not_cached_and_a_truncated_copy_is_replaced(tmp_path):
 
 
 def test_what_a_killed_reader_left_is_removed_in_time(tmp_path):
-    old, recent = (tmp_path / f"{digit * 64}.{digit * 16}.held" for digit in "01")
+    old, recent = (tmp_path / f"shardsmith-{digit * 64}.{digit * 16}.held" for digit in "01")
     for path in old, recent:
         path.write_bytes(b"left")
     os.utime(old, (0, 0))

@@ -1,8 +1,11 @@
 """Files that are whole or absent, and the digests that name them."""
 
+import errno
 import hashlib
 import json
 import os
+import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +15,8 @@ from shardsmith.core.urls import as_folder, is_s3, parse
 
 WORK = ".shardsmith"
 """The folder, within an output, that holds everything but the data set: cache, logs, lock."""
+DRAFT = re.compile(r"\.?shardsmith-[0-9a-f]{24}")
+"""The names of drafts, by which a clean-up tells them from the user's files."""
 
 
 def local_folder(destination: str) -> Path:
@@ -31,7 +36,28 @@ def scratch_path(output: Path) -> Path:
     """A name that nobody else uses, on the file system of `output`. A finished run clears their folder."""
     folder = output / WORK / "tmp"
     folder.mkdir(parents=True, exist_ok=True)
-    return folder / os.urandom(12).hex()
+    return folder / draft_name()
+
+
+def draft_name() -> str:
+    return f"shardsmith-{os.urandom(12).hex()}"
+
+
+def move(draft: Path, target: Path) -> None:
+    """Rename a file or a folder. To another file system it is copied, and appears there only when it is whole."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        draft.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        copy, is_folder = target.with_name(draft_name()), draft.is_dir()
+        try:
+            (shutil.copytree if is_folder else shutil.copy2)(draft, copy)
+            copy.replace(target)
+        finally:
+            for path in draft, copy:
+                shutil.rmtree(path, ignore_errors=True) if is_folder else path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -40,8 +66,7 @@ def whole(target: Path, output: Path) -> Iterator[Path]:
     draft = scratch_path(output)
     try:
         yield draft
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(target)
+        move(draft, target)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from shardsmith.core.cleanup import refuse_linked_state
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
 
@@ -16,6 +17,7 @@ _HELD_BY_ANOTHER = {errno.EAGAIN, errno.EACCES, errno.EDEADLK}
 @contextmanager
 def exclusive(output: Path) -> Iterator[bool]:
     """Hold `output`, or refuse. Yields False on a file system without locks, where nothing is held."""
+    refuse_linked_state(output)
     try:
         (output / WORK).mkdir(parents=True, exist_ok=True)
         descriptor = os.open(output / WORK / "lock", os.O_RDWR | os.O_CREAT, 0o666)

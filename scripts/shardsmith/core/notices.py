@@ -1,9 +1,9 @@
 """Lines that jobs have for the user. Many jobs meet the same thing, and the user hears of it once in a run."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
+from shardsmith.core import cleanup
 from shardsmith.core.files import WORK, fingerprint
 
 
@@ -25,10 +25,9 @@ def leave(output: Path, kind: str, text: str) -> bool:
 
 
 def read(output: Path, kind: str) -> list[str]:
-    return sorted(filter(None, (os.fsdecode(file.read_bytes()) for file in _folder(output).glob(f"*.{kind}"))))
+    files = (file for file in cleanup.listed(_folder(output), cleanup.BY_ID) if file.suffix == f".{kind}")
+    return sorted(filter(None, (os.fsdecode(file.read_bytes()) for file in files)))
 
 
 def clear(output: Path) -> None:
-    for file in list(_folder(output).glob("*")):
-        with suppress(FileNotFoundError):
-            file.unlink()
+    cleanup.remove(cleanup.listed(_folder(output), cleanup.BY_ID))

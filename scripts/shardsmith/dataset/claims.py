@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.dataset import index, journal
+from shardsmith.core.files import WORK
+from shardsmith.dataset import index, journal, origin
 from shardsmith.storage.base import Storage
 
 
@@ -23,8 +24,10 @@ def owned(storage: Storage) -> set[str]:
 
 
 def lies_within(path: str) -> bool:
+    """Whether a data set can have such a file. Whoever wrote its index or its journal may have listed any other."""
     pure = PurePosixPath(path)
-    return bool(pure.parts) and not pure.is_absolute() and ".." not in pure.parts
+    is_below = bool(pure.parts) and not pure.is_absolute() and ".." not in pure.parts and "\0" not in path
+    return is_below and (pure.parts[0] != WORK or path == origin.NAME)
 
 
 def take(storage: Storage, paths: Iterable[str], ours: set[str]) -> None:

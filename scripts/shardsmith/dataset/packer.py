@@ -13,7 +13,7 @@ import pyarrow as pa
 from shardsmith import formats
 from shardsmith.core import arrays, types
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import scratch_path
+from shardsmith.core.files import draft_name, scratch_path
 from shardsmith.formats.base import Draft, Format, Options, ShardWriter
 
 _STEP_RECORDS, _STEP_BYTES = 1 << 16, 1 << 22
@@ -117,7 +117,7 @@ class Packer:
 def _draft_folder(format: Format, output: Path) -> Path:
     """On a cluster, a format that goes back over its file gets the node's own disk."""
     if format.rewrites_drafts and (scratch := os.environ.get("SHARDSMITH_SCRATCH")):
-        return Path(scratch, f"shardsmith-{os.urandom(12).hex()}")
+        return Path(scratch, draft_name())
     return scratch_path(output)
 
 

@@ -19,6 +19,7 @@ def remove_data_set(storage: Storage, dry_run: bool = False) -> list[str]:
         [journal.NAME],
     ]
     stages = [[path for path in paths if storage.stamp(path)] for paths in stages]
+    storage.require_within(path for paths in stages for path in paths)
     if not dry_run:
         for paths in stages:
             storage.remove(paths)

@@ -26,7 +26,7 @@ def switch(
     """
     arriving = [file for file in files if waiting.is_waiting(storage, file)]
     unfinished = journal.read(storage)
-    markers = set(unfinished.markers if unfinished else ())
+    markers = set(filter(claims.lies_within, unfinished.markers if unfinished else ()))
     outdated = outdated - markers
     changing = {file["path"] for file in arriving} | outdated
     markers |= _markers(changing.difference(indexes))
@@ -39,7 +39,7 @@ def resume(storage: Storage) -> None:
     if (unfinished := journal.read(storage)) is None:
         return
     storage.survey()
-    if not all(claims.lies_within(path) for path in (*unfinished.paths, *unfinished.indexes)):
+    if unfinished.manifest["path"] != manifest.NAME or not all(map(claims.lies_within, unfinished.paths)):
         return
     files = [*unfinished.arriving, unfinished.manifest]
     if all(waiting.is_waiting(storage, file) or storage.holds(file) for file in files):
@@ -55,6 +55,7 @@ def _markers(changing: set[str]) -> set[str]:
 def _carry_out(storage: Storage, planned: Journal) -> None:
     if waiting.is_waiting(storage, planned.manifest):
         arriving = [file for file in planned.arriving if waiting.is_waiting(storage, file)]
+        storage.require_within(planned.paths)
         with ExitStack() as prepared:
             *moves, move_manifest = (
                 prepared.enter_context(storage.moving(waiting.copy_of(file)["path"], file))

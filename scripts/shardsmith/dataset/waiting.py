@@ -4,6 +4,7 @@ A file waits under a name made of its path and its checksum, so the files of sev
 One that is published already, with the same bytes, does not wait and is not written again.
 """
 
+import re
 from pathlib import Path
 
 from shardsmith.core.files import WORK, fingerprint, sha256_of
@@ -11,6 +12,7 @@ from shardsmith.storage.base import Storage, described
 from shardsmith.storage.receipts import StoredFile
 
 FOLDER = f"{WORK}/waiting"
+_OURS = re.compile(r"[0-9a-f]{20}|tokenizer/.+")
 
 
 def copy_of(file: StoredFile) -> StoredFile:
@@ -61,7 +63,8 @@ def _is_in_place(storage: Storage, file: StoredFile) -> bool:
 
 
 def paths(storage: Storage) -> list[str]:
-    return storage.list_folder(FOLDER)
+    """Those of files with names of ours. A tokenizer that was made alone waits in a folder of its own."""
+    return [path for path in storage.list_folder(FOLDER) if _OURS.fullmatch(path.removeprefix(f"{FOLDER}/"))]
 
 
 def discard(storage: Storage) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -13,10 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith import __version__, formats
-from shardsmith.core import schemas
+from shardsmith.core import cleanup, schemas
 from shardsmith.core.counts import Counts
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import scratch_path
 from shardsmith.core.lock import exclusive
 from shardsmith.core.sizes import parse_size
 from shardsmith.core.urls import is_s3
@@ -179,4 +177,5 @@ class Writer:
                 self._packer.close()
             if self._alone and self._state == "closed":
                 # This also takes the drafts of a writer that was killed.
-                shutil.rmtree(scratch_path(self._storage.folder).parent, ignore_errors=True)
+                with suppress(OSError):
+                    cleanup.remove_drafts(self._storage.folder)

@@ -1,12 +1,14 @@
 """Our part of `--delete-all-output`. Snakemake itself knows neither the published files nor all of the cache."""
 
-import shutil
+from contextlib import suppress
 from pathlib import Path
 
+from shardsmith.core import cleanup, notices
 from shardsmith.core.files import WORK
 from shardsmith.core.lock import exclusive
 from shardsmith.orchestration import saved_jobs
 from shardsmith.orchestration.session import Session
+from shardsmith.pipeline.cache import FOLDERS
 from shardsmith.pipeline.plan.inputs import STDLIB
 
 
@@ -33,8 +35,17 @@ def delete_output(session: Session, dry_run: bool) -> None:
 
 def _clear_work_folder(session: Session) -> None:
     """The lock stays because it is held, and the markers because Snakemake deletes them next."""
-    work, markers = session.cache.output / WORK, Path(session.paths.marker("index")).parent
-    for path in set(work.iterdir()) - {work / "lock", markers}:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    from shardsmith.report import drops, origins
+
+    cache, work = session.cache, session.cache.output / WORK
+    cache.prune(live=())
+    notices.clear(cache.output)
+    cleanup.remove(cleanup.listed(work / "distrusted", cleanup.BY_ID))
+    for file in cache.output / origins.MAP, cache.output / drops.MAP, work / "own-input", work / "repair.yaml":
+        file.unlink(missing_ok=True)
+    others = "cache", "claims", "distrusted", "logs", "notices", "submitted", "tmp", "waiting/tokenizer", "waiting"
+    for folder in *(cache.root / name for name in FOLDERS), *(work / name for name in others):
+        with suppress(OSError):  # It is a link, or it holds files of the user's.
+            folder.rmdir()
     if session.paths.is_remote:
         Path(session.paths.manifest).unlink(missing_ok=True)

@@ -39,7 +39,7 @@ class Paths(NamedTuple):
         return f"{self._work('targets')}/{rule}"
 
     def single_log(self, rule: str) -> str:
-        return f"{self._work('logs')}/{rule}.log"
+        return self.log(rule, rule)
 
     def parse_log(self, log: str) -> tuple[str, str] | None:
         """The step and the id of the job with this log. For one of `SINGLE_RULES`, both are its name."""

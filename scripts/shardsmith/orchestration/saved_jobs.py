@@ -8,6 +8,7 @@ import fcntl
 import json
 import mmap
 import os
+import re
 import shutil
 import sys
 from bisect import bisect_left
@@ -16,12 +17,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from shardsmith.core import cleanup
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK, canonical, whole
 from shardsmith.core.lock import where_supported
 
 _LOCK = "workers.lock"
 _RETIRED = ".retired"
+_RUN = re.compile(rf"[0-9a-f]{{16}}({re.escape(_RETIRED)})?")
 
 
 def _runs(output: Path) -> Path:
@@ -74,14 +77,14 @@ class SavedJobs:
 
 
 def any_left(output: Path) -> bool:
-    return any(_runs(output).glob("*"))
+    return bool(cleanup.listed(_runs(output), _RUN))
 
 
 def retire(output: Path) -> None:
     """Returns when no worker of any run so far can touch the output any more."""
-    for folder in list(_runs(output).glob("*")):
+    for folder in cleanup.listed(_runs(output), _RUN):
         folder.rename(folder.with_suffix(_RETIRED))
-    for folder in list(_runs(output).glob("*")):
+    for folder in cleanup.listed(_runs(output), _RUN):
         with suppress(FileNotFoundError), (folder / _LOCK).open("r+b") as lock, where_supported():
             try:
                 fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -5,20 +5,36 @@ job that makes it, whatever it remembers of earlier runs.
 """
 
 import os
-import shutil
+import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from shardsmith.core import serial
+from shardsmith.core import cleanup, serial
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import WORK, stamp_of
+from shardsmith.core.files import DRAFT, WORK, stamp_of
 from shardsmith.dataset.publish import has_leftovers, refuse_foreign
 from shardsmith.dataset.stamps import Checker, Stamps
-from shardsmith.pipeline.rules import RECEIPTS
+from shardsmith.pipeline.rules import RECEIPTS, STEPS
 from shardsmith.storage.locations import at
+
+FOLDERS = (
+    *STEPS,
+    RECEIPTS,
+    "costs",
+    "drops",
+    "lines",
+    "origins",
+    "page",
+    "rejected",
+    "samples",
+    "tables",
+    "vocabulary",
+)
+"""All that we make in the cache. Any other folder there is the user's."""
+_LOG = re.compile(rf"({cleanup.BY_ID.pattern}|(?P<rule>\w+)\.(?P=rule))\.log", re.DOTALL)
 
 
 @dataclass
@@ -48,6 +64,7 @@ class Cache:
         for path in self.output / WORK, self.output, *self.output.parents:
             if os.path.lexists(path) and not path.is_dir():
                 raise ShardsmithError(f"{path}: is not a folder, so the output cannot go there. Choose another output.")
+        cleanup.refuse_linked_state(self.output)
         refuse_foreign(self.storage, is_workflow=True)
 
     def path(self, name: str) -> str:
@@ -112,13 +129,13 @@ class Cache:
 
     def prune(self, live: Collection[str], keeps_results: bool = False) -> None:
         """Remove all drafts and, unless `keeps_results`, what belongs to no job or task of the finished run."""
-        work, live = self.output / WORK, {*live, *map(without_attempt, live)}
-        results = [] if keeps_results else [*(self.root / name for name in _names(self.root)), work / "logs"]
-        for folder in *results, work / "tmp":
-            for name in _names(folder):
-                if name.split(".")[0] not in live:
-                    with suppress(FileNotFoundError):
-                        shutil.rmtree(folder / name) if (folder / name).is_dir() else os.unlink(folder / name)
+        cleanup.remove_drafts(self.output)
+        if keeps_results:
+            return
+        live, found = {*live, *map(without_attempt, live)}, cleanup.listed(self.output / WORK / "logs", _LOG)
+        for folder in FOLDERS:
+            found += cleanup.listed(self.root / folder, cleanup.BY_ID) + cleanup.listed(self.root / folder, DRAFT)
+        cleanup.remove(path for path in found if path.name.split(".")[0] not in live)
 
 
 def without_attempt(id: str) -> str:

@@ -18,7 +18,7 @@ import xxhash
 from shardsmith.core import arrays
 from shardsmith.core.column_names import IDS, TOKENS
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import sha256_of, stamp_of
+from shardsmith.core.files import move, sha256_of, stamp_of
 from shardsmith.pipeline.context import JobContext
 from shardsmith.pipeline.tasks import Result, Written, blocks_file
 from shardsmith.storage.receipts import Shard, StoredFile
@@ -56,8 +56,7 @@ def _ids_set_aside(
         for shard in packer.finish():
             files = []
             for draft, suffix in zip(shard.drafts, _SHARD_SUFFIXES, strict=True):
-                job.path(stem).parent.mkdir(parents=True, exist_ok=True)
-                draft.path.replace(job.path(stem + suffix))
+                move(draft.path, job.path(stem + suffix))
                 files.append(StoredFile(path=stem + suffix, bytes=draft.bytes, sha256=draft.sha256))
             written.files += (file["path"] for file in files)
             written.npz = Shard(files=files, records=shard.records, tokens=shard.tokens, details={})

@@ -1,6 +1,5 @@
 """What a running job knows, and how it writes its files and speaks to the user."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -9,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from shardsmith.core import notices, serial
-from shardsmith.core.files import WORK, scratch_path, whole, write_whole
+from shardsmith.core import cleanup, notices, serial
+from shardsmith.core.files import WORK, move, scratch_path, whole, write_whole
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.rules import STEPS
 
@@ -61,11 +60,10 @@ class JobContext:
         folder.mkdir()
         try:
             yield folder
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.rmtree(target, ignore_errors=True)
-            folder.rename(target)
+            cleanup.remove([target])
+            move(folder, target)
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            cleanup.remove([folder])
 
     def say(self, text: str) -> None:
         self._tell("note", text)

@@ -61,6 +61,10 @@ class Storage(ABC):
         """Do the slow part of a move, and yield the function that makes `file` appear. `source` may stay."""
 
     @abstractmethod
+    def require_within(self, paths: Iterable[str]) -> None:
+        """Refuse paths at which writing or deleting would change something outside the data set."""
+
+    @abstractmethod
     def remove(self, paths: Iterable[str]) -> None: ...
 
     @abstractmethod

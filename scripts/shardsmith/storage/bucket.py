@@ -109,6 +109,9 @@ class Bucket(Storage):
         if mark := self._distrusted.pop(fingerprint(path), None):
             mark.unlink(missing_ok=True)
 
+    def require_within(self, paths: Iterable[str]) -> None:
+        """S3 has no links."""
+
     def remove(self, paths: Iterable[str]) -> None:
         # Deleting what is not there would leave a marker in a bucket that keeps versions.
         present = [path for path in paths if self._find(path)]

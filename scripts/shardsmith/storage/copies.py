@@ -19,8 +19,10 @@ from shardsmith.core.lock import where_supported
 from shardsmith.core.sizes import parse_size
 
 DEFAULT_SIZE = "20GB"
-_NAME = re.compile(r"[0-9a-f]{64}(\.part)?")
-_LINK = re.compile(r"[0-9a-f]{64}\.[0-9a-f]{16}\.held")
+_PREFIX = "shardsmith-"
+"""Other programs name their files by checksums too, and the folder may be shared with them."""
+_NAME = re.compile(rf"{_PREFIX}[0-9a-f]{{64}}(\.part)?")
+_LINK = re.compile(rf"{_PREFIX}[0-9a-f]{{64}}\.[0-9a-f]{{16}}\.held")
 _ABANDONED_SECONDS = 24 * 3600
 """A link that has not been touched for this long was left by a process that was killed."""
 
@@ -39,10 +41,14 @@ class Copies:
     @contextmanager
     def holding(self, sha256: str, size: int, download: Download) -> Iterator[Path | None]:
         """Yield the copy, or None if what is downloaded has another checksum."""
-        path = self.folder / sha256
+        path = self.folder / (_PREFIX + sha256)
         with ExitStack() as held:
             try:
-                copy = held.enter_context(self._by_lock(path, size, download)) if _NAME.fullmatch(sha256) else None
+                copy = (
+                    held.enter_context(self._by_lock(path, size, download))
+                    if _NAME.fullmatch(_PREFIX + sha256)
+                    else None
+                )
             except _NoLocks:
                 path.with_suffix(".part").unlink(missing_ok=True)
                 copy = held.enter_context(self._by_link(path, size, download))
@@ -103,7 +109,7 @@ class Copies:
             return is_sound
 
     def _fill(self, file: BinaryIO, size: int, download: Download, remove: Callable[[Path], bool]) -> str:
-        """Make room, download into the file, and return the checksum of what came."""
+        """Make room, download into the file, and return the name that is due to what came."""
         chunks, digest = download(), hashlib.sha256()
         file.truncate(size)  # so that others count it in full
         self._make_room(remove)
@@ -111,7 +117,7 @@ class Copies:
             digest.update(chunk)
             file.write(chunk)
         file.flush()
-        return digest.hexdigest()
+        return _PREFIX + digest.hexdigest()
 
     def _make_room(self, remove: Callable[[Path], bool]) -> None:
         copies = []

@@ -2,16 +2,30 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from shardsmith.core import cleanup
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import WORK, scratch_path, sha256_of, stamp_of, whole, write_whole
+from shardsmith.core.files import (
+    WORK,
+    draft_name,
+    fingerprint,
+    move,
+    scratch_path,
+    sha256_of,
+    stamp_of,
+    whole,
+    write_whole,
+)
 from shardsmith.storage.base import Storage
 from shardsmith.storage.receipts import StoredFile
+
+_CLAIM = re.compile(r"[0-9a-f]{32}")
 
 
 class Folder(Storage):
@@ -34,9 +48,10 @@ class Folder(Storage):
             return None
 
     def distrust(self, path: str) -> None:
+        self.require_within([path])
         if stamp := self.stamp(path):
             later = stamp[1] + 2 * 10**9  # some file systems count no finer
-            os.utime(self.folder / path, ns=(later, later))
+            os.utime(self.folder / path, ns=(later, later), follow_symlinks=False)
 
     def open(self, path: str) -> IO[bytes]:
         return (self.folder / path).open("rb")
@@ -52,44 +67,65 @@ class Folder(Storage):
 
     def put(self, draft: Path, file: StoredFile) -> None:
         target = self.folder / file["path"]
+        self.require_within([file["path"]])
         if draft.is_relative_to(self.folder / WORK / "tmp"):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(target)
+            move(draft, target)
         else:
             with whole(target, self.folder) as copy:
                 shutil.copyfile(draft, copy)
 
     @contextmanager
     def moving(self, source: str, file: StoredFile) -> Iterator[Callable[[], None]]:
-        target = self.folder / file["path"]
-        _require_movable(self.folder / source, target)
+        original, target = self.folder / source, self.folder / file["path"]
+        self.require_within([source, file["path"]])
+        _require_movable(self.folder, target)
+        # If the working folder is on another disk, the file is first copied to that of the data set.
+        is_near = target.parent.name == WORK or _device(original.parent) == _device(self.folder)
+        near = original if is_near else self.folder / f".{draft_name()}"
 
-        def move() -> None:
+        def put_in_place() -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / source).replace(target)
+            near.replace(target)
+            if not is_near:
+                original.unlink()
 
         # Freeing a large file takes long. While the earlier one has a second name, that is put off.
         second_name = scratch_path(self.folder)
         with suppress(OSError):
             os.link(target, second_name)
         try:
-            yield move
+            if not is_near:
+                shutil.copy2(original, near)
+            yield put_in_place
         finally:
             second_name.unlink(missing_ok=True)
+            if not is_near:
+                near.unlink(missing_ok=True)
+
+    def require_within(self, paths: Iterable[str]) -> None:
+        for path in {os.path.dirname(path): path for path in paths}.values():
+            root = self.folder / WORK if path.startswith(f"{WORK}/") else self.folder
+            if link := cleanup.link_on_the_way(root, path.removeprefix(f"{WORK}/")):
+                raise ShardsmithError(
+                    f"{link}: is a link, and Shardsmith neither replaces nor deletes files through one. "
+                    "Put the folder itself in its place, or choose another output."
+                )
 
     def remove(self, paths: Iterable[str]) -> None:
-        paths = list(paths)
+        self.require_within(paths := list(paths))
         for path in paths:
             (self.folder / path).unlink(missing_ok=True)
         self._remove_empty_folders(paths)
 
     def retire(self, paths: Iterable[str], trash: str) -> None:
-        paths = list(paths)
+        self.require_within(paths := list(paths))
         (self.folder / trash).mkdir(parents=True, exist_ok=True)
+        is_near = _device(self.folder / trash) == _device(self.folder)
         for path in paths:
             if not (self.folder / path).is_dir():
                 with suppress(FileNotFoundError):
-                    (self.folder / path).replace(self.folder / trash / _flat_name(path))
+                    old = self.folder / path
+                    old.replace(self.folder / trash / fingerprint(path)) if is_near else old.unlink()
         self._remove_empty_folders(paths)
 
     def _remove_empty_folders(self, removed: list[str]) -> None:
@@ -107,12 +143,16 @@ class Folder(Storage):
         write_whole(self._claims / _flat_name(path), path.encode(), self.folder)
 
     def claimed(self) -> set[str]:
-        return {file.read_text("utf-8") for file in self._claims.glob("*")}
+        return set(self._own_claims().values())
+
+    def _own_claims(self) -> dict[Path, str]:
+        """A claim is named after the path that it holds."""
+        found = {file: file.read_text("utf-8", "replace") for file in cleanup.listed(self._claims, _CLAIM)}
+        return {file: path for file, path in found.items() if file.name == _flat_name(path)}
 
     def settle_claims(self, listed: set[str]) -> None:
         """Those of listed files stay, in case the index is lost."""
-        for name in {file.name for file in self._claims.glob("*")}.difference(map(_flat_name, listed)):
-            (self._claims / name).unlink(missing_ok=True)
+        cleanup.remove(file for file, path in self._own_claims().items() if path not in listed)
 
     def has_unsettled_claims(self) -> bool:
         return False
@@ -121,18 +161,22 @@ class Folder(Storage):
         return os.path.lexists(self.folder / path)
 
 
-def _require_movable(source: Path, target: Path) -> None:
+def _require_movable(output: Path, target: Path) -> None:
     """Whatever would make the move fail must show before the earlier data set is given up."""
     folder = next(parent for parent in target.parents if os.path.lexists(parent))
     if target.is_dir() or not folder.is_dir():
         problem = f"{target if target.is_dir() else folder}: not written by Shardsmith, and in the way. Move it"
     elif not os.access(folder, os.W_OK):
         problem = f"{folder}: cannot be written. Change its permissions"
-    elif folder.stat().st_dev != source.parent.stat().st_dev:
-        problem = f"{folder}: is on another file system than {source.parent}. Put both on one"
+    elif folder.name != WORK and _device(folder) != _device(output):
+        problem = f"{folder}: is on another file system than {output}. Put both on one"
     else:
         return
     raise ShardsmithError(f"{problem}, or choose another output.")
+
+
+def _device(path: Path) -> int:
+    return path.stat().st_dev
 
 
 def _flat_name(path: str) -> str:
