@@ -70,4 +70,4 @@ def test_shuffled_shards_follow_bytes_and_not_parts(model):
     order = texts()
     assert len(shardsmith.open(RESULTS).index) == 1 and len(order) == 150
     build(**config, shard_size=size // 2 + 1)
-    assert len(shardsmith.open(RESULTS).index) == 4 and texts() == order
+    assert len(shardsmith.open(RESULTS).index) == 2 and texts() == order

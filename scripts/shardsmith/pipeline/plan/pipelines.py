@@ -153,8 +153,8 @@ def _copies(jobs: Jobs, hashed: list[Done], protected: int | None, weight: int) 
 
 
 def shuffled_shard_count(shares: float, size: float, shard_size: int) -> int:
-    """Return a shard for each part's worth of records, but no more than the bytes of input would half fill."""
-    return max(1, ceil(min(shares, 2 * size / shard_size)))
+    """Return a shard for each part's worth of records. Parts that are under a quarter full count by their bytes."""
+    return max(1, ceil(shares if 4 * size >= shares * shard_size else size / shard_size))
 
 
 def shuffled(jobs: Jobs, given: list[Planned], seed: int, shard_size: int) -> tuple[list[Planned], list[specs.Share]]:
