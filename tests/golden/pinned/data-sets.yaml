@@ -1,9 +1,9 @@
 records:
   train:
     count: 131
-    first: '{"tokens": {"uint16": [49, 49, 45, 48, 262, 348, 302, 257, 277, 34, 271, 366, 262, 311, 35'
+    first: '{"tokens": {"uint16": [370, 115, 32, 99, 97, 370, 274, 46, 10, 76, 97, 110, 116, 101, 114,'
     content: 17bdd7c887317158f66f
-    order: 957b7c1ed361b9a99e69
+    order: 0bc8d716533c9c33deda
 counts:
   train:
     all: 292 read, 246 documents, 40 duplicate, 6 mixture
@@ -13,36 +13,32 @@ counts:
 origins:
   train:
     0:
-    - Tokens 0-19 from web-tokens (train), record 0 (source web-tokens)
-    - Tokens 20-65 from web-tokens (train), record 1 (source web-tokens)
-    - Tokens 66-127 from web-tokens (train), record 2 (source web-tokens)
-    41:
-    - Tokens 0-37 from web-tokens (train), record 100 (source web-tokens)
-    42:
-    - Tokens 0-72 from web-tokens (train), record 101 (source web-tokens)
-    - Tokens 73-99 from web-tokens (train), record 102 (source web-tokens)
-    - Tokens 100-127 from web-tokens (train), record 103 (source web-tokens)
-    81:
-    - Tokens 0-3 from web-tokens (train), record 198 (source web-tokens)
-    - Tokens 4-33 from web-tokens (train), record 199 (source web-tokens)
-    - Tokens 34-69 from web-tokens (train), record 200 (source web-tokens)
-    82:
-    - Tokens 0-40 from web-tokens (train), record 231 (source web-tokens)
-    - Tokens 41-97 from web-tokens (train), record 232 (source web-tokens)
-    - Tokens 98-127 from web-tokens (train), record 233 (source web-tokens)
-    98:
-    - Tokens 0-7 from web-tokens (train), record 268 (source web-tokens)
-    - Tokens 8-103 from web-tokens (train), record 269 (source web-tokens)
-    - Tokens 104-118 from web-tokens (train), record 270 (source web-tokens)
-    99:
-    - Tokens 0-127 from more-pages.jsonl, line 2 (source more-pages)
+    - Tokens 0-127 from more-pages.jsonl, line 6 (source more-pages)
+    44:
+    - Tokens 0-8 from web-tokens (train), record 43 (source web-tokens)
+    - Tokens 9-72 from web-tokens (train), record 44 (source web-tokens)
+    - Tokens 73-86 from web-tokens (train), record 45 (source web-tokens)
+    - Tokens 87-111 from web-tokens (train), record 46 (source web-tokens)
+    - Tokens 112-127 from web-tokens (train), record 47 (source web-tokens)
+    45:
+    - Tokens 0-49 from web-tokens (train), record 47 (source web-tokens)
+    - Tokens 50-70 from web-tokens (train), record 48 (source web-tokens)
+    - Tokens 71-127 from web-tokens (train), record 49 (source web-tokens)
+    85:
+    - Tokens 0-72 from web-tokens (train), record 41 (source web-tokens)
+    - Tokens 73-97 from web-tokens (train), record 42 (source web-tokens)
+    - Tokens 98-127 from web-tokens (train), record 43 (source web-tokens)
+    86:
+    - Tokens 0-35 from web-tokens (train), record 106 (source web-tokens)
+    - Tokens 36-82 from web-tokens (train), record 107 (source web-tokens)
+    - Tokens 83-118 from web-tokens (train), record 108 (source web-tokens)
+    - Tokens 119-127 from web-tokens (train), record 109 (source web-tokens)
     130:
-    - Tokens 0-71 from more-pages.jsonl, line 8 (source more-pages)
+    - Tokens 0-127 from more-pages.jsonl, line 3 (source more-pages)
 shards:
   train:
     npz:
-    - 42 f890c2b9f1a862b00f2e20ad360ce8acaa90bf87b0172f82b4c60021e86dc7d2
-    - 40 674a7c3a6c22e94fba3f32b920f3a539f7a980bc95a0166aa82682b73e55bf63
-    - 17 a095da07047c0fc46c59cbeab14078c70163edcab008898588d4660a826516b8
-    - 32 436fd3cd9d68db75e49ed0856613348993797ea1d9ee6fa46a82721c9224e5d6
+    - 45 f92e9badaae193214432372d9aa67df39e35aa0a7daac6da359492af3069608e
+    - 41 59483419c16c3c8849f1676ce757ab2ea88c93da1fd6847ddf04db89833e05d9
+    - 45 a3d900b4de7a590c96488e9160374d06b767b07c5b3e130864f12d8b47484c79
 streams: {}
