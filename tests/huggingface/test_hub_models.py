@@ -20,20 +20,20 @@ END = 258
 
 
 @pytest.mark.parametrize(
-    ("name", "file", "ids", "eos", "expected_bos"),
+    ("name", "file", "ids", "eos", "prefix"),
     [
-        ("FacebookAI/xlm-roberta-base", "tokenizer.json", [35378, 8999, 5], 2, 0),
-        ("google-t5/t5-small", "spiece.model", [8774, 296, 5], 1, None),
-        (GPT2, "tokenizer.json", [15496, 995, 13], 50256, None),
-        (BERT, "tokenizer.json", [7592, 2088, 1012], 102, 101),
-        (SMOLLM2, "tokenizer.json", [19556, 905, 30], 2, None),
+        ("FacebookAI/xlm-roberta-base", "tokenizer.json", [35378, 8999, 5], 2, [0]),
+        ("google-t5/t5-small", "spiece.model", [8774, 296, 5], 1, []),
+        (GPT2, "tokenizer.json", [15496, 995, 13], 50256, []),
+        (BERT, "tokenizer.json", [7592, 2088, 1012], 102, [101]),
+        (SMOLLM2, "tokenizer.json", [19556, 905, 30], 2, []),
     ],
 )
-def test_real_models(name, file, ids, eos, expected_bos):
+def test_real_models(name, file, ids, eos, prefix):
     fetched = hub.fetch(OnHub(name, None))
     tokenizer = tokenizers.load(fetched.model)
     assert (fetched.file, encode(tokenizer, ["Hello world."])) == (file, [ids])
-    assert (tokenizer.own_ids()["eos"], tokenizer.expected_bos()) == (eos, expected_bos)
+    assert (tokenizer.own_ids()["eos"], tokenizer.prefix_ids()) == (eos, prefix)
     assert {path.parent.name for path in fetched.model.files().values()} == {fetched.revision}
 
 

@@ -17,7 +17,6 @@ from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.tokenizers import choice, locate
 from shardsmith.tokenizers.choice import chosen
-from shardsmith.tokenizers.documents import Marks
 from shardsmith.tokenizers.program import require_plain
 from shardsmith.tokenizers.spellings import SpecialTokenWatch
 
@@ -143,12 +142,15 @@ def test_side_files_that_cannot_be_honoured(tmp_path, library, files, problem):
         load(tmp_path)
 
 
-def findings(tokenizer, *blocks, bos=None):
-    watch, counts = SpecialTokenWatch(tokenizer, Marks(bos, None, None)), np.zeros(tokenizer.vocab_size, np.int64)
-    for block in map(Ragged.from_strings, blocks):
-        watch.add(block)
-        np.add.at(counts, tokenizer.kernel(4).encode(block).values, 1)
-    return watch.findings(counts)
+def watching(tokenizer, *blocks):
+    watch = SpecialTokenWatch(tokenizer)
+    for block in blocks:
+        watch.add(Ragged.from_strings(block))
+    return watch
+
+
+def findings(tokenizer, *blocks):
+    return watching(tokenizer, *blocks).findings()
 
 
 def test_documents_that_spell_special_tokens_are_counted(tmp_path, library):
@@ -168,9 +170,12 @@ def test_a_large_part_is_searched_by_sample_to_its_end(tmp_path, library):
     assert 0 < found["spelling"] < 10 and found["searched"] < 300
 
 
-def test_a_bos_is_missed_only_where_the_model_adds_one(tmp_path, library):
-    assert findings(load(tmp_path), ["fog"])["missing_bos"] is None
-    put(tmp_path, tokenizer_config={"add_bos_token": True, "added_tokens_decoder": {1: added("<s>", special=True)}})
-    assert findings(load(tmp_path), ["fog"])["missing_bos"] == "<s>"
-    assert findings(load(tmp_path), ["fog"], bos=1)["missing_bos"] is None
-    assert findings(load(tmp_path, parse=True), ["<s>fog"])["missing_bos"] is None
+def test_documents_count_as_formatted_where_most_spell_a_token_other_than_the_unknown(tmp_path, library):
+    config = chat_config()
+    config["added_tokens_decoder"][0] = added("<unk>", special=True)
+    put(tmp_path, tokenizer_config=config)
+    chats = ["fog<|im_end|>"] * 10
+    for texts in chats[1:], chats + ["fog"] * 11, ["a <unk> b"] * 50:
+        watching(load(tmp_path), texts).refuse_formatted()
+    with pytest.raises(ShardsmithError, match=r"such as <\|im_end\|>.*`parse_special_tokens: true`"):
+        watching(load(tmp_path), chats + ["fog"] * 10).refuse_formatted()

@@ -64,5 +64,5 @@ def test_init_finds_llama_3_beside_the_data_and_the_run_gives_its_ids(tmp_path):
     shutil.copy(real("llama3"), tmp_path / "data/tokenizer.model")
     runs.command(tmp_path, [runs.BIN / "shardsmith", "init", "data"])
     said = runs.command(tmp_path, [*runs.SHARDSMITH, "config.yaml", "-j", "2"]).text
-    assert "slower" not in said and "may not give" not in said and "Set `bos: true`" in said
-    assert runs.ids(tmp_path / "results") == [[*ids, 128001] for ids in by_its_maker("llama3", texts)["plain"]]
+    assert "slower" not in said and "may not give" not in said
+    assert runs.ids(tmp_path / "results") == [[128000, *ids, 128001] for ids in by_its_maker("llama3", texts)["plain"]]

@@ -13,10 +13,11 @@ DOCUMENTS = [f"{text}<|turn|>" for text in texts(60)]
 def test_the_data_set_has_tiktokens_ids_and_needs_no_other_file(tmp_path):
     write(tmp_path / "data/a.jsonl", jsonl(DOCUMENTS))
     file, output = rank_file(tmp_path / "data/ranks.txt"), tmp_path / "results"
-    config = {"input": "data", "tokenizer": named("data/ranks.txt"), "shard_size": "5KB"}
+    config = {"input": "data", "tokenizer": named("data/ranks.txt"), "shard_size": "6KB"}
     assert "tokens" in runs.run(tmp_path, config, "-n").text
-    said = runs.run(tmp_path).text
-    assert "parse_special_tokens" in said and "Set `bos: true`" in said and "slower" not in said
+    assert "Most documents of a part spell a special token such as <|turn|>" in runs.run(tmp_path, ok=False).text
+    said = runs.run(tmp_path, {**config, "bos": False, "parse_special_tokens": False}).text
+    assert "parse_special_tokens" in said and "bos" not in said and "slower" not in said
     assert runs.ids(output) == [[*library().encode_ordinary(text), EOS] for text in DOCUMENTS]
     manifest = runs.manifest(output)
     assert "tiktoken" in manifest["versions"] and manifest["tokenizer"]["name"] == "data/ranks.txt"
@@ -42,6 +43,7 @@ def test_a_host_workflow_makes_the_file_and_new_settings_give_new_ids(tmp_path):
     rank_file(tmp_path / "original")
     for pattern in r" ?\S{1,3}|\s", r"\S+|\s":
         config = {"input": "a.jsonl", "tokenizer": named("made/ranks", pattern=pattern), "output": "shards"}
+        config["parse_special_tokens"] = False
         (tmp_path / "Snakefile").write_text(f"""
 rule all:
     input: "shards/manifest.json"
@@ -58,7 +60,9 @@ module shards:
 use rule * from shards as shards_*
 """)
         assert "tiktoken library, which is slower" in runs.command(tmp_path, [runs.BIN / "snakemake", "-j", "2"]).text
-        assert runs.ids(tmp_path / "shards") == [[*library(pattern).encode_ordinary(text), EOS] for text in DOCUMENTS]
+        assert runs.ids(tmp_path / "shards") == [
+            [BOS, *library(pattern).encode_ordinary(text), EOS] for text in DOCUMENTS
+        ]
 
 
 def test_init_finds_a_tekken_file_among_the_data(tmp_path):
@@ -66,7 +70,7 @@ def test_init_finds_a_tekken_file_among_the_data(tmp_path):
     write(tmp_path / "data/tekken.json", tekken())
     runs.command(tmp_path, [runs.BIN / "shardsmith", "init", "data"])
     runs.command(tmp_path, [*runs.SHARDSMITH, "config.yaml", "-j", "2"])
-    assert runs.ids(tmp_path / "results") == [[*tekken_ids(text), 2] for text in DOCUMENTS]
+    assert runs.ids(tmp_path / "results") == [[1, *tekken_ids(text), 2] for text in DOCUMENTS]
     assert runs.manifest(tmp_path / "results")["tokenizer"]["file"] == "tokenizer/tekken.json"
     assert shardsmith.open(tmp_path / "results").decode(1) == DOCUMENTS[1]
 

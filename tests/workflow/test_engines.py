@@ -84,13 +84,12 @@ def test_a_folder_whose_two_files_differ_gives_the_ids_of_its_json_and_warns_eac
     write(tmp_path / "data.jsonl", jsonl(["Hello world.", "a <mask> b"]))
     config = {"input": "data.jsonl", "tokenizer": "xlmr"}
     first, again = run(tmp_path, config), run(tmp_path, {**config, "formats": ["parquet"]})
-    assert ids(tmp_path / "results")[0] == [35378, 8999, 5, 2]
+    assert ids(tmp_path / "results")[0] == [0, 35378, 8999, 5, 2]
     assert runs.manifest(tmp_path / "results")["tokenizer"]["name"] == "xlmr"
     assert "the file tokenizer.json of xlmr" in first.text and again.jobs == {"pack": 1, "index": 1}
     for text in first.text, again.text, html.unescape((tmp_path / "results/report.html").read_text()):
         words = " ".join(text.split())
         assert "such as <mask>" in words and "parse_special_tokens: true" in words
-        assert "starts each text with <s>" in words
 
 
 def test_the_tokens_that_a_folder_adds_are_written_and_decoded(tmp_path, model):

@@ -53,7 +53,7 @@ class Preloader:
             for stage in stages:
                 if isinstance(stage, Encode) and repr(stage) not in self._encodes:
                     self._encodes.add(repr(stage))
-                    _keep(stage.model.for_encoding(Cache(job["output"]).root), stage.parse_special_tokens)
+                    _keep(stage.model.for_encoding(Cache(job["output"]).root), bool(stage.parse_special_tokens))
 
 
 def _keep_named_tokenizer(config: Path) -> None:

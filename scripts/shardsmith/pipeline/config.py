@@ -169,10 +169,14 @@ class Config(Section):
         Discriminator(_tokenizer_tag),
     ] = Field(description="A model's file, folder or hub name; `none`; how to train one; or a tiktoken rank file.")
     engine: Literal["auto", "reference", "spm_encode"] = Field("auto", description="What does the tokenizing.")
-    bos: Mark = Field(False, description="Start each document with the tokenizer's own BOS (true), or this token.")
+    bos: Annotated[Mark | None, BeforeValidator(from_text)] = Field(
+        None, description="Start each document with the model's BOS (true), or this token. Default: as the model does."
+    )
     eos: Mark = Field(True, description="End each document with the tokenizer's own EOS (true), or this token.")
     newline: Separator = Field(None, description="A token to end each line with.")
-    parse_special_tokens: bool = Field(False, description="Read a special token's spelling in the text as that token.")
+    parse_special_tokens: Annotated[bool | None, BeforeValidator(from_text)] = Field(
+        None, description="Read a special token's spelling as that token. Default: no, and refuse text full of them."
+    )
     formats: list[FormatName] = Field(["npz"], min_length=1, description="Default for fine-tuning: parquet.")
     shard_size: Size = Field("128MB", validate_default=True, description="Uncompressed input per part.")
     on_error: Literal["fail", "skip"] = Field("fail", description="What a bad record does.")
@@ -270,8 +274,10 @@ class Config(Section):
                 f"`{key}` is for one text, and a mapping in `text` gives a token column for each of its names. "
                 f"Leave `{key}` out; `max_length` limits the length"
             )
-        if self.max_length and self.max_length <= bool(self.bos) + bool(self.eos):
-            raise ValueError("`max_length` counts BOS and EOS, and leaves no room for text. Raise it")
+        if self.max_length and self.max_length <= (self.bos is not False) + bool(self.eos):
+            raise ValueError(
+                "`max_length` counts BOS and EOS, and leaves no room for text. Raise it, or set those keys to false"
+            )
         for name in set(self.keep or ()).intersection(names[0] or self.token_columns):
             raise ValueError(f"`keep` has `{name}`, which is a token column. Rename it, as in {{my_{name}: {name}}}")
 

@@ -9,6 +9,7 @@ from shardsmith.core.wording import counted, one_line, percent
 from shardsmith.report import funnel, trainers
 from shardsmith.report.totals import by_split
 from shardsmith.stages.metrics import LINE_ENDS
+from shardsmith.tokenizers.spellings import how_to_parse
 
 if TYPE_CHECKING:
     from shardsmith.report.summary import Summary
@@ -21,7 +22,8 @@ FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
-    found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_examples(summary), *_of_splits(summary)]
+    found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_bos(summary)]
+    found += [*_of_examples(summary), *_of_splits(summary)]
     found += [*funnel.warnings(summary), *_of_test_sets(summary), *_of_mixture(summary)]
     return [one_line(text) for text in (*found, *trainers.warnings(summary.manifest, summary.rows))]
 
@@ -57,16 +59,24 @@ def _of_special_tokens(summary: Summary) -> Iterator[str]:
     if spelling:
         rate, name, part = max(spelling, key=lambda item: item[0])
         others = f", and many in {counted(len(spelling) - 1, 'more source')}" * (len(spelling) > 1)
-        cure = "set `parse_special_tokens: true`"
-        if not part["can_parse"]:
-            cure += ", with `tokenizer` naming the model's folder rather than a SentencePiece file alone"
+        cure = how_to_parse(part)
         yield (
             f"Many documents spell a special token such as {part['example']}, and it is encoded as plain text: "
             f"about {percent(rate, 1)} in {name}{others}. If they are already formatted, as rendered chats are, {cure}."
         )
-    missing = [part["missing_bos"] for source in summary.sources.values() for part in source.special_tokens]
-    if bos := next(filter(None, missing), None):
-        yield f"The model's own tokenizer starts each text with {bos}, and these documents lack it. Set `bos: true`."
+
+
+def _of_bos(summary: Summary) -> Iterator[str]:
+    """A data set that is a source keeps its ids, so it may differ from the others. Chats have no BOS added."""
+    if summary.config.get("bos") is not None or summary.is_fine_tuning:
+        return
+    infos = ((own.source, own.metrics.tokenizer) for own in summary.accounts if own.source)
+    sources = {info.added["bos"] is not None: name for name, info in infos if info}
+    if len(sources) > 1:
+        yield (
+            f"The documents of the source {sources[True]} start with BOS, and those of {sources[False]} do not. "
+            "A data set that is a source stays as it was made: make it again, or set `bos` to match it."
+        )
 
 
 def _of_examples(summary: Summary) -> Iterator[str]:

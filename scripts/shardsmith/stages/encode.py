@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from shardsmith import __version__
 from shardsmith.core import serial
@@ -25,12 +25,16 @@ TABLES = "tables"
 class Encode(Stage):
     """Each column of text becomes one of ids. The settings are the config's keys of the same names."""
 
+    VERSION: ClassVar[int] = 2
+
     model: Model
     engine: str
-    bos: bool | str
+    bos: bool | str | None
+    """None for what the model's own tokenizer does."""
     eos: bool | str
     newline: str | None
-    parse_special_tokens: bool
+    parse_special_tokens: bool | None
+    """None is like False, but refuses documents most of which spell a special token."""
     uses_kernel: bool = True
     """False once the compiled encoder has differed from the library."""
 
@@ -58,7 +62,8 @@ class Encode(Stage):
         key = f"encoder {replace(self, uses_kernel=True)}"
         if key not in context.shared:
             model = self.model.for_encoding(context.cache)
-            tables = context.cache / TABLES / serial.fingerprint(__version__, self.model, self.parse_special_tokens)
+            name = serial.fingerprint(__version__, self.VERSION, self.model, bool(self.parse_special_tokens))
+            tables = context.cache / TABLES / name
             context.shared[key] = Encoder(
                 model, self.engine, self.bos, self.eos, self.newline, self.parse_special_tokens, tables
             )

@@ -39,26 +39,27 @@ class Encoder:
         self,
         model: locate.Model,
         engine: str,
-        bos: bool | str,
+        bos: bool | str | None,
         eos: bool | str,
         newline: str | None,
-        parse_special_tokens: bool,
+        parse_special_tokens: bool | None,
         tables: Path | None = None,
     ) -> None:
         """`tables` is the file through which jobs share the compiled encoder's tables."""
         self._path, self._engine_name, self._tables = model.path, engine, tables
-        self.tokenizer = tokenizers.load(model, parse_special_tokens)
+        self.tokenizer = tokenizers.load(model, bool(parse_special_tokens))
+        self._refuses_formatted = parse_special_tokens is None
         self.id_type = pa.from_numpy_dtype(id_type(self.tokenizer.vocab_size))
-        self._marks = documents.marks_of(self.tokenizer, bos, eos, newline)
+        self.marks = documents.marks_of(self.tokenizer, bos, eos, newline)
         probe = self.tokenizer.encode(Ragged.from_strings(["a\nb"]))
-        self._keeps_line_ends = self._marks.newline is not None or (
+        self._keeps_line_ends = self.marks.newline is not None or (
             engine != "spm_encode" and "\n" in self.tokenizer.decode(probe.values)
         )
 
     def encode(self, given: Iterable[pa.RecordBatch], context: Context, uses_kernel: bool) -> Iterator[pa.RecordBatch]:
         engine, figures = self._engine(context, uses_kernel), Encoding()
         id_counts = vocabulary.IdCounts(self.tokenizer.vocab_size)
-        specials = SpecialTokenWatch(self.tokenizer, self._marks)
+        specials = SpecialTokenWatch(self.tokenizer)
         # An engine may read ahead, so each block's other columns wait here for its ids.
         waiting: deque[tuple[pa.Schema, list[pa.Array]]] = deque()
 
@@ -73,7 +74,7 @@ class Encoder:
                     yield documents.Texts(rows, blocks.flags(block, FIRST), blocks.flags(block, LAST))
 
         columns = []
-        for ids in documents.encode(texts(), engine, self._marks, by_line=self._engine_name == "spm_encode"):
+        for ids in documents.encode(texts(), engine, self.marks, by_line=self._engine_name == "spm_encode"):
             id_counts.add(ids.values)
             columns.append(ids.to_lists())
             if len(columns) + len(waiting[0][1]) == len(waiting[0][0]):
@@ -85,7 +86,9 @@ class Encoder:
         figures.tokens = int(id_counts.counts.sum())
         unknown = vocabulary.unknown_id(info.own_ids["unk"], info.own_ids["eos"], info.added)
         figures.unknown = 0 if unknown is None else int(id_counts.counts[unknown])
-        figures.special_tokens = specials.findings(id_counts.counts)
+        figures.special_tokens = specials.findings()
+        if self._refuses_formatted:
+            specials.refuse_formatted()
         figures.vocabulary_file = context.save("vocabulary", id_counts.to_bytes())
         context.metrics.encoding = figures
 
@@ -129,7 +132,7 @@ class Encoder:
             from shardsmith.tokenizers.program import version
 
             versions["spm_encode"] = version()
-        own_ids, added = tokenizer.own_ids(), self._marks._asdict()
+        own_ids, added = tokenizer.own_ids(), self.marks.ids()
         return TokenizerInfo(tokenizer.library, self._engine_name, tokenizer.vocab_size, own_ids, added, versions)
 
 

@@ -40,8 +40,8 @@ class Tokenizer(Encoder, Protocol):
     def own_ids(self) -> dict[str, int | None]:
         """The model's `bos`, `eos`, `pad` and `unk`."""
 
-    def expected_bos(self) -> int | None:
-        """The id that the model's own tokenizer puts before every text, such as that of [CLS]."""
+    def prefix_ids(self) -> list[int]:
+        """The ids that the model's own tokenizer puts before every text, such as that of [CLS]."""
 
     def unparsed_tokens(self) -> dict[str, bool]:
         """The special tokens whose spellings stay text, and for each whether `parse_special_tokens` would change it."""

@@ -28,10 +28,36 @@ class Marks(NamedTuple):
     bos: int | None
     eos: int | None
     newline: int | None
+    spelt_bos: str | None = None
+    """A text that starts with this brings its own BOS, and gets no second one."""
+
+    def ids(self) -> dict[str, int | None]:
+        return {"bos": self.bos, "eos": self.eos, "newline": self.newline}
+
+    def gets_bos(self, texts: Ragged) -> NDArray[np.bool_]:
+        """Whether BOS is put before each text, if it starts a document."""
+        if self.spelt_bos is None:
+            return np.full(len(texts), self.bos is not None)
+        import pyarrow.compute as pc
+
+        lacks_it: NDArray[np.bool_] = ~pc.starts_with(texts.to_binary(), self.spelt_bos).to_numpy(zero_copy_only=False)
+        return lacks_it
 
 
-def marks_of(tokenizer: Tokenizer, bos: bool | str, eos: bool | str, newline: str | None) -> Marks:
-    return Marks(_mark(tokenizer, "bos", bos), _mark(tokenizer, "eos", eos), _mark(tokenizer, "newline", newline))
+def marks_of(tokenizer: Tokenizer, bos: bool | str | None, eos: bool | str, newline: str | None) -> Marks:
+    """With `bos` None, a document starts as the model's own tokenizer would start it."""
+    marks = Marks(_mark(tokenizer, "bos", bos), _mark(tokenizer, "eos", eos), _mark(tokenizer, "newline", newline))
+    if bos is not None or not (prefix := tokenizer.prefix_ids()):
+        return marks
+    names = [tokenizer.token_name(id) or "" for id in prefix]
+    if len(prefix) > 1:
+        raise ShardsmithError(
+            f"The model's own tokenizer starts each text with {''.join(names)}, and `bos` adds only one token. "
+            f'Set `bos: false`. To have them all, also set `text: "{"".join(names)}{{text}}"` and '
+            "`parse_special_tokens: true`."
+        )
+    is_parsed = prefix[0] in tokenizer.encode(Ragged.from_strings(names)).values
+    return marks._replace(bos=prefix[0], spelt_bos=names[0] if is_parsed else None)
 
 
 def _mark(tokenizer: Tokenizer, key: str, wanted: bool | str | None) -> int | None:
@@ -56,7 +82,8 @@ def encode(blocks: Iterable[Texts], engine: Engine, marks: Marks, by_line: bool)
             rows, bounds = block.rows, None
             if by_line or marks.newline is not None:
                 rows, bounds = rows.lines()
-            waiting.append((block.first, block.last, bounds))
+            first = block.first & marks.gets_bos(block.rows) if marks.spelt_bos else block.first
+            waiting.append((first, block.last, bounds))
             yield rows
 
     for ids in engine(texts()):

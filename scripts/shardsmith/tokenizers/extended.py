@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
+from shardsmith.tokenizers import classes
 from shardsmith.tokenizers.base import Encoder
 from shardsmith.tokenizers.locate import Model
 from shardsmith.tokenizers.model_proto import ModelProto, Piece
@@ -56,8 +57,8 @@ class ExtendedSentencePiece:
         named = {role: self._side.named(role) for role in self._base.own_ids()}
         return {role: self.token_id(named[role][0]) if named[role] else id for role, id in self._base.own_ids().items()}
 
-    def expected_bos(self) -> int | None:
-        return self.own_ids()["bos"] if self._side.config.get("add_bos_token") else None
+    def prefix_ids(self) -> list[int]:
+        return classes.prefix_ids(self._side, self._side.stored_prefix(), self.own_ids()["bos"], self.token_id)
 
     def unparsed_tokens(self) -> dict[str, bool]:
         unlisted = {name: False for name in self._base.unparsed_tokens() if name not in self._ids}

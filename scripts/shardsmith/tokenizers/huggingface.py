@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
-from shardsmith.tokenizers import library
+from shardsmith.tokenizers import classes, library
 from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS, Encoder
 from shardsmith.tokenizers.bytelevel.parsing import without_merges
 from shardsmith.tokenizers.locate import with_side_files
@@ -57,10 +57,9 @@ class HuggingFace:
     def own_ids(self) -> dict[str, int | None]:
         return dict(self._own_ids)
 
-    def expected_bos(self) -> int | None:
-        if before := self._library.template()[0]:
-            return before[0] if before[0] < self.vocab_size else None
-        return self._own_ids["bos"] if self._side.config.get("add_bos_token") else None
+    def prefix_ids(self) -> list[int]:
+        stored = [id for id in self._library.template()[0] if id < self.vocab_size]
+        return classes.prefix_ids(self._side, stored, self._own_ids["bos"], self.token_id)
 
     def unparsed_tokens(self) -> dict[str, bool]:
         special = (token.content for token in self._added.values() if token.special and token.content)

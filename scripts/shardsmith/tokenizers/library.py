@@ -15,6 +15,7 @@ import tokenizers
 from numpy.typing import NDArray
 
 from shardsmith.tokenizers.base import GPT2, MOST_IDS
+from shardsmith.tokenizers.side_files import template_of
 
 VERSION: str = tokenizers.__version__
 IS_LEGACY = VERSION.startswith("0.")
@@ -145,12 +146,7 @@ class _Compiled(Library):
         )
 
     def template(self) -> tuple[list[int], list[int]]:
-        sides: tuple[list[int], list[int]] = [], []
-        is_after = False
-        for step in (_fields(self._spec.post_processor) or {}).get("single", []):
-            is_after |= "seq" in step
-            sides[is_after].extend(step.get("ids", []))
-        return sides
+        return template_of(_fields(self._spec.post_processor))
 
     def pipeline(self) -> Pipeline:
         spec = self._spec
@@ -199,17 +195,7 @@ class _Legacy(Library):
             return [self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
 
     def template(self) -> tuple[list[int], list[int]]:
-        sides: tuple[list[int], list[int]] = [], []
-        processor = _fields(self._tokenizer.post_processor) or {}
-        for step in processor.get("processors", [processor]):
-            if "cls" in step:
-                sides = [step["cls"][1], *sides[0]], [*sides[1], step["sep"][1]]
-            is_after = False
-            for item in step.get("single", []):
-                is_after |= "Sequence" in item
-                if "SpecialToken" in item:
-                    sides[is_after].extend(step["special_tokens"].get(item["SpecialToken"]["id"], {}).get("ids", []))
-        return sides
+        return template_of(_fields(self._tokenizer.post_processor))
 
     def pipeline(self) -> Pipeline:
         steps, byte_level = list(map(_new_split, self._splits)), self._byte_level or {}

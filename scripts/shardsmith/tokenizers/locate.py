@@ -19,6 +19,8 @@ MODEL_FILES = (*SENTENCEPIECE_FILES, JSON, TEKKEN, RANKS)
 ROLE_FILES = (CONFIG, "special_tokens_map.json")
 """They name a model's BOS, EOS and padding. The first to name one wins."""
 TEMPLATE = "chat_template.jinja"
+MODEL_CONFIG = "config.json"
+"""It tells the tokenizer's class where tokenizer_config.json does not. It is the model's, and is never saved."""
 SIDE_FILES = (*ROLE_FILES, "added_tokens.json", TEMPLATE)
 ALL_FILES = (*MODEL_FILES, *SIDE_FILES, RANK_SETTINGS)
 

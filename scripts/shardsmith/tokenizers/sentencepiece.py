@@ -34,9 +34,9 @@ class SentencePiece:
         ids = {"bos": model.bos_id(), "eos": model.eos_id(), "pad": model.pad_id(), "unk": model.unk_id()}
         return {name: id if id >= 0 else None for name, id in ids.items()}
 
-    def expected_bos(self) -> int | None:
+    def prefix_ids(self) -> list[int]:
         """The file does not say."""
-        return None
+        return []
 
     def unparsed_tokens(self) -> dict[str, bool]:
         ids = self._model.bos_id(), self._model.eos_id()

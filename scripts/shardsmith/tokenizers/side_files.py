@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shardsmith.core.errors import InputError
 from shardsmith.tokenizers.base import MOST_IDS
-from shardsmith.tokenizers.locate import CONFIG, JSON, ROLE_FILES
+from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_CONFIG, ROLE_FILES
 
 
 class AddedToken(NamedTuple):
@@ -28,6 +28,19 @@ class SideFiles:
     def named(self, role: str) -> list[str]:
         """The tokens that are named as `bos`, `eos`, `pad` or `unk`, the one that counts most first."""
         return [name for fields in self._roles.values() if (name := content_of(fields.get(f"{role}_token")))]
+
+    def stored_prefix(self) -> list[int] | None:
+        """The ids that the post-processor of a tokenizer.json puts before a text. None without such a file."""
+        if not (path := self._paths.get(JSON)):
+            return None
+        try:
+            return template_of(member_of(read_text(path), "post_processor"))[0]
+        except (LookupError, TypeError, ValueError, AttributeError):
+            raise InputError(str(path), "its post-processor cannot be read", "Mend or remove it") from None
+
+    def model_type(self) -> str | None:
+        """As the model's config.json names it."""
+        return content_of(read_object(path).get("model_type")) if (path := self._paths.get(MODEL_CONFIG)) else None
 
     def added_tokens(self) -> list[AddedToken]:
         """Of several files that list a token, the configuration counts most, and added_tokens.json least."""
@@ -67,10 +80,28 @@ class SideFiles:
         return set(map(content_of, names))
 
 
+def member_of(tokenizer_json: str, name: str) -> Any:
+    """Parses one list or object alone, because the vocabulary after it may take a second. None if there is none."""
+    key = re.search(rf'"{name}"\s*:\s*(?=[\[{{n])', tokenizer_json)
+    return json.JSONDecoder().raw_decode(tokenizer_json, key.end())[0] if key else None
+
+
 def added_tokens_of(tokenizer_json: str) -> Any:
-    """Parses that list alone, because every job needs it, and the vocabulary after it may take a second."""
-    key = re.search(r'"added_tokens"\s*:\s*(?=\[)', tokenizer_json)
-    return json.JSONDecoder().raw_decode(tokenizer_json, key.end())[0] if key else []
+    return member_of(tokenizer_json, "added_tokens") or []
+
+
+def template_of(processor: dict[str, Any] | None) -> tuple[list[int], list[int]]:
+    """The ids that a post-processor puts before and after a text, in either version of the file format."""
+    sides: tuple[list[int], list[int]] = [], []
+    for step in processor.get("processors", [processor]) if processor else ():
+        if "cls" in step:
+            sides = [step["cls"][1], *sides[0]], [*sides[1], step["sep"][1]]
+        is_after = False
+        for item in step.get("single", []):
+            is_after |= "Sequence" in item or "seq" in item
+            listed = step["special_tokens"].get(item["SpecialToken"]["id"], {}) if "SpecialToken" in item else item
+            sides[is_after].extend(listed.get("ids", []))
+    return sides
 
 
 def content_of(name: object) -> str | None:

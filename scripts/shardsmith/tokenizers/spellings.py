@@ -1,18 +1,19 @@
-"""Notices documents that spell special tokens as plain text, and documents that lack the model's own BOS."""
+"""Notices documents that spell special tokens as plain text."""
 
 from collections.abc import Iterable
 from typing import TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
 
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Tokenizer
-from shardsmith.tokenizers.documents import Marks
 
 FIRST_SAMPLE = 256 << 10
 ONE_IN = 256
 """After the first sample, one byte in this many is searched, at the start of each block."""
+FORMATTED_SHARE, FORMATTED_COUNT = 0.5, 10
+"""A part counts as formatted already if this share of its searched documents, and this many, spell a special token."""
 
 
 class Findings(TypedDict):
@@ -24,12 +25,11 @@ class Findings(TypedDict):
     example: str | None
     can_parse: bool
     """Whether `parse_special_tokens` would turn the example into its token."""
-    missing_bos: str | None
 
 
 class SpecialTokenWatch:
-    def __init__(self, tokenizer: Tokenizer, marks: Marks) -> None:
-        self._tokenizer, self._marks = tokenizer, marks
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
         self._tokens = tokenizer.unparsed_tokens()
         self._credit, self._searched, self._spelling = FIRST_SAMPLE, 0, 0
         self._example: str | None = None
@@ -56,17 +56,29 @@ class SpecialTokenWatch:
         if len(found) and self._example is None:
             self._example = found.field("token")[0].as_py().decode()
 
-    def findings(self, counts: NDArray[np.int64]) -> Findings:
-        """`counts` says how often each id was written. Texts that bring their own BOS do not lack it."""
-        bos = self._tokenizer.expected_bos()
-        is_missing = bos is not None and self._marks.bos is None and counts.any() and not counts[bos]
+    def findings(self) -> Findings:
         return Findings(
             searched=self._searched,
             spelling=self._spelling,
             example=self._example,
             can_parse=self._example is not None and self._tokens[self._example],
-            missing_bos=self._tokenizer.token_name(bos) if bos is not None and is_missing else None,
         )
+
+    def refuse_formatted(self) -> None:
+        """The unknown token is no sign of formatting: corpora such as WikiText spell it for rare words."""
+        if not self._example or self._spelling < max(FORMATTED_COUNT, FORMATTED_SHARE * self._searched):
+            return
+        if self._tokenizer.token_id(self._example) != self._tokenizer.own_ids()["unk"]:
+            raise ShardsmithError(
+                f"Most documents of a part spell a special token such as {self._example}, which would be encoded as "
+                f"plain text. If they are already formatted, as rendered chats are, {how_to_parse(self.findings())}. "
+                "To keep the spellings as text, set `parse_special_tokens: false`."
+            )
+
+
+def how_to_parse(findings: Findings) -> str:
+    folder = ", with `tokenizer` naming the model's folder rather than a SentencePiece file alone"
+    return "set `parse_special_tokens: true`" + folder * (not findings["can_parse"])
 
 
 def pattern_for(tokens: Iterable[str]) -> str:

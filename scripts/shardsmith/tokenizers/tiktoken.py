@@ -50,8 +50,8 @@ class Tiktoken:
     def own_ids(self) -> dict[str, int | None]:
         return {role: self._first_of(spellings) for role, spellings in USUAL_SPELLINGS.items()}
 
-    def expected_bos(self) -> int | None:
-        return self._first_of(EXPECTED_BOS)
+    def prefix_ids(self) -> list[int]:
+        return [self._special[token] for token in EXPECTED_BOS if token in self._special][:1]
 
     def unparsed_tokens(self) -> dict[str, bool]:
         return {} if self._parse_special_tokens else dict.fromkeys(self._special, True)

@@ -71,7 +71,7 @@ def _of_data_sets(config: Config, sets: list[FileSet]) -> Iterator[str]:
             continue
         if lost := [column for column in data.kept if column not in (config.keep or {}).values()]:
             yield f"The source {name} has kept {', '.join(lost)}, which is left out here. To store that, set `keep`."
-        for key in "bos", "eos":
+        for key in ("eos",) if config.bos is None else ("bos", "eos"):
             is_meant = (has_texts or key in config.model_fields_set) and not data.has_masks
             if is_meant and bool(getattr(config, key)) != (has_it := data.tokenizer["added"][key] is not None):
                 state = f"{'with' if has_it else 'without'} {key.upper()}"

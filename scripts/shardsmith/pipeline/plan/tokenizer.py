@@ -76,7 +76,7 @@ class ModelPlan:
         counted, weight = jobs.add_tasks("count", wanted), sum(own.weight for own in wanted)
         counts = specs.MergeCounts([sink.file(own.stem) for own in counted], recipe)
         merged = jobs.add("merge", counts, (own.receipt for own in counted), weight=weight)
-        marks = {"bos": self._config.bos, "eos": self._config.eos}
+        marks = {"bos": self._config.bos or False, "eos": self._config.eos}
         spec = specs.Train(merged.file(), recipe, marks, [self.libraries, self.identity])
         return jobs.add("train", spec, [merged.file()], weight=weight).file()
 

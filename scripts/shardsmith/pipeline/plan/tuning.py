@@ -117,7 +117,7 @@ def encoding(config: Config, examples: Examples, encode: Encode) -> list[Stage]:
         return [Join(examples.names), encode, Mask(encode, None)]
     model = ChatModel(encode.model.place, encode.model.libraries)
     encode = replace(encode, model=model, bos=False, eos=False, parse_special_tokens=True)
-    render = Render(examples.names, examples.chat, encode, config.parse_special_tokens, config.on_error == "skip")
+    render = Render(examples.names, examples.chat, encode, bool(config.parse_special_tokens), config.on_error == "skip")
     return [render, encode, Mask(encode, render)]
 
 

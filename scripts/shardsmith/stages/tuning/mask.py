@@ -61,13 +61,14 @@ class Mask(Stage):
                 own_encoders[row] = partial(encode, literals=set(literals[row].tolist()))
                 rows[row] = own_encoders[row](texts[row].tobytes())
             ids = Ragged.from_rows(rows, ids.values.dtype)
-        before, after, lengths = int(bool(self.encode.bos)), int(bool(self.encode.eos)), np.diff(ids.offsets)
-        inner = _stretches(ids, np.full(len(ids), before), lengths - after) if before or after else ids
+        before = self.encode.encoder(context).marks.gets_bos(texts)
+        after, lengths = int(bool(self.encode.eos)), np.diff(ids.offsets)
+        inner = _stretches(ids, before.astype(np.int64), lengths - after) if before.any() or after else ids
         mask, straddling = self._offsets(context).cover(texts, inner, spans, dict(own_encoders))
         if straddling and name != REJECTED:
             context.metrics.counts.other["straddling"] += straddling
         every = np.ones(len(ids), np.bool_)
-        return ids, Ragged(mask, inner.offsets).framed(0 if before else None, every, 1 if after else None, every)
+        return ids, Ragged(mask, inner.offsets).framed(0 if before.any() else None, before, 1 if after else None, every)
 
     def _offsets(self, context: Context) -> Offsets:
         if (key := f"offsets {self.encode}") not in context.shared:
