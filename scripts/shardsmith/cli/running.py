@@ -6,11 +6,14 @@ from pathlib import Path
 from shardsmith.cli.terminal.console import Console, say
 from shardsmith.cli.terminal.failure import STOPPED
 from shardsmith.cli.terminal.monitor import ProgressMonitor
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK, local_folder
 from shardsmith.core.lock import exclusive
+from shardsmith.core.sizes import parse_size
 from shardsmith.forkserver.control import ForkServer
 from shardsmith.orchestration.configs import default_config, is_config, workflow_folder
 from shardsmith.orchestration.internals.command_line import CommandLine, SnakemakeError
+from shardsmith.orchestration.machine import default_jobs
 from shardsmith.orchestration.session import displayed_on
 from shardsmith.pipeline import config
 
@@ -35,10 +38,21 @@ def run(arguments: list[str], limit: int | None = None, server: ForkServer | Non
     given: dict[str, object] = {}
     for file in command.config_files or [Path(default_config(workflow_folder(), command.folder))]:
         given |= config.read(file.absolute())
-    output = (given | command.overrides).get("output", config.Config.model_fields["output"].default)
+    given |= command.overrides
+    if command.lacks_jobs:
+        command.set_jobs(default_jobs(_shard_size(given)))
+    output = given.get("output", config.Config.model_fields["output"].default)
     if not command.is_dry_run:
         _refuse_if_busy(command.folder / local_folder(str(output)))
     return _execute(command)
+
+
+def _shard_size(given: dict[str, object]) -> int:
+    default = config.Config.model_fields["shard_size"].default
+    try:
+        return parse_size(str(given.get("shard_size", default)))
+    except ShardsmithError:  # the check of the whole config reports it, with the file's name
+        return parse_size(default)
 
 
 def _execute(command: CommandLine) -> bool:

@@ -11,7 +11,8 @@ Make the data set that CONFIG describes. Without one, that is ./config.yaml, or
 else the example that comes with Shardsmith. Only what has changed is redone."""
 _OPTIONS = """\
 All else goes to Snakemake (see `snakemake --help`). The usual ones:
-  -j N                jobs at once (default: one per core)
+  -j N                jobs at once (default: one per core, within the limits
+                      of a container on CPU time and memory)
   -n                  dry run: what it will read and write, and how much
   --config KEY=VALUE  override a key of the config
   --profile slurm     run on a SLURM cluster

@@ -46,8 +46,8 @@ class CommandLine:
             self._parser, self._args = cli.parse_args(arguments)
             self.overrides: dict[str, Any] = cli.parse_config(self._args.config)
         args = self._args
-        if args.cores is None and args.jobs is None and args.executor in (None, "local"):
-            args.cores = cli.parse_cores("all")
+        self.lacks_jobs = args.cores is None and args.jobs is None and args.executor in (None, "local")
+        """Whether a run on this machine has not been told how many jobs to run at once."""
         self.targets: list[str] = list(args.targets)
         self.config_files: list[Path] = list(map(Path, args.configfile or ()))
         self.folder = Path(args.directory or ".")
@@ -56,6 +56,9 @@ class CommandLine:
         self.runs_jobs_here = args.executor in (None, "local") and not (args.dryrun or deploys)
         """Whether jobs run on this machine, in this Python environment."""
         self.wants_plain_output = any(getattr(args, name) for name in PLAIN_OUTPUT_OPTIONS)
+
+    def set_jobs(self, count: int) -> None:
+        self._args.cores = count
 
     def override(self, key: str, value: int) -> None:
         """As `--config key=value` does."""
