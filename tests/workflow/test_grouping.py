@@ -97,3 +97,19 @@ def test_scattered_work_is_gathered():
     jobs = [Job("hash", str(number), {}, [], SHARD) for number in range(1000)]
     first, *_ = groups.submissions(jobs, done={job.id for job in jobs if int(job.id) % 100})
     assert [job.id for job in first] == [str(number) for number in range(0, 1000, 100)]
+
+
+@pytest.mark.parametrize(
+    ("step", "count", "weight", "is_trivial"),
+    [
+        ("encode", 4, 1_000_000, True),
+        ("encode", 1, SHARD, False),
+        ("encode", 100, 1000, False),
+        ("mix", 1, SHARD, True),
+        ("mix", 1, 10 * SHARD, False),
+        ("train", 1, 1000, False),
+        ("transform", 1, 1000, False),
+    ],
+)
+def test_only_little_work_of_our_own_is_left_to_the_login_node(step, count, weight, is_trivial):
+    assert sizing.are_trivial([Job(step, "", {}, [], weight)] * count, SHARD) == is_trivial

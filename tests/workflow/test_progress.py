@@ -164,7 +164,7 @@ def test_a_job_that_crashes_is_quoted(small):
 
 def test_a_refused_group_of_jobs_gives_the_reason_of_sbatch(small):
     options = "--profile=slurm", "--retries", "0", "--slurm-no-account", "--slurm-status-command", "squeue"
-    options += "--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"
+    options += "--seconds-between-status-checks", "1", "--resources", "controller_jobs=0"
     with slurm.cluster():
         done = run(small, None, *options, "--default-resources", "slurm_partition=nope", ok=False)
     assert "Error in group" in done.log and "invalid partition specified: nope" in done.last_line

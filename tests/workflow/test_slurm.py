@@ -1,7 +1,9 @@
 """The workflow through sbatch, on a real SLURM, and through what clusters do to it."""
 
 import gzip
+import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,16 +12,22 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 
 import pytest
+import yaml
+from curation_cases import prose
 
 import runs
+import shardsmith
 import slurm
+from layouts.layout_cases import put, wet, wiki, zipped
 from runs import jsonl, texts, write
-from shardsmith.orchestration.internals.slurm import lost_jobs
+from shardsmith.orchestration.internals.slurm import lost_jobs, pause
 
 SITE = ["--default-resources", f"slurm_partition={slurm.PARTITION}", "slurm_account=corpora"]
+SUBMIT_ALL = ["--resources", "controller_jobs=0"]
+"""Our jobs are so small that the controller would run them itself."""
 PROFILE = ["--profile", str(runs.ROOT / "workflow/profiles/slurm")]
 
-# Whatever its options say, the plugin waits ten seconds longer each time that it finds no job finished.
+# A submission that a test holds back grows old, and is then seldom asked about.
 IMPATIENTLY = """
 import asyncio, runpy, sys
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
@@ -28,8 +36,8 @@ del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
 PYTHON = [sys.executable, "-P", "-c", IMPATIENTLY]
-SHARDSMITH = [*PYTHON, *runs.SHARDSMITH, "mine.yaml", "--profile", "slurm", *SITE]
-SNAKEMAKE = [*PYTHON, *runs.SNAKEMAKE, "--configfile", "mine.yaml", *PROFILE, *SITE]
+SHARDSMITH = [*PYTHON, *runs.SHARDSMITH, "mine.yaml", "--profile", "slurm", *SUBMIT_ALL, *SITE]
+SNAKEMAKE = [*PYTHON, *runs.SNAKEMAKE, "--configfile", "mine.yaml", *PROFILE, *SUBMIT_ALL, *SITE]
 
 # Bash reads this before a job's command. It holds pack jobs back while the file `gate` exists, and traces all jobs.
 BEFORE_A_JOB = """
@@ -108,6 +116,25 @@ def held(folder):
     return [path.name.removeprefix("held-") for path in folder.glob("held-*")]
 
 
+def steps_of(submitted):
+    """The first step of each submission."""
+    return [re.sub(r"^rule_|-.*|_wildcards.*", "", job["comment"]) for job in submitted]
+
+
+def run_and_cancel_while_packing(folder):
+    """Returns the submissions. The one that packs is cancelled once, and made again."""
+    (folder / "gate").touch()
+    with running(folder, SHARDSMITH) as process:
+        until(lambda: held(folder), process, folder)
+        subprocess.run(["scancel", held(folder)[0]], check=True)
+        until(lambda: submissions(folder, "CANCELLED"), process, folder)
+        (folder / "gate").unlink()
+        finish(process, folder)
+    submitted = submissions(folder)
+    assert Counter(job["state"] for job in submitted) == {"CANCELLED": 1, "COMPLETED": len(submitted) - 1}
+    return submitted
+
+
 def test_a_run_gives_the_local_bytes_in_few_submissions(folder):
     write(folder / "data/a.jsonl", jsonl(texts(60, 0)))
     write(folder / "data/b.jsonl.gz", gzip.compress(jsonl(texts(120, 1))))
@@ -123,8 +150,7 @@ def test_a_run_gives_the_local_bytes_in_few_submissions(folder):
     assert done.jobs["encode"] >= 3 and done.jobs["pack"] == 2 * done.jobs["encode"]
 
     submitted = submissions(folder)
-    steps = [job["comment"].removeprefix("rule_").replace("-", "_").split("_")[0] for job in submitted]
-    assert steps == ["split", "count", "merge", "train", "encode"]
+    assert steps_of(submitted) == ["split", "count", "merge", "train", "encode"]
     assert {(job["state"], job["cores"]) for job in submitted} == {("COMPLETED", "1")}
     assert (folder / "trace").read_text().count("+ SHARDSMITH_SCRATCH=/") == done.jobs["pack"]
 
@@ -133,22 +159,69 @@ def test_a_run_gives_the_local_bytes_in_few_submissions(folder):
     assert not runs.run(folder).jobs
 
 
-def test_a_cancelled_job_is_submitted_again_with_more(folder, model):
-    prepare(folder, model)
+def test_the_curated_mixture_gives_the_local_bytes_though_a_submission_is_cancelled(folder):
+    pages = list(map(prose, range(60)))
+    spoilt = [pages[20] + "\nRead more of the harbour.", "Home | Log in"]
+    files = {
+        "web/a.warc.wet.gz": wet(pages + spoilt),
+        "wiki/AA/wiki_00": wiki(map(prose, range(1000, 1030))),
+        "books.zip": zipped({f"books/{number}.txt": prose(number) for number in range(2000, 2005)}),
+        "evals/quiz.jsonl": json.dumps({"question": pages[7].split("\n")[3]}),
+    }
+    put(files, folder / "data")
+    example = yaml.safe_load((runs.ROOT / "examples/curated_mixture.yaml").read_text())
+    runs.configure(folder, {**example, "token_budget": "10K"})
     expected = made_locally(folder)
-    (folder / "gate").touch()
-    with running(folder, SHARDSMITH) as process:
-        until(lambda: held(folder), process, folder)
-        subprocess.run(["scancel", *held(folder)], check=True)
-        until(lambda: submissions(folder, "CANCELLED"), process, folder)
-        (folder / "gate").unlink()
-        finish(process, folder)
+    steps = steps_of(run_and_cancel_while_packing(folder))
     assert runs.digests(folder / "results") == expected
+    assert {"near_cluster", "encode", "mix", "pack"} <= set(steps)
+    dropped = runs.manifest(folder / "results")["splits"]["train"]["dropped"]
+    assert (dropped["near_duplicate"], dropped["contaminated"]) == (1, 1)
 
-    first, second = submissions(folder)
+
+def test_chats_with_near_dedup_give_the_local_bytes_and_a_cancelled_job_gets_more(folder):
+    answers = [*map(prose, range(20)), prose(3) + " Anything else?"]
+    chats = [[{"role": "user", "content": "Tell me."}, {"role": "assistant", "content": text}] for text in answers]
+    write(folder / "chats.jsonl", "".join(json.dumps({"messages": chat}) + "\n" for chat in chats).encode())
+    config = {"input": "chats.jsonl", "chat": True, "tokenizer": "HuggingFaceTB/SmolLM2-135M-Instruct"}
+    runs.configure(folder, {**config, "dedup": "near", "formats": ["parquet"]})
+    expected = made_locally(folder)
+    *_, first, second = run_and_cancel_while_packing(folder)
+    assert runs.digests(folder / "results") == expected
+    assert len(shardsmith.open(folder / "results")) == 20
+
     assert (first["state"], second["state"]) == ("CANCELLED", "COMPLETED")
     assert int(second["memory"].removesuffix("M")) == 2 * int(first["memory"].removesuffix("M"))
     assert int(second["limit"].split(":")[0]) == 2 * int(first["limit"].split(":")[0])
+
+
+# Each job that the controller starts notes how many of them are running.
+COUNT_LOCAL_JOBS = """
+if [[ ! $SLURM_JOB_ID && $BASH_EXECUTION_STRING =~ '"step":"'(encode|pack) ]]; then
+    touch "running-$$"
+    trap 'rm "running-$$"' EXIT
+    ls running-* | wc -l >> at-once
+fi
+"""
+
+
+def test_trivial_jobs_run_beside_the_controller_two_at_a_time_but_not_a_transform(folder, model):
+    """With the profile as it is."""
+    prepare(folder, model)
+    write(folder / "same.py", b"def same(batch):\n    return batch\n")
+    write(folder.parent / "before-a-job", COUNT_LOCAL_JOBS.encode())
+    options = "--config", "transform=same.py:same", "--profile", "slurm", *SITE
+    with running(folder, [*runs.SHARDSMITH, "mine.yaml", *options]) as process:
+        done = finish(process, folder)
+    assert steps_of(submissions(folder)) == ["transform"]
+    assert runs.ids(folder / "results") == runs.library_ids(model, [*texts(60, 0), *texts(60, 1), *texts(60, 2)])
+    counts = list(map(int, (folder / "at-once").read_text().split()))
+    assert len(counts) == done.jobs["encode"] + done.jobs["pack"] >= 6 and max(counts) <= 2
+
+
+def test_slurm_is_asked_often_about_young_submissions_and_seldom_about_old_ones():
+    assert [pause(age, 2) for age in (0, 8, 60, 240, 86_400)] == [2, 2, 15, 60, 60]
+    assert pause(86_400, 120) == 120
 
 
 UNRELIABLE_SQUEUE = """#!/bin/sh
@@ -273,7 +346,7 @@ def test_a_workflow_that_makes_our_input_and_uses_ours_twice(folder, model):
     (folder / "Snakefile").write_text(
         TWO_MODULES.format(snakefile=str(runs.ROOT / "workflow/Snakefile"), config=config)
     )
-    with running(folder, [*PYTHON, runs.SNAKEMAKE[0], *PROFILE, "--cores", "2", *SITE]) as process:
+    with running(folder, [*PYTHON, runs.SNAKEMAKE[0], *PROFILE, "--cores", "2", *SUBMIT_ALL, *SITE]) as process:
         finish(process, folder)
     expected = runs.library_ids(model, [text for number in range(3) for text in texts(60, number)])
     assert runs.ids(folder / "plain $data") == expected

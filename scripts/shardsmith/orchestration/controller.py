@@ -147,6 +147,7 @@ class Controller(JobProvider):
         if workflow.is_dry_run:
             return
         slurm.repair_plugin(workflow)
+        self._submissions.prepare()
         workflow.add_hooks(self._start, self._succeed, workflow.cancel_scheduler_timers)
         _clear_after_dead_run(self._run.output)
 

@@ -37,6 +37,9 @@ _SLOWEST = {
 }
 """MB of input per second."""
 _NEVER_SUBMITTED = ("listing", "download", "tokenizer", "index")
+_TRIVIAL_SECONDS, _TRIVIAL_MB = 30, 2500
+"""Work within these is done before a submission would have been started and noticed. The rates above are cautious."""
+_START_SECONDS = 1
 
 
 class Size(NamedTuple):
@@ -71,6 +74,13 @@ def _seconds_of(job: Job) -> float:
 def is_submitted(job: Job) -> bool:
     """The others are trivial, or need the network, and always run beside the controller."""
     return job.step not in _NEVER_SUBMITTED
+
+
+def are_trivial(jobs: list[Job], shard_size: int) -> bool:
+    """Whether a login node can bear all these jobs. What a user's code will take is not known."""
+    return sum(_START_SECONDS + _seconds_of(job) for job in jobs) <= _TRIVIAL_SECONDS and not any(
+        runs_users_code(job) or size_of(job, shard_size).mem_mb > _TRIVIAL_MB for job in jobs
+    )
 
 
 def runs_users_code(job: Job) -> bool:

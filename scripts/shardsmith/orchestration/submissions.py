@@ -1,4 +1,4 @@
-"""Groups the controller's jobs into cluster submissions, and saves them for the workers."""
+"""Deals the jobs out to the controller and to cluster submissions, and saves them for the workers."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import fingerprint
 from shardsmith.orchestration import grouping, saved_jobs, sizing
+from shardsmith.orchestration.grouping import Chain
+from shardsmith.orchestration.internals import local_jobs
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.sizing import Size
@@ -23,6 +25,7 @@ class Submissions:
         self._folder: Path | None = None
         self._groups: dict[str, str | None] = {}
         self._leaders: set[str] = set()
+        self._local_logs: set[str] = set()
 
     def group(self, id: str) -> str | None:
         return self._groups.get(id)
@@ -39,28 +42,45 @@ class Submissions:
             self._folder = saved_jobs.new_folder(Path(self._paths.output))
             self._save(self._folder, plan)
 
+    def prepare(self) -> None:
+        """Call before the graph is built."""
+        if self._workflow.uses_cluster:
+            local_jobs.run_here(self._workflow, self._local_logs)
+
     def update(self, plan: Plan) -> None:
         """Take in the jobs that the plan has gained."""
-        # Without a bound on cores, Snakemake would ask for one for each job of a group.
-        if self._workflow.uses_cluster and self._workflow.cores:
-            self._assign_groups(plan, self._minutes * self._workflow.cores)
+        if self._workflow.uses_cluster:
+            fresh = [job for job in plan.jobs.by_id.values() if job.id not in self._groups]
+            self._groups |= dict.fromkeys(job.id for job in fresh)
+            for phase in grouping.phases(fresh):
+                self._assign_groups(self._keep_if_trivial(phase, plan.config.shard_size))
         if self._folder:
             self._save(self._folder, plan)
 
-    def _assign_groups(self, plan: Plan, minutes: int) -> None:
-        def is_done(job: Job) -> bool:
-            return os.path.exists(f"{self._paths.cache}/{job.file()}")
+    def _is_done(self, job: Job) -> bool:
+        return os.path.exists(f"{self._paths.cache}/{job.file()}")
 
-        fresh = [job for job in plan.jobs.by_id.values() if job.id not in self._groups]
-        self._groups |= dict.fromkeys(job.id for job in fresh)
-        for jobs in (
-            jobs for phase in grouping.phases(fresh) for jobs in grouping.submissions(phase, minutes, is_done)
-        ):
+    def _keep_if_trivial(self, phase: list[Chain], shard_size: int) -> list[Chain]:
+        """Keep all that a phase has left to do for the controller, if that is little. Returns the other chains.
+
+        Chains that are done stay with the cluster, since `--forceall` would run them all.
+        """
+        left = [job for chain in phase if not all(map(self._is_done, chain)) for job in chain]
+        if not (local_jobs.at_once(self._workflow) and sizing.are_trivial(left, shard_size)):
+            return phase
+        self._local_logs.update(self._paths.log(job.step, job.name) for job in left)
+        kept = {job.id for job in left}
+        return [chain for chain in phase if chain[0].id not in kept]
+
+    def _assign_groups(self, phase: list[Chain]) -> None:
+        if not self._workflow.cores:  # without a bound, Snakemake would ask for a core for each job of a group
+            return
+        for jobs in grouping.submissions(phase, self._minutes * self._workflow.cores, self._is_done):
             if len(jobs) > 1:
                 name = f"{jobs[0].step}-{fingerprint(self._paths.output, jobs[0].id)}"
                 self._workflow.keep_group_together(name)
                 self._groups |= dict.fromkeys((job.id for job in jobs), name)
-                self._leaders.add(next((job for job in jobs if not is_done(job)), jobs[0]).id)
+                self._leaders.add(next((job for job in jobs if not self._is_done(job)), jobs[0]).id)
 
     def _save(self, folder: Path, plan: Plan | None) -> None:
         entries = {}

@@ -1,7 +1,8 @@
-"""Keeps Snakemake's SLURM plugin from waiting for ever."""
+"""Keeps Snakemake's SLURM plugin from waiting for ever, or for longer than it must."""
 
 import os
 import subprocess
+import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any
@@ -13,6 +14,7 @@ _PLUGIN = "snakemake_executor_plugin_slurm"
 _ENDED = {"BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
 """The states of a job that has failed, unless SLURM has put it back into the queue."""
 _FORGOTTEN = "no longer known"
+_LONGEST_PAUSE = 60
 
 
 def repair_plugin(workflow: Workflow) -> None:
@@ -26,6 +28,29 @@ def repair_plugin(workflow: Workflow) -> None:
     if not hasattr(plugin, "reports_lost_jobs"):  # once, however many modules there are
         vars(plugin)["reports_lost_jobs"] = True
         _report_lost_jobs(plugin)
+        _pause_by_age(plugin)
+
+
+def _pause_by_age(plugin: Any) -> None:
+    """The plugin adds ten seconds to its pause whenever no job has ended, which is most of a short job's time."""
+    first_seen: dict[str, float] = {}
+
+    async def check(original: Callable[..., Any], executor: Any, jobs: list[Any]) -> AsyncIterator[Any]:
+        nonlocal first_seen
+        waiting = [job async for job in original(executor, jobs)]
+        now = time.monotonic()
+        first_seen = {job.external_jobid: first_seen.get(job.external_jobid, now) for job in waiting}
+        shortest = executor.workflow.executor_settings.init_seconds_before_status_checks
+        executor.next_seconds_between_status_checks = pause(now - min(first_seen.values(), default=now), shortest)
+        for job in waiting:
+            yield job
+
+    wrap(plugin.Executor, "check_active_jobs", check)
+
+
+def pause(age: float, shortest: float) -> float:
+    """The seconds until SLURM is asked again, by the age of the oldest submission. A long run thus asks seldom."""
+    return max(shortest, min(age / 4, _LONGEST_PAUSE))
 
 
 def _report_lost_jobs(plugin: Any) -> None:
