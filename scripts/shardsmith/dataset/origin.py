@@ -25,6 +25,6 @@ def encode(plan: str) -> bytes:
 
 def read(storage: Storage) -> Origin | None:
     try:
-        return Origin(**json.loads(storage.read(NAME)))
+        return Origin(*map(str, Origin(**json.loads(storage.read(NAME)))))
     except (FileNotFoundError, ValueError, TypeError):
         return None

@@ -1,19 +1,20 @@
 """Has the workflow rebuild the damaged files of a data set, if it would make the same data set again."""
 
 import os
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
-from typing import Any
 
 import yaml
 
+from shardsmith.cli.commands import distrust
 from shardsmith.cli.running import run
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK, write_whole
 from shardsmith.core.urls import is_s3
 from shardsmith.dataset import checks, manifest, origin
 from shardsmith.pipeline.cache import without_attempt
-from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.config import Config, validate
 from shardsmith.pipeline.plan.run import Plan
 from shardsmith.storage.base import Storage
 from shardsmith.storage.locations import at
@@ -28,27 +29,45 @@ def repair(where: str, found: checks.Findings, options: list[str], allow_transfo
     is_below = not is_s3(where) and Path(where).is_relative_to(made.directory)
     output = str(Path(where).relative_to(made.directory)) if is_below else where
     config = {**found.manifest["config"], "output": output}
+    variables, directory = {origin.REPAIRING: "1"}, Path(made.directory)
+    with chdir(directory):
+        settings, folder = validate(config, manifest.NAME), at(output).folder.absolute()
     if not allow_transform:
-        _refuse_transform(where, config)
-    with chdir(made.directory):
-        storage = at(output)
-        _require_same_plan(where, config, made)
-        for path in damaged:
-            storage.distrust(path)
-        file = storage.folder / WORK / "repair.yaml"
-        write_whole(file, yaml.safe_dump(config, sort_keys=False).encode(), storage.folder)
-        os.environ[origin.REPAIRING] = "1"
+        distrust.refuse_their_code(where, settings, directory, folder)
+        options, variables = [*distrust.safe_options(), *options], variables | distrust.safe_environment()
+    with _environment(variables):
+        with chdir(directory):
+            _require_same_plan(where, settings, made)
+            storage = at(output)
+            for path in damaged:
+                storage.distrust(path)
+        file = folder / WORK / "repair.yaml"
+        write_whole(file, yaml.safe_dump(config, sort_keys=False).encode(), folder)
         try:
-            if not run([*options, "--configfile", str(file)]):
+            # The options are read here and not in that directory, where the name of a profile could mean theirs.
+            if not run([*options, "--configfile", str(file), "--directory", str(directory)]):
                 raise ShardsmithError(
                     f"{where}: not repaired. Cure the fault above, and repair again; "
                     "if the manifest is gone by now, `shardsmith run` does the rest."
                 )
         finally:
-            del os.environ[origin.REPAIRING]
             file.unlink(missing_ok=True)
+    with chdir(directory):
         if faults := checks.check(at(output), only=damaged).faults:
             raise ShardsmithError(f"{storage.name(faults[0].path)}: still damaged; the run did not rebuild it.")
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """Afterwards the variables and the working directory, which Snakemake changes, are as they were."""
+    earlier = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        with chdir("."):
+            yield
+    finally:
+        os.environ.clear()
+        os.environ.update(earlier)
 
 
 def _origin(storage: Storage, found: checks.Findings) -> origin.Origin:
@@ -61,26 +80,16 @@ def _origin(storage: Storage, found: checks.Findings) -> origin.Origin:
         )
     elif (made := origin.read(storage)) is None:
         why = f"it lacks {origin.NAME}, which says where it was made"
-    elif not Path(made.directory).is_dir():
+    elif not (os.path.isabs(made.directory) and os.path.isdir(made.directory)):
         why = f"it was made in {made.directory!r}, which is not on this machine"
     else:
         return made
     raise ShardsmithError(f"{storage.location}: cannot be repaired, as {why}. {_ANEW}.")
 
 
-def _refuse_transform(where: str, config: dict[str, Any]) -> None:
-    """Whoever wrote the manifest chose that code, and even planning would run it."""
-    settings = validate(config, manifest.NAME)
-    if transform := next(filter(None, (settings.of_source(own, "transform") for own in settings.input)), None):
-        raise ShardsmithError(
-            f"{where}: repairing it would run the code {transform!r}, which its manifest names. Nothing was changed. "
-            "If you trust that file, add --allow-transform."
-        )
-
-
-def _require_same_plan(where: str, config: dict[str, Any], made: origin.Origin) -> None:
+def _require_same_plan(where: str, config: Config, made: origin.Origin) -> None:
     try:
-        plan = Plan(validate(config, manifest.NAME))
+        plan = Plan(config)
     except ShardsmithError as error:
         raise ShardsmithError(f"{where}: cannot be repaired, and nothing was changed. {error}") from None
     if without_attempt(plan.index_id) != made.plan:

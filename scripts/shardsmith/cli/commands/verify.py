@@ -14,7 +14,9 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument("where", metavar="DIR", help="the data set's folder, or s3://bucket/prefix")
     parser.add_argument("--repair", action="store_true", help="have the workflow rebuild the damaged files")
     parser.add_argument("--allow-pickle", action="store_true", help="check the ids in pickles, which can run code")
-    parser.add_argument("--allow-transform", action="store_true", help="let --repair run the manifest's `transform`")
+    parser.add_argument(
+        "--allow-transform", action="store_true", help="let --repair run the code of the data set's maker"
+    )
     given, options = parser.parse_known_args(arguments)
     if options and not given.repair:
         parser.error("only --repair takes further arguments")

@@ -1,0 +1,72 @@
+"""Keeps a repair from running the code of whoever made the data set.
+
+They chose the config and the working directory, and may have filled that directory too.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.files import WORK, users_cache
+from shardsmith.orchestration.configs import workflow_folder
+
+_SNAKEMAKE = ".snakemake"
+_SEARCH_PATHS = "PATH", "PYTHONPATH", "LD_LIBRARY_PATH"
+
+
+def refuse_their_code(where: str, config: BaseModel, directory: Path, output: Path) -> None:
+    """Call it before planning, which runs a transform, and before Snakemake is imported."""
+    if danger := next(_dangers(config, directory, output), None):
+        raise ShardsmithError(
+            f"{where}: repairing it {danger}. Nothing was changed. If you trust that file, add --allow-transform."
+        )
+
+
+def safe_options() -> list[str]:
+    """Snakemake would prefer a profile in the working directory to ours."""
+    return ["--workflow-profile", str(workflow_folder() / "profiles/default")]
+
+
+def safe_environment() -> dict[str, str]:
+    """With these variables, no program, library, module or conda environment is looked for in that directory."""
+    found = {name: os.environ[name].split(os.pathsep) for name in _SEARCH_PATHS if os.environ.get(name)}
+    return {
+        **{name: os.pathsep.join(os.path.abspath(path) for path in paths if path) for name, paths in found.items()},
+        "PYTHONSAFEPATH": "1",  # A cluster job starts with `python -m snakemake`.
+        "SNAKEMAKE_CONDA_PREFIX": os.environ.get("SNAKEMAKE_CONDA_PREFIX") or str(users_cache().absolute() / "conda"),
+    }
+
+
+def _dangers(config: BaseModel, directory: Path, output: Path) -> Iterator[str]:
+    yield from (f"would run the code {name!r}, which its manifest names" for name in _transforms(config))
+    for folder in Path.cwd(), directory:
+        if os.path.lexists(modules := folder / _SNAKEMAKE / "pip-deployments"):
+            yield f"would let Snakemake import the modules in {modules}"
+    links = [*_links(directory / _SNAKEMAKE), *(link for link in _links(output / WORK) if not link.is_dir())]
+    yield from (f"could write or delete through the link {link}" for link in links)
+
+
+def _transforms(value: object) -> Iterator[object]:
+    """Those of the config, and of anything within it that can have one."""
+    if isinstance(value, BaseModel):
+        yield from filter(None, [getattr(value, "transform", None)])
+        value = list(vars(value).values())
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _transforms(item)
+
+
+def _links(folder: Path) -> Iterator[Path]:
+    """The cache is searched even if it is a link. The conda environments are not, since they are not used."""
+    if not folder.is_dir():
+        return
+    for entry in list(os.scandir(folder)):
+        if entry.is_symlink():
+            yield Path(entry)
+        if (folder.name, entry.name) == (WORK, "cache") or (
+            entry.is_dir(follow_symlinks=False) and (folder.name, entry.name) != (_SNAKEMAKE, "conda")
+        ):
+            yield from _links(Path(entry))
