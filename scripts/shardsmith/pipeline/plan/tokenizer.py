@@ -90,7 +90,7 @@ def _option_files(recipe: training.Recipe | None) -> str | None:
 def _recipe(config: Config, wanted: Training) -> training.Recipe:
     reserved = [mark for mark in (config.bos, config.eos, config.newline) if isinstance(mark, str)]
     named = {*wanted.special_tokens, *reserved}
-    if wanted.train == "byte-bpe" and config.eos is True and not named & {END_OF_TEXT, "</s>"}:
+    if wanted.train == "byte-bpe" and True in (config.bos, config.eos) and not named & {END_OF_TEXT, "</s>"}:
         reserved.append(END_OF_TEXT)
     recipe = training.Recipe(wanted.train, wanted.vocab_size, wanted.special_tokens, dict(wanted.options), reserved)
     training.check(recipe)
