@@ -1,6 +1,7 @@
 """Renders a conversation once, and finds the stretches of its text that are trained."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -116,13 +117,16 @@ class Renderer:
         return [span for span, is_wanted in zip(spans, wanted, strict=True) if is_wanted]
 
     def _mended(self, text: bytes, spans: list[Span]) -> Rendered:
-        def moved(position: int) -> int:
-            return position - len(_BREAK) * text.count(_BREAK_BYTES, 0, position)
-
+        """Takes the breaks out of the text, and moves the spans to match."""
         pieces = text.split(_BREAK_BYTES)
-        whole = b"".join(pieces)
-        firsts = (piece.decode()[-1:].encode() for piece in pieces[:-1])
-        starts = (end - len(first) for end, first in zip(accumulate(map(len, pieces)), firsts, strict=False))
+        whole, ends = b"".join(pieces), list(accumulate(map(len, pieces[:-1])))
+        break_ends = [end + len(_BREAK) * number for number, end in enumerate(ends, 1)]
+
+        def moved(position: int) -> int:
+            return position - len(_BREAK) * bisect_right(break_ends, position)
+
+        firsts = (piece[-4:].decode(errors="ignore")[-1:].encode() for piece in pieces)
+        starts = (end - len(first) for end, first in zip(ends, firsts, strict=False))
         literals = [start for start in starts if self._control.match(whole, start)]
         return Rendered(whole, [(moved(start), moved(end)) for start, end in spans], literals)
 

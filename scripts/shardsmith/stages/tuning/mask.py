@@ -53,18 +53,16 @@ class Mask(Stage):
         ids, texts, spans = (Ragged.from_arrow(block[prefix + name]) for prefix in (IDS, RENDERED, SPANS))
         own_encoders = {}
         if self.render and len((literals := Ragged.from_arrow(block[LITERALS + name])).values):
-            encode, rows = (
-                self._literal_encoder(self.render, context).encode,
-                list(map(ids.__getitem__, range(len(ids)))),
-            )
+            encode = self._literal_encoder(self.render, context).encode
+            rows = list(map(ids.__getitem__, range(len(ids))))
             for row in np.flatnonzero(np.diff(literals.offsets)).tolist():
-                own_encoders[row] = partial(encode, literals=set(literals[row].tolist()))
-                rows[row] = own_encoders[row](texts[row].tobytes())
+                own_encoders[row] = partial(encode, texts[row].tobytes(), set(literals[row].tolist()))
+                rows[row] = own_encoders[row]([(0, len(texts[row]))]).values
             ids = Ragged.from_rows(rows, ids.values.dtype)
         before = self.encode.encoder(context).marks.gets_bos(texts)
         after, lengths = int(bool(self.encode.eos)), np.diff(ids.offsets)
         inner = _stretches(ids, before.astype(np.int64), lengths - after) if before.any() or after else ids
-        mask, straddling = self._offsets(context).cover(texts, inner, spans, dict(own_encoders))
+        mask, straddling = self._offsets(context).cover(texts, inner, spans, own_encoders)
         if straddling and name != REJECTED:
             context.metrics.counts.other["straddling"] += straddling
         every = np.ones(len(ids), np.bool_)
@@ -81,7 +79,8 @@ class Mask(Stage):
         if (key := f"literal encoder {render}") not in context.shared:
             renderers, model = render.renderers(context), self.encode.model.for_encoding(context.cache)
             controls = {*renderers.usual.control_tokens, *renderers.with_tools.control_tokens}
-            context.shared[key] = LiteralEncoder(model, self.encode.encoder(context).tokenizer, controls)
+            tokenizer = self.encode.encoder(context).tokenizer
+            context.shared[key] = LiteralEncoder(model, tokenizer, controls, self.encode.engine == "auto")
         encoder: LiteralEncoder = context.shared[key]
         return encoder
 
