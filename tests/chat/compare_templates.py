@@ -13,6 +13,7 @@ import trl
 from transformers.utils import chat_template_utils as theirs
 
 from shardsmith import ShardsmithError
+from shardsmith.chat import budget, probes
 from shardsmith.chat.renderer import Renderer
 from shardsmith.chat.sandbox import Template
 from shardsmith.sources.faults import RecordError
@@ -45,15 +46,23 @@ def rendered(source):
     raise AssertionError("transformers cannot render it")
 
 
+def check_limits(template):
+    """Without the fixed part of the limits, which would hide a template that outgrows the rest on longer chats."""
+    long = [{**own, "content": own["content"] * 200} for own in MESSAGES]
+    with patch.multiple(budget, STEPS=0, LENGTH=0):
+        for messages, tools in (MESSAGES * 20, None), (long * 3, None), (probes.with_calls(2) * 20, probes.TOOLS):
+            probes.tried(template, messages, tools)  # raises if a limit is passed
+
+
 def verdict(path):
     source, twin = path.read_text(), path.with_stem(f"{path.stem}_training")
     added = dict.fromkeys([*TOKENS.values(), *re.findall(r"<[^<>\s'\"]+>|\[/?[A-Z_]+\]", source)], True)
     try:
-        ours = Renderer(Template(source, path.name, TOKENS, "2025-01-01"), added, "assistant", print).render(
-            MESSAGES, None
-        )
+        template = Template(source, path.name, TOKENS, "2025-01-01")
+        ours = Renderer(template, added, "assistant", print).render(MESSAGES, None)
     except (ShardsmithError, RecordError) as error:
         return "refused", str(error)
+    check_limits(template)
     if ours.text.decode() != rendered(source)[0]:
         return "other text", ours.text.decode()
     trained = [ours.text[start:end].decode().strip() for start, end in ours.spans]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from shardsmith.chat import loading, messages
+from shardsmith.chat import loading, messages, probes
 from shardsmith.chat.loading import ChatSettings
 from shardsmith.chat.sandbox import Template
 from shardsmith.core import schemas, types
@@ -156,10 +156,11 @@ def _check_template(config: Config, settings: ChatSettings) -> None:
     """As far as that can be done without fetching or loading the tokenizer."""
     place = locate.locate(config.tokenizer) if isinstance(config.tokenizer, str) else None
     place = locate.with_side_files(place.json) if isinstance(place, locate.Rivals) else place
+    stand_ins = {"bos_token": "<s>", "eos_token": "</s>"}
     if isinstance(place, locate.Model) and locate.stored_name(place.path) == locate.JSON:
-        stand_ins = {"bos_token": "<s>", "eos_token": "</s>"}
         loading.renderers(place, settings, loading.added_tokens(place.path), stand_ins, lambda text: None)
     elif settings.template:
-        Template(read_text(Path(settings.template)), settings.template, {}, settings.date)
+        template = Template(read_text(Path(settings.template)), settings.template, stand_ins, settings.date)
+        probes.tried(template, probes.exchange())  # It must at least keep within its limits.
     elif not isinstance(place, locate.OnHub):
         loading.sources(place.side_files if place else (), settings)

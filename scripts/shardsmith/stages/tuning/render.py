@@ -14,9 +14,10 @@ from shardsmith import tokenizers
 from shardsmith.chat import loading
 from shardsmith.chat.loading import ChatSettings, Renderers
 from shardsmith.chat.renderer import Rendered, Renderer
+from shardsmith.chat.sandbox import RunawayTemplate
 from shardsmith.core import arrays, blocks
 from shardsmith.core.column_names import TEXT
-from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.ragged import Ragged
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.faults import RecordError
@@ -71,6 +72,8 @@ class Render(Stage):
                 except RecordError as error:
                     rejections.add(int(blocks.origins(block)[row]), error)
                     is_sound[row] = False
+                except RunawayTemplate as error:
+                    raise _located(error, int(blocks.origins(block)[row]), context) from None
             if not rendered:
                 continue
             if spelling := sum(any(own.literals for own in sides) for sides in rendered):
@@ -104,6 +107,14 @@ class Render(Stage):
         lengths = [np.fromiter(map(len, own), np.int64) for own in (spans, literals)]
         lists = Ragged(edges, 2 * arrays.running(lengths[0])), Ragged(places, arrays.running(lengths[1]))
         return [column, column, *(own.to_lists() for own in lists)]
+
+
+def _located(error: RunawayTemplate, origin: int, context: Context) -> InputError:
+    if not context.metrics.part:
+        return error
+    where = ", ".join(filter(None, context.locate(origin)))
+    cure = f"{error.cure}. `on_error: skip` does not apply, as every record could cost as much"
+    return InputError(error.file, f"{error.problem}, on the conversation in {where}", cure)
 
 
 def _check_fit(renderer: Renderer, tokenizer: Tokenizer, context: Context) -> None:
