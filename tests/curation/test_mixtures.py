@@ -54,6 +54,7 @@ def test_shares_are_met_after_drops_and_repeats_are_even(config):
 
 
 def test_a_larger_budget_only_adds_and_tokenizes_nothing(config):
+    config["shuffle"] = False
     build(**config)
     smaller = Counter(texts())
     assert all(text != following for text, following in zip(texts(), texts()[1:], strict=False))

@@ -18,12 +18,15 @@ _WORD = np.dtype("<u8")
 
 
 def of_records(block: pa.RecordBatch) -> Digests:
-    """Of the texts if there are any to tokenize, and else of all columns that are stored.
+    """Of the texts if there are any, and else of all columns that are stored. A null counts as no text.
 
     A piece of a large document equals only another piece in the same place: first, middle or last.
     """
-    names = blocks.named(block.schema, TEXT) or blocks.visible(block.schema)
-    digests = _combined([_of_column(block[name]) for name in names])
+    texts, stored = blocks.named(block.schema, TEXT), blocks.visible(block.schema)
+    digests = _combined([_of_column(block[name]) for name in texts or stored])
+    if texts and stored and all(block[name].null_count for name in texts):
+        has_none = ~np.any([arrays.valid(block[name]) for name in texts], axis=0)
+        digests[has_none] = of_records(blocks.where(block.select(stored), has_none))
     for shift, name in enumerate((FIRST, LAST)):
         digests[:, 0] ^= (~blocks.flags(block, name)).astype(_WORD) << np.uint64(shift)
     return digests

@@ -41,8 +41,23 @@ class DataSet:
         return any("trained" in split["other"] for split in self.manifest["splits"].values())
 
     @property
+    def holds_documents(self) -> bool:
+        """Whether it holds tokenized documents, rather than fine-tuning examples or records."""
+        return bool(self.tokenizer) and not self.has_masks and PAIR[0] not in self.manifest["schema"]["columns"]
+
+    def has_token(self, role: str) -> bool:
+        """Return whether its documents were given a `bos`, or an `eos`."""
+        return bool(self.tokenizer and self.tokenizer["added"][role] is not None)
+
+    @property
     def kept(self) -> list[str]:
         return list((self.manifest["config"] or {}).get("keep") or ())
+
+    def is_text(self, kept: str) -> bool:
+        """Return whether a kept field is the text that was tokenized, in every source."""
+        config = self.manifest["config"]
+        texts = [source.get("text") or config["text"] for source in config["input"]]
+        return not self.has_masks and all(text == config["keep"][kept] for text in texts)
 
     @property
     def token_columns(self) -> dict[str, str]:

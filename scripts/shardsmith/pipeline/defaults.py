@@ -36,6 +36,10 @@ def _from_data_sets(data_sets: list[DataSet], are_all_sources: bool, given: Mapp
         keys["keep"] = [name for name in first.kept if all(name in own.kept for own in data_sets)] or None
     if keys.get("keep") or not first.tokenizer:
         keys["formats"] = ["parquet"]
+    if first.holds_documents and given.get("tokenizer") != "none":
+        for role in ("bos", "eos") if are_all_sources else ("bos",):
+            used, has_token = first.manifest["config"][role], first.has_token(role)
+            keys[role] = used if used is None or bool(used) == has_token else has_token
     return keys
 
 

@@ -48,6 +48,20 @@ def read(part: ShardRange, context: Context) -> Iterator[pa.RecordBatch]:
     info.origins_file = context.save("lines", Origins([name], ["record"], count, zero, zero, zero + first).to_bytes())
 
 
+def first_records(part: ShardRange, count: int) -> Iterator[pa.RecordBatch]:
+    """Yield the first records of the part's split, for the planner to try a transform on."""
+    data = Dataset(part.location, part.split, part.format)
+    for shard in range(len(data.shards.rows)):
+        for start, stop in data.shards.stretches(shard):
+            for span in data.shards.load(shard, start, min(stop, start + count)):
+                with data.shards.reading(shard):
+                    block = _block(span, data.schema)
+                yield block
+                count -= span.records
+            if count <= 0:
+                return
+
+
 def _block(span: Span, schema: pa.Schema) -> pa.RecordBatch:
     """Ids that lie end to end in the shard are not copied. All else is decoded record by record."""
     columns = {field.name: _mapped(span, field) for field in schema}

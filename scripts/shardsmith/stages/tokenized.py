@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from shardsmith import tokenizers
 from shardsmith.core import arrays
-from shardsmith.core.column_names import IDS, MASK, TEXT, TOKENS
+from shardsmith.core.column_names import FIRST, IDS, LAST, MASK, TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import sha256_of
 from shardsmith.core.ragged import Ragged, id_type
@@ -71,12 +71,16 @@ def other_tokenizer(source: str, than: str) -> ShardsmithError:
 
 @dataclass(frozen=True)
 class Decode(Stage):
-    """Adds the text again, for the passes that compare texts. The library takes one document at a time."""
+    """Adds the text again, for the passes that compare texts. The library takes one document at a time.
+
+    A data set does not say which records are pieces of a large document, so that is left out for all.
+    """
 
     model: Model
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
-        return given.append(pa.field(TEXT + TOKENS, pa.large_string()))
+        kept = [field for field in given if field.name not in (FIRST, LAST)]
+        return pa.schema([*kept, (TEXT + TOKENS, pa.large_string())])
 
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         if (key := f"decoder {self.model}") not in context.shared:
@@ -85,4 +89,5 @@ class Decode(Stage):
             assert context.metrics.tokenizer
             ids, added = Ragged.from_arrow(block[IDS + TOKENS]), context.metrics.tokenizer.added
             texts = [tokenizers.decode(context.shared[key], ids[row], added) for row in range(len(ids))]
+            block = block.select(self.schema(block.schema, context).names[:-1])
             yield block.append_column(TEXT + TOKENS, array_of(texts, pa.large_string()))

@@ -52,7 +52,7 @@ class Transform(Stage):
         return f"{self.file}:{self.function}"
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
-        return schemas.decode(self.columns).append(given.field(ORIGIN))
+        return pa.schema([*schemas.decode(self.columns), *map(given.field, blocks.hidden(given))])
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         function, lost_origins = self._load(), False
@@ -69,8 +69,10 @@ class Transform(Stage):
                 origins, lost_origins = before[: len(result)], True
                 context.metrics.counts.dropped["transform"] += len(block) - len(result)
             if len(result):
-                schema = self.schema(block.schema, context)
-                yield pa.record_batch([*self._conformed(result, file), arrays.of_numbers(origins)], schema=schema)
+                ours = blocks.take(block.select(blocks.hidden(block.schema)), before.searchsorted(origins))
+                yield pa.record_batch(
+                    [*self._conformed(result, file), *ours.columns], schema=self.schema(block.schema, context)
+                )
         if lost_origins and context.metrics.part:
             context.metrics.part.origins_file = None
             context.say(_LOST_ORIGINS)
@@ -123,7 +125,7 @@ class Transform(Stage):
 
     def _call(self, function: Callable[[pa.RecordBatch], Any], block: pa.RecordBatch, file: str) -> pa.RecordBatch:
         with self._users_code(f"failed on records of {file}"):
-            result = function(block)
+            result = function(block.select([*blocks.visible(block.schema), ORIGIN]))
         if isinstance(result, pa.Table):
             result = pa.record_batch([column.combine_chunks() for column in result.columns], schema=result.schema)
         if not isinstance(result, pa.RecordBatch):

@@ -48,6 +48,8 @@ class FileSet:
     data_set: DataSet | None = None
     shards: Sequence[tuple[ShardRange, int]] = ()
     """Of a data set, each of `files` as a whole, with its tokens."""
+    decodes: bool = False
+    """Whether a tokenized data set gets its text back, as the field `text`, for a transform or filters."""
     notes: Sequence[str] = ()
     """What the user should hear of how the source's files were chosen."""
 
@@ -90,12 +92,16 @@ def _find(path: str, output: Path, destination: str) -> Layout | DataSet:
 
 
 def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> Iterator[FileSet]:
-    for key in "transform", "filters", "chat", "prompt", "completion":
+    for key in "chat", "prompt", "completion":
         if key in source.model_fields_set and getattr(source, key):
             raise ShardsmithError(
                 f"{source.path}: is a finished data set, to which `{key}` cannot apply. Leave it out."
             )
-    storage, limit, where = at(data.location), config.of_source(source, "limit"), config.of_source(source, "where")
+    storage, reading, text = at(data.location), reading_of(config, source, []), source.text or config.text
+    keys = {key: config.of_source(source, key) for key in ("limit", "where", "transform", "filters")}
+    decodes = config.tokenizes and bool(keys["transform"] or keys["filters"])
+    if config.tokenizes and not (isinstance(text, str) and set(text).isdisjoint(".{")):
+        text = "text"
     by_split: dict[str, list[index.Row]] = {}
     for row in index.read(storage, data.manifest["index"]).to_pylist():
         if row["format"] == data.format:
@@ -111,9 +117,7 @@ def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> It
             )
             for row in rows
         ]
-        yield FileSet(
-            name, split, reading_of(config, source, []), files, limit=limit, where=where, data_set=data, shards=shards
-        )
+        yield FileSet(name, split, reading, files, text, **keys, data_set=data, shards=shards, decodes=decodes)
 
 
 def _without_model(files: list[Found], config: Config) -> list[Found]:

@@ -42,6 +42,10 @@ class Preparation:
     """Those that make the texts and choose the fields."""
     examples: Examples | None = None
     filters: list[Stage] = field(default_factory=list)
+    to_compare: list[Stage] = field(default_factory=list)
+    """Without a tokenizer, the stages that add the text by which filtered records are compared."""
+    to_store: list[Stage] = field(default_factory=list)
+    """Without a tokenizer, the stages that remove what was read only for that text."""
 
 
 @dataclass(frozen=True)

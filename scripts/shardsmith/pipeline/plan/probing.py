@@ -12,15 +12,17 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.corpus import mixture
 from shardsmith.pipeline.config import ROW_COLUMNS, Config
 from shardsmith.pipeline.part_reader import with_origin
-from shardsmith.pipeline.plan import filtering, tokenized
+from shardsmith.pipeline.plan import filtering, record_texts, tokenized
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.preparation import Finishing, Preparation, finishing_of_tokens
 from shardsmith.pipeline.plan.source_probe import SourceProbe, sample, through, types_of
 from shardsmith.sources import columns
 from shardsmith.stages import fields
+from shardsmith.stages.base import Stage
 from shardsmith.stages.fields import FieldError
 from shardsmith.stages.measure import Measure
 from shardsmith.stages.project import Project
+from shardsmith.stages.record_texts import RemoveColumns
 from shardsmith.stages.rows import Rows
 from shardsmith.stages.token_lists import TokenLists, lengths
 
@@ -36,16 +38,11 @@ def probe(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], 
                 files, [file for own in sets if own.source == files.source for file in own.files]
             )
     tokenized.check_tokenizers(config, sets)
+    tokenized.check_framing(config, sets)
     prepare = _for_tokenizer if config.tokenizes else _as_records
     preparations, schema, finishing = prepare(config, list(probes.values()))
-    records = None if config.tokenizes else schema
-    filtering.check_matching(config, records)
-    if config.mixes and records is not None and not mixture.token_columns(records):
+    if config.mixes and not config.tokenizes and not mixture.token_columns(schema):
         raise ShardsmithError("A mixture counts tokens, and these records have no ids. Set `tokenizer`.")
-    preparations = [
-        filtering.with_filters(own, source.files, records)
-        for own, source in zip(preparations, probes.values(), strict=True)
-    ]
     schema = through([*finishing.dropping, *finishing.shaping], schema)
     for name in config.formats:
         formats.check(name, blocks.subschema(schema, blocks.visible(schema)), config.options_of(name))
@@ -63,16 +60,20 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
                 kept = kept or types_of(source.available, keep)
                 project = Project(keep, schemas.encode(kept))
                 through([project], source.available)
-        if source.files.data_set:
+        if source.files.decodes:
+            preparations.append(_of_texts(source, project))
+        elif source.files.data_set:
             preparations.append(source.preparation([tokenized.restoring(source.files), project], None, [], "keep"))
         elif source.files.tuning:
             from shardsmith.pipeline.plan import tuning
 
             preparations.append(tuning.preparation(config, source, project))
         else:
-            preparations.append(of_texts(source, project, needs_whole_documents=bool(config.max_length)))
+            preparations.append(_of_texts(source, project, needs_whole_documents=bool(config.max_length)))
+        preparations[-1] = filtering.of_documents(preparations[-1], source.files, keep)
+    filtering.check_matching(config, None)
     has_pairs = _has_pairs(config, preparations)
-    first = probes[0].files.text
+    first = config.input[0].text or config.text
     names = PAIR if has_pairs else first if isinstance(first, dict) else [TOKENS]
     texts = [(TEXT + name, pa.large_string()) for name in names]
     # The type of the ids is known only once the model is loaded, and every format holds either.
@@ -100,11 +101,11 @@ def _check_examples_stay_intact(config: Config, sets: list[FileSet]) -> None:
             )
 
 
-def of_texts(source: SourceProbe, project: Project = NO_FIELDS, needs_whole_documents: bool = False) -> Preparation:
+def _of_texts(source: SourceProbe, project: Project, needs_whole_documents: bool = False) -> Preparation:
     """Where a single field is all that is needed, the readers give its documents themselves."""
     files, text = source.files, source.files.text
     is_field = isinstance(text, str) and ("{" not in text or columns.resolve(source.fields, text))
-    if is_field and not (files.where or files.transform or project.paths or needs_whole_documents):
+    if is_field and not (files.where or files.transform or files.decodes or project.paths or needs_whole_documents):
         return Preparation(files.reading)
     from shardsmith.stages.documents import Documents, Pattern
 
@@ -114,7 +115,7 @@ def of_texts(source: SourceProbe, project: Project = NO_FIELDS, needs_whole_docu
         through([documents], source.available)
     required = [pattern.paths[0] for pattern in documents.texts.values() if pattern.is_field]
     wanted = [*(path for pattern in documents.texts.values() for path in pattern.paths), *project.paths.values()]
-    return source.preparation([documents, project], wanted, required, "text")
+    return source.preparation([documents, project], None if files.decodes else wanted, required, "text")
 
 
 def _has_pairs(config: Config, preparations: list[Preparation]) -> bool:
@@ -143,11 +144,26 @@ def _as_records(config: Config, probes: list[SourceProbe]) -> tuple[list[Prepara
             schema = types_of(first.available, paths or {name: name for name in blocks.visible(first.available)})
     else:
         schema = first.schema(replace(first.files.reading, columns=paths))
-    preparations = [_records_of(source, paths, schema) for source in probes]
+    preparations = [_curated_records(config, source, paths, schema) for source in probes]
     if not config.sequence_length:
         return preparations, with_origin(schema), Finishing([], [Measure()])
     records = sample(first.files, preparations[probes.index(first)])
     return preparations, with_origin(schema), _rows_of_ids(config, records, made, first)
+
+
+def _curated_records(
+    config: Config, source: SourceProbe, paths: dict[str, str] | None, stored: pa.Schema
+) -> Preparation:
+    """Return how the records are read, with the stages that filter and compare them by their text."""
+    text = record_texts.find(config, source, paths, stored)
+    filters = filtering.of_records(source.files, text, stored) if source.has_records else []
+    if text and text.unstored:
+        paths = (paths or {name: name for name in stored.names}) | text.unstored
+    schema = text.schema if text else stored
+    to_compare: list[Stage] = [text.stage] if text and text.is_identity else []
+    to_store: list[Stage] = [RemoveColumns(record_texts.UNSTORED)] if text and text.unstored else []
+    filtering.check_matching(config, through(to_compare, schema))
+    return replace(_records_of(source, paths, schema), filters=filters, to_compare=to_compare, to_store=to_store)
 
 
 def _records_of(source: SourceProbe, paths: dict[str, str] | None, schema: pa.Schema) -> Preparation:

@@ -12,7 +12,7 @@ from shardsmith.core.wording import counted
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.plan import mixing, pipelines, vocabulary
+from shardsmith.pipeline.plan import comparing, mixing, pipelines, vocabulary
 from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
@@ -45,7 +45,7 @@ class Plan:
         self.preparations, self.finishing = _stages(config, sets)
         self.sets = [replace(files, reading=self.preparations[files.source].reading) for files in sets]
         self.portions = mixing.portions(config, sets)
-        self._data_sets = {own.source: own.data_set for own in sets if own.data_set}
+        self._data_sets = {own.source: own for own in sets if own.data_set}
         self._overlap = _overlap(config, self.output)
         self.parts = [part for files in self.sets for part in divide(files)]
         self.weight = sum(part.weight for part in self.parts)
@@ -72,11 +72,18 @@ class Plan:
         jobs.add("tokenizer", specs.PublishTokenizer(model), model_files, self.tokenizer_id)
         texts = [self._with_text(part, model, model_files) for part in parts]
         screens, test_sets = self._overlap.add(jobs, texts) if self._overlap else ([Selection() for _ in parts], None)
-        records = self._encoded(parts, model, model_files) if model else parts
+        records = [part.then(*self.preparations[str(part.source)].to_store) for part in parts]
+        if model:
+            records = self._encoded(records, model, model_files)
+            decoded = comparing.sources_to_decode(config, self.sets, self.preparations)
+            texts = [
+                _decoded(one, model, model_files) if one.source in decoded else text
+                for one, text in zip(records, texts, strict=True)
+            ]
         records = [
             screen.applied(one).then(*self.finishing.dropping) for screen, one in zip(screens, records, strict=True)
         ]
-        selections = self._selections(texts, screens, records)
+        selections = comparing.selections(jobs, config, texts, screens, records if self.finishing.dropping else None)
         finished = [
             side
             for one, selection in zip(records, selections, strict=True)
@@ -116,37 +123,22 @@ class Plan:
         vocabulary.require_fit(config, model, self.cache.root)
         encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
         encoding = [part.then(*self._encoding(str(part.source), encode), inputs=model_files) for part in parts]
-        are_texts = [part.source not in self._data_sets for part in parts]
+        unchanged = {name for name, own in self._data_sets.items() if not own.decodes}
+        are_texts = [part.source not in unchanged for part in parts]
         return pipelines.cached_where(self.jobs, "encode", encoding, are_texts, is_plain_npz(config))
 
     def _with_text(self, part: Planned, model: Model | None, model_files: list[str]) -> Planned:
-        if not (model and part.source in self._data_sets):
-            return part
-        from shardsmith.stages.tokenized import Decode
-
-        return part.then(Decode(model), inputs=model_files)
-
-    def _selections(self, texts: list[Planned], screens: list[Selection], records: list[Planned]) -> list[Selection]:
-        """Dedup and the hold-out. A document that another step drops is never kept in place of its copy."""
-        config = self.config
-        order = sorted(range(len(texts)), key=lambda number: texts[number].split == "train")
-        texts, records = ([given[number] for number in order] for given in (texts, records))
-        screens = [screens[number] for number in order]
-        screened = [screen.applied(one) for screen, one in zip(screens, texts, strict=True)]
-        selections = pipelines.selections(self.jobs, config, screened)
-        if isinstance(config.dedup, Near):
-            from shardsmith.pipeline.plan import near
-
-            earlier = near.survivors(self.jobs, records) if self.finishing.dropping else screens
-            near.add(self.jobs, config.dedup.near, config.compared_field, texts, earlier, selections)
-        by_number = dict(zip(order, selections, strict=True))
-        return [by_number[number] for number in range(len(order))]
+        """Return the prepared records with the text in which test items are looked for."""
+        data = self._data_sets.get(str(part.source))
+        if model and data and not data.decodes:
+            return _decoded(part, model, model_files)
+        return part.then(*self.preparations[str(part.source)].to_compare)
 
     def _encoding(self, source: str, encode: Encode) -> list[Stage]:
-        if (data := self._data_sets.get(source)) and data.tokenizer:
-            from shardsmith.stages.tokenized import SameTokenizer
+        if files := self._data_sets.get(source):
+            from shardsmith.pipeline.plan import tokenized
 
-            return [SameTokenizer(encode.model, data.tokenizer["sha256"], source)]
+            return tokenized.encoding(files, encode.model)
         if not (examples := self.preparations[source].examples):
             return [encode]
         from shardsmith.pipeline.plan.tuning import encoding
@@ -182,6 +174,12 @@ class Plan:
         return "\n".join(
             f"Split {split}: {counted(count, 'file')}, {sizes[split] / 1e6:,.1f} MB" for split, count in files.items()
         )
+
+
+def _decoded(records: Planned, model: Model, model_files: list[str]) -> Planned:
+    from shardsmith.stages.tokenized import Decode
+
+    return records.then(Decode(model), inputs=model_files)
 
 
 def _overlap(config: Config, output: Path) -> "OverlapPlan | None":

@@ -63,19 +63,9 @@ def doubts(settings: Config, sets: list[FileSet], configs: Sequence[str | Path])
 
 
 def _of_data_sets(config: Config, sets: list[FileSet]) -> Iterator[str]:
-    has_texts = any(not own.data_set for own in sets)
-    for name, data in {own.source: own.data_set for own in sets if own.data_set}.items():
-        for key in filter(lambda key: getattr(config, key), ["transform", "filters"]):
-            yield f"`{key}` does not apply to the source {name}, which is a finished data set."
-        if not (config.tokenizes and data.tokenizer):
-            continue
+    for name, data in {own.source: own.data_set for own in sets if own.data_set and config.tokenizes}.items():
         if lost := [column for column in data.kept if column not in (config.keep or {}).values()]:
             yield f"The source {name} has kept {', '.join(lost)}, which is left out here. To store that, set `keep`."
-        for key in ("eos",) if config.bos is None else ("bos", "eos"):
-            is_meant = (has_texts or key in config.model_fields_set) and not data.has_masks
-            if is_meant and bool(getattr(config, key)) != (has_it := data.tokenizer["added"][key] is not None):
-                state = f"{'with' if has_it else 'without'} {key.upper()}"
-                yield f"The documents of the source {name} stay {state}, whatever `{key}` says."
 
 
 def _clashing_labels(sets: list[FileSet]) -> Iterator[str]:

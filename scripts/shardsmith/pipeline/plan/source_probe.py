@@ -14,6 +14,7 @@ from shardsmith.core import blocks, schemas
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.pipeline.part_reader import numbered, with_origin
+from shardsmith.pipeline.plan import tokenized
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.plan.preparation import Preparation
 from shardsmith.sources import widening
@@ -66,10 +67,13 @@ class SourceProbe:
             stages.append(Where(self.files.where))
             with self.blaming("where"):
                 through(stages, self.fields)
+        where = list(stages)
+        if self.files.decodes:
+            stages += tokenized.decoding(self.files)
         if self.files.transform:
             from shardsmith.stages.transform import Transform
 
-            records = _first_records(self.files, self._reading, self.fields, stages)
+            records = _applied(stages[len(where) :], _first_records(self.files, self._reading, self.fields, where))
             stages.append(Transform.probed(self.files.transform, records, str(self._name)))
         return stages
 
@@ -123,13 +127,23 @@ def types_of(schema: pa.Schema, paths: dict[str, str]) -> pa.Schema:
 
 def _first_records(files: FileSet, reading: Reading, schema: pa.Schema, where: list[Stage]) -> pa.RecordBatch:
     """Bad records are left for the jobs to report."""
-    spans, empty = [Span(file.path) for file in files.files], pa.RecordBatch.from_pylist([], schema)
+    empty = pa.RecordBatch.from_pylist([], schema)
     for search in _SEARCHES if where else [SAMPLE]:
-        tally = Tally(limit=min(search, files.limit or search))
-        for block in sources.read(spans[: search // 10], replace(reading, on_error="skip"), tally, schema):
+        for block in _start_of(files, reading, schema, min(search, files.limit or search), search // 10):
             if len(kept := _applied(where, numbered(block, 0, with_origin(schema)), files.files[0].path)):
                 return kept[:SAMPLE]
     return numbered(empty, 0, with_origin(schema))
+
+
+def _start_of(
+    files: FileSet, reading: Reading, schema: pa.Schema, records: int, most_files: int
+) -> Iterable[pa.RecordBatch]:
+    if files.data_set:
+        from shardsmith.pipeline import shard_reader
+
+        return shard_reader.first_records(files.shards[0][0], records)
+    spans = [Span(file.path) for file in files.files[:most_files]]
+    return sources.read(spans, replace(reading, on_error="skip"), Tally(limit=records), schema)
 
 
 def _context(file: str = "") -> Context:
@@ -144,8 +158,9 @@ def through(stages: Iterable[Stage], schema: pa.Schema) -> pa.Schema:
 
 def _applied(stages: list[Stage], block: pa.RecordBatch, file: str = "the input") -> pa.RecordBatch:
     stream: Iterable[pa.RecordBatch] = [block]
+    context = _context(file)
     for stage in stages:
-        stream = stage.apply(stream, _context(file))
+        stream = stage.apply(stream, context)
     return blocks.joined(list(stream) or [pa.RecordBatch.from_pylist([], through(stages, block.schema))])
 
 

@@ -3,8 +3,11 @@
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.pipeline.config import Config, Training
 from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.pipeline.shard_texts import DecodeField, Retokenize
+from shardsmith.stages.base import Stage
 from shardsmith.stages.metrics import TokenizerInfo
-from shardsmith.stages.tokenized import Restore, other_tokenizer
+from shardsmith.stages.model import Model
+from shardsmith.stages.tokenized import Restore, SameTokenizer, other_tokenizer
 
 
 def check_tokenizers(config: Config, sets: list[FileSet]) -> None:
@@ -15,6 +18,42 @@ def check_tokenizers(config: Config, sets: list[FileSet]) -> None:
             raise other_tokenizer(source, f"the source {first}")
         if isinstance(config.tokenizer, Training):
             raise other_tokenizer(source, "the one that would be trained")
+
+
+def check_framing(config: Config, sets: list[FileSet]) -> None:
+    """A data set's documents keep their BOS and EOS, so the config and the other data sets must agree with them."""
+    has_texts = any(not own.data_set for own in sets)
+    documents = {own.source: own.data_set for own in sets if own.data_set and own.data_set.holds_documents}
+    for key in ("bos", "eos") if config.tokenizes else ():
+        is_asked = getattr(config, key) is not None and (has_texts or key in config.model_fields_set)
+        wanted = bool(getattr(config, key)) if is_asked else None
+        for source, data in documents.items():
+            wanted = data.has_token(key) if wanted is None else wanted
+            if data.has_token(key) != wanted:
+                raise ShardsmithError(
+                    f"The documents of the source {source} were tokenized {'without' if wanted else 'with'} "
+                    f"{key.upper()}, unlike what `{key}` or another source has. Make that data set again with "
+                    f"`{key}: {str(wanted).lower()}`, or give all sources `{key}: {str(not wanted).lower()}`."
+                )
+
+
+def decoding(files: FileSet) -> list[Stage]:
+    """Return the stages that give a data set's records their text, for a transform or filters."""
+    assert files.data_set and isinstance(files.text, str)
+    restore, data = restoring(files), files.data_set
+    if files.text in data.kept and not data.is_text(files.text):
+        raise ShardsmithError(
+            f"{data.location}: has kept a field `{files.text}`, which is not the text that was tokenized. For "
+            "`transform` and `filters`, give the source a `text` with another name, under which they get that text."
+        )
+    return [restore, DecodeField(data.location, files.text, list(data.token_columns))]
+
+
+def encoding(files: FileSet, model: Model) -> list[Stage]:
+    """Return the stages that take the place of tokenizing."""
+    assert files.data_set and files.data_set.tokenizer
+    stages: list[Stage] = [SameTokenizer(model, files.data_set.tokenizer["sha256"], files.source)]
+    return [*stages, Retokenize(files.data_set.location)] if files.decodes else stages
 
 
 def restoring(files: FileSet) -> Restore:

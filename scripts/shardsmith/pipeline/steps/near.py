@@ -33,7 +33,7 @@ def _eligible(job: JobContext, spec: Compare, signatures: Signatures) -> Iterato
     for part, passes in enumerate(spec.passes, spec.first_part):
         is_eligible = np.ones(signatures.starts[part + 1] - signatures.starts[part], np.bool_)
         for own in passes:
-            uses = own.verdicts(context).uses
+            uses = own.verdicts(context).uses[: len(is_eligible)]
             is_eligible[: len(uses)] &= uses > 0
             is_eligible[len(uses) :] = False
         yield part, is_eligible

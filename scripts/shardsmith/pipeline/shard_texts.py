@@ -1,0 +1,107 @@
+"""Lets `transform` and the filters work on a tokenized data set: its ids become text, and edited text becomes ids."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from shardsmith.core import arrays, blocks
+from shardsmith.core.column_names import HIDDEN, IDS, MASK, TEXT, TOKENS
+from shardsmith.core.errors import InputError
+from shardsmith.core.ragged import Ragged
+from shardsmith.corpus import digests
+from shardsmith.dataset.tokenizer import Tokenizer
+from shardsmith.sources.arrays import array_of
+from shardsmith.stages.base import Stage
+from shardsmith.stages.context import Context
+
+_IDS, _TEXT = IDS + TOKENS, TEXT + TOKENS
+_DIGEST = f"{HIDDEN}digest"
+"""The hash of the text that a record's stored ids stand for."""
+
+
+@dataclass(frozen=True)
+class DecodeField(Stage):
+    """Puts a field of text in the place of the stored token columns. It follows `Restore`."""
+
+    location: str
+    field: str
+    """If the data set has kept its text under this name, nothing is decoded."""
+    token_columns: list[str]
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        kept = [field for field in given if field.name not in self.token_columns]
+        decoded = [(self.field, pa.large_string())] * all(field.name != self.field for field in kept)
+        return pa.schema([*kept, *decoded, (_DIGEST, pa.uint64())])
+
+    def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        for stored in filter(len, given):
+            block = stored.drop_columns(self.token_columns)
+            if self.field not in block.schema.names:
+                block = block.append_column(self.field, self._decoded(Ragged.from_arrow(block[_IDS]), context))
+            columns = [*block.columns, arrays.of_numbers(_digests(block[self.field]))]
+            yield pa.record_batch(columns, schema=self.schema(stored.schema, context))
+
+    def _decoded(self, ids: Ragged, context: Context) -> pa.Array:
+        """The libraries decode one document at a time."""
+        tokenizer, (has_bos, has_eos) = _tokenizer(self.location, context), _framing(ids, context)
+        starts, stops = (ids.offsets[:-1] + has_bos).tolist(), (ids.offsets[1:] - has_eos).tolist()
+        texts = [tokenizer.decode(ids.values[start:stop]) for start, stop in zip(starts, stops, strict=True)]
+        return array_of(texts, pa.large_string())
+
+
+@dataclass(frozen=True)
+class Retokenize(Stage):
+    """Tokenizes the texts that were edited. The others keep their ids, which decoding may not have told in full."""
+
+    location: str
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        return pa.schema([field for field in given if field.name not in (_TEXT, _DIGEST)])
+
+    def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        for block in filter(len, given):
+            edited = np.flatnonzero(_digests(block[_TEXT]) != arrays.numbers(block[_DIGEST]))
+            if len(edited):
+                rows = np.arange(len(block))
+                rows[edited] = len(block) + np.arange(len(edited))
+                both = pa.concat_arrays([block[_IDS], self._encoded(blocks.take(block, edited), context)])
+                place = block.schema.get_field_index(_IDS)
+                block = block.set_column(place, block.schema.field(place), arrays.take(both, arrays.of_numbers(rows)))
+            yield block.drop_columns([_TEXT, _DIGEST])
+
+    def _encoded(self, block: pa.RecordBatch, context: Context) -> pa.Array:
+        if MASK in block.schema.names:
+            file, place = context.locate(int(blocks.origins(block)[0]))
+            problem = "`transform` or `c4` edits this example, whose mask would then no longer fit its tokens"
+            cure = "Edit the examples where the data set is made, or give this source its own `transform` and `filters`"
+            raise InputError(file, problem, cure, place)
+        assert context.metrics.tokenizer
+        added, old = context.metrics.tokenizer.added, Ragged.from_arrow(block[_IDS])
+        rows = _tokenizer(self.location, context).encode_batch(block[_TEXT].to_pylist())
+        has_bos, has_eos = _framing(old, context)
+        return Ragged.from_rows(rows, old.values.dtype).framed(added["bos"], has_bos, added["eos"], has_eos).to_lists()
+
+
+def _tokenizer(location: str, context: Context) -> Tokenizer:
+    if (key := f"tokenizer of {location}") not in context.shared:
+        context.shared[key] = Tokenizer(location)
+    tokenizer: Tokenizer = context.shared[key]
+    return tokenizer
+
+
+def _framing(ids: Ragged, context: Context) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return which records start with the data set's BOS, and which end with its EOS. A document's pieces may not."""
+    assert context.metrics.tokenizer
+    added, lengths = context.metrics.tokenizer.added, np.diff(ids.offsets)
+    has_bos, has_eos = lengths > 0, lengths > 0
+    has_bos[has_bos] = ids.values[ids.offsets[:-1][has_bos]] == added["bos"]
+    has_eos &= lengths > has_bos
+    has_eos[has_eos] = ids.values[ids.offsets[1:][has_eos] - 1] == added["eos"]
+    return has_bos, has_eos
+
+
+def _digests(texts: pa.Array) -> NDArray[np.uint64]:
+    return np.ascontiguousarray(digests.of_records(pa.record_batch({_TEXT: texts}))[:, 0])
