@@ -1,9 +1,7 @@
 import re
 import sys
-import tomllib
 
 import pytest
-import yaml
 
 import runs
 from shardsmith.core.errors import ShardsmithError
@@ -20,14 +18,6 @@ def test_the_schema_file_is_up_to_date():
 def test_the_manual_has_every_key():
     page = (runs.ROOT / "docs/config.md").read_text()
     assert [key for key in Config.model_fields if f"| `{key}` " not in page] == []
-
-
-def test_the_conda_environment_asks_for_the_projects_versions():
-    project = tomllib.loads((runs.ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    listed = yaml.safe_load((runs.ROOT / "envs/shardsmith.yaml").read_text())["dependencies"][-1]["pip"]
-    assert set(listed) <= set(project)
-    not_for_jobs = {"charset-normalizer", "pandas", "pydantic", "pyyaml", "rich", "snakemake"}
-    assert {re.split("[>=]", own)[0] for own in set(project) - set(listed)} <= not_for_jobs
 
 
 @pytest.mark.parametrize(("given", "seed"), [(False, None), ("false", None), (True, 0), (0, 0), (1, 1), (7, 7)])

@@ -1,15 +1,19 @@
 """Shardsmith beside the trainer's libraries, at its lowest declared versions, and with only NumPy and pyarrow."""
 
+import re
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
 
 import yaml
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import environments
 import runs
 from runs import jsonl, texts, write
 
+IMPORT = re.compile(r"^ *(?:import|from(?= [\w.]+ import )) (\w+)", re.MULTILINE)
 BESIDE_THE_TRAINER = """
 import json
 import datasets, shardsmith, transformers, trl
@@ -78,8 +82,23 @@ print(len(list(data)), len(list(data.stream())), len(list(data.windows(4, 2, ste
     assert counts == [b"12", b"12", b"3"] and file.startswith(bytes(tmp_path / "venv"))
 
 
-def test_the_conda_environment_has_the_same_bounds():
+def conda_requirements():
     *_, pip = yaml.safe_load((runs.ROOT / "envs/shardsmith.yaml").read_text())["dependencies"]
-    for_the_controller = {"charset-normalizer", "pandas", "pydantic", "pyyaml", "rich", "snakemake"}
-    wanted = [str(own) for own in environments.DEPENDENCIES if own.name not in for_the_controller]
-    assert [str(Requirement(line)) for line in pip["pip"]] == wanted
+    return [Requirement(line) for line in pip["pip"]]
+
+
+def test_the_conda_environment_has_the_projects_bounds():
+    extras = [Requirement(line) for lines in environments.PROJECT["optional-dependencies"].values() for line in lines]
+    assert set(conda_requirements()) <= {*environments.DEPENDENCIES, *extras}
+
+
+def test_the_conda_environment_has_every_library_that_a_job_can_import():
+    """Jobs load modules by name, so all of them count but those of the two layers that lie above `job.py`."""
+    listed = {canonicalize_name(own.name) for own in conda_requirements()} | {"urllib3"}  # which botocore brings
+    package, makers, missing = runs.ROOT / "scripts/shardsmith", packages_distributions(), {}
+    for path in package.rglob("*.py*"):
+        if path.suffix in (".py", ".pyx") and path.relative_to(package).parts[0] not in ("cli", "orchestration"):
+            for module in set(IMPORT.findall(path.read_text())) - {*sys.stdlib_module_names, "shardsmith"}:
+                if listed.isdisjoint(map(canonicalize_name, makers.get(module, [module]))):
+                    missing[module] = path.name
+    assert not missing

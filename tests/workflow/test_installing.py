@@ -55,7 +55,16 @@ def test_a_git_url_without_a_compiler(tmp_path, repository):
 
 def test_jobs_run_in_the_conda_environment(tmp_path, model):
     runs.require(shutil.which("conda"), "conda")
-    write(tmp_path / "data.jsonl", jsonl(texts(100)))
-    done = runs.run(tmp_path, {"input": "data.jsonl", "tokenizer": model}, "--sdm", "conda", "--printshellcmds")
+    english = "The ferry leaves at nine and returns by dusk, unless the fog holds it in the harbour all day."
+    german = "Die Fähre legt um neun Uhr ab und kommt am Abend zurück, wenn der Nebel sie nicht im Hafen hält."
+    write(tmp_path / "data.jsonl", jsonl([english, german]))
+    write(tmp_path / "same.py", b"def same(batch):\n    return batch.from_pandas(batch.to_pandas())\n")
+    config = {
+        "input": "data.jsonl",
+        "tokenizer": model,
+        "transform": "same.py:same",
+        "filters": [{"language": {"keep": ["en"]}}],
+    }
+    done = runs.run(tmp_path, config, "--sdm", "conda", "--printshellcmds")
     assert "Activating conda environment" in done.log and f"{sys.executable} -P" not in done.log
-    assert SLOWER not in done.text and ids(tmp_path / "results") == library_ids(model, texts(100))
+    assert SLOWER not in done.text and ids(tmp_path / "results") == library_ids(model, [english])
