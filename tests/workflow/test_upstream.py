@@ -88,26 +88,48 @@ def making(output):
 
 
 @pytest.mark.parametrize(
-    ("input", "host", "awaited", "warns"),
+    ("input", "host", "awaited"),
     [
-        ("./raw/", making('directory("raw")'), "raw", False),
-        ("raw/*/*.jsonl", making('directory("raw/en"), "raw/log.txt"'), "raw/en", False),
-        ("raw/*.jsonl", making('"raw/a.jsonl", "raw/log.txt"'), "raw/a.jsonl", False),
-        ("raw/en/a.jsonl", making('directory("raw/{language}")'), "raw/en", False),
-        (["raw/a.jsonl", "raw/b.jsonl"], EACH, "raw/a.jsonl, raw/b.jsonl", False),
-        ("raw", EACH + LISTED, "raw/a.jsonl, raw/b.jsonl", False),
-        ("old", making('"old/{name}.jsonl"'), "old/a.jsonl", True),
-        ("old", making('"plots/{name}.png", "older/{name}"'), None, False),
+        ("./raw/", making('directory("raw")'), "raw"),
+        ("raw/*/*.jsonl", making('directory("raw/en"), "raw/log.txt"'), "raw/en"),
+        ("raw/*.jsonl", making('"raw/a.jsonl", "raw/log.txt"'), "raw/a.jsonl"),
+        ("raw/en/a.jsonl", making('directory("raw/{language}")'), "raw/en"),
+        (["raw/a.jsonl", "raw/b.jsonl"], EACH, "raw/a.jsonl, raw/b.jsonl"),
+        ("raw", EACH + LISTED, "raw/a.jsonl, raw/b.jsonl"),
+        ("old", making('"plots/{name}.png", "older/{name}"'), None),
     ],
-    ids=["folder", "glob of folders", "glob", "within a folder", "named", "listed", "unlisted", "unrelated"],
+    ids=["folder", "glob of folders", "glob", "within a folder", "named", "listed", "unrelated"],
 )
-def test_which_files_are_waited_for(tmp_path, input, host, awaited, warns):
+def test_which_files_are_waited_for(tmp_path, input, host, awaited):
     write(tmp_path / "old/a.jsonl", jsonl(texts(3)))
     (tmp_path / "Snakefile").write_text(module(input=input, **RECORDS) + host)
     text = runs.command(tmp_path, [*SNAKEMAKE, "-n"]).text
     after = text.partition("checkpoint shards_await_inputs:\n    input: ")[2]
     assert (after.partition("\n")[0] or None) == awaited
-    assert ("may be read before it has all its files" in text) == warns
+
+
+def test_a_test_set_a_template_and_a_transform_are_waited_for(tmp_path):
+    made = {"decontaminate": ["quiz.jsonl"], "chat": {"template": "chat.jinja"}, "transform": "tidy.py:tidy"}
+    host = making('"quiz.jsonl", "chat.jinja", "tidy.py"')
+    (tmp_path / "Snakefile").write_text(module(input="a.jsonl", tokenizer="sp.model", **made) + host)
+    text = runs.command(tmp_path, [*SNAKEMAKE, "-n"]).text
+    assert "checkpoint shards_await_inputs:\n    input: quiz.jsonl, chat.jinja, tidy.py\n" in text
+
+
+def test_a_folder_that_a_pattern_fills_is_not_read_half_full(tmp_path):
+    write(tmp_path / "raw/a.jsonl", jsonl(texts(3)))
+    (tmp_path / "Snakefile").write_text(module(input="raw", **RECORDS) + EACH)
+    line = runs.command(tmp_path, [*SNAKEMAKE, "shards_all", "raw/b.jsonl"], ok=False).last_line
+    assert "The rule make makes raw/{name}.jsonl" in line and "await_inputs" in line
+    assert not (tmp_path / "shards").exists()
+    assert runs.command(tmp_path, [*SNAKEMAKE, "raw/b.jsonl"]).jobs == {"make": 1}
+
+
+def test_made_input_needs_the_rule_that_waits_for_it(tmp_path):
+    write(tmp_path / "a.jsonl", jsonl(texts(3)))
+    ours = module(input="a.jsonl", **RECORDS).replace("from shards as", "from shards exclude await_inputs as")
+    (tmp_path / "Snakefile").write_text(ours + making('"a.jsonl"'))
+    assert "nothing would wait for it" in runs.command(tmp_path, [*SNAKEMAKE, "-n"], ok=False).last_line
 
 
 def test_a_temporary_input_is_kept_until_it_is_read_and_a_module_can_feed_another(tmp_path, model):

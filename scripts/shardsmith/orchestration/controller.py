@@ -36,6 +36,7 @@ class Controller(JobProvider):
             raise ShardsmithError("The module's `prefix` would move its outputs. Set `output` in its config instead.")
         self._submissions = Submissions(workflow, self.paths, variable)
         self._upstream: list[str] = []
+        self._upstream_error: ShardsmithError | None = None
         self._published_targets: list[str] = []
         self._is_complete = False
         workflow.around_graph_building(self._before_graph, self._after_graph)
@@ -65,6 +66,8 @@ class Controller(JobProvider):
     def _plan(self) -> Plan:
         if self._run.plan:
             return self._run.plan
+        if self._upstream_error:
+            raise self._upstream_error
         if self._upstream:
             self._workflow.await_checkpoint(AWAIT_INPUTS)
         plan = self._session.make_plan()
@@ -139,8 +142,10 @@ class Controller(JobProvider):
         if not all(map(os.path.exists, self._published_targets)):
             graph.force(marker)
         others = [other.paths for other in workflow.shared.values() if other is not self]
-        config, warn = self._session.config, self._session.display.message
-        self._upstream = upstream.connect(graph, config, self.paths, others, warn)
+        try:
+            self._upstream = upstream.connect(graph, self._session.config, self.paths, others)
+        except ShardsmithError as error:  # a run that has no need of the data set may go on
+            self._upstream_error = error
         if not workflow.is_executing:
             return
         tuning.for_many_jobs(workflow)

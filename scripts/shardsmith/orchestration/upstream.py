@@ -1,7 +1,7 @@
 """Finds the files that we read and that rules of a host workflow make. The checkpoint `await_inputs` waits for them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -10,6 +10,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.internals.graph import Graph, RuleOutput
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
 from shardsmith.pipeline.config import Config, RankFile, Training
+from shardsmith.pipeline.settings.tuning import Chat
 from shardsmith.sources.discover import list_files
 from shardsmith.sources.globs import WILDCARD, Glob
 from shardsmith.sources.layout import around_archive
@@ -17,7 +18,9 @@ from shardsmith.sources.layout import around_archive
 
 def local_paths(config: Config) -> list[str]:
     """The files, folders and globs on this machine that a run of the config reads."""
-    paths = [source.path for source in config.input]
+    paths = [own.path for own in (*config.input, *config.decontaminate)]
+    chats = (config.of_source(source, "chat") for source in config.input)
+    paths += (chat.template for chat in chats if isinstance(chat, Chat) and chat.template)
     transforms = (config.of_source(source, "transform") for source in config.input)
     paths += (name.rpartition(":")[0] for name in transforms if name)
     if isinstance(config.tokenizer, Training):
@@ -29,8 +32,11 @@ def local_paths(config: Config) -> list[str]:
     return [os.path.normpath(os.path.expanduser(path)) for path in paths if path and "://" not in path]
 
 
-def connect(graph: Graph, config: Config, paths: Paths, others: list[Paths], warn: Callable[[str], None]) -> list[str]:
-    """Make the upstream files the inputs of the checkpoint, and return them. `others` are of our other modules."""
+def connect(graph: Graph, config: Config, paths: Paths, others: list[Paths]) -> list[str]:
+    """Make the upstream files the inputs of the checkpoint, and return them. `others` are of our other modules.
+
+    Fails if a rule can make input that nothing would wait for, since the data set might then lack it.
+    """
     marker = paths.marker(AWAIT_INPUTS)
     ours = tuple(os.path.dirname(own.cache) + "/" for own in [paths, *others])
     outputs = [output for output in graph.rule_outputs() if not output.path.startswith(ours)]
@@ -43,13 +49,15 @@ def connect(graph: Graph, config: Config, paths: Paths, others: list[Paths], war
             made = list(location.made_by(output))
             found += made
             if output.has_wildcards and not declared and location.may_lack_files_of(output, made):
-                warn(
-                    f"Warning: the rule {output.rule} makes {output.path}, so {path} may be read before it has all "
-                    f"its files. List them in `input`, or as the input of the rule {AWAIT_INPUTS}."
+                raise ShardsmithError(
+                    f"The rule {output.rule} makes {output.path}, so {path} might be read before it has all its files. "
+                    f"Name each file in the config, or list them as the input of the rule {AWAIT_INPUTS}."
                 )
     if declared is None:
         if found:
-            warn(f"Warning: a rule makes {found[0]}, but without the rule {AWAIT_INPUTS} nothing waits for it. Use it.")
+            raise ShardsmithError(
+                f"A rule makes {found[0]}, and nothing would wait for it. Use the module's rule {AWAIT_INPUTS} too."
+            )
         return []
     found = [path for path in dict.fromkeys(found) if path not in declared]
     graph.add_inputs(marker, found)
