@@ -29,6 +29,8 @@ class Hub:
         self.files, self.blobs = {}, {}
         """By path, each file's entry; and by hash, every content that there has been."""
         self.revision, self.private, self.signature = "main", False, SIGNATURE
+        self.tags = []
+        """Further names of that revision."""
         self.requests, self.sent, self.tokens_seen = [], 0, {"hub": set(), "cdn": set()}
         self.faults = []
         """What the next requests meet: a status, "drop", "stall", "cut" (half of a file's bytes), "whole", or None."""
@@ -95,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.answer(307, b"", {"Location": self.path.replace(FORMER_NAME, REPOSITORY)})
         elif not route or route[1] != REPOSITORY or (hub.private and token != f"Bearer {TOKEN}"):
             self.answer(401, f"{token}".encode(), {"X-Error-Code": "RepoNotFound"})
-        elif unquote(route[3]) != hub.revision:
+        elif unquote(route[3]) not in (hub.revision, *hub.tags):
             self.answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
         else:
             {"tree": self.tree, "paths-info": self.paths_info, "resolve": self.resolve}[route[2]](unquote(route[4]))
