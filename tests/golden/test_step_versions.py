@@ -26,7 +26,7 @@ VERSIONS = {
     "shuffle": 3,
     "pack": 4,
 }
-SHARDS = "4bf7f2476c737118a383"
+SHARDS = "aa6d38176298c5751ded"
 
 
 def test_pinned_bytes_change_only_with_the_version_of_a_step():

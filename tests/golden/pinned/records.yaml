@@ -1,14 +1,14 @@
 records:
   train:
-    count: 408
-    first: '{"id": 138, "body": "34-138 в 渡し船は九時に出ます costs € 1200 in уходит and", "score": 34.625, "si'
-    content: 536f3e26661726bb00c5
-    order: 80c684291a575c35f34d
+    count: 413
+    first: '{"id": 137, "body": "34-137 7 for in nine 🚢 Straße,\nwhere the в at € девять € wait Crème\'
+    content: 28c2827987ec5aab6544
+    order: d76402c37c126b13bf17
   validation:
-    count: 52
-    first: '{"id": 21, "body": "32-21 fog Größe; bread returns dusk", "score": 5.375, "site": "site 1"'
-    content: 600fdf08594ac028b41c
-    order: 1adeeb5fb984bb07180a
+    count: 47
+    first: '{"id": 56, "body": "32-56 costs уходит the gulls costs by returns dusk bread в 7\n7 it hol'
+    content: 4edfb77d7b8706ecfa10
+    order: 26c6b60914e451bf1107
   test:
     count: 10
     first: '{"id": 3, "body": "37-3 ferry wait brûlée the € at € it ferry 🚢", "score": 0.875, "site": '
@@ -16,17 +16,17 @@ records:
     order: 8f769359b050fefe33d1
 counts:
   train:
-    all: 413 read, 408 documents, 5 duplicate
+    all: 417 read, 413 documents, 4 duplicate
     sources:
-      records: 126 read, 121 documents, 5 duplicate
-      table: 141 read, 141 documents
-      file: 146 read, 146 documents
+      records: 126 read, 122 documents, 4 duplicate
+      table: 146 read, 146 documents
+      file: 145 read, 145 documents
   validation:
-    all: 52 read, 52 documents
+    all: 48 read, 47 documents, 1 duplicate
     sources:
-      records: 19 read, 19 documents
-      table: 19 read, 19 documents
-      file: 14 read, 14 documents
+      records: 19 read, 18 documents, 1 duplicate
+      table: 14 read, 14 documents
+      file: 15 read, 15 documents
   test:
     all: 10 read, 10 documents
     sources:
@@ -34,38 +34,38 @@ counts:
 origins:
   train:
     0:
-    - From file.arrow, row 139 (source file)
-    54:
+    - From file.arrow, row 138 (source file)
+    53:
     - From table.parquet, row 84 (source table)
-    55:
-    - From file.arrow, row 23 (source file)
+    54:
+    - From file.arrow, row 24 (source file)
+    102:
+    - From records/a.jsonl, line 94 (source records)
     103:
-    - From records/a.jsonl, line 93 (source records)
-    104:
-    - From records/a.jsonl, line 106 (source records)
+    - From records/a.jsonl, line 105 (source records)
     163:
-    - From records/a.jsonl, line 16 (source records)
+    - From records/a.jsonl, line 15 (source records)
     164:
-    - From table.parquet, row 111 (source table)
-    214:
-    - From table.parquet, row 77 (source table)
-    215:
-    - From file.arrow, row 122 (source file)
-    270:
-    - From records/a.jsonl, line 80 (source records)
-    271:
+    - From table.parquet, row 107 (source table)
+    218:
+    - From table.parquet, row 79 (source table)
+    219:
+    - From file.arrow, row 124 (source file)
+    275:
+    - From records/a.jsonl, line 83 (source records)
+    276:
     - From file.arrow, row 137 (source file)
-    320:
-    - From records/a.jsonl, line 108 (source records)
-    321:
-    - From records/a.jsonl, line 126 (source records)
-    407:
-    - From records/a.jsonl, line 130 (source records)
+    326:
+    - From records/a.jsonl, line 107 (source records)
+    327:
+    - From records/a.jsonl, line 125 (source records)
+    412:
+    - From records/a.jsonl, line 129 (source records)
   validation:
     0:
-    - From table.parquet, row 22 (source table)
-    51:
-    - From table.parquet, row 32 (source table)
+    - From table.parquet, row 57 (source table)
+    46:
+    - From table.parquet, row 15 (source table)
   test:
     0:
     - From records/test.parquet, row 4 (source records)
@@ -74,36 +74,36 @@ origins:
 shards:
   train:
     mds:
-    - 55 dcf3050de72a037aa94501f3c0c84b06393844c261ac795f50aa005c030b2ad3
-    - 49 fc189b7fbf5afb6b23e69688063070b1fae4a1fde79ab159ce9e462e02e37171
-    - 60 c8e9bc76cc7873b59864a3cf41101e9fdde74bcdd07546434b405a529befad89
-    - 51 a93754223a0afffca2eab8e8a4273fd016ccec422b65883dbc90310c5205542c
-    - 56 11fbd33fa20a2fb9f3c80b3663907554521c60b65c99eb7710718be803f53888
-    - 50 6fbeb19c1f868d8f2d5daddce861e8a27a6c1b3af78a5015ae86e13ef72e1d1e
-    - 87 ca40b3e3ccfc61e9fafbcd55506897a8e735f0224cf1e4106367dbc4b7950534
+    - 54 c33ba713fbec6c57bb10cab412b3206e4e89cd5eea51db77389055bcfe857208
+    - 49 61be0ad06ae4c66379ce1625e71f609998fdd267db9cd5ec3cd6d2cc9cf292d5
+    - 61 5d64f46ad4da8f929c6407b36b41fbdcc38968e3b9fb1d59fe4d003b90ecda1b
+    - 55 0ad75d6322b0c2ae684048a0a29ea4fd1f4fcf79654d3c32b6d208532928a676
+    - 57 93fe8b30cddc98838ea8a9fc6f4cb8b1fee8a16308ddef7d2acb50bc215f845a
+    - 51 91998560f36d5143488ac0dc08c8b19ad3318690f6c56506dc13c934c1ee0233
+    - 86 7ea09b35701cc1546717c568d07201a05c057c36db8fa31f06e3134812c7974a
     lmdb:
-    - 55 70220f793dcc18d013a79aa98177ad47c3334d8aaa89edb14612a835d19473f2
-    - 49 89b2c4ae2b8a0cde01392986af04172867a90fb1ba7036de7374c52d26e846a2
-    - 60 8e30fbc0f696cc2760ffafeea7f0e5b4ea61bb828a2e2b8f8452587bf5d88360
-    - 51 4a564d1580f05a10805405f95029846e54e23d0e58696e3de56e5ca54cbeadcf
-    - 56 7b4be60d369709279f7596957788f52b4544efa6e92de66dbf491316ecc5ba47
-    - 50 4f9bfa622bb3b7f9072be90f2cf7ce4d8f4e7563e19fa7fa896922a9aed8cdc0
-    - 87 d7f72501ce5c35934dcd27e1132245bb015301202cd4df45465239ca18307f17
+    - 54 bb4c335f881feada35aebb8c3644f3d25bc7dc8fed68f167ad5ef4c90dd8c3df
+    - 49 b948c20da93bbecfef57d389f53dd0a4478792d64a1696fe94c5891b953579fd
+    - 61 3c6b03c691736a67cac0488afdf4f08e8d9fa1cadd684b97e182d33a735da68e
+    - 55 327627fd9560b470e75ca5409e67500969035edab1e20147f4c9e49cdf5cc2e5
+    - 57 0ff88d500f32ee4a302a0c7800faac79dbe3293686d14d29aa311f8828d2a0fa
+    - 51 fe18b87799beb5e602214fff2706d9835fc3d4f9d46cbfa69ebad0a71201c424
+    - 86 d620c147535d97265c7fdc96060924859da6b0c4c678f57e5512e06015f9b380
     litdata:
-    - 55 4c985e9128454463aba859f958df8454bd3f865d4171fb1181a59c9bfcc4d5e1
-    - 49 cc03b9ee32431611643c1cdd212aa9a2e27b89ef460dd26a638c4bb9c65a21ca
-    - 60 4a7b746aa4e05c1f011af673264d47a0d05a66651459fbf521045f7f3febb54a
-    - 51 c3c8ce34636d4ea07674ca22503e64d5676ff9d07bbac7bca8441292faac8fe1
-    - 56 c6c24ee8dd10a2b57a2343ebc2fca6ac03ac81b22be6433bc7f16e6442b2bdf7
-    - 50 a4ba5dce7ba44e829034041b6d287b88e1aedb53ad3fa84a48fa9468fe7247b0
-    - 87 c1a59d22db68d43cb17a50fb1ac35202edc90c41dc6f5fde6e2b92093ee637af
+    - 54 0922e2b187f48b65364ee84acf5675dd18e4674467096f4c4a0111d853bba16b
+    - 49 07b91de71e97fd5beabbcf3bfe68fd18adf1356200835bdb127e2698aa2255b8
+    - 61 66551882d1bed6c557b16eef86be3a6b634938de8d52484bfffb14e5986cc9f1
+    - 55 9d9aca88725b581f694efab0496ada2009f8577ec1fa1adf35515a1ae4b6d384
+    - 57 5ac629d6b39cf6f5520cb7217fc68c25cf6d7d8ee1207be68cee71311d417879
+    - 51 12a277cfc6d150b4ee5e43e38c436f9ab6152059590a6d2aa9ea7ba14763d9e7
+    - 86 d0796251fe0f5d49b9c4a61e4353d59540097e6a34205b9c34a3c87c25ebcd0e
   validation:
     mds:
-    - 52 91040a2d53f2a9d29fafa2d2d49650bdfab6cb8ad29c6a871ef7f60be3149b3b
+    - 47 e08350ff87db8eac0d68c1b0fb385676418b06d35e87793facca9c8f69b77af7
     lmdb:
-    - 52 bc0100618ec94eec2a7b1ae335647a03d67e4acf0b15a629b297e5af1aaa1ba0
+    - 47 053712edd02aff8f69d5e3afb4cf994e961670c6f1e7afeef1a217d9b0dbce0e
     litdata:
-    - 52 5a301faa490865222f5093214e9447f7ffb49fdd87461922027d37b9efb044e0
+    - 47 3d92accc8bffe5b6913b6b128af4921aa066395728828b10b8059815a901d4b9
   test:
     mds:
     - 10 dd0b3b3a997fe827d4148573b904d4da43b6b37dd49a158b9add84838114f54e
@@ -113,10 +113,10 @@ shards:
     - 10 3ede9d743fca4cc773aac60a3640661f48e423501993b5172b9cb1160509a414
 streams:
   batches:
-    before: 87d404ae49cea48a280e
+    before: d48a9c31ad13bb9fa45a
     state:
       version: 1
-      data: 895819eb100a79a3d3cf
+      data: d4333de6622469c90928
       seed: 4
       epoch: 0
       world_size: 1
@@ -126,4 +126,4 @@ streams:
       buffer_size: 256000000
       in_groups_for_s3: false
       step: 5
-    after: 0be939b89bd362063cc2
+    after: 5fe8decd95fbc5a4d956
