@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith import formats
-from shardsmith.core import arrays, types
+from shardsmith.core import arrays, syncing, types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import draft_name, scratch_path
 from shardsmith.formats.base import Draft, Format, Options, ShardWriter
@@ -32,13 +32,21 @@ class Packer:
     """A shard ends at the format's own limit, or before the record that would take it beyond `shard_size`."""
 
     def __init__(
-        self, schema: pa.Schema, format: str, options: Options, output: Path, shard_size: int | None = None
+        self,
+        schema: pa.Schema,
+        format: str,
+        options: Options,
+        output: Path,
+        shard_size: int | None = None,
+        syncs: bool = False,
     ) -> None:
+        """With `syncs`, the write-back of each shard starts as soon as it is finished."""
         formats.check(format, schema, options)
         self.schema = types.plain_schema(schema)
         self._name, self._format, self._options = format, formats.load(format), options
         self._token_column = types.token_column(self.schema)
         self._shard_size = shard_size or 2**62
+        self._syncs = syncs
         self._folder = _draft_folder(self._format, output)
         self._writer: ShardWriter | None = None
         self._records = self._tokens = self._size = 0
@@ -110,7 +118,7 @@ class Packer:
             return
         if len(self._shards) >= _FINISHING:
             self._shards[-_FINISHING].result()
-        self._shards.append(self._finisher.submit(_finish, self._writer, self._records, self._tokens))
+        self._shards.append(self._finisher.submit(_finish, self._writer, self._records, self._tokens, self._syncs))
         self._writer, self._records, self._tokens, self._size = None, 0, 0, 0
 
 
@@ -121,6 +129,9 @@ def _draft_folder(format: Format, output: Path) -> Path:
     return scratch_path(output)
 
 
-def _finish(writer: ShardWriter, records: int, tokens: int) -> DraftShard:
+def _finish(writer: ShardWriter, records: int, tokens: int, syncs: bool) -> DraftShard:
     with closing(writer):
-        return DraftShard(writer.finish(), records, tokens)
+        drafts = writer.finish()
+    for draft in drafts if syncs else ():
+        syncing.start(draft.path)
+    return DraftShard(drafts, records, tokens)

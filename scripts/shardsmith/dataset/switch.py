@@ -1,6 +1,7 @@
 """The switch from one data set to the next, which is the only time when neither can be read.
 
 All that takes long is done before it. Its journal is written first, so that whoever comes next can complete it.
+Each step is on the disk before the next one begins, so that holds after a power loss too.
 """
 
 from collections import Counter
@@ -31,6 +32,7 @@ def switch(
     changing = {file["path"] for file in arriving} | outdated
     markers |= _markers(changing.difference(indexes))
     planned = Journal(arriving, sorted(outdated), sorted(changing.intersection(indexes)), sorted(markers), new_manifest)
+    storage.sync(waiting.located(storage, file)["path"] for file in (*files, new_manifest))
     _carry_out(storage, planned)
 
 
@@ -62,7 +64,9 @@ def _carry_out(storage: Storage, planned: Journal) -> None:
                 for file in (*arriving, planned.manifest)
             )
             journal.write(storage, planned)
+            storage.sync([journal.NAME])
             storage.remove([manifest.NAME])
+            storage.sync_names([manifest.NAME])
             storage.remove({file["path"] for file in arriving}.intersection(planned.indexes))
             for marker in planned.markers:
                 storage.write(marker, _MARKER_TEXT)
@@ -70,5 +74,7 @@ def _carry_out(storage: Storage, planned: Journal) -> None:
             for move in moves:
                 move()
             storage.remove(planned.markers)
+            storage.sync_names(planned.paths)
             move_manifest()
+            storage.sync_names([manifest.NAME])
     storage.remove([journal.NAME])

@@ -130,7 +130,7 @@ class Writer:
 
     def _start(self, schema: pa.Schema) -> Packer:
         size = None if self._merges else self._shard_size
-        packer = Packer(schema, self.format, self._options, self._storage.folder, size)
+        packer = Packer(schema, self.format, self._options, self._storage.folder, size, syncs=not is_s3(self.path))
         if self._earlier and self._other_splits():
             same_format = self._earlier.notes["formats"] == {self.format: self._options}
             if not same_format or not schemas.from_json(self._earlier.notes["schema"]).equals(packer.schema):

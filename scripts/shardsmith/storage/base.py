@@ -61,6 +61,14 @@ class Storage(ABC):
         """Do the slow part of a move, and yield the function that makes `file` appear. `source` may stay."""
 
     @abstractmethod
+    def sync(self, paths: Iterable[str]) -> None:
+        """Return when these files would outlast a power loss, with their names."""
+
+    @abstractmethod
+    def sync_names(self, paths: Iterable[str]) -> None:
+        """The same for the renaming or the removal of files."""
+
+    @abstractmethod
     def require_within(self, paths: Iterable[str]) -> None:
         """Refuse paths at which writing or deleting would change something outside the data set."""
 

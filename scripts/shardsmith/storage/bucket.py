@@ -109,6 +109,12 @@ class Bucket(Storage):
         if mark := self._distrusted.pop(fingerprint(path), None):
             mark.unlink(missing_ok=True)
 
+    def sync(self, paths: Iterable[str]) -> None:
+        """An object is durable once the server has answered."""
+
+    def sync_names(self, paths: Iterable[str]) -> None:
+        """A copy or a deletion is durable once the server has answered."""
+
     def require_within(self, paths: Iterable[str]) -> None:
         """S3 has no links."""
 

@@ -117,6 +117,7 @@ class Copies:
             digest.update(chunk)
             file.write(chunk)
         file.flush()
+        os.fsync(file.fileno())  # A copy is later known by its name and size alone, also after a power loss.
         return _PREFIX + digest.hexdigest()
 
     def _make_room(self, remove: Callable[[Path], bool]) -> None:

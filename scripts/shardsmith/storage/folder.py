@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from shardsmith.core import cleanup
+from shardsmith.core import cleanup, syncing
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import (
     WORK,
@@ -73,6 +73,7 @@ class Folder(Storage):
         else:
             with whole(target, self.folder) as copy:
                 shutil.copyfile(draft, copy)
+        syncing.start(target)
 
     @contextmanager
     def moving(self, source: str, file: StoredFile) -> Iterator[Callable[[], None]]:
@@ -86,8 +87,6 @@ class Folder(Storage):
         def put_in_place() -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             near.replace(target)
-            if not is_near:
-                original.unlink()
 
         # Freeing a large file takes long. While the earlier one has a second name, that is put off.
         second_name = scratch_path(self.folder)
@@ -96,11 +95,26 @@ class Folder(Storage):
         try:
             if not is_near:
                 shutil.copy2(original, near)
+                syncing.wait([near])
             yield put_in_place
         finally:
             second_name.unlink(missing_ok=True)
             if not is_near:
                 near.unlink(missing_ok=True)
+
+    def sync(self, paths: Iterable[str]) -> None:
+        paths = list(paths)
+        # The output and the folders above it may be new too.
+        syncing.wait(
+            [*(self.folder / path for path in paths), *self._folders_of(paths), *self.folder.resolve().parents]
+        )
+
+    def sync_names(self, paths: Iterable[str]) -> None:
+        syncing.wait(self._folders_of(paths))
+
+    def _folders_of(self, paths: Iterable[str]) -> set[Path]:
+        nearest = map(Path, set(map(os.path.dirname, paths)))
+        return {self.folder / folder for own in nearest for folder in (own, *own.parents)}
 
     def require_within(self, paths: Iterable[str]) -> None:
         for path in {os.path.dirname(path): path for path in paths}.values():
