@@ -83,6 +83,21 @@ def test_a_bit_flips_in_the_cache(copy, finished):
     assert contents(copy) == contents(finished / "results")
 
 
+def test_files_behind_a_listing_are_remade_without_snakemakes_records(tmp_path):
+    prepare(tmp_path, tokenizer="none", formats=["mds"], shuffle=True, dedup=True)
+    run(tmp_path)
+    output = tmp_path / "results"
+    expected = contents(output)
+    damaged = [min(output.glob(f".shardsmith/cache/{step}/*.arrow")) for step in ("shuffle", "dedup")]
+    for path in damaged:
+        flip(path)
+    min(output.glob("train/mds/*.mds")).unlink()
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert "was damaged in the cache" in run(tmp_path, ok=False).last_line and not any(map(Path.exists, damaged))
+    run(tmp_path)
+    assert contents(output) == expected
+
+
 def test_a_shard_changes_before_it_is_published(copy, finished, monkeypatch):
     monkeypatch.chdir(finished)
     plan = Plan(validate({**read(finished / "mine.yaml"), "output": str(copy)}))

@@ -1,6 +1,7 @@
 """Stamps, by which a receipt tells that its files are still as they were written. Cheap to import."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,8 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.dataset import journal, waiting
 from shardsmith.storage.base import Storage
 from shardsmith.storage.receipts import Shard, StoredFile
+
+_READ_AT_ONCE = 4
 
 Stamps = dict[str, list[Any] | None]
 """Plain JSON. By a file's path in the data set: its size, its time or ETag, and for a shard its SHA-256."""
@@ -32,6 +35,16 @@ def require_as_packed(storage: Storage, shards: Iterable[Shard], stamps: Stamps)
             raise ShardsmithError(
                 f"{storage.name(file['path'])}: was changed or removed during the run. Run again to have it rebuilt."
             )
+
+
+def discard_damaged(storage: Storage, shards: Iterable[Shard]) -> list[str]:
+    """Read those files that are still waiting, remove the damaged ones, and return their names."""
+    files = [file for shard in shards for file in shard["files"] if waiting.is_waiting(storage, file)]
+    with ThreadPoolExecutor(_READ_AT_ONCE) as threads:
+        are_sound = list(threads.map(storage.holds, map(waiting.copy_of, files)))
+    damaged = [file for file, is_sound in zip(files, are_sound, strict=True) if not is_sound]
+    storage.remove(waiting.copy_of(file)["path"] for file in damaged)
+    return [storage.name(file["path"]) for file in damaged]
 
 
 class Checker:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
-from shardsmith.core import notices
+from shardsmith.core import notices, once
 from shardsmith.core.errors import without_traceback
 from shardsmith.core.lock import exclusive
 from shardsmith.orchestration.display import Display, JobStatus, Run
@@ -84,6 +84,7 @@ class Session:
             if self.run.plan:
                 slips.mark_output(self.run.plan)
         notices.clear(self.run.output)
+        once.begin_run()
         self.run.has_started = True
         self.display.start(self.run)
 

@@ -20,8 +20,13 @@ from shardsmith.dataset.stamps import Checker, Stamps
 from shardsmith.pipeline.rules import RECEIPTS, STEPS
 from shardsmith.storage.locations import at
 
+VERSION = 2
+"""Raise it when all jobs leave other files than before, so that no older cache is used."""
+DIGESTS = "digests"
+"""The folder of the records of checksums, one for each job or task."""
 FOLDERS = (
     *STEPS,
+    DIGESTS,
     RECEIPTS,
     "costs",
     "drops",
@@ -136,6 +141,10 @@ class Cache:
         for folder in FOLDERS:
             found += cleanup.listed(self.root / folder, cleanup.BY_ID) + cleanup.listed(self.root / folder, DRAFT)
         cleanup.remove(path for path in found if path.name.split(".")[0] not in live)
+
+
+def job_id(step: str, spec: object) -> str:
+    return serial.fingerprint(VERSION, step, STEPS[step].version, spec)
 
 
 def without_attempt(id: str) -> str:

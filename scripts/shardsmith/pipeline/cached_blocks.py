@@ -4,28 +4,22 @@ Where a run writes plain npz, the ids go into an npz shard beside that file inst
 link to it, so the ids are written only once.
 """
 
-import hashlib
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
-import xxhash
 
 from shardsmith.core import arrays
 from shardsmith.core.column_names import IDS, TOKENS
-from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import move, sha256_of, stamp_of
+from shardsmith.core.files import move
 from shardsmith.pipeline.context import JobContext
-from shardsmith.pipeline.tasks import Result, Written, blocks_file
+from shardsmith.pipeline.tasks import Written, blocks_file
 from shardsmith.storage.receipts import Shard, StoredFile
 
 _IDS = IDS + TOKENS
 _SHARD_SUFFIXES = ".npz", ".npy"
-_FRESH_SECONDS = 600
 
 
 def write(blocks: Iterable[pa.RecordBatch], schema: pa.Schema, stem: str, job: JobContext, as_npz: bool) -> Written:
@@ -37,7 +31,6 @@ def write(blocks: Iterable[pa.RecordBatch], schema: pa.Schema, stem: str, job: J
     ):
         for block in _ids_set_aside(blocks, schema, stem, job, written) if as_npz else blocks:
             writer.write_batch(block)
-    written.seals = {written.files[0]: _seal(job.path(written.files[0]))}
     return written
 
 
@@ -48,7 +41,8 @@ def _ids_set_aside(
     from shardsmith.dataset.packer import Packer
 
     place, type = schema.get_field_index(_IDS), schema.field(_IDS).type
-    with closing(Packer(pa.schema({TOKENS: type}), "npz", {}, job.output)) as packer:
+    is_local = job.cache.storage.location == job.output
+    with closing(Packer(pa.schema({TOKENS: type}), "npz", {}, job.output, syncs=is_local)) as packer:
         for block in blocks:
             packer.add(pa.RecordBatch.from_arrays([block[place]], schema=packer.schema))
             empty = arrays.of_lists(block[place].values[:0], np.zeros(len(block) + 1, np.int64))
@@ -62,16 +56,7 @@ def _ids_set_aside(
             written.npz = Shard(files=files, records=shard.records, tokens=shard.tokens, details={})
 
 
-def checked_schema(cache: Path, result: Result) -> pa.Schema:
-    """The files may have waited in the cache for months, so they are compared with their checksums first."""
-    written = result.written
-    for name, seal in written.seals.items():
-        if _seal(cache / name) != seal:
-            _refuse(cache / name)
-    for stored in written.npz["files"] if written.npz else ():
-        path = cache / stored["path"]
-        if not _is_fresh(path, result.receipt.cached[stored["path"]]) and sha256_of(path) != stored["sha256"]:
-            _refuse(path)
+def schema_of(cache: Path, written: Written) -> pa.Schema:
     with pa.OSFile(bytes(cache / written.files[0])) as file:
         return pa.ipc.open_file(file).schema
 
@@ -97,18 +82,3 @@ def _with_ids(
         ids = reader.documents(start, start + len(block))
         yield block.set_column(place, schema.field(place), ids.to_lists())
         start += len(block)
-
-
-def _seal(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
-
-
-def _is_fresh(path: Path, stamp: list[int]) -> bool:
-    """Whether a shard has just been written, and not touched since. Its checksum also goes into the manifest."""
-    return stamp_of(path) == stamp and abs(time.time() - path.stat().st_mtime) < _FRESH_SECONDS
-
-
-def _refuse(path: Path) -> NoReturn:
-    path.unlink(missing_ok=True)
-    raise ShardsmithError(f"{path}: was damaged in the cache, and is now removed. Run again to have it remade.")

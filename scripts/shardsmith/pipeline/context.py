@@ -11,6 +11,7 @@ from typing import Any
 from shardsmith.core import cleanup, notices, serial
 from shardsmith.core.files import WORK, move, scratch_path, whole, write_whole
 from shardsmith.pipeline.cache import Cache
+from shardsmith.pipeline.checksums import Checksums
 from shardsmith.pipeline.rules import STEPS
 
 
@@ -29,6 +30,10 @@ class JobContext:
     @cached_property
     def cache(self) -> Cache:
         return Cache(self.destination)
+
+    @cached_property
+    def checksums(self) -> Checksums:
+        return Checksums(self.cache)
 
     @property
     def output(self) -> Path:

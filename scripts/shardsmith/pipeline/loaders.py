@@ -57,7 +57,7 @@ class ReadCached(Loader):
     def schema(self, context: Context) -> pa.Schema:
         from shardsmith.pipeline import cached_blocks
 
-        return cached_blocks.checked_schema(context.cache, self.result(context))
+        return cached_blocks.schema_of(context.cache, self.result(context).written)
 
     def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
         from shardsmith.pipeline import cached_blocks, part_reader

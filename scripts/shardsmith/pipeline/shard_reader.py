@@ -1,12 +1,16 @@
 """Reads some records of a data set's shard as blocks with origins, and accounts for them."""
 
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.core import arrays, serial, types
+from shardsmith.core import arrays, once, serial, types
 from shardsmith.core.errors import InputError
+from shardsmith.core.files import sha256_of
+from shardsmith.dataset import index, manifest
 from shardsmith.dataset.reader import Dataset
 from shardsmith.formats.base import Span
 from shardsmith.pipeline.part_reader import numbered, with_origin
@@ -14,6 +18,7 @@ from shardsmith.pipeline.specs import ShardRange
 from shardsmith.sources.origins import Origins
 from shardsmith.stages.context import Context
 from shardsmith.stages.metrics import PartInfo
+from shardsmith.storage.base import Damaged
 
 
 def _key(part: ShardRange) -> str:
@@ -32,6 +37,7 @@ def read(part: ShardRange, context: Context) -> Iterator[pa.RecordBatch]:
     places = {(row["sha256"], row["first_record"]): number for number, row in enumerate(data.shards.rows)}
     if (shard := places.get((part.sha256, part.first_record))) is None:
         raise InputError(part.location, "was written again during the run", "Run again")
+    _require_sound(data, shard, context)
     first, zero, count = part.first_record + part.start, np.zeros(1, np.int64), 0
     context.metrics.part = info = PartInfo(serial.fingerprint(part), continues=False)
     context.locate = lambda origin: (name, f"record {first + origin}")
@@ -60,6 +66,28 @@ def first_records(part: ShardRange, count: int) -> Iterator[pa.RecordBatch]:
                 count -= span.records
             if count <= 0:
                 return
+
+
+def _require_sound(data: Dataset, shard: int, context: Context) -> None:
+    """Its bytes are about to get new checksums. Of the parts that share a shard, only the first reads it for this."""
+    storage = data.shards.storage
+    files = index.files_of(data.shards.rows[shard])
+    if not data.shards.are_downloaded:  # The run may take its tokenizer from there, too.
+        tokenizer = manifest.tokenizer_files(data.manifest)
+        files += (
+            own for own in data.manifest.get("files", []) if own["path"] in tokenizer and storage.stamp(own["path"])
+        )
+    for file in files:
+        with storage.on_disk(file) as path:
+            if not once.passes(context.output, f"{path} {file['sha256']}", partial(_matches, path, file["sha256"])):
+                if data.shards.are_downloaded:
+                    path.unlink(missing_ok=True)
+                    raise InputError(str(path), "was a damaged download, and is now removed", "Run again")
+                raise Damaged(storage.name(file["path"]), "does not match its checksum")
+
+
+def _matches(path: Path, sha256: str) -> bool:
+    return sha256_of(path) == sha256
 
 
 def _block(span: Span, schema: pa.Schema) -> pa.RecordBatch:

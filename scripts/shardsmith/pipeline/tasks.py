@@ -83,8 +83,6 @@ class Flow:
 class Written:
     files: list[str] = field(default_factory=list)
     """In the cache."""
-    seals: dict[str, str] = field(default_factory=dict)
-    """The checksums of the files of cached blocks."""
     npz: Shard | None = None
     """The shard in the cache that holds the ids of cached blocks, if there is one."""
     shards: list[Shard] = field(default_factory=list)

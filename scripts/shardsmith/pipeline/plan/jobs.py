@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from shardsmith.core import serial
-from shardsmith.pipeline.cache import Cache, without_attempt
+from shardsmith.pipeline.cache import Cache, job_id, without_attempt
 from shardsmith.pipeline.plan.batches import Load, Scheduling, batches
 from shardsmith.pipeline.rules import STEPS
 from shardsmith.pipeline.specs import Listing, RunTasks
@@ -110,7 +110,7 @@ class Jobs:
         return list(self._receipts)
 
     def id_of(self, step: str, spec: Any) -> str:
-        id = serial.fingerprint(step, STEPS[step].version, spec)
+        id = job_id(step, spec)
         return self.cache.with_attempt(id) if STEPS[step].has_receipt else id
 
     def listing(self, items: list[Any], inputs: Iterable[str] = ()) -> str:

@@ -12,7 +12,12 @@ from shardsmith.storage import outages
 
 
 def run(job: JobContext, spec: object) -> None:
-    import_module(f"{__name__}.{STEPS[job.step].module}").run(job, spec)
+    step = STEPS[job.step]
+    if step.module != "tasks":  # Of those, only the ones that have to run are checked.
+        job.checksums.require_inputs_of(spec)
+    import_module(f"{__name__}.{step.module}").run(job, spec)
+    if not step.has_receipt:
+        job.checksums.record(list(map(job.file, step.outputs)))
 
 
 def main(text: bytes) -> int:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from shardsmith import __version__
 from shardsmith.core import schemas
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import scratch_path, write_whole
 from shardsmith.dataset import index, manifest, origin, provenance, stamps
 from shardsmith.dataset.accounts import PackedPart, Size
@@ -56,9 +57,8 @@ def run(job: JobContext, spec: specs.Publish) -> None:
     }
     about, extras = _description(job, spec, accounts)
     storage.survey()
-    for names in *(share.shards for share in spec.shares), *spec.merged.values():
-        for packed in map(result, names.values()):
-            stamps.require_as_packed(storage, packed.written.shards, packed.receipt.stamps)
+    names = [name for own in (*(share.shards for share in spec.shares), *spec.merged.values()) for name in own.values()]
+    _require_sound(job, {name: result(name) for name in names})
     content = publish(
         storage,
         parts,
@@ -81,6 +81,20 @@ def run(job: JobContext, spec: specs.Publish) -> None:
     job.cache.prune({*spec.jobs, *spec.tasks}, keeps_results=spec.is_trial)
     written = [manifest.NAME, index.NAME, PAGE, *(file["path"] for file in content["files"])]
     job.save(job.file(), Receipt(stamps=stamps.of_published(storage, written), publishes=True))
+
+
+def _require_sound(job: JobContext, packed: dict[str, Result]) -> None:
+    """The shards that an earlier run left waiting were never synced, so a power loss may have torn them."""
+    storage = job.cache.storage
+    earlier = (own for name, own in packed.items() if not job.checksums.is_from_this_run(name))
+    if damaged := stamps.discard_damaged(storage, (shard for own in earlier for shard in own.written.shards)):
+        job.checksums.discard_damage()
+        raise ShardsmithError(
+            f"{damaged[0]}: was damaged while it waited to be published, and is now removed. "
+            "Run again to have it rebuilt."
+        )
+    for own in packed.values():
+        stamps.require_as_packed(storage, own.written.shards, own.receipt.stamps)
 
 
 def _description(

@@ -4,8 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from shardsmith.core import serial
 from shardsmith.core.errors import MEMORY_CURE, InputError, TransientError
 from shardsmith.dataset import stamps
+from shardsmith.pipeline import checksums
 from shardsmith.pipeline.cache import Receipt
 from shardsmith.pipeline.context import JobContext
 from shardsmith.pipeline.specs import RunTasks
@@ -22,6 +24,7 @@ def run(job: JobContext, spec: RunTasks) -> None:
     receipt, shared, failure = Receipt(tasks=list(spec.tasks)), dict[str, Any](), None
     for stem, task in stems.items():
         if (result := _earlier_result(job, stem)) is None:
+            job.checksums.require_inputs_of(task)
             try:
                 result = _run_task(job, stem, task, shared)
             except InputError as error:
@@ -29,8 +32,8 @@ def run(job: JobContext, spec: RunTasks) -> None:
                     raise
                 job.fail(str(failure := error))
                 continue
-            job.save(result_file(stem), result)
-        receipt.cached |= result.receipt.cached | job.cache.stamps([result_file(stem)])
+            _save(job, stem, result)
+        receipt.cached |= result.receipt.cached | job.cache.stamps([result_file(stem), checksums.record_file(stem)])
         receipt.stamps |= result.receipt.stamps
     if failure:
         raise failure
@@ -39,10 +42,21 @@ def run(job: JobContext, spec: RunTasks) -> None:
 
 def _earlier_result(job: JobContext, stem: str) -> Result | None:
     with suppress(FileNotFoundError, ValueError):
-        result: Result = job.load(result_file(stem))
-        if job.cache.holds(result.receipt):
-            return result
+        if job.checksums.is_sound(result_file(stem)):
+            result: Result = job.load(result_file(stem))
+            if job.cache.holds(result.receipt):
+                return result
     return None
+
+
+def _save(job: JobContext, stem: str, result: Result) -> None:
+    """The result stands only as long as the notes that it names do, also those of the tasks before it."""
+    notes, written = checksums.notes_in(serial.dumps(result.metrics)), result.written
+    result.receipt.cached |= job.cache.stamps(notes)
+    job.save(result_file(stem), result)
+    own = [name for name in notes if checksums.record_file(name) == checksums.record_file(stem)]
+    hashed = {file["path"]: file["sha256"] for file in written.npz["files"]} if written.npz else None
+    job.checksums.record([result_file(stem), *written.files, *own], hashed)
 
 
 def _run_task(job: JobContext, stem: str, task: Task, shared: dict[str, Any]) -> Result:
