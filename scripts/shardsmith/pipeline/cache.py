@@ -29,6 +29,7 @@ FOLDERS = (
     DIGESTS,
     RECEIPTS,
     "costs",
+    "dependencies",
     "drops",
     "lines",
     "origins",

@@ -4,8 +4,8 @@ import hashlib
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.core import arrays, blocks, schemas
+from shardsmith.core import arrays, blocks, schemas, serial
 from shardsmith.core.column_names import ORIGIN
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.sources import columns
+from shardsmith.stages import dependencies
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
+from shardsmith.stages.dependencies import Recorder
 
 _ONLY_FILTER = "A transform may drop records and change them, but not add any"
 _LOST_ORIGINS = (
@@ -35,17 +37,27 @@ class Transform(Stage):
     """Of the file."""
     columns: str
     """The schema of what it returned when it was probed, from `schemas.encode`. All its blocks are cast to that."""
+    revision: str = ""
+    """Changes when a file that it imports or reads does."""
 
     @classmethod
     def probed(cls, name: str, sample: pa.RecordBatch, file: str) -> "Transform":
         """`name` is like tidy.py:clean, and `sample` has a few records of the input `file`."""
         path, _, function = name.rpartition(":")
         draft = cls(path, function, hashlib.sha256(_source(path)).hexdigest(), "")
-        result = draft._call(draft._load(), sample, file)
+        result = draft._call(draft._load(None), sample, file, None)
         plain = [(own, columns.plain_type(result[own].type)) for own in blocks.visible(result.schema)]
         if not plain:  # as when a batch is built from an empty list of rows
             plain = [(own, sample[own].type) for own in blocks.visible(sample.schema)]
         return cls(path, function, draft.sha256, schemas.encode(pa.schema(plain)))
+
+    def up_to_date(self, cache: Path) -> "Transform":
+        """Return the stage with the revision under which cached results may be used."""
+        return replace(self, revision=dependencies.revision(self._fingerprint, cache))
+
+    @property
+    def _fingerprint(self) -> str:
+        return serial.fingerprint(replace(self, revision=""))
 
     @property
     def name(self) -> str:
@@ -55,11 +67,12 @@ class Transform(Stage):
         return pa.schema([*schemas.decode(self.columns), *map(given.field, blocks.hidden(given))])
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
-        function, lost_origins = self._load(), False
+        recorder: Recorder | None = context.shared.setdefault("recorder", Recorder()) if context.name else None
+        function, lost_origins = self._load(recorder), False
         for block in filter(len, given):
             before = blocks.origins(block)
             file = " to ".join(dict.fromkeys(context.locate(int(origin))[0] for origin in before[[0, -1]]))
-            result = self._call(function, block, file)
+            result = self._call(function, block, file, recorder)
             if len(result) > len(block):
                 raise self._error(file, f"returned {len(result):,} records for {len(block):,}", _ONLY_FILTER)
             if ORIGIN in result.schema.names or len(result) in (0, len(block)):
@@ -73,6 +86,10 @@ class Transform(Stage):
                 yield pa.record_batch(
                     [*self._conformed(result, file), *ours.columns], schema=self.schema(block.schema, context)
                 )
+        if recorder:
+            record = recorder.record(self._fingerprint, self.revision, context.output)
+            if record.states or record.written or record.revision:
+                context.save(dependencies.FOLDER, serial.dumps(record).encode())
         if lost_origins and context.metrics.part:
             context.metrics.part.origins_file = None
             context.say(_LOST_ORIGINS)
@@ -106,7 +123,7 @@ class Transform(Stage):
             except pa.ArrowException as error:
                 raise self._error(file, f"{problem} ({error})", cure) from None
 
-    def _load(self) -> Callable[[pa.RecordBatch], Any]:
+    def _load(self, recorder: Recorder | None) -> Callable[[pa.RecordBatch], Any]:
         """Runs the file as a module. Like a script, it can import the modules that lie beside it."""
         source, path = _source(self.file), Path(self.file).expanduser().absolute()
         if hashlib.sha256(source).hexdigest() != self.sha256:
@@ -115,16 +132,20 @@ class Transform(Stage):
         module.__file__, sys.modules[module.__name__] = str(path), module
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))
-        with self._users_code("could not be loaded"):
+        with self._users_code("could not be loaded", recorder):
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        if recorder:
+            recorder.add_named_files(module)
         if not callable(function := getattr(module, self.function, None)):
             own = [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
             problem = f"has no function `{self.function}`; it defines {', '.join(own) or 'none'}"
             raise InputError(self.file, problem, "Name one after the colon in `transform`")
         return function  # type: ignore[no-any-return]
 
-    def _call(self, function: Callable[[pa.RecordBatch], Any], block: pa.RecordBatch, file: str) -> pa.RecordBatch:
-        with self._users_code(f"failed on records of {file}"):
+    def _call(
+        self, function: Callable[[pa.RecordBatch], Any], block: pa.RecordBatch, file: str, recorder: Recorder | None
+    ) -> pa.RecordBatch:
+        with self._users_code(f"failed on records of {file}", recorder):
             result = function(block.select([*blocks.visible(block.schema), ORIGIN]))
         if isinstance(result, pa.Table):
             result = pa.record_batch([column.combine_chunks() for column in result.columns], schema=result.schema)
@@ -135,10 +156,11 @@ class Transform(Stage):
         return result
 
     @contextmanager
-    def _users_code(self, what: str) -> Iterator[None]:
+    def _users_code(self, what: str, recorder: Recorder | None) -> Iterator[None]:
         """The traceback starts at the user's own frame."""
         try:
-            yield
+            with recorder.watching() if recorder else nullcontext():
+                yield
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:

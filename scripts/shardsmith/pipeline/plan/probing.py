@@ -1,6 +1,8 @@
 """Looks at the start of each source, so that a wrong field, expression or format is an error before any job."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -25,11 +27,12 @@ from shardsmith.stages.project import Project
 from shardsmith.stages.record_texts import RemoveColumns
 from shardsmith.stages.rows import Rows
 from shardsmith.stages.token_lists import TokenLists, lengths
+from shardsmith.stages.transform import Transform
 
 NO_FIELDS = Project({}, schemas.encode(pa.schema([])))
 
 
-def probe(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], Finishing]:
+def probe(config: Config, sets: list[FileSet], cache: Path) -> tuple[dict[str, Preparation], Finishing]:
     """The preparation of each source, by its name. The first source of the train split decides the types."""
     probes: dict[str, SourceProbe] = {}
     for files in sorted(sets, key=lambda files: files.split != "train"):  # test splits often lack labels
@@ -46,7 +49,15 @@ def probe(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], 
     schema = through([*finishing.dropping, *finishing.shaping], schema)
     for name in config.formats:
         formats.check(name, blocks.subschema(schema, blocks.visible(schema)), config.options_of(name))
-    return dict(zip(probes, preparations, strict=True)), finishing
+    return dict(zip(probes, _up_to_date(preparations, cache), strict=True)), finishing
+
+
+def _up_to_date(preparations: list[Preparation], cache: Path) -> Iterator[Preparation]:
+    """Give each transform the revision that tells whether the files which it depends on have changed."""
+    transforms = {stage for own in preparations for stage in own.first if isinstance(stage, Transform)}
+    revised: dict[Stage, Stage] = {stage: stage.up_to_date(cache) for stage in transforms}
+    for own in preparations:
+        yield replace(own, first=[revised[stage] if isinstance(stage, Transform) else stage for stage in own.first])
 
 
 def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Preparation], pa.Schema, Finishing]:

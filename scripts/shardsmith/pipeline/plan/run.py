@@ -42,7 +42,7 @@ class Plan:
         self.cache.refuse_foreign()
         sets = list(file_sets(config, self.output))
         self._model = ModelPlan(config, {files.split for files in sets}) if config.tokenizes else None
-        self.preparations, self.finishing = _stages(config, sets)
+        self.preparations, self.finishing = _stages(config, sets, self.cache.root)
         self.sets = [replace(files, reading=self.preparations[files.source].reading) for files in sets]
         self.portions = mixing.portions(config, sets)
         self._data_sets = {own.source: own for own in sets if own.data_set}
@@ -190,7 +190,7 @@ def _overlap(config: Config, output: Path) -> "OverlapPlan | None":
     return OverlapPlan(config, output)
 
 
-def _stages(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation], Finishing]:
+def _stages(config: Config, sets: list[FileSet], cache: Path) -> tuple[dict[str, Preparation], Finishing]:
     """The usual run, from a field of text to one column of ids, needs no look at the records and so no Arrow."""
     others = config.keep, config.max_length, config.tunes, config.decontaminate, isinstance(config.dedup, Near)
     is_usual = config.tokenizes and len(config.columns or ()) < 2 and not any(others)
@@ -201,4 +201,4 @@ def _stages(config: Config, sets: list[FileSet]) -> tuple[dict[str, Preparation]
         return {own.source: Preparation(own.reading) for own in sets}, finishing_of_tokens(config)
     from shardsmith.pipeline.plan.probing import probe
 
-    return probe(config, sets)
+    return probe(config, sets, cache)
