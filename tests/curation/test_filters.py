@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 from curation_cases import as_records, dropped, prose
-from stage_runs import build, failure, put, records, refusal, texts, totals
+from stage_runs import build, failure, lines, put, records, refusal, texts, totals
 
 import runs
 from shardsmith.core.ragged import Ragged
@@ -82,6 +82,27 @@ def test_language(model):
     assert "Did you mean `de`?" in refusal(tokenizer=model, filters=[{"language": {"keep": ["DE"]}}])
     build(tokenizer=model, filters=[{"language": {"keep": ["en", "de"]}}])
     assert texts() == [german, english] and totals()[2] == {"language:keep": 1}
+
+
+def test_language_keeps_short_plain_texts():
+    english = [
+        "The ferry leaves at nine and returns before dusk.",
+        "Please send me a copy of the report by Monday.",
+        "President signs new budget bill on Friday.",
+        "Police said a man was seen near a local bank.",
+        "I do not know if I can come to dinner tonight.",
+        "Prices rose again in March, officials said.",
+    ]
+    others = [
+        "Die Fähre legt um neun Uhr ab und kehrt zurück.",
+        "De veerboot vertrekt om negen uur uit de haven.",
+        "Le bac part à neuf heures et revient le soir.",
+        "El barco sale a las nueve y vuelve por la tarde.",
+        "x7 0f3a-99 qz 4471.2 kk",
+    ]
+    put("data/a.jsonl", as_records(english + others))
+    build(tokenizer="none", filters=[{"language": {"keep": ["en"]}}])
+    assert lines() == [[number + 1] for number in range(len(english))]
 
 
 def test_the_run_says_when_most_of_a_source_is_dropped(model, capsys):

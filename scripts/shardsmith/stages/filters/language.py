@@ -17,6 +17,11 @@ from shardsmith.stages.filters.texts import texts_of
 
 EXCERPTS, EXCERPT_BYTES = 8, 200
 """A longer document is judged by this many excerpts, evenly spaced."""
+SHARPNESS = 3
+"""py3langid's probabilities are raised to this power, and scaled to add up to 1 again.
+
+As they come, they are far lower than the share of right guesses on short texts, where many languages get a little each.
+"""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Language(Stage):
     column: str
     keep: list[str]
     min_score: float | None
+
+    VERSION = 2
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         known = sorted(_model().labels)
@@ -44,7 +51,7 @@ class Language(Stage):
 
     def _kept(self, block: pa.RecordBatch, context: Context) -> pa.RecordBatch:
         texts = texts_of(block, self.column)
-        codes, scores = zip(*(identify(texts[row].data) for row in range(len(block))), strict=True)
+        codes, scores = zip(*(identify(texts[row].data, self.keep) for row in range(len(block))), strict=True)
         is_other = ~np.isin(codes, self.keep)
         is_unsure = ~is_other & (np.array(scores) < (self.min_score or 0))
         for mask, key in (is_other, "keep"), (is_unsure, "min_score"):
@@ -52,10 +59,15 @@ class Language(Stage):
         return blocks.where(block, ~(is_other | is_unsure))
 
 
-def identify(text: memoryview) -> tuple[str, float]:
-    """The likeliest language of a UTF-8 text, and its probability. The library takes one text at a time."""
-    code, score = _model().classify(excerpts(text))
-    return code, score
+def identify(text: memoryview, keep: list[str]) -> tuple[str, float]:
+    """The likeliest language of a UTF-8 text, and its probability or, if it is kept, that of all kept ones.
+
+    The library takes one text at a time.
+    """
+    codes, probabilities = zip(*_model().rank(excerpts(text)), strict=True)
+    scores = np.array(probabilities) ** SHARPNESS
+    places = list(map(codes.index, set(keep))) if codes[0] in keep else [0]
+    return codes[0], float(scores[sorted(places)].sum() / scores.sum())
 
 
 def excerpts(text: memoryview) -> str:
