@@ -183,7 +183,7 @@ def sign(corpus: Path, rensa_folder: str | None) -> dict[str, float]:
     rensa: Any = __import__("rensa") if rensa_folder else None
     start = time.perf_counter()
     for block in () if rensa else blocks:
-        _minhash.signatures(*words.of_texts(block))
+        _minhash.signatures(*words.of_texts(block)[:2])
     for text in texts if rensa else ():
         split, sketch = text.lower().split(), rensa.RMinHash(128, 0)
         sketch.update(list(map(" ".join, zip(*(split[first:] for first in range(5)), strict=False))))

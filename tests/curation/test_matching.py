@@ -1,13 +1,15 @@
 """`dedup: near` and `decontaminate`."""
 
 import json
+import tracemalloc
+import unicodedata
 from pathlib import Path
 from random import Random
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from curation_cases import as_records, changed, dropped, prose
+from curation_cases import as_records, changed, dropped, prose, vocabulary
 from stage_runs import build, failure, lines, put, records, refusal, texts, totals
 
 import runs
@@ -19,7 +21,7 @@ RESULTS = Path("results")
 def test_near_copies_across_sources_and_parts(model, tmp_path):
     originals = [prose(seed) for seed in range(40)]
     copies = [changed(originals[7], [50]), originals[30].upper().replace(".", " !"), originals[3]]
-    halves = [originals[1][:600] + prose(99, 6), "Short one", "short, one!", "Short two", "?!", "…"]
+    halves = [originals[1][:600] + prose(99, 6), "Short one", "short, one.", "Short two", "?!", "…"]
     put("a.jsonl", as_records(originals))
     put("b.jsonl", as_records(copies + halves))
     build(input=["a.jsonl", "b.jsonl"], tokenizer=model, dedup="near", shard_size="12KB")
@@ -144,7 +146,8 @@ def test_a_test_set_that_would_find_nothing_is_an_error(model):
 def screened(planted, items, text="text", **config):
     """The numbers of the planted texts that are found, each within a document of its own."""
     put(
-        "data/a.jsonl", as_records([*(f"{prose(n, 1)} {own} {prose(n + 50, 1)}" for n, own in enumerate(planted)), "."])
+        "data/a.jsonl",
+        as_records([*(f"{prose(n + 900, 1)} {own} {prose(n + 950, 1)}" for n, own in enumerate(planted)), "."]),
     )
     if isinstance(items, list):
         put("quiz.jsonl", items)
@@ -184,9 +187,132 @@ def test_a_test_set_with_choices(choices, suffix):
     assert screened(planted, {"path": f"quiz.{suffix}", "text": "{question} {choices}"}) == [0, 1]
 
 
+def chat(question, answer, **more):
+    return {"messages": [{"role": "user", "content": question}, {"role": "assistant", "content": answer, **more}]}
+
+
+def build_chats(model, chats, **config):
+    put("data/a.jsonl", chats)
+    turn = "{{ m.role }}: {{ m.content }}{{ m.reasoning_content }}{{ m.tool_calls }}\n"
+    Path("chat.jinja").write_text("{% for m in messages %}" + turn + "{% endfor %}")
+    build(tokenizer=model, chat={"template": "chat.jinja", "train_on": "all"}, **config)
+
+
+def test_a_test_set_of_conversations(model):
+    put("quiz.jsonl", [chat(words(1, 5), words(2, 5)), chat(words(3, 9), words(4, 20))])
+    chats = [chat(words(1, 5), words(2, 5)), chat(words(3, 9), "Another answer."), chat(words(1, 5), words(5, 9))]
+    build_chats(model, chats, decontaminate="quiz.jsonl")
+    assert lines() == [[3]]
+    assert screened([words(4, 13), words(3, 9), words(1, 5)], {"path": "quiz.jsonl", "text": "messages"}) == [0, 1]
+
+
 @pytest.mark.parametrize("text", ["question", "{question} {answer}"])
 def test_an_item_that_cannot_be_read_is_never_skipped(text):
     put("data/a.jsonl", as_records([prose(0)]))
     Path("quiz.jsonl").write_text(json.dumps({"question": prose(1), "answer": ""}) + '\n{"question": "broken\n')
     error = failure(tokenizer="none", on_error="skip", decontaminate={"path": "quiz.jsonl", "text": text})
     assert "quiz.jsonl, line 2: broken JSON" in error and "on_error" not in error
+
+
+@pytest.mark.parametrize("text", ["question", "{question} {answer}"])
+def test_an_empty_item_is_counted_and_a_blank_line_is_none(text, capsys):
+    items = [{"question": question, "answer": None} for question in (prose(1), None, " ", prose(2), prose(3))]
+    assert screened([prose(2)], items, text) == [0]
+    assert "The test set quiz has 2 empty items" in capsys.readouterr().err
+    Path("lines.txt").write_text(f"{words(1, 20)}\n\n{words(2, 20)}\n")
+    assert screened([prose(2)], {"path": "lines.txt", "documents": "line"}) == [0]
+    assert "empty" not in capsys.readouterr().err
+
+
+def questions(before, count, seed):
+    return as_records(f"{before} {words(seed + n, 9)}" for n in range(count))
+
+
+def test_a_passage_with_many_questions_is_found_and_an_instruction_is_not():
+    instruction, first, second, lone = words(1, 60), words(2, 45), words(3, 140), words(4, 110)
+    topic = words(5, 25)
+    items = questions(f"{instruction} {first}", 15, 100) + questions(f"{instruction} {second}", 30, 200)
+    items += questions(f"{instruction} {topic}", 12, 300)
+    assert screened([first, second[200:400], instruction, topic, f"{instruction} {first[:20]}"], items) == [0, 1]
+    assert screened([lone], questions(lone, 12, 100)) == [0]
+    assert screened([lone], questions(lone, 40, 100)) == []
+
+
+def test_an_item_of_common_phrases_is_found_whole():
+    first, second, third = ([words(100 * slot + n, 14) for n in range(4)] for slot in range(3))
+    items = [f"{a} {b} {c}" for a in first for b in second for c in third] * 2
+    items = [f"{item} {words(500 + n, 14)}" for item in items for n in range(3)]
+    assert screened([items[7], f"{first[0]} {second[0]}", words(500, 14)], as_records(items)) == [0]
+
+
+def test_a_short_item_matches_only_a_whole_document():
+    put("data/a.jsonl", as_records(["Who wrote Emma", "Who wrote Emma? Austen did.", "Who wrote"]))
+    put("quiz.jsonl", as_records(["Who wrote Emma?", prose(0)]))
+    build(tokenizer="none", decontaminate="quiz.jsonl")
+    assert lines() == [[2], [3]]
+    put("quiz.jsonl", as_records(["Who wrote Emma?", "And Ulysses?", prose(0)]))
+    assert "3 items, and only 1 with 8 words" in failure(tokenizer="none", decontaminate="quiz.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("item", "phrase", "sentence"),
+    [
+        (
+            "アプリケーションプログラミングインターフェースを使って、渡し船の時刻表を毎朝取り寄せるには、どの関数を呼べばよいですか。",
+            23,
+            48,
+        ),
+        ("如果渡船每天早上九点离开港口，并且在黄昏之前返回，那么它一天最多能够往返几次？", 15, 28),
+        ("ถ้าเรือข้ามฟากออกจากท่าเวลาเก้าโมงเช้าและกลับมาก่อนพลบค่ำ เรือจะวิ่งไปกลับได้มากที่สุดวันละกี่เที่ยว", 30, 80),
+    ],
+    ids=["Japanese", "Chinese", "Thai"],
+)
+def test_a_match_in_a_script_without_spaces_is_as_long_as_13_words(item, phrase, sentence):
+    assert screened([item[:phrase], item[:sentence], item[-sentence:]], as_records([item])) == [1, 2]
+    short = item[: sentence * 3 // 4]
+    assert screened([item[: phrase * 2 // 3], short], as_records([short])) == [1]
+
+
+def test_an_item_of_several_lines_in_reasoning_or_in_a_tool_call(model):
+    item = "The ferry leaves at nine\r\nand returns before dusk,\n\tunless the café’s owner\nkeeps it in the harbour."
+
+    def call(arguments):
+        return {"tool_calls": [{"type": "function", "function": {"name": "solve", "arguments": arguments}}]}
+
+    extras = [{"reasoning_content": item}, call({"task": item}), call(json.dumps({"task": item})), call({"task": "x"})]
+    put("quiz.jsonl", as_records([item]))
+    build_chats(model, [chat("Hello", "Yes", **extra) for extra in extras], decontaminate="quiz.jsonl")
+    assert lines() == [[4]]
+
+
+def test_the_index_does_not_depend_on_the_batches(monkeypatch):
+    passage = words(1, 60)
+    given = questions(words(0, 20), 40, 100) + questions(passage, 12, 200)
+    monkeypatch.setattr("shardsmith.corpus.items.BATCH_BYTES", 700)
+    assert screened([words(0, 20), passage, given[33]["text"], words(0, 20) + " more"], given) == [1, 2]
+    assert "quiz.jsonl, line 34" in (RESULTS / "report.html").read_text()
+
+
+def test_a_large_test_set_is_indexed_in_bounded_memory():
+    """The index of these 8 MB has 13 MB, and all their n-grams at once would take ten times as much."""
+    chance = Random(0)
+    put("quiz.jsonl", as_records(" ".join(chance.choices(vocabulary(), k=100)) for _ in range(10_000)))
+    put("data/a.jsonl", as_records([prose(0)]))
+    tracemalloc.start()
+    try:
+        build(tokenizer="none", decontaminate="quiz.jsonl")
+        assert tracemalloc.get_traced_memory()[1] < 70e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_short_texts_that_differ_in_a_symbol_or_an_accent_are_no_copies():
+    line, long = words(0, 30), prose(1)
+    different = ["a < b", "a >= b", "a =< b", "a <= b", "a b <", "a = b", "a != b", "a + b * c", "a * b + c"]
+    different += [f"{line} 😀", f"{line} 😡", line, "Tôi thấy má", "Tôi thấy mã", "Tôi thấy ma", "Tối thấy ma ❤"]
+    different += [f"{long} a < b é"]
+    copies = ["A<B", f"{line.upper()}\n😀", unicodedata.normalize("NFD", "TÔI  THẤY MÁ"), "“Tối thấy ma” ❤\ufe0f"]
+    copies += [f"{long} a > b e", f"{line} 😀 more"]
+    put("data/a.jsonl", as_records(different + copies))
+    build(tokenizer="none", dedup="near")
+    assert [record["text"] for record in records()] == different

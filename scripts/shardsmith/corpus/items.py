@@ -1,8 +1,14 @@
-"""The index of the n-grams of test items, in which `overlap` looks up those of the training documents."""
+"""The index of the n-grams of test items, in which `overlap` looks up those of the training documents.
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+It is built through buckets on disk, and mapped by the jobs that use it.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,140 +16,206 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith.core import arrays
-from shardsmith.core.blocks import origins
-from shardsmith.corpus import _words, digests, texts, words
+from shardsmith.core.blocks import named, origins
+from shardsmith.core.column_names import TEXT
+from shardsmith.corpus import _words, grams, runs, words
+from shardsmith.corpus.grams import SHORTEST, Grams, Numbers, Shared
+from shardsmith.corpus.signatures import stretches
+from shardsmith.sources.arrays import array_of
 
-SHORTEST = 8
-"""An item that is shorter than an n-gram is looked for whole, if it has this many words."""
-COMMON = 10
-"""An n-gram that stands in more items of a test set than this, such as their instruction, proves nothing."""
+BATCH_BYTES = 500_000
+"""About so much text is cut into n-grams at a time."""
+BUCKET_BITS = 6
 
-_ITEMS = pa.schema({"text": pa.large_string(), "origin": pa.uint32()})
-
-
-class Grams(NamedTuple):
-    """N-grams of one length. A hash stands once for each test set that has it."""
-
-    hashes: NDArray[np.uint64]
-    """In ascending order."""
-    items: NDArray[np.uint32]
-    """The number of the first item that has each, counted through all test sets."""
+_STRING = pa.large_string()
+_TEXTS = pa.schema({"text": _STRING, "variant": _STRING})
+_ENTRY = np.dtype([("hash", np.uint64), ("item", np.uint32)])
+_Entries = tuple[NDArray[np.uint64], NDArray[np.uint32]]
+"""Hashes of n-grams, and the item of each."""
 
 
-class Coverage(NamedTuple):
+class Files(NamedTuple):
+    texts: Path
+    hashes: Path
+    items: Path
+    rest: Path
+
+
+@dataclass
+class Coverage:
     """Of a test set's items."""
 
-    items: int
-    too_short: int
-    too_common: int
+    items: int = 0
+    too_short: int = 0
+    too_common: int = 0
 
 
-@dataclass(frozen=True)
-class Index:
-    grams: dict[int, Grams]
-    """By their length."""
+class Index(NamedTuple):
+    hashes: NDArray[np.uint64]
+    """Of the n-grams, in ascending order. A hash stands once for each test set that has it."""
+    items: NDArray[np.uint32]
+    """The number of the first item that has each, counted through all test sets."""
+    sizes: list[int]
+    """Those of the n-grams."""
     bloom: NDArray[np.uint64]
     """A Bloom filter of the first `anchor` words of every n-gram, so that a word of the corpus takes one look-up."""
     anchor: int
-    starts: NDArray[np.int64]
+    long_sizes: list[int]
+    """Those of the items that are looked for whole because all their n-grams are common."""
+    long_anchors: NDArray[np.uint64]
+    """The hashes of the first `anchor` words of those items, in ascending order."""
+    longest_short: int
+    """The greatest length of the items that are so short that only a whole document matches them."""
+    starts: Numbers
     """The number of each test set's first item."""
     origins: NDArray[np.uint32]
     """Of each item, in its test set."""
 
-    def save(self, path: Path) -> None:
-        saved: dict[str, Any] = {name: getattr(self, name) for name in ("bloom", "anchor", "starts", "origins")}
-        for length, own in self.grams.items():
-            saved |= {f"hashes_{length}": own.hashes, f"items_{length}": own.items}
-        with path.open("wb") as file:
-            np.savez(file, lengths=np.array(list(self.grams), np.int64), **saved)
-
     @classmethod
-    def load(cls, path: Path) -> "Index":
-        with np.load(path) as saved:
-            grams = {n: Grams(saved[f"hashes_{n}"], saved[f"items_{n}"]) for n in saved["lengths"].tolist()}
-            return cls(grams, saved["bloom"], int(saved["anchor"]), saved["starts"], saved["origins"])
+    def load(cls, files: Files) -> "Index":
+        with np.load(files.rest) as saved:
+            rest: dict[str, Any] = dict(saved)
+        rest |= {name: rest[name].tolist() for name in ("sizes", "anchor", "long_sizes", "longest_short")}
+        return cls(np.memmap(files.hashes, np.uint64, "r"), np.memmap(files.items, np.uint32, "r"), **rest)
 
 
-def build(sets: list[Iterable[pa.RecordBatch]], ngrams: list[int], index: Path, items: Path) -> list[Coverage]:
-    """Writes the `Index`, and the items' texts with a batch for each test set."""
-    anchor, anchors, coverage = min(SHORTEST, *ngrams), [np.zeros(0, np.uint64)], list[Coverage]()
-    found: dict[int, list[Grams]] = {}
-    numbers = []
-    with pa.OSFile(bytes(items), "wb") as file, pa.ipc.new_file(file, _ITEMS) as writer:
-        for blocks, ngram in zip(sets, ngrams, strict=True):
-            writer.write_batch(batch := _items(blocks))
-            split, first = words.of_texts(batch["text"]), sum(own.items for own in coverage)
-            lengths, is_distinct = np.diff(split.offsets), _are_distinct(split)
-            chosen = {n: split.offsets[:-1][is_distinct & (lengths == n)] for n in range(SHORTEST, ngram)}
-            chosen[ngram], too_common = _telling(split, np.flatnonzero(is_distinct & (lengths >= ngram)), ngram)
-            for length, starts in chosen.items():
-                hashes = _words.ngrams(split.hashes, starts, length)
-                owners = (split.offsets.searchsorted(starts, "right") - 1 + first).astype(np.uint32)
-                hashes, places = np.unique(hashes, return_index=True)
-                found.setdefault(length, []).append(Grams(hashes, owners[places]))
-                anchors.append(_words.ngrams(split.hashes, starts, anchor))
-            numbers.append(arrays.numbers(batch["origin"]))
-            coverage.append(Coverage(len(batch), int(np.count_nonzero(lengths < min(SHORTEST, ngram))), too_common))
-    grams = {length: merged for length, own in found.items() if len((merged := _merged(own)).hashes)}
-    starts = arrays.running(np.array([own.items for own in coverage]))
-    Index(grams, _words.bloom_filter(np.concatenate(anchors)), anchor, starts, np.concatenate(numbers)).save(index)
-    return coverage
+def build(sets: list[Iterable[pa.RecordBatch]], ngrams: list[int], files: Files, scratch: Path) -> list[Coverage]:
+    """Reads the items once to find the text that many share, and once more to index the rest. `scratch` is a folder."""
+    surveys = [_Survey(ngram) for ngram in ngrams]
+    with pa.OSFile(bytes(files.texts), "wb") as file, pa.ipc.new_file(file, _TEXTS) as writer:
+        shared = [survey.read(blocks, writer, scratch) for survey, blocks in zip(surveys, sets, strict=True)]
+    starts = arrays.running(np.array([survey.coverage.items for survey in surveys]))
+    chooser = _Chooser(min(SHORTEST, *ngrams), _words.empty_bloom(sum(survey.grams for survey in surveys)))
+
+    def chosen() -> Iterator[_Entries]:
+        first = 0
+        for batch in runs.each(files.texts):
+            number = int(starts.searchsorted(first, "right")) - 1
+            found = list(chooser.choose(batch, surveys[number], shared[number]))
+            rows, hashes = np.concatenate([own.rows for own in found]), np.concatenate([own.hashes for own in found])
+            yield hashes, (rows + first).astype(np.uint32)
+            first += len(batch)
+
+    _write_table(_in_buckets(chosen(), scratch), starts, files)
+    numbers = np.concatenate([np.zeros(0, np.uint32), *(own for survey in surveys for own in survey.origins)])
+    with files.rest.open("wb") as target:
+        np.savez(target, starts=starts, origins=numbers, **chooser.saved())
+    return [survey.coverage for survey in surveys]
 
 
-def text_of(items: Path, test_set: int, row: int) -> str:
-    with pa.memory_map(bytes(items)) as file:
-        return str(pa.ipc.open_file(file).get_batch(test_set)["text"][row].as_py())
+def texts_of(texts: Path, item: int) -> list[str]:
+    """An item's text and its variant."""
+    with pa.memory_map(bytes(texts)) as file:
+        return [str(column[item].as_py()) for column in pa.ipc.open_file(file).read_all().columns]
 
 
-def _items(blocks: Iterable[pa.RecordBatch]) -> pa.RecordBatch:
-    own = [[texts.of_records(block, None), arrays.of_numbers(origins(block))] for block in blocks]
-    empty = [pa.nulls(0, type) for type in _ITEMS.types]
-    return pa.concat_batches([pa.RecordBatch.from_arrays(columns, schema=_ITEMS) for columns in (empty, *own)])
+@dataclass
+class _Survey:
+    """The first reading of a test set."""
+
+    ngram: int
+    coverage: Coverage = field(default_factory=Coverage)
+    grams: int = 0
+    origins: list[NDArray[np.uint32]] = field(default_factory=list)
+
+    def read(self, blocks: Iterable[pa.RecordBatch], writer: pa.ipc.RecordBatchFileWriter, scratch: Path) -> Shared:
+        """Items are told apart by a hash of their words, so that a repeated item does not pass for common text."""
+        identities = [np.zeros(0, np.uint32)]
+
+        def all_grams() -> Iterator[_Entries]:
+            for batch in (batch for block in blocks for batch in self._batches(block)):
+                writer.write_batch(batch)
+                text, variant = map(words.of_unescaped, batch.columns)
+                identities.append(identity := np.zeros(len(batch), np.uint32))
+                worded = np.flatnonzero(np.diff(text.offsets))
+                identity[worded] = grams.whole(text, worded).hashes.astype(np.uint32)
+                for split in text, variant:
+                    found = grams.of_items(split, self.ngram)
+                    self.grams += len(found.hashes)
+                    yield found.hashes, identity[found.rows]
+
+        hashes, counts = zip(*(grams.shared_counts(*own) for own in _in_buckets(all_grams(), scratch)), strict=True)
+        return Shared(np.concatenate(hashes), np.concatenate(counts), len(np.unique(np.concatenate(identities))))
+
+    def _batches(self, block: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        self.origins.append(origins(block).copy())
+        self.coverage.items += len(block)
+        text, *variant = (block[name] for name in named(block.schema, TEXT))
+        batch = pa.record_batch([text, *(variant or [array_of([b""] * len(block), _STRING)])], schema=_TEXTS)
+        return (batch[start:stop] for start, stop in stretches(arrays.offsets(text)[1:] // BATCH_BYTES))
 
 
-def _are_distinct(split: words.Words) -> NDArray[np.bool_]:
-    """False for an item with the words of an earlier one, so that a repeated item does not pass for common text."""
-    block = pa.record_batch({"words": arrays.of_lists(arrays.of_numbers(split.hashes), split.offsets)})
-    is_distinct = np.zeros(len(block), np.bool_)
-    is_distinct[np.unique(digests.of_records(block)[:, 0], return_index=True)[1]] = True
-    return is_distinct
+class _Chooser:
+    """Chooses the n-grams to look for, and gathers what the `Index` has besides them."""
+
+    def __init__(self, anchor: int, bloom: NDArray[np.uint64]) -> None:
+        self._anchor, self._bloom, self._longest_short = anchor, bloom, 0
+        self._sizes, self._long_sizes, self._long_anchors = set[int](), set[int](), set[int]()
+
+    def choose(self, batch: pa.RecordBatch, survey: _Survey, shared: Shared) -> Iterator[Grams]:
+        for name in _TEXTS.names:
+            split = words.of_unescaped(batch[name])
+            sizes = grams.sizes_of(split)
+            found, combined, common = grams.telling(split, survey.ngram, shared)
+            self._sizes.update(np.flatnonzero(np.bincount(sizes.clip(max=survey.ngram)[found.rows])).tolist())
+            self._add_anchors(split, found)
+            yield found
+            if name == "text":
+                yield self._long_items(split, combined, sizes[combined])
+                is_short = sizes < min(SHORTEST, survey.ngram)
+                yield self._short_items(split, np.flatnonzero(is_short & (np.diff(split.offsets) > 0)))
+                survey.coverage.too_short += int(np.count_nonzero(is_short))
+                survey.coverage.too_common += len(common)
+
+    def _add_anchors(self, split: words.Words, found: Grams) -> NDArray[np.uint64]:
+        _words.add_to_bloom(self._bloom, anchors := _words.ngrams(split.hashes, found.starts, self._anchor))
+        return anchors
+
+    def _long_items(self, split: words.Words, rows: Numbers, sizes: Numbers) -> Grams:
+        found = grams.at(split, rows, split.offsets[rows], sizes)
+        self._long_sizes.update(sizes.tolist())
+        self._long_anchors.update(self._add_anchors(split, found).tolist())
+        return found
+
+    def _short_items(self, split: words.Words, rows: Numbers) -> Grams:
+        found = grams.whole(split, rows)
+        self._longest_short = int(found.lengths.max(initial=self._longest_short))
+        return found
+
+    def saved(self) -> dict[str, Any]:
+        return {
+            "sizes": np.array(sorted(self._sizes), np.int64),
+            "bloom": self._bloom,
+            "anchor": self._anchor,
+            "long_sizes": np.array(sorted(self._long_sizes), np.int64),
+            "long_anchors": np.array(sorted(self._long_anchors), np.uint64),
+            "longest_short": self._longest_short,
+        }
 
 
-def _telling(split: words.Words, items: NDArray[np.intp], ngram: int) -> tuple[NDArray[np.int64], int]:
-    """The starts of the n-grams of these items that would prove an overlap, and how many items have none.
-
-    The end of an instruction and one word of a question are not common, but prove no more than the instruction does.
-    So most words of an n-gram must lie outside common ones; or, where an item has no such n-gram, as many as can.
-    """
-    counts = np.diff(split.offsets)[items] - ngram + 1
-    bounds = arrays.running(counts)
-    starts = np.arange(bounds[-1]) + np.repeat(split.offsets[items] - bounds[:-1], counts)
-    is_common = _are_common(_words.ngrams(split.hashes, starts, ngram), bounds)
-    if not is_common.any():
-        return starts, 0
-    is_own = np.ones(len(split.hashes), np.bool_)
-    for place in range(ngram):
-        is_own[starts[is_common] + place] = False
-    running = arrays.running(is_own)
-    own = running[starts + ngram] - running[starts]
-    most = np.maximum.reduceat(own, bounds[:-1])
-    return starts[own >= np.repeat(most.clip(1, ngram // 2 + 1), counts)], int(np.count_nonzero(most == 0))
+def _in_buckets(given: Iterable[_Entries], folder: Path) -> Iterator[_Entries]:
+    """The same entries, by the first bits of their hashes. Within a bucket they keep their order."""
+    with ExitStack() as stack:
+        files = [stack.enter_context(TemporaryFile(dir=folder)) for _ in range(1 << BUCKET_BITS)]
+        for hashes, items in given:
+            buckets = (hashes >> np.uint64(64 - BUCKET_BITS)).astype(np.uint8)
+            order, entries = np.argsort(buckets, kind="stable"), np.empty(len(hashes), _ENTRY)
+            entries["hash"], entries["item"] = hashes[order], items[order]
+            bounds = arrays.running(np.bincount(buckets, minlength=len(files)))
+            for file, (start, stop) in zip(files, pairwise(bounds), strict=True):
+                file.write(entries[start:stop].tobytes())
+        for file in files:
+            file.seek(0)
+            entries = np.frombuffer(file.read(), _ENTRY)
+            yield entries["hash"].copy(), entries["item"].copy()
 
 
-def _are_common(hashes: NDArray[np.uint64], bounds: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """`bounds` parts the n-grams by item."""
-    ordered = np.sort(hashes)
-    frequent = np.unique(ordered[COMMON:][ordered[COMMON:] == ordered[:-COMMON]])
-    is_common = np.zeros(len(hashes), np.bool_)
-    if len(frequent):
-        kinds = frequent.searchsorted(hashes).clip(max=len(frequent) - 1)
-        places = np.flatnonzero(frequent[kinds] == hashes)
-        kinds, items = kinds[places], bounds.searchsorted(places, "right")
-        is_common[places] = np.bincount(np.unique(kinds << 32 | items) >> 32)[kinds] > COMMON
-    return is_common
-
-
-def _merged(grams: list[Grams]) -> Grams:
-    hashes, items = np.concatenate([own.hashes for own in grams]), np.concatenate([own.items for own in grams])
-    order = np.argsort(hashes, kind="stable")
-    return Grams(hashes[order], items[order])
+def _write_table(buckets: Iterable[_Entries], starts: Numbers, files: Files) -> None:
+    with files.hashes.open("wb") as hashes_file, files.items.open("wb") as items_file:
+        for hashes, items in buckets:
+            order = np.argsort(hashes, kind="stable")
+            hashes, items = hashes[order], items[order]
+            test_sets, is_first = starts.searchsorted(items, "right"), np.ones(len(hashes), np.bool_)
+            is_first[1:] = (hashes[1:] != hashes[:-1]) | (test_sets[1:] != test_sets[:-1])
+            hashes_file.write(hashes[is_first].data)
+            items_file.write(items[is_first].data)

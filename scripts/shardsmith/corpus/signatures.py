@@ -19,6 +19,11 @@ WINDOW_BITS = 15
 WINDOW = 1 << WINDOW_BITS
 """So many signatures are made, mapped or compared at a time."""
 RUN_BYTES = 16_000_000
+SHORT = 50
+"""A text of fewer words is like another only if both have the same symbols and accents.
+
+In a text this short, one other word in the middle is enough to bring the similarity below 0.8.
+"""
 
 _KEYS = pa.schema({"origin": ORIGIN_TYPE})
 
@@ -29,8 +34,10 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
 
         def keyed() -> Iterator[pa.RecordBatch]:
             for block in (own for whole in filter(len, blocks) for own in _by_window(whole)):
-                numbers, found = origins(block), words.of_texts(texts.of_records(block, field))
-                table = _minhash.signatures(*found)
+                numbers, compared = origins(block), texts.of_records(block, field)
+                found = words.of_texts(compared)
+                table = _minhash.signatures(found.hashes, found.offsets)
+                table.view(np.uint64)[:] ^= words.symbol_hashes(compared, np.diff(found.offsets) < SHORT)[:, None]
                 # A piece of a large document is like only another in the same place: first, middle or last.
                 table ^= (~flags(block, FIRST) + np.uint16(2) * ~flags(block, LAST))[:, None]
                 spread = np.zeros((int(numbers[-1] - numbers[0]) + 1, HASHES), np.uint16)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.pipeline.tasks import Flow, Sink, Written, blocks_file
+from shardsmith.sources.names import kind_by_name
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from shardsmith.corpus.items import Coverage
     from shardsmith.pipeline.context import JobContext
     from shardsmith.stages.select import Pass
 
@@ -88,29 +91,43 @@ class Cluster:
 
 @dataclass(frozen=True)
 class IndexItems(Sink):
-    """Indexes the test sets, of which each has a pipeline. The items' texts are its `blocks_file`."""
+    """Indexes the test sets, of which each has a pipeline."""
 
     names: list[str]
     ngrams: list[int]
 
     @staticmethod
-    def index_file(stem: str) -> str:
-        return f"{stem}.index"
+    def files(stem: str) -> list[str]:
+        """In the order of `items.Files`."""
+        return [blocks_file(stem), f"{stem}.hashes", f"{stem}.items", f"{stem}.index"]
 
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
         from shardsmith.corpus import items
 
-        files = [self.index_file(stem), blocks_file(stem)]
-        with job.draft(files[0]) as index, job.draft(files[1]) as texts:
-            coverage = items.build(list(map(_without_skipping, flows)), self.ngrams, index, texts)
+        with ExitStack() as stack:
+            drafts = items.Files(*(stack.enter_context(job.draft(name)) for name in self.files(stem)))
+            coverage = items.build(list(map(_without_skipping, flows)), self.ngrams, drafts, drafts.texts.parent)
             for name, ngram, flow, own in zip(self.names, self.ngrams, flows, coverage, strict=True):
-                if own.too_short == own.items:
-                    raise ShardsmithError(
-                        f"`decontaminate`: the test set {name} has {counted(own.items, 'item')}, and none with "
-                        f"{min(items.SHORTEST, ngram)} words or more. Check its `text`, or lower its `ngram`."
-                    )
-                flow.context.metrics.counts.other.update(too_short=own.too_short, too_common=own.too_common)
-        return Written(files)
+                counts = flow.context.metrics.counts
+                is_plain_text = all(kind_by_name(file) in ("text", None) for file in flow.context.files_read)
+                empty = 0 if is_plain_text else counts.dropped["empty"]  # A blank line is no item.
+                _require_most(name, ngram, replace(own, items=own.items + empty, too_short=own.too_short + empty))
+                counts.other.update(too_short=own.too_short, too_common=own.too_common, empty_items=empty)
+        return Written(self.files(stem))
+
+
+def _require_most(name: str, ngram: int, coverage: Coverage) -> None:
+    """A run must not pass for decontaminated if most of a test set cannot be found within a document."""
+    from shardsmith.corpus.grams import SHORTEST
+
+    if not coverage.items:
+        raise ShardsmithError(f"`decontaminate`: the test set {name} has no item. Check its `text` and its `where`.")
+    if 2 * (sought := coverage.items - coverage.too_short - coverage.too_common) < coverage.items:
+        raise ShardsmithError(
+            f"`decontaminate`: the test set {name} has {counted(coverage.items, 'item')}, and "
+            f"{f'only {sought:,}' if sought else 'none'} with {min(SHORTEST, ngram)} words or more of their own. "
+            'Give its `text` more fields, as in "{question} {answer}", or lower its `ngram`.'
+        )
 
 
 def _without_skipping(flow: Flow) -> Iterator[pa.RecordBatch]:
@@ -137,12 +154,12 @@ class ScreenRecords(Sink):
 
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
         from shardsmith.corpus import overlap
-        from shardsmith.corpus.items import Index
+        from shardsmith.corpus.items import Files, Index
 
         (flow,), (drops, findings) = flows, self.files(stem)
+        files = Files(*map(job.path, IndexItems.files(self.items)))
         if self.items not in (shared := flow.context.shared):
-            shared[self.items] = Index.load(job.path(IndexItems.index_file(self.items)))
+            shared[self.items] = Index.load(files)
         with job.draft(drops) as draft:
-            texts = job.path(blocks_file(self.items))
-            job.save(findings, overlap.screen(flow.blocks(), self.field, shared[self.items], texts, draft))
+            job.save(findings, overlap.screen(flow.blocks(), self.field, shared[self.items], files.texts, draft))
         return Written([drops, findings])

@@ -28,6 +28,7 @@ class Match(NamedTuple):
 class TestSet(NamedTuple):
     name: str
     items: int
+    empty: int
     too_short: int
     too_common: int
     hits: int
@@ -64,5 +65,5 @@ def _matches(summary: Summary, reason: str, cache: Path, speller: Speller | None
 def test_sets(summary: Summary) -> Iterator[TestSet]:
     for account in summary.test_sets:
         name, other = str(account.source), account.metrics.counts.other
-        hits = summary.total_of("other", HITS + name)
-        yield TestSet(name, account.metrics.records, other["too_short"], other["too_common"], hits)
+        hits, empty = summary.total_of("other", HITS + name), other["empty_items"]
+        yield TestSet(name, account.metrics.records + empty, empty, other["too_short"], other["too_common"], hits)

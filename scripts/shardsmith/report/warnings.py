@@ -98,9 +98,12 @@ def _of_test_sets(summary: Summary) -> Iterator[str]:
         other, items = account.metrics.counts.other, account.metrics.records
         if (unsought := other["too_short"] + other["too_common"]) > UNSOUGHT_SHARE * items:
             yield (
-                f"{percent(unsought, items)} of the items of the test set {account.source} are not looked for, as they "
-                "are too short or hold only common text. Give its `text` more fields, or lower its `ngram`."
+                f"{percent(unsought, items)} of the items of the test set {account.source} are not looked for within "
+                "documents, as they are too short or hold only common text. "
+                "Give its `text` more fields, or lower its `ngram`."
             )
+        if empty := other["empty_items"]:
+            yield f"The test set {account.source} has {counted(empty, 'empty item')}. Check its `text`."
 
 
 def _of_mixture(summary: Summary) -> Iterator[str]:

@@ -12,6 +12,7 @@ from shardsmith.stages.filters._rules import split
 from shardsmith.stages.filters.heuristics import Heuristics
 
 WORDS = [*"the of and don't e.g. U.S. 3km a-b [12] [edit] ... … { • # http://a.bc:80/ a@b.cd ( ) '".split(), *"  \n\n."]
+WORDS += ["\\", "\\n", "\\u00e", "\\u8239", "\\\\ud83d"]
 
 
 def check_filters(chance: Random, rows: cases.Ragged) -> None:
@@ -33,12 +34,17 @@ def check_filters(chance: Random, rows: cases.Ragged) -> None:
 
 
 def check_matching(chance: Random, rows: cases.Ragged) -> None:
-    hashes, starts = _words.Splitter(words.describe).split(rows.values, rows.offsets)
+    splitter = _words.Splitter(words.describe)
+    symbols = splitter.symbol_hashes(rows.values, rows.offsets, np.ones(len(rows), np.uint8))
+    assert symbols[0] == symbols[-1]
+    hashes, starts, weights = splitter.split(*_words.unescaped(rows.values, rows.offsets))
+    lengths = _words.lengths(weights.copy(), starts[:-1], starts[1:], chance.randint(1, 13))
+    assert lengths[0] == lengths[-1] and (lengths <= np.diff(starts)).all()
     hashes, length = hashes.copy(), chance.randint(1, 13)
     table = _minhash.signatures(hashes, starts)
     assert np.array_equal(table[0], table[-1]) and _minhash.band_keys(table, 8).shape == (len(rows), 16)
     places = np.arange(0, max(0, len(hashes) - length + 1), 3)
-    bloom = _words.bloom_filter(_words.ngrams(hashes, places, length))
+    _words.add_to_bloom(bloom := _words.empty_bloom(len(places)), _words.ngrams(hashes, places, length))
     assert np.isin(places, _words.candidates(hashes, length, bloom)).all()
     numbers = np.arange(len(rows))
     chooser = _minhash.Chooser(len(rows), 8, 103, chance.randint(1, 4))
