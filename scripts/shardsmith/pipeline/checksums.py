@@ -105,7 +105,7 @@ class Checksums:
     def _damage(self, names: list[str]) -> list[str]:
         names = [name for name in names if name not in self._required]
         self._required.update(names)
-        listings, files = [], []
+        listings, files = list[str](), list[str]()
         for name in names:
             (listings if name.startswith("listing/") else files).append(name)
         # What another job is checking is put off, so that jobs which start together share the work.

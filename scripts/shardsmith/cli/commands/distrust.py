@@ -14,6 +14,7 @@ from shardsmith.core.files import WORK, users_cache
 from shardsmith.orchestration.configs import workflow_folder
 
 _SNAKEMAKE = ".snakemake"
+_CONDA_PREFIX = "SNAKEMAKE_CONDA_PREFIX"
 _SEARCH_PATHS = "PATH", "PYTHONPATH", "LD_LIBRARY_PATH"
 
 
@@ -30,14 +31,13 @@ def safe_options() -> list[str]:
     return ["--workflow-profile", str(workflow_folder() / "profiles/default")]
 
 
-def safe_environment() -> dict[str, str]:
+def safe_environment(directory: Path) -> dict[str, str]:
     """With these variables, no program, library, module or conda environment is looked for in that directory."""
     found = {name: os.environ[name].split(os.pathsep) for name in _SEARCH_PATHS if os.environ.get(name)}
-    return {
-        **{name: os.pathsep.join(os.path.abspath(path) for path in paths if path) for name, paths in found.items()},
-        "PYTHONSAFEPATH": "1",  # A cluster job starts with `python -m snakemake`.
-        "SNAKEMAKE_CONDA_PREFIX": os.environ.get("SNAKEMAKE_CONDA_PREFIX") or str(users_cache().absolute() / "conda"),
-    }
+    variables = {name: os.pathsep.join(map(os.path.abspath, filter(None, paths))) for name, paths in found.items()}
+    if any((directory / _SNAKEMAKE / "conda").glob("*")) and not os.environ.get(_CONDA_PREFIX):
+        variables[_CONDA_PREFIX] = str(users_cache().absolute() / "conda")
+    return variables | {"PYTHONSAFEPATH": "1"}  # A cluster job starts with `python -m snakemake`.
 
 
 def _dangers(config: BaseModel, directory: Path, output: Path) -> Iterator[str]:

@@ -34,7 +34,7 @@ def repair(where: str, found: checks.Findings, options: list[str], allow_transfo
         settings, folder = validate(config, manifest.NAME), at(output).folder.absolute()
     if not allow_transform:
         distrust.refuse_their_code(where, settings, directory, folder)
-        options, variables = [*distrust.safe_options(), *options], variables | distrust.safe_environment()
+        options, variables = [*distrust.safe_options(), *options], variables | distrust.safe_environment(directory)
     with _environment(variables):
         with chdir(directory):
             _require_same_plan(where, settings, made)
