@@ -1,0 +1,1 @@
+from stage_fixtures import folder, model  # noqa: F401

@@ -1,0 +1,162 @@
+"""What each page of the manual takes for granted: its files, and the keys that its fragments of configs leave out."""
+
+import base64
+import gzip
+import io
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import zstandard
+from curation_cases import prose
+from layout_cases import png, tar
+from stage_runs import build
+
+import runs
+
+FORMATS = ["lmdb", "mds", "parquet", "webdataset"]
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+WHOLE = {"input": "data/web", "tokenizer": "sp.model"}
+"""What a fragment gets unless its page says otherwise."""
+
+
+def documents(first, count=60):
+    return [prose(seed) for seed in range(first, first + count)]
+
+
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def exchange(*texts):
+    return [{"role": ("user", "assistant")[number % 2], "content": text} for number, text in enumerate(texts)]
+
+
+def corpus():
+    """Every page starts with these files, and with sp.model."""
+    return {
+        "data/a.jsonl.gz": gzip.compress(runs.jsonl(documents(0))),
+        "data/web/a.jsonl.gz": gzip.compress(jsonl({"text": own, "content": own} for own in documents(100))),
+        "data/code/a.jsonl": runs.jsonl(documents(200)),
+        **{f"data/books/{number}.txt": text for number, text in enumerate(documents(300, 10))},
+    }
+
+
+@dataclass
+class Setup:
+    files: Callable[[], dict] = dict
+    """More files, by their path or URL."""
+    fragments: dict = field(default_factory=dict)
+    """By a key that a fragment has, the keys that it gets. None leaves a key of WHOLE out."""
+    changes: dict = field(default_factory=dict)
+    """Texts of the blocks, and what stands for them here. Each must be in some block."""
+    before_configs: Callable[[], None] = lambda: None
+    before_python: Callable[[], None] = lambda: None
+    """By default, the Python blocks find in `results` what the first config has written."""
+    environment: str | None = None
+    """Of the Python blocks, if not that of the tests: `trainer` or `peers`."""
+    rules: Callable[[str], str] = lambda snakefile: snakefile
+    """Completes a Snakefile, which is a block with those before it."""
+
+
+def _tuning_files():
+    long = exchange("Tell me all.", " ".join(documents(0, 7)))
+    pairs = [{"prompt": f"Is {n} even?\n", "chosen": "It is.", "rejected": "It is not."} for n in range(0, 8, 2)]
+    return {
+        "data/chats.jsonl": jsonl([{"messages": exchange("When?", "At nine.")}, {"messages": long}]),
+        "alpaca.json": json.dumps(
+            [{"instruction": "Add.", "input": f"{n} + 1", "output": str(n + 1)} for n in range(5)]
+        ),
+        "pairs.jsonl": jsonl(pairs),
+    }
+
+
+def _input_files():
+    return {
+        "data/books/a.txt": "Crème brûlée.\n\nStraße.".encode("cp1252"),
+        "data/held-out.csv": "id,body\n1,The ferry leaves at nine.\n",
+        "s3://bucket/crawl/2025/a.jsonl.zst": zstandard.compress(runs.jsonl(documents(400, 5))),
+        "hf://datasets/owner/name/data/a.jsonl": runs.jsonl(documents(500, 5)),
+        "hf://datasets/owner/name/a.parquet": _parquet(documents(600, 5)),
+    }
+
+
+def _parquet(texts):
+    pq.write_table(pa.table({"text": texts}), sink := io.BytesIO())
+    return sink.getvalue()
+
+
+def _pictures():
+    names = [f"{split}/{label}/{n}.png" for split in ("train", "val") for label in ("cat", "dog") for n in range(20)]
+    return {"data/pictures.tar": tar({name: png(shade) for shade, name in enumerate(names)})}
+
+
+def _rank_file():
+    tokens = [*(bytes([byte]) for byte in range(256)), b"th", b"the"]
+    lines = (b"%b %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens))
+    return {"Llama-3-8B/original/tokenizer.model": b"".join(lines)}
+
+
+def _tokenized_sources():
+    build(**WHOLE, output="web-tokens")
+    build(**WHOLE | {"input": "data/code"}, output="s3://bucket/code-tokens")
+
+
+def _every_format():
+    build(**WHOLE, formats=FORMATS, lmdb={"merge": True})
+    build(**WHOLE, formats=["lmdb"], output="unmerged")
+
+
+def _host_rules(snakefile):
+    """The second block is about a config that names a folder, which a pattern fills."""
+    if "await_inputs" not in snakefile:
+        return snakefile
+    pattern = 'rule fetch:\n    output: "raw/{name}.jsonl"\n    shell: "cp data/code/a.jsonl {output}"\n\n'
+    return snakefile.replace('"input": "raw/corpus.jsonl.gz"', '"input": "raw/*.jsonl"') + "\n" + pattern
+
+
+FIT = """import pathlib, sys
+import numpy as np
+tokens = sum(len(array) for path in pathlib.Path(sys.argv[1]).iterdir() for array in np.load(path).values())
+assert tokens
+pathlib.Path(sys.argv[2]).write_text(str(tokens))
+"""
+
+SETUPS = {
+    "docs/curation.md": Setup(lambda: {"data/evals/a.jsonl": jsonl([{"question": prose(100), "answer": "Nine."}])}),
+    "docs/fine-tuning.md": Setup(
+        _tuning_files,
+        fragments={
+            "completion": {"input": "pairs.jsonl"},
+            "packing": {"input": "data/chats.jsonl", "tokenizer": CHAT_MODEL, "chat": True},
+        },
+        changes={"SFTConfig(": "SFTConfig(**on_cpu, "},
+        environment="trainer",
+    ),
+    "docs/formats.md": Setup(before_python=_every_format, environment="peers"),
+    "docs/inputs.md": Setup(_input_files),
+    "docs/pretraining.md": Setup(
+        fragments={"output": {"tokenizer": None}},
+        changes={"token_budget: 10B": "token_budget: 20K"},
+        before_configs=_tokenized_sources,
+        before_python=lambda: build(**WHOLE, sequence_length=64, columns=["input_ids", "attention_mask", "labels"]),
+        environment="trainer",
+    ),
+    "docs/reading.md": Setup(
+        changes={"length=1025, ": "length=1025, steps=3, "},
+        before_python=lambda: build(
+            input=["data/web", "data/books", "data/code"], tokenizer="sp.model", sequence_length=256, shuffle=False
+        ),
+    ),
+    "docs/records.md": Setup(_pictures),
+    "docs/reuse.md": Setup(
+        lambda: {"fit.py": FIT, "https://example.org/corpus.jsonl.gz": corpus()["data/a.jsonl.gz"]}, rules=_host_rules
+    ),
+    "docs/s3.md": Setup(changes={"/scratch/shards": "scratch/shards"}),
+    "docs/tokenizers.md": Setup(_rank_file),
+    "docs/training.md": Setup(
+        lambda: {"corpus.txt": "<|endoftext|>".join(documents(0))}, changes={"vocab_size: 32000": "vocab_size: 500"}
+    ),
+}
