@@ -17,7 +17,7 @@ SHORT = 4096
 """The commonest operations are not charged for a shorter text. The step of the loop around them pays for it."""
 
 _SIZED = str, list, tuple, bytes
-_SEQUENCES = list, tuple, set, type({}.keys()), type({}.values()), type({}.items())
+_SEQUENCES: tuple[type[Any], ...] = list, tuple, set, type({}.keys()), type({}.values()), type({}.items())
 
 
 class Overrun(Exception):
