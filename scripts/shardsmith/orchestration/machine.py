@@ -33,7 +33,7 @@ def _numbers(folder: Path, *names: str) -> list[int]:
 
 def _cgroups(process: Path) -> Iterator[Path]:
     """The folders of the process's control groups, of version 1 and 2, and those above them, whose limits hold too."""
-    paths = {}
+    paths: dict[str, str] = {}
     for line in _read(process / "cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         paths |= dict.fromkeys(controllers.split(","), path)  # the one group of version 2 names no controller

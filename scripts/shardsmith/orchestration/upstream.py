@@ -18,7 +18,7 @@ from shardsmith.sources.layout import around_archive
 
 def local_paths(config: Config) -> list[str]:
     """The files, folders and globs on this machine that a run of the config reads."""
-    paths = [own.path for own in (*config.input, *config.decontaminate)]
+    paths = [source.path for source in config.input] + [test_set.path for test_set in config.decontaminate]
     chats = (config.of_source(source, "chat") for source in config.input)
     paths += (chat.template for chat in chats if isinstance(chat, Chat) and chat.template)
     transforms = (config.of_source(source, "transform") for source in config.input)
