@@ -98,7 +98,7 @@ def test_all_files_are_of_one_commit(server):
 
 def test_a_model_that_the_client_has_cached_outlasts_an_outage(server):
     assert eos() == END
-    server.faults = dict.fromkeys([*hub.MODEL_FILES, *hub.SIDE_FILES], 503)
+    server.faults = dict.fromkeys([*hub.MODEL_FILES, *hub.SIDE_FILES, "config.json"], 503)
     assert eos() == END
 
 
@@ -122,11 +122,21 @@ def test_a_model_that_is_not_there(server):
         eos()
 
 
-def test_a_tekken_file_is_taken_only_where_there_is_no_other_model(server):
+def test_a_tekken_file_comes_before_a_json_and_takes_its_roles(server):
     server.commit({"tekken.json": tekken()})
     assert eos() == eos("tekken.json") == 2
-    server.commit({"tekken.json": tekken(), **FILES})
-    assert eos() == END
+    roles = {"added_tokens_decoder": {25: added("<end>", special=True)}, "eos_token": "<end>"}
+    files = {"tokenizer.json": json.dumps(small_bpe()).encode(), "tokenizer_config.json": json.dumps(roles).encode()}
+    server.commit({"tekken.json": tekken(), **files})
+    assert (hub.fetch(OnHub(REPOSITORY, None)).file, eos(), eos("tekken.json")) == ("tekken.json", 25, 2)
+
+
+def test_a_vocabulary_is_taken_with_its_merges_and_its_models_type(server):
+    vocab = small_bpe()["model"]["vocab"] | {"<s>": 257, "</s>": 258}
+    files = {"vocab.json": json.dumps(vocab).encode(), "merges.txt": b"#version: 0.2\na b\n"}
+    server.commit(files | {"config.json": b'{"model_type": "roberta"}'})
+    tokenizer = tokenizers.load(hub.fetch(OnHub(REPOSITORY, None)).model)
+    assert (encode(tokenizer, ["ab"]), tokenizer.prefix_ids(), tokenizer.own_ids()["eos"]) == ([[256]], [257], 258)
 
 
 def test_a_rank_file_is_taken_with_its_settings(server, tmp_path):

@@ -92,7 +92,7 @@ def test_who_names_the_end_token(tmp_path):
     assert eos() == 99
     (tmp_path / "special_tokens_map.json").write_text('{"eos_token": {"content": "d"}}')
     assert eos() == 100
-    for name, expected in ("e", 101), (None, 100), ("not a token", 100):
+    for name, expected in ("e", 101), (None, 100), ("a new token", 258):
         (tmp_path / "tokenizer_config.json").write_text(json.dumps({"eos_token": name}))
         assert eos() == expected
 

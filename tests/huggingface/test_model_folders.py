@@ -17,6 +17,8 @@ from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.plan.tokenizer import ModelPlan
 from shardsmith.tokenizers import choice, locate
 from shardsmith.tokenizers.choice import chosen
+from shardsmith.tokenizers.documents import marks_of
+from shardsmith.tokenizers.huggingface import HuggingFace
 from shardsmith.tokenizers.program import require_plain
 from shardsmith.tokenizers.spellings import SpecialTokenWatch
 
@@ -179,3 +181,47 @@ def test_documents_count_as_formatted_where_most_spell_a_token_other_than_the_un
         watching(load(tmp_path), texts).refuse_formatted()
     with pytest.raises(ShardsmithError, match=r"such as <\|im_end\|>.*`parse_special_tokens: true`"):
         watching(load(tmp_path), chats + ["fog"] * 10).refuse_formatted()
+
+
+@pytest.mark.parametrize(
+    ("file", "side"),
+    [
+        ("sentencepiece.bpe.model", {}),
+        ("sentencepiece.bpe.model", {"tokenizer_config": {"tokenizer_class": "XLMRobertaTokenizer"}}),
+        ("spiece.model", {"config": {"model_type": "pegasus"}}),
+    ],
+)
+def test_a_file_whose_model_has_other_ids_is_used_only_if_it_is_named(tmp_path, serialized, file, side):
+    (tmp_path / file).write_bytes(serialized)
+    put(tmp_path, **side)
+    with pytest.raises(InputError, match="trained on other ids"):
+        load(tmp_path)
+    assert load(tmp_path / file).vocab_size == SIZE
+
+
+@pytest.mark.parametrize(
+    ("tokens", "merges", "config", "problem"),
+    [
+        ([], "a b\nab c\n", {}, r"merges\.txt, line 2: does not join"),
+        ([], "a b\n", {"tokenizer_class": "CLIPTokenizer"}, "belongs to CLIPTokenizer"),
+        ([".Ċ"], "a b\n", {}, "GPT-2's way to split"),
+    ],
+)
+def test_merges_whose_rules_are_unknown_are_refused(tmp_path, tokens, merges, config, problem):
+    vocab = small_bpe()["model"]["vocab"] | {token: id for id, token in enumerate(tokens, 257)}
+    put(tmp_path, vocab=vocab, tokenizer_config=config)
+    (tmp_path / "merges.txt").write_text(merges)
+    with pytest.raises(InputError, match=problem):
+        load(tmp_path)
+
+
+def test_several_tokens_before_each_text_are_no_default(tmp_path):
+    ends = {"type": "BertProcessing", "cls": ["a", 97], "sep": ["b", 98]}
+    tokenizer = HuggingFace(save(tmp_path, small_bpe(post_processor=ends)))
+    assert [marks_of(tokenizer, bos, True, None).bos for bos in (None, False, "c")] == [97, None, 99]
+    steps = [*({"SpecialToken": {"id": name, "type_id": 0}} for name in "ab"), {"Sequence": {"id": "A", "type_id": 0}}]
+    special = {name: {"id": name, "ids": [ord(name)], "tokens": [name]} for name in "ab"}
+    pair = [*steps, {"Sequence": {"id": "B", "type_id": 0}}]
+    template = {"type": "TemplateProcessing", "single": steps, "pair": pair, "special_tokens": special}
+    with pytest.raises(ShardsmithError, match="starts each text with ab, and `bos` adds only one"):
+        marks_of(HuggingFace(save(tmp_path, small_bpe(post_processor=template))), None, False, None)

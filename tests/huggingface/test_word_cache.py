@@ -29,8 +29,8 @@ from word_cases import (
 from shardsmith.core.errors import InputError
 from shardsmith.tokenizers import library
 from shardsmith.tokenizers.base import Unsupported
+from shardsmith.tokenizers.converting import tokenizer_json
 from shardsmith.tokenizers.huggingface import HuggingFace
-from shardsmith.tokenizers.training.spm.converting import tokenizer_json
 from shardsmith.tokenizers.wordcache import cuts
 from shardsmith.tokenizers.wordcache.kernel import Kernel
 

@@ -66,3 +66,8 @@ def test_init_finds_llama_3_beside_the_data_and_the_run_gives_its_ids(tmp_path):
     said = runs.command(tmp_path, [*runs.SHARDSMITH, "config.yaml", "-j", "2"]).text
     assert "slower" not in said and "may not give" not in said
     assert runs.ids(tmp_path / "results") == [[128000, *ids, 128001] for ids in by_its_maker("llama3", texts)["plain"]]
+
+
+def test_llamas_bos_need_not_be_listed():
+    config = {"tiktoken": real("llama3"), "pattern": "llama3", "special_tokens": {"<|end_of_text|>": 128001}}
+    assert shardsmith.Tokenizer(config).bos_id == 128000

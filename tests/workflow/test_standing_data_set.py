@@ -106,4 +106,5 @@ def test_a_data_set_of_the_first_release_is_replaced(tmp_path, model):
     write(tmp_path / "a.jsonl", jsonl(texts(5)))
     run(tmp_path)
     assert sorted(os.listdir(output / "train")) == ["npz", "npz-offsets"]
-    assert os.listdir(output / "tokenizer") == ["tokenizer.model"] and ids(output) == library_ids(model, texts(5))
+    assert set(os.listdir(output / "tokenizer")) == {"tokenizer.model", "tokenizer_config.json", "tokenizer.4.0.0.json"}
+    assert ids(output) == library_ids(model, texts(5))

@@ -17,10 +17,9 @@ from shardsmith.chat.sandbox import new_mark
 from shardsmith.chat.turns import Span
 from shardsmith.core import arrays
 from shardsmith.core.ragged import Ragged
-from shardsmith.tokenizers import locate
+from shardsmith.tokenizers import json_file, locate
 from shardsmith.tokenizers.base import Encoder, Tokenizer, Unsupported
 from shardsmith.tokenizers.checked import Checked, Mismatch
-from shardsmith.tokenizers.side_files import read_object
 
 LIBRARY_BYTES = 1 << 18
 """The tokenizer's library encodes this much. Only more text than that repays building a second compiled encoder."""
@@ -89,7 +88,7 @@ class LiteralEncoder:
         """
         if not self._has_aliases:
             return tokenizers.load(self._model)
-        fields = read_object(self._model.path)
+        fields = json.loads(json_file.text_of(self._model))
         controls = [token for token in fields["added_tokens"] if token["content"].encode() in self._ids]
         for alias_id, token in enumerate(controls, self._vocab_size):
             alias = self._alias(self._ids[token["content"].encode()])

@@ -8,7 +8,7 @@ from shardsmith.chat.renderer import Renderer
 from shardsmith.chat.sandbox import Template
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.files import sha256_of
-from shardsmith.tokenizers import locate
+from shardsmith.tokenizers import json_file, locate
 from shardsmith.tokenizers.side_files import added_tokens_of, content_of, read_object, read_text
 
 
@@ -31,12 +31,15 @@ class Renderers:
 
 def as_transformers_loads(model: locate.Model) -> locate.Model:
     """A tokenizer.json beside a SentencePiece file treats the text after a special token otherwise, and it decides."""
+    if locate.stored_name(model.path) != locate.SENTENCEPIECE:
+        return model
     return next((locate.with_side_files(file) for file in model.side_files if file.name == locate.JSON), model)
 
 
 def added_tokens(tokenizer_json: Path) -> dict[str, bool]:
-    """And whether each is special."""
-    return {token["content"]: bool(token.get("special")) for token in added_tokens_of(read_text(tokenizer_json))}
+    """Those of the file and of the files beside it, and whether each is special."""
+    content = json_file.text_of(locate.with_side_files(tokenizer_json))
+    return {token["content"]: bool(token.get("special")) for token in added_tokens_of(content)}
 
 
 def renderers(

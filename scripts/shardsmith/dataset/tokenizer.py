@@ -7,7 +7,8 @@ import reprlib
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ from shardsmith.dataset import manifest
 from shardsmith.dataset.reading.snapshot import written_again
 from shardsmith.storage.base import Damaged, Storage, described
 from shardsmith.storage.locations import at
-from shardsmith.tokenizers import locate, ranks
+from shardsmith.tokenizers import export, locate, ranks
 from shardsmith.tokenizers.base import Encoder, Unsupported
 from shardsmith.tokenizers.checked import Checked, Mismatch
 from shardsmith.tokenizers.choice import chosen
@@ -121,10 +122,8 @@ class Tokenizer:
 
     def __setstate__(self, state: tuple[dict[str, bytes], bool, dict[str, int | None]]) -> None:
         files, parse_special_tokens, added = state
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in files.items():
-                Path(folder, name).write_bytes(content)
-            self._open_model(locate.settled(Path(folder)), parse_special_tokens, added)
+        with _on_disk(files) as model:
+            self._open_model(model, parse_special_tokens, added)
 
     def __repr__(self) -> str:
         return f"<shardsmith.Tokenizer: {self.vocab_size:,} tokens, by {self._model.library}>"
@@ -181,22 +180,33 @@ class Tokenizer:
         return tokenizers.decode(self._model, row.astype(np.int64), self._added, keep)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the model's files into a folder, which `Tokenizer` and the config key `tokenizer` can then name."""
+        """Write the model's files into a folder, for `Tokenizer`, the config key `tokenizer` and transformers."""
         target = Path(folder).expanduser()
         if "://" in os.fspath(folder):
             raise ShardsmithError(f"{folder}: a tokenizer is saved to a local folder. Name one, and upload it.")
+        with _on_disk(self._files) as model:
+            saved = export.files(model).items()
+            files = {name: file if isinstance(file, bytes) else file.read_bytes() for name, file in saved}
         for name in locate.ALL_FILES:
-            if name not in self._files and (target / name).exists():
+            if name not in (*files, locate.VOCAB, locate.MERGES) and (target / name).exists():
                 problem = "would be taken for a part of this tokenizer"
                 raise InputError(str(target / name), problem, "Remove it, or save to another folder")
         try:
             target.mkdir(parents=True, exist_ok=True)
-            for name, content in self._files.items():
+            for name, content in files.items():
                 draft = target / f".{name}.{os.getpid()}"
                 draft.write_bytes(content)
                 draft.replace(target / name)  # A link into the hub client's cache is replaced, not written through.
         except OSError as error:
             raise InputError(str(target), f"cannot be written ({error.strerror})", "Name another folder") from None
+
+
+@contextmanager
+def _on_disk(files: Mapping[str, bytes]) -> Iterator[locate.Model]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        yield locate.settled(Path(folder))
 
 
 def _is_data_set(name: str) -> bool:
@@ -226,6 +236,7 @@ def _rank_files(tiktoken: str | os.PathLike[str] | None = None, **keys: Any) -> 
     except ValueError as error:
         raise ShardsmithError(f"{tiktoken}: {error}.") from None
     path = locate.rank_file(os.fspath(tiktoken))
+    settings = settings.with_bos_of(path)
     ranks.read_ranks(path, settings)  # so that an error names the user's file, and not a temporary copy
     if warning := settings.warning_for(path):
         warnings.warn(warning, stacklevel=3)

@@ -12,7 +12,7 @@ from shardsmith.core import serial
 from shardsmith.pipeline import config_file, process
 from shardsmith.pipeline.cache import Cache
 from shardsmith.stages.encode import Encode
-from shardsmith.tokenizers import locate
+from shardsmith.tokenizers import export, locate
 
 _FOR_ANY_JOB = "pipeline.steps.tasks", "pipeline.part_reader", "pipeline.cached_blocks", "dataset.shards"
 _FOR_LATER = (
@@ -34,6 +34,7 @@ class Preloader:
         self._queue.append(partial(_keep_named_tokenizer, config))
         self._queue += (partial(import_module, f"shardsmith.{name}") for name in _FOR_LATER)
         self._queue.append(_compile_templates)
+        self._queue.append(partial(_convert_named_tokenizer, config))
         self._encodes: set[str] = set()
 
     def has_more(self) -> bool:
@@ -61,6 +62,14 @@ def _keep_named_tokenizer(config: Path) -> None:
     given = config_file.read(config) if config.is_file() else {}
     if isinstance(name := given.get("tokenizer"), str) and isinstance(model := locate.locate(name), locate.Model):
         _keep(model, given.get("parse_special_tokens") is True)
+
+
+def _convert_named_tokenizer(config: Path) -> None:
+    """A SentencePiece model is saved with a copy for transformers, which would otherwise hold up the last job."""
+    name = (config_file.read(config) if config.is_file() else {}).get("tokenizer")
+    model = locate.locate(name) if isinstance(name, str) else None
+    if isinstance(model, locate.Model) and locate.SENTENCEPIECE in model.files():
+        export.files(model)
 
 
 def _keep(model: locate.Model, parse_special_tokens: bool) -> None:

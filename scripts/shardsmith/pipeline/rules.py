@@ -32,7 +32,7 @@ STEPS = dict(
         _files("listing", 1, main=".json"),
         _files("scan", 1, main=".size"),
         _files("split", 1, main=".plain", size=".size"),
-        _files("download", 2, main=""),
+        _files("download", 3, main=""),
         _receipt("transform", 1),
         _receipt("filtering", 1),
         _receipt("count", 1),
@@ -52,7 +52,7 @@ STEPS = dict(
         _files("mix", 1, main=".json"),
         _receipt("shuffle", 3),
         _receipt("pack", 4),
-        _receipt("tokenizer", 1, "tokenizer"),
-        _receipt("index", 2, "index", page="page/{id}.html"),
+        _receipt("tokenizer", 2, "tokenizer"),
+        _receipt("index", 3, "index", page="page/{id}.html"),
     ]
 )

@@ -27,7 +27,9 @@ class Speller:
 
     def __init__(self, model: Path, facts: Mapping[str, Any]) -> None:
         beside = map(model.with_name, facts.get("side_files", locate.ROLE_FILES))
-        self._tokenizer = tokenizers.load(locate.Model(model, tuple(filter(Path.is_file, beside))), decodes_only=True)
+        files = tuple(filter(Path.is_file, beside))
+        files += tuple(locate.model_config(model) if files else ())  # With the same files, a loaded model is reused.
+        self._tokenizer = tokenizers.load(locate.Model(model, files), decodes_only=True)
         self._unknown = unknown_id(facts["unk_id"], facts["eos_id"], facts["added"])
         self._added = set(facts["added"].values())
         # Decoders drop the space that starts a text, so a token is decoded after another.

@@ -22,8 +22,7 @@ FEW_RECORDS, FEW_TOKENS = 100, 10_000
 
 
 def of(summary: Summary) -> list[str]:
-    found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_bos(summary)]
-    found += [*_of_examples(summary), *_of_splits(summary)]
+    found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_examples(summary), *_of_splits(summary)]
     found += [*funnel.warnings(summary), *_of_test_sets(summary), *_of_mixture(summary)]
     return [one_line(text) for text in (*found, *trainers.warnings(summary.manifest, summary.rows))]
 
@@ -63,19 +62,6 @@ def _of_special_tokens(summary: Summary) -> Iterator[str]:
         yield (
             f"Many documents spell a special token such as {part['example']}, and it is encoded as plain text: "
             f"about {percent(rate, 1)} in {name}{others}. If they are already formatted, as rendered chats are, {cure}."
-        )
-
-
-def _of_bos(summary: Summary) -> Iterator[str]:
-    """A data set that is a source keeps its ids, so it may differ from the others. Chats have no BOS added."""
-    if summary.config.get("bos") is not None or summary.is_fine_tuning:
-        return
-    infos = ((own.source, own.metrics.tokenizer) for own in summary.accounts if own.source)
-    sources = {info.added["bos"] is not None: name for name, info in infos if info}
-    if len(sources) > 1:
-        yield (
-            f"The documents of the source {sources[True]} start with BOS, and those of {sources[False]} do not. "
-            "A data set that is a source stays as it was made: make it again, or set `bos` to match it."
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from shardsmith.core.errors import InputError
-from shardsmith.core.files import sha256_of
+from shardsmith.core.files import scratch_path, sha256_of
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.choice import chosen
 
@@ -43,16 +43,43 @@ class Model:
     def stored(self, cache: Path) -> locate.Model:
         return locate.settled(cache / self.place) if isinstance(self.place, str) else self.place.unchanged()
 
-    def files(self, cache: Path) -> dict[str, Path]:
-        """By their paths in the data set. The model itself comes first."""
-        return {f"tokenizer/{name}": file for name, file in self.stored(cache).files().items()}
+    def files(self, cache: Path, output: Path) -> dict[str, Path]:
+        """By their paths in the data set. The model itself comes first. New ones are scratch files of `output`."""
+        from shardsmith.tokenizers import export
+
+        stored, paths = self.stored(cache), {}
+        saved = stored.files() if "training_notes" in self._provenance(cache) else export.files(stored)
+        for name, file in saved.items():
+            paths[f"tokenizer/{name}"] = path = file if isinstance(file, Path) else scratch_path(output)
+            if isinstance(file, bytes):
+                path.write_bytes(file)
+        return paths
+
+    def checksums(self, cache: Path) -> set[str]:
+        """Of the files by which a data set may know this model. See `checksums_of`."""
+        files = self.stored(cache).files()
+        return {sha256_of(files[name]) for name in _identifying(list(files))}
 
     def describe(self, cache: Path) -> dict[str, Any]:
         (name, path), *others = self.stored(cache).files().items()
-        files = {"file": f"tokenizer/{name}", "sha256": sha256_of(path), "side_files": [name for name, _ in others]}
+        side_files = [name for name, _ in others if name != locate.MODEL_CONFIG]
+        files = {"file": f"tokenizer/{name}", "sha256": sha256_of(path), "side_files": side_files}
         return self._provenance(cache) | files
 
     def _provenance(self, cache: Path) -> dict[str, Any]:
         if isinstance(self.place, str):
             return dict(json.loads((cache / self.place / PROVENANCE).read_bytes()))
         return {"name": self.place.name}
+
+
+def checksums_of(manifest: dict[str, Any]) -> set[str]:
+    """Two data sets have the same tokenizer if they share one of these."""
+    facts = manifest["tokenizer"]
+    listed = {file["path"]: file["sha256"] for file in manifest.get("files", [])}
+    _, *others = _identifying([facts["file"].removeprefix("tokenizer/"), *facts.get("side_files", [])])
+    return {facts["sha256"], *(listed[f"tokenizer/{name}"] for name in others)}
+
+
+def _identifying(names: list[str]) -> list[str]:
+    """The model's own file. A tokenizer.json beside a tekken.json has the same vocabulary, and may have been used."""
+    return [names[0], locate.JSON] if names[0] == locate.TEKKEN and locate.JSON in names else names[:1]

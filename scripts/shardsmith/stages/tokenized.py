@@ -9,7 +9,6 @@ from shardsmith import tokenizers
 from shardsmith.core import arrays
 from shardsmith.core.column_names import FIRST, IDS, LAST, MASK, TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import sha256_of
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.sources.arrays import array_of
 from shardsmith.stages.base import Stage
@@ -51,15 +50,31 @@ class SameTokenizer(Stage):
     """A model from the hub is known only once a job has fetched it."""
 
     model: Model
-    sha256: str
+    checksums: list[str]
+    """Those by which the source knows its model."""
     source: str
+    has_bos: bool | None = None
+    """Whether its documents start with BOS, if that must be what the model does by default."""
 
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
-        if (key := f"checksum {self.model}") not in context.shared:
-            context.shared[key] = sha256_of(self.model.stored(context.cache).path)
-        if context.shared[key] != self.sha256:
+        if (key := f"checksums {self.model}") not in context.shared:
+            context.shared[key] = self.model.checksums(context.cache)
+        if context.shared[key].isdisjoint(self.checksums):
             raise other_tokenizer(self.source, "`tokenizer` names")
+        if self.has_bos is not None and self.has_bos != self._adds_bos(context):
+            state, value = ("with", "true") if self.has_bos else ("without", "false")
+            raise ShardsmithError(
+                f"The documents of the source {self.source} were tokenized {state} BOS, unlike what the model's own "
+                f"tokenizer does for the other sources. Make that data set again, or set `bos: {value}`."
+            )
         yield from blocks
+
+    def _adds_bos(self, context: Context) -> bool:
+        if (key := f"adds BOS {self.model}") not in context.shared:
+            context.shared[key] = tokenizers.load(
+                self.model.for_encoding(context.cache), decodes_only=True
+            ).prefix_ids()
+        return bool(context.shared[key])
 
 
 def other_tokenizer(source: str, than: str) -> ShardsmithError:

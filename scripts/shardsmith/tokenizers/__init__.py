@@ -25,6 +25,11 @@ def keep(model: locate.Model, parse_special_tokens: bool) -> None:
         _kept[key] = load(model, parse_special_tokens)
 
 
+def kept(model: locate.Model) -> Tokenizer | None:
+    """The model if `keep` has loaded it, whether or not it parses special tokens."""
+    return next((tokenizer for (identity, _), tokenizer in _kept.items() if identity == locate.identity(model)), None)
+
+
 def load(model: locate.Model | Path, parse_special_tokens: bool = False, decodes_only: bool = False) -> Tokenizer:
     """A path stands for a file that is named outright.
 
@@ -32,14 +37,14 @@ def load(model: locate.Model | Path, parse_special_tokens: bool = False, decodes
     """
     model = locate.named(model) if isinstance(model, Path) else model
     kind = locate.stored_name(model.path)
-    if _kept and (kept := _kept.get((locate.identity(model), parse_special_tokens))):
-        return kept
+    if _kept and (loaded := _kept.get((locate.identity(model), parse_special_tokens))):
+        return loaded
     if kind in (locate.TEKKEN, locate.RANKS):
         from shardsmith.tokenizers import ranks
         from shardsmith.tokenizers.tiktoken import Tiktoken
 
         return Tiktoken(ranks.read(model), parse_special_tokens)
-    if kind == locate.JSON:
+    if kind in (locate.JSON, locate.VOCAB):
         from shardsmith.tokenizers.huggingface import HuggingFace
 
         return HuggingFace(model.path, parse_special_tokens, model.side_files, decodes_only)

@@ -3,15 +3,31 @@
 from pathlib import Path
 
 from shardsmith.core.errors import InputError
-from shardsmith.tokenizers.locate import Model, Rivals, is_json, with_side_files
-from shardsmith.tokenizers.side_files import read_object
+from shardsmith.tokenizers import classes
+from shardsmith.tokenizers.locate import (
+    SENTENCEPIECE,
+    Model,
+    Rivals,
+    is_json,
+    renumbered_error,
+    stored_name,
+    with_side_files,
+)
+from shardsmith.tokenizers.side_files import SideFiles, read_object
 
 
 def chosen(place: Model | Rivals) -> Model:
     """The SentencePiece file if it gives the ids that the model was trained on, and else the tokenizer.json."""
     if isinstance(place, Model):
+        _refuse_renumbered(place)
         return place
     return with_side_files(place.sentencepiece if have_same_ids(*place) else place.json)
+
+
+def _refuse_renumbered(model: Model) -> None:
+    """The classes of XLM-R, mBART, Pegasus and their like shift the ids of their SentencePiece files."""
+    if stored_name(model.path) == SENTENCEPIECE and classes.name_of(SideFiles(model.side_files)) in classes.RENUMBERS:
+        raise renumbered_error(model.path)
 
 
 def have_same_ids(sentencepiece: Path, json: Path) -> bool:

@@ -11,6 +11,10 @@ ORIGINAL_KEY = "original_tokenizer_class"
 
 ADDS_BOS = {"Llama": True, "CodeLlama": True, "Gemma": True, "Cohere": True, "GPTNeoX": False}
 """These classes set the post-processor from `add_bos_token`, and this is its default."""
+RENUMBERS = (
+    "XLMRoberta Camembert Bartpho LayoutXLM M2M100 MBart MBart50 MLuke Nllb Pegasus PLBart SeamlessM4T XGLM".split()
+)
+"""These classes give the pieces of their SentencePiece file other ids."""
 _STARTS_WITH_CLS = "Albert", "BigBird", "DebertaV2", "FNet", "RemBert"
 _BY_MODEL_TYPE = {
     **dict.fromkeys(["llama", "mistral", "mixtral"], "Llama"),

@@ -9,7 +9,7 @@ from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from shardsmith.core.errors import InputError, ShardsmithError, TransientError
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.choice import chosen
-from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_FILES, ROLE_FILES, SIDE_FILES, Model, OnHub
+from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_FILES, SIDE_FILES, Model, OnHub
 
 DECISIVE = (JSON, CONFIG)
 """With HF_HUB_OFFLINE, the client's cache must know of these files. Any other that it lacks counts as absent."""
@@ -31,12 +31,11 @@ def fetch(wanted: OnHub) -> Fetched:
     if path is None or repository.revision is None:
         raise repository.refused(f"the hub has no such model, or it has none of {', '.join(names)}")
     if wanted.file:
-        for name in (*ROLE_FILES, locate.TEMPLATE) if locate.stored_name(path) == JSON else ():
-            repository.download(str(PurePosixPath(wanted.file).with_name(name)))
+        if locate.stored_name(path) == JSON:
+            repository.download_beside(wanted.file, path)
         return Fetched(locate.named(path), wanted.file, repository.revision)
     first = next(filter(None, map(repository.download, MODEL_FILES)))
-    for name in [locate.RANK_SETTINGS] if first.name == locate.RANKS else [JSON, *SIDE_FILES]:
-        repository.download(name)
+    repository.download_beside(first.name, first)
     model = chosen(locate.in_folder(path.parent))
     return Fetched(model, model.path.name, repository.revision)
 
@@ -62,6 +61,14 @@ class _Repository:
             raise self._failed(file, error) from None
         self.revision = self.revision or path.parents[file.count("/")].name
         return path
+
+    def download_beside(self, file: str, path: Path) -> None:
+        """The side files of a model, which has been downloaded to `path`."""
+        place = PurePosixPath(file)
+        for name in filter(None, [locate.COMPANIONS.get(place.name), *SIDE_FILES]):
+            self.download(str(place.with_name(name)))
+        if not locate.names_class(path.with_name(CONFIG)):
+            self.download(str(place.with_name(locate.MODEL_CONFIG)))
 
     def _is_absent(self, file: str, cause: BaseException | None) -> bool:
         if _status(cause) == 404:  # A mirror answers without the hub's own error code.

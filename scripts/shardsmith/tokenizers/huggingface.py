@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
-from shardsmith.tokenizers import classes, library
+from shardsmith.tokenizers import classes, json_file, library
 from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS, Encoder
 from shardsmith.tokenizers.bytelevel.parsing import without_merges
-from shardsmith.tokenizers.locate import with_side_files
-from shardsmith.tokenizers.side_files import SideFiles, content_of, read_text
+from shardsmith.tokenizers.locate import Model, with_side_files
+from shardsmith.tokenizers.side_files import SideFiles, content_of
 
 USUAL_SPELLINGS = {"bos": (), "eos": ("<|endoftext|>", "</s>"), "pad": ("[PAD]", "<pad>"), "unk": ("[UNK]", "<unk>")}
 
@@ -35,7 +35,8 @@ class HuggingFace:
     ) -> None:
         """By default, the side files are those beside it."""
         self._path, self._parse_special_tokens = path, parse_special_tokens
-        content = read_text(path)
+        model = with_side_files(path) if side_files is None else Model(path, tuple(side_files))
+        content = json_file.text_of(model)
         if decodes_only:
             content = without_merges(content.encode()).decode()
         try:
@@ -43,7 +44,7 @@ class HuggingFace:
         except ValueError as error:
             problem = f"the tokenizers library cannot load it ({str(error).rstrip('.')})"
             raise InputError(str(path), problem, "Give a whole tokenizer.json, as a model's page offers it") from None
-        self._side = SideFiles(with_side_files(path).side_files if side_files is None else side_files)
+        self._side = SideFiles(model.side_files)
         roles = json.loads(content).get("role_to_token") if '"role_to_token"' in content else None
         self._roles = roles if isinstance(roles, dict) else {}
         self._added = self._library.added_tokens()

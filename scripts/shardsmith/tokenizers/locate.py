@@ -13,16 +13,22 @@ from shardsmith.tokenizers.rank_settings import bare_file_error
 SENTENCEPIECE, JSON, CONFIG = "tokenizer.model", "tokenizer.json", "tokenizer_config.json"
 TEKKEN, RANKS, RANK_SETTINGS = "tekken.json", "tokenizer.tiktoken", "tiktoken.json"
 """A data set stores a rank file with its settings beside it, so that it needs no config."""
-SENTENCEPIECE_FILES = (SENTENCEPIECE, "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model")
-MODEL_FILES = (*SENTENCEPIECE_FILES, JSON, TEKKEN, RANKS)
+VOCAB, MERGES = "vocab.json", "merges.txt"
+FAIRSEQ = "sentencepiece.bpe.model"
+"""The name that fairseq's models use. They number the pieces in their own way."""
+SENTENCEPIECE_FILES = (SENTENCEPIECE, "spiece.model", FAIRSEQ, "sentencepiece.model")
+MODEL_FILES = (*SENTENCEPIECE_FILES, TEKKEN, RANKS, JSON, VOCAB)
 """What a folder or a hub repository is searched for, in this order."""
-ROLE_FILES = (CONFIG, "special_tokens_map.json")
+COMPANIONS = {RANKS: RANK_SETTINGS, VOCAB: MERGES}
+"""These are no model without their second file."""
+TOKENS_MAP = "special_tokens_map.json"
+ROLE_FILES = (CONFIG, TOKENS_MAP)
 """They name a model's BOS, EOS and padding. The first to name one wins."""
 TEMPLATE = "chat_template.jinja"
 MODEL_CONFIG = "config.json"
 """It tells the tokenizer's class where tokenizer_config.json does not. It is the model's, and is never saved."""
 SIDE_FILES = (*ROLE_FILES, "added_tokens.json", TEMPLATE)
-ALL_FILES = (*MODEL_FILES, *SIDE_FILES, RANK_SETTINGS)
+ALL_FILES = (*MODEL_FILES, *SIDE_FILES, *COMPANIONS.values())
 
 _NAME = r"\w[\w.-]*"
 _HUB_FILE = re.compile(rf"({_NAME}/{_NAME})/(.+\.(?:model|json))", re.ASCII)
@@ -51,7 +57,7 @@ class Rivals(NamedTuple):
 
     def files(self) -> dict[str, Path]:
         """All that the choice and its result depend on."""
-        return {file.name: file for file in (*self, *_beside(self.json, SIDE_FILES))}
+        return {file.name: file for file in (*self, *_beside(self.json, SIDE_FILES), *model_config(self.json))}
 
 
 class OnHub(NamedTuple):
@@ -73,22 +79,38 @@ def locate(name: str) -> Model | Rivals | OnHub:
 
 
 def in_folder(folder: Path) -> Model | Rivals:
-    found = _beside(folder / JSON, MODEL_FILES)
+    found = _models_in(folder) or _beside(folder / JSON, [RANKS])
     if not found:
-        raise InputError(str(folder), f"holds none of {', '.join(MODEL_FILES)}", _CURE)
-    if folder / JSON in found[1:]:
+        raise InputError(str(folder), f"holds none of {', '.join(MODEL_FILES)} with {MERGES}", _CURE)
+    if found[0].name in SENTENCEPIECE_FILES and folder / JSON in found:
         return Rivals(found[0], folder / JSON)
-    return with_side_files(found[0])
+    model = with_side_files(found[0])
+    if model.path.name == FAIRSEQ and not names_class(folder / CONFIG):
+        raise renumbered_error(model.path)
+    return model
+
+
+def renumbered_error(path: Path) -> InputError:
+    return InputError(
+        str(path),
+        "has no tokenizer.json beside it, and models such as XLM-R are trained on other ids than this file's",
+        "Put the model's tokenizer.json there, or set `tokenizer` to this file to use its own ids",
+    )
 
 
 def settled(folder: Path) -> Model:
     """The model in a folder that holds the `files` of one. There is nothing left to choose."""
-    return with_side_files(next(iter(_beside(folder / JSON, MODEL_FILES)), folder / JSON))
+    return with_side_files(next(iter(_models_in(folder)), folder / JSON))
+
+
+def _models_in(folder: Path) -> list[Path]:
+    found = _beside(folder / JSON, MODEL_FILES)
+    return [path for path in found if path.with_name(COMPANIONS.get(path.name, path.name)).is_file()]
 
 
 def named(path: Path) -> Model:
-    """A file that is named outright. A SentencePiece model then stands alone."""
-    return Model(path) if stored_name(path) == SENTENCEPIECE else with_side_files(path)
+    """A file that is named outright. A SentencePiece model or a tekken.json then stands alone."""
+    return Model(path) if stored_name(path) in (SENTENCEPIECE, TEKKEN) else with_side_files(path)
 
 
 def rank_file(name: str) -> Path:
@@ -100,14 +122,26 @@ def rank_file(name: str) -> Path:
 
 
 def with_side_files(path: Path) -> Model:
-    """A SentencePiece model also takes the added tokens of a tokenizer.json, which has its own within it."""
+    """A SentencePiece model or a tekken.json also takes the added tokens of a tokenizer.json."""
     kind = stored_name(path)
-    if kind == RANKS and not (path.name == RANKS and path.with_name(RANK_SETTINGS).is_file()):
-        raise bare_file_error(path)
-    names = {SENTENCEPIECE: (*SIDE_FILES, JSON), JSON: (*ROLE_FILES, TEMPLATE), TEKKEN: (), RANKS: (RANK_SETTINGS,)}[
-        kind
-    ]
-    return Model(path, tuple(file for file in _beside(path, names) if file != path))
+    if kind == RANKS:
+        if not (path.name == RANKS and path.with_name(RANK_SETTINGS).is_file()):
+            raise bare_file_error(path)
+        return Model(path, (path.with_name(RANK_SETTINGS),))
+    others = {JSON: [], VOCAB: [MERGES]}.get(kind, [JSON])
+    files = [file for file in _beside(path, [*SIDE_FILES, *others]) if file != path]
+    return Model(path, (*files, *model_config(path)))
+
+
+def names_class(config: Path) -> bool:
+    """Whether a tokenizer_config.json is there, and says which class of transformers the tokenizer has."""
+    return config.is_file() and b'"tokenizer_class"' in _head(config, -1)
+
+
+def model_config(path: Path) -> list[Path]:
+    """The config.json beside a model's file, if it is needed to tell the class."""
+    files = [] if names_class(path.with_name(CONFIG)) else _beside(path, [MODEL_CONFIG])
+    return [file for file in files if b'"model_type"' in _head(file, 1 << 20)]
 
 
 def _beside(path: Path, names: Iterable[str]) -> list[Path]:
@@ -116,6 +150,8 @@ def _beside(path: Path, names: Iterable[str]) -> list[Path]:
 
 def stored_name(path: Path) -> str:
     """Tell a model's kind by its content, and return the name that a data set gives to that kind."""
+    if path.name == VOCAB and path.with_name(MERGES).is_file():
+        return VOCAB
     if is_json(path):
         return TEKKEN if path.name == TEKKEN or _TEKKEN_KEY.search(_head(path, 1 << 18)) else JSON
     return RANKS if path.name == RANKS or _RANK_LINES.match(_head(path, 256)) else SENTENCEPIECE

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +12,7 @@ from shardsmith.core.files import sha256_of
 from shardsmith.tokenizers.base import GPT2, MOST_IDS
 from shardsmith.tokenizers.bytelevel import patterns
 
+LLAMA_BOS = "<|begin_of_text|>"
 PATTERNS = {
     "gpt2": GPT2,
     "cl100k": next(regex for regex, name in patterns.TIKTOKEN_SPELLINGS.items() if name == "cl100k-tiktoken"),
@@ -62,6 +63,14 @@ class Settings:
             f"{path} is the vocabulary of {known.name}, and these settings may not give that model's ids. "
             f"For those, set `pattern: {known.pattern}` and leave `nfc` out."
         )
+
+    def with_bos_of(self, path: Path) -> Self:
+        """Llama's rank files get their BOS even if the config does not list it, since every text starts with it."""
+        known = published(path)
+        id = known.special_tokens.get(LLAMA_BOS) if known else None
+        if id is None or LLAMA_BOS in self.special_tokens or id in self.special_tokens.values():
+            return self
+        return replace(self, special_tokens={LLAMA_BOS: id, **self.special_tokens})
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self), indent=2).encode() + b"\n"

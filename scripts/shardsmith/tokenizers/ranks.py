@@ -1,15 +1,19 @@
 """Reads the vocabularies whose ids are their merge ranks: tiktoken's rank files, and Mistral's tekken.json."""
 
+import json
 from binascii import a2b_base64
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 
 from shardsmith.core.errors import InputError
-from shardsmith.tokenizers import locate
+from shardsmith.tokenizers import json_file, locate
 from shardsmith.tokenizers.base import MOST_IDS
+from shardsmith.tokenizers.bytelevel import patterns
+from shardsmith.tokenizers.bytelevel.alphabet import spell
 from shardsmith.tokenizers.rank_settings import Settings, bare_file_error
-from shardsmith.tokenizers.side_files import read_object
+from shardsmith.tokenizers.side_files import AddedToken, SideFiles, read_object
 
 _FETCH_AGAIN = "Copy or download it again"
 _FIRST_TEKKEN_TOKENS = """
@@ -27,6 +31,8 @@ class Vocabulary:
     ranks: dict[bytes, int]
     """The id of each ordinary token."""
     settings: Settings
+    roles: dict[str, str] = field(default_factory=dict)
+    """The tokens that the files beside it name as `bos`, `eos`, `pad` or `unk`."""
 
     def __post_init__(self) -> None:
         for byte in range(256):
@@ -43,11 +49,30 @@ class Vocabulary:
                 problem = f"has an ordinary token with the id {id}, which the special token {token!r} is given too"
                 raise InputError(self.file, problem, f"Correct `special_tokens`; the last ordinary id is {max(ids)}")
 
+    def to_json(self) -> str | None:
+        """As a tokenizer.json. None for a regex of the user's own, which may mean something else to that library."""
+        if not (regex := patterns.for_library(self.settings.pattern)):
+            return None
+        vocab = {spell(token): id for token, id in sorted(self.ranks.items(), key=itemgetter(1))}
+        # tiktoken joins any two tokens that make a third, those that make the earliest token first.
+        merges = [
+            f"{left} {right}"
+            for token in vocab
+            for at in range(1, len(token))
+            if (right := token[at:]) in vocab and (left := token[:at]) in vocab
+        ]
+        names = {id: token for token, id in reversed(self.settings.special_tokens.items()) if token not in vocab}
+        special = [AddedToken(id, token, True) for id, token in names.items()]
+        vocab |= {token: id for id, token in names.items()}  # Only there does a token keep an id that follows a gap.
+        fields = json_file.byte_level(vocab, merges, special, regex, self.settings.nfc)
+        fields["model"]["ignore_merges"] = True
+        return json.dumps(fields, ensure_ascii=False)
+
 
 def read(model: locate.Model) -> Vocabulary:
     """Read a tekken.json, or a rank file that has its settings beside it."""
     if locate.stored_name(model.path) == locate.TEKKEN:
-        return read_tekken(model.path)
+        return _with_side_files(read_tekken(model.path), SideFiles(model.side_files))
     if not model.side_files:
         raise bare_file_error(model.path)
     [beside] = model.side_files
@@ -56,6 +81,19 @@ def read(model: locate.Model) -> Vocabulary:
     except ValueError as error:
         raise InputError(str(beside), "is damaged", str(error)[:1].upper() + str(error)[1:]) from None
     return read_ranks(model.path, settings)
+
+
+def _with_side_files(vocabulary: Vocabulary, side: SideFiles) -> Vocabulary:
+    """The folder's chat template spells special tokens as the folder's other files do, so their names count."""
+    own = vocabulary.settings.special_tokens
+    ordinary = range(len(own), len(own) + len(vocabulary.ranks))
+    listed = (token for token in side.added_tokens() if not token.content.startswith("<SPECIAL_"))
+    names = {token.id: token.content for token in listed if token.id not in ordinary}
+    special = {token: id for token, id in own.items() if id not in names} | {token: id for id, token in names.items()}
+    roles = {role: token for role in ("bos", "eos", "pad", "unk") for token in side.named(role)[:1]}
+    if (special, roles) == (own, {}):
+        return vocabulary
+    return replace(vocabulary, settings=replace(vocabulary.settings, special_tokens=special), roles=roles)
 
 
 def read_ranks(path: Path, settings: Settings) -> Vocabulary:

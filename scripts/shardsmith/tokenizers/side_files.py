@@ -10,6 +10,8 @@ from shardsmith.core.errors import InputError
 from shardsmith.tokenizers.base import MOST_IDS
 from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_CONFIG, ROLE_FILES
 
+_ROLES = "bos", "eos", "unk", "sep", "pad", "cls", "mask"
+
 
 class AddedToken(NamedTuple):
     id: int
@@ -17,6 +19,8 @@ class AddedToken(NamedTuple):
     special: bool
     lstrip: bool = False
     rstrip: bool = False
+    single_word: bool = False
+    normalized: bool = False
 
 
 class SideFiles:
@@ -28,6 +32,9 @@ class SideFiles:
     def named(self, role: str) -> list[str]:
         """The tokens that are named as `bos`, `eos`, `pad` or `unk`, the one that counts most first."""
         return [name for fields in self._roles.values() if (name := content_of(fields.get(f"{role}_token")))]
+
+    def speaks_of(self, key: str) -> bool:
+        return any(key in fields for fields in self._roles.values())
 
     def stored_prefix(self) -> list[int] | None:
         """The ids that the post-processor of a tokenizer.json puts before a text. None without such a file."""
@@ -64,20 +71,24 @@ class SideFiles:
         elif path.name == JSON:
             entries = added_tokens_of(read_text(path))
         else:
-            special = self._special_names()
+            special = self.special_names()
             entries = [
                 {"id": id, "content": name, "special": name in special} for name, id in read_object(path).items()
             ]
         for entry in entries:
-            flags = (bool(entry.get(flag)) for flag in ("special", "lstrip", "rstrip"))
-            yield AddedToken(int(entry["id"]), entry["content"], *flags)
+            flags = {flag: bool(entry.get(flag)) for flag in ("special", "lstrip", "rstrip", "single_word")}
+            normalized = bool(entry.get("normalized", not flags["special"]))
+            yield AddedToken(int(entry["id"]), entry["content"], **flags, normalized=normalized)
 
-    def _special_names(self) -> set[str | None]:
-        names: list[Any] = []
+    def special_names(self) -> list[str]:
+        """The tokens that have a role or are listed as special, in the order in which transformers adds them."""
+        names: list[Any] = [name for role in _ROLES for name in self.named(role)[:1]]
         for fields in self._roles.values():
-            names += [value for key, value in fields.items() if key.endswith("_token")]
-            names += [*(fields.get("additional_special_tokens") or ()), *(fields.get("extra_special_tokens") or ())]
-        return set(map(content_of, names))
+            names += [value for key, value in fields.items() if key.endswith("_token") and key[:-6] not in _ROLES]
+            for key in "additional_special_tokens", "extra_special_tokens":
+                listed = fields.get(key)
+                names += listed.values() if isinstance(listed, dict) else listed if isinstance(listed, list) else ()
+        return list(dict.fromkeys(filter(None, map(content_of, names))))
 
 
 def member_of(tokenizer_json: str, name: str) -> Any:

@@ -37,6 +37,7 @@ class Tiktoken:
         self._file, self._ranks, self._settings = vocabulary.file, vocabulary.ranks, vocabulary.settings
         self._special, self._parse_special_tokens = self._settings.special_tokens, parse_special_tokens
         self._parsed = self._special if parse_special_tokens else {}
+        self._roles = vocabulary.roles
         self._split = split_name(self._settings.pattern)
         self.vocab_size = max([max(self._ranks.values()), *self._special.values()]) + 1
         for short, long in pairwise(sorted(self._parsed)):
@@ -48,7 +49,8 @@ class Tiktoken:
         return Ragged.from_rows(list(map(self._encode, texts.to_strings())), id_type(self.vocab_size))
 
     def own_ids(self) -> dict[str, int | None]:
-        return {role: self._first_of(spellings) for role, spellings in USUAL_SPELLINGS.items()}
+        usual = {role: self._first_of(spellings) for role, spellings in USUAL_SPELLINGS.items()}
+        return usual | {role: self.token_id(token) for role, token in self._roles.items()}
 
     def prefix_ids(self) -> list[int]:
         return [self._special[token] for token in EXPECTED_BOS if token in self._special][:1]

@@ -51,7 +51,8 @@ def _candidates(folder: Path) -> Iterator[Path]:
         if any(os.path.isfile(place / name) for name in MODEL_FILES):
             yield place
         others = [place / locate.JSON, *(path for names in _OTHER_NAMES for path in sorted(place.glob(names)))]
-        yield from filter(os.path.isfile, others)
+        # That file alone does not give its model's ids.
+        yield from (path for path in others if os.path.isfile(path) and path.name != locate.FAIRSEQ)
 
 
 def vocab_size(texts: list[str]) -> int:

@@ -138,7 +138,8 @@ class Plan:
         if files := self._data_sets.get(source):
             from shardsmith.pipeline.plan import tokenized
 
-            return tokenized.encoding(files, encode.model)
+            has_texts = any(not (own.data_set or own.tuning) for own in self.sets)
+            return tokenized.encoding(files, encode.model, has_texts and encode.bos is None)
         if not (examples := self.preparations[source].examples):
             return [encode]
         from shardsmith.pipeline.plan.tuning import encoding

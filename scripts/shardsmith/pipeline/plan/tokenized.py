@@ -6,15 +6,15 @@ from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.shard_texts import DecodeField, Retokenize
 from shardsmith.stages.base import Stage
 from shardsmith.stages.metrics import TokenizerInfo
-from shardsmith.stages.model import Model
+from shardsmith.stages.model import Model, checksums_of
 from shardsmith.stages.tokenized import Restore, SameTokenizer, other_tokenizer
 
 
 def check_tokenizers(config: Config, sets: list[FileSet]) -> None:
-    made_by = {own.source: own.data_set.tokenizer["sha256"] for own in sets if own.data_set and own.data_set.tokenizer}
-    for source, sha256 in made_by.items():
+    made_by = {own.source: checksums_of(data.manifest) for own in sets if (data := own.data_set) and data.tokenizer}
+    for source, checksums in made_by.items():
         first = next(iter(made_by))
-        if sha256 != made_by[first]:
+        if checksums.isdisjoint(made_by[first]):
             raise other_tokenizer(source, f"the source {first}")
         if isinstance(config.tokenizer, Training):
             raise other_tokenizer(source, "the one that would be trained")
@@ -49,10 +49,12 @@ def decoding(files: FileSet) -> list[Stage]:
     return [restore, DecodeField(data.location, files.text, list(data.token_columns))]
 
 
-def encoding(files: FileSet, model: Model) -> list[Stage]:
-    """Return the stages that take the place of tokenizing."""
+def encoding(files: FileSet, model: Model, has_default_bos: bool) -> list[Stage]:
+    """Return the stages that take the place of tokenizing. With `has_default_bos`, other sources get the model's."""
     assert files.data_set and files.data_set.tokenizer
-    stages: list[Stage] = [SameTokenizer(model, files.data_set.tokenizer["sha256"], files.source)]
+    data = files.data_set
+    has_bos = data.has_token("bos") if has_default_bos and data.holds_documents else None
+    stages: list[Stage] = [SameTokenizer(model, sorted(checksums_of(data.manifest)), files.source, has_bos)]
     return [*stages, Retokenize(files.data_set.location)] if files.decodes else stages
 
 

@@ -52,7 +52,7 @@ class ModelPlan:
             raise ShardsmithError(
                 f"{self._place.path}: `spm_encode` runs SentencePiece models only. Leave `engine` out."
             )
-        return ["tokenizers" if kind == locate.JSON else "tiktoken"]
+        return ["tokenizers" if kind in (locate.JSON, locate.VOCAB) else "tiktoken"]
 
     def add(self, jobs: Jobs, parts: list[Planned]) -> tuple[Model, list[str]]:
         """The model, and the outputs of the jobs that make it."""
@@ -64,7 +64,7 @@ class ModelPlan:
             folder = jobs.add("download", specs.Download(named, rank_settings=wanted.settings())).file()
         elif isinstance(self._place, locate.OnHub):
             folder = jobs.add("download", specs.Download(named, *self._place)).file()
-        elif isinstance(self._place, locate.Rivals):
+        elif isinstance(self._place, locate.Rivals) or (self._place and locate.VOCAB in self._place.files()):
             folder = jobs.add("download", specs.Download(named)).file()
         else:
             return Model(named, self.libraries), []

@@ -8,7 +8,7 @@ from shardsmith import tokenizers
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.pipeline.config import Config, RankFile, Training
 from shardsmith.stages.model import Model
-from shardsmith.tokenizers import locate
+from shardsmith.tokenizers import json_file, locate
 
 NANOGPT_IDS = 1 << 16
 
@@ -35,14 +35,14 @@ def _size(config: Config, model: Model, cache: Path) -> int:
         files = hub.fetch(place).model  # into the hub client's cache, where the job then finds it
     else:
         files = locate.with_side_files(place.json) if isinstance(place, locate.Rivals) else place
-    return _listed_size(files.path) or tokenizers.load(files).vocab_size
+    return _listed_size(files) or tokenizers.load(files).vocab_size
 
 
-def _listed_size(path: Path) -> int | None:
+def _listed_size(model: locate.Model) -> int | None:
     """Of a tokenizer.json, without its library and NumPy, which would take several times as long to load."""
-    if locate.stored_name(path) == locate.JSON:
+    if locate.stored_name(model.path) == locate.JSON:
         with suppress(ValueError, LookupError, TypeError):  # The library then says what is wrong.
-            content = json.loads(path.read_bytes())
+            content = json.loads(json_file.text_of(model))
             vocabulary, added = content["model"]["vocab"], content.get("added_tokens") or []
             last = max(vocabulary.values()) if isinstance(vocabulary, dict) else len(vocabulary) - 1
             return int(max([last, *(token["id"] for token in added)])) + 1

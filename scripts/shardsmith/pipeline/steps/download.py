@@ -1,7 +1,8 @@
 """Settles which of a model's files is used, and copies it into the cache.
 
 No other job then needs the network, or has to compare a folder's SentencePiece file with its tokenizer.json.
-A rank file gets its settings from the config beside it, so that the folder is a whole tokenizer.
+A rank file gets its settings from the config beside it, so that the folder is a whole tokenizer. A vocab.json and
+its merges.txt become a tokenizer.json.
 """
 
 import shutil
@@ -12,7 +13,7 @@ from shardsmith.core.files import canonical, sha256_of
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.context import JobContext
 from shardsmith.stages.model import PROVENANCE, UsersModel
-from shardsmith.tokenizers import locate, ranks
+from shardsmith.tokenizers import json_file, locate, ranks
 from shardsmith.tokenizers.rank_settings import Settings
 
 
@@ -30,7 +31,11 @@ def run(job: JobContext, spec: specs.Download) -> None:
         model = spec.model.unchanged()
         place, file = spec.model.name, model.path.name
     with job.draft_folder() as folder:
-        for copy, original in model.files().items():
+        files = model.files()
+        if locate.VOCAB in files:
+            (folder / locate.JSON).write_bytes(json_file.text_of(model).encode())
+            del files[locate.VOCAB], files[locate.MERGES]
+        for copy, original in files.items():
             shutil.copyfile(original, folder / copy)
         (folder / PROVENANCE).write_text(canonical(origin))
     job.say(f"The tokenizer is the file {file} of {place}.")
@@ -39,6 +44,7 @@ def run(job: JobContext, spec: specs.Download) -> None:
 def _store_ranks(job: JobContext, model: UsersModel, settings: Settings) -> None:
     """The file is read here once, so that an error names the user's file and not its copy."""
     path = locate.rank_file(model.name)
+    settings = settings.with_bos_of(path)
     ranks.read_ranks(path, settings)
     with job.draft_folder() as folder:
         shutil.copyfile(path, folder / locate.RANKS)

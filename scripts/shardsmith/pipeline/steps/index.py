@@ -115,7 +115,7 @@ def _description(
             "added": info.added,
         }
         versions |= info.versions
-        extras |= spec.model.files(job.cache.root)
+        extras |= spec.model.files(job.cache.root, job.output)
         extras |= {f"tokenizer/{name}": Path(path) for name, path in spec.templates.items()}
     if spec.config["on_error"] == "skip":
         extras[REJECTED] = _list_rejected(job, accounts)

@@ -11,7 +11,7 @@ from shardsmith.pipeline.context import JobContext
 def run(job: JobContext, spec: specs.PublishTokenizer) -> None:
     if not spec.model:
         raise ShardsmithError("The config says `tokenizer: none`, so there is none to make. Leave the target out.")
-    storage, files = job.cache.storage, spec.model.files(job.cache.root)
+    storage, files = job.cache.storage, spec.model.files(job.cache.root, job.output)
     paths = place_tokenizer(storage, files)
     text = f"The tokenizer is {storage.name(paths[0])}."
     if paths == list(files):

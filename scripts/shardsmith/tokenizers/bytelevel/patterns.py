@@ -50,6 +50,13 @@ def split_name(regex: str) -> str | None:
     return TIKTOKEN_SPELLINGS.get(regex)
 
 
+def for_library(regex: str) -> str | None:
+    """A regex with which the `tokenizers` library splits as tiktoken does with this one, if the split is known."""
+    spellings = {name: own for own, name in _ANY_ENGINE.items()}
+    spellings["cl100k-tiktoken"] = CL100K.replace(_SPACES, r"\s+\z|" + _SPACES)
+    return spellings.get(split_name(regex) or "")
+
+
 def pattern_name(pre_tokenizer: dict[str, Any] | None) -> str | None:
     """The same for a pre-tokeniser of the `tokenizers` library, as version 2.0 of its format writes it."""
     is_sequence = pre_tokenizer is not None and pre_tokenizer.get("type") == "Sequence"

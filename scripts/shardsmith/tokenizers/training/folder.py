@@ -17,7 +17,7 @@ def write_folder(folder: Path, model: bytes, marks: Mapping[str, bool | str]) ->
     roles = {role: None if id is None else tokenizer.token_name(id) for role, id in tokenizer.own_ids().items()}
     roles |= {role: mark for role, mark in marks.items() if isinstance(mark, str)}
     if not is_json:
-        from shardsmith.tokenizers.training.spm.converting import tokenizer_json
+        from shardsmith.tokenizers.converting import tokenizer_json
 
         if (converted := tokenizer_json(model)) is None:
             return
