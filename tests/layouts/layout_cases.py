@@ -99,9 +99,9 @@ def column(name="text", **config):
 
 def warnings(**config):
     plan = Plan(validate({"input": "data", "tokenizer": "none", "formats": ["parquet"], **config}))
-    return "\n".join(slips.doubts(plan.config, plan.sets, []))
+    return "\n".join(slips.doubts(plan.config, plan.sets))
 
 
-def proposed(path="data"):
-    assert init.main(argparse.ArgumentParser(), [path, "-o", "mine.yaml", "--force"])
+def proposed(path="data", *options):
+    assert init.main(argparse.ArgumentParser(), [path, "-o", "mine.yaml", "--force", *options])
     return read(Path("mine.yaml")) | {"output": "results"}

@@ -106,6 +106,12 @@ def test_a_test_folder_in_an_archive_that_was_not_listed_stops_the_run(monkeypat
     assert column(input={"path": "data", "split": "train"}) == {"train": ["a", "b", "c"]}
 
 
+def test_so_does_a_file_named_for_test(monkeypatch):
+    monkeypatch.setattr(members, "MANY", 2)
+    put({"a.tar": tar({"1.txt": "a"}), "b.tar": tar({"1.txt": "b"}), "c.tar": tar({"test.txt": "c"})})
+    assert "data/c.tar/test.txt: has a name that suggests the split test" in failure(tokenizer="none")
+
+
 def test_a_glob_goes_into_an_archive_only_where_it_names_one():
     put({"a.zip": zipped({"x/1.txt": "in", "x/2.csv": "no", "y/1.txt": "other"}), "b.txt": "out"})
     assert column(input="data/**/*.txt") == {"train": ["out"]}

@@ -46,6 +46,33 @@ def test_hive_folders_give_the_split_and_columns(model):
     assert (texts(), shardsmith.open("results")[0]["lang"]) == (["b"], "f/r")
 
 
+def test_a_folder_may_give_a_column_with_a_dot_in_its_name(model):
+    table = pa.table({"text": ["a", "b"], "meta.lang": ["en", "fr"], "meta": [{"id": 1}, {"id": 2}]})
+    pq.write_to_dataset(table, "data", partition_cols=["meta.lang"])
+    assert rows()["train"] == pq.read_table("data").to_pylist()
+    build(tokenizer=model, where="meta.lang == 'fr'", keep={"lang": "meta.lang"})
+    assert (texts(), shardsmith.open("results")[0]["lang"]) == (["b"], "fr")
+
+
+def commit(**actions):
+    return "".join(json.dumps({kind: {"path": path}}) + "\n" for kind, paths in actions.items() for path in paths)
+
+
+def test_a_delta_table_is_read_without_its_log_and_its_earlier_versions():
+    put({f"{name}.parquet": parquet({"text": [name]}) for name in ("a", "b c", "d", "uncommitted")})
+    log = "_delta_log/0000000000000000000"
+    put({f"{log}0.json": commit(add=["a.parquet", "b%20c.parquet"])})
+    put({f"{log}1.json": commit(add=["d.parquet"], remove=["a.parquet"])})
+    assert column() == {"train": ["b c", "d"]}
+    put({f"{log}2.checkpoint.parquet": parquet({"add": [None, {"path": "d.parquet"}]})})
+    put({f"{log}3.json": commit(add=["a.parquet"])})
+    assert column() == {"train": ["a", "d"]}
+    put({f"{log}4.json": json.dumps({"add": {"path": "a.parquet", "deletionVector": {"cardinality": 1}}})})
+    assert "deleted by a deletion vector" in failure(tokenizer="none")
+    put({f"{log}4.json": '{"add": '})
+    assert "4.json: cannot be read as an entry of a Delta log" in failure(tokenizer="none")
+
+
 def test_small_json_files_of_two_partitions_keep_their_own_values_and_a_file_keeps_its_own_column():
     put({f"month={month}/id=7/a.jsonl": json.dumps({"text": month, "id": "own"}) for month in ("01", "10")})
     assert rows()["train"] == [{"text": month, "id": "own", "month": month} for month in ("01", "10")]
@@ -69,26 +96,6 @@ def test_the_hubs_words_name_a_split_beside_train(names):
 def test_a_file_named_for_train_stays_there_in_a_folder_with_such_a_word():
     put({"train.txt": "a", "eval/train.txt": "b"})
     assert (column(), warnings()) == ({"train": ["b", "a"]}, "")
-
-
-def test_without_a_file_for_train_those_words_only_warn():
-    put({"corpus.jsonl": jsonl(["a"]), "eval.jsonl": jsonl(["b"])})
-    assert column() == {"train": ["a", "b"]}
-    assert "go to train, as no file is named for it: eval.jsonl" in warnings()
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["rain.txt", "how to test soil.txt", "dev_diary.txt"],
-        ["a.py", "b.py", "train.py", "eval.py", "test/test_a.py"],
-    ],
-)
-def test_a_word_in_a_title_or_a_source_tree_is_warned_of_and_init_settles_it(model, names):
-    put({name: name for name in names})
-    assert all(words in warnings() for words in (names[-1], "`split: train`"))
-    assert by_init(model) == sorted(names)
-    assert warnings(input=proposed()["input"]) == ""
 
 
 def test_init_keeps_a_test_file_held_out_beside_files_of_any_name(model):
@@ -167,7 +174,7 @@ TABLES = {
 def test_a_table_in_one_json_object(model, monkeypatch, form):
     content, key = TABLES[form]
     put({"a.json": content})
-    assert key in failure(tokenizer=model) and key in warnings()
+    assert key in refusal(tokenizer="none") and key in failure(tokenizer=model)
     monkeypatch.setattr(streams, "CHUNK", 7)
     assert by_init(model) == TEXTS
     assert column(**proposed() | {"tokenizer": "none", "formats": ["parquet"], "shard_size": 900}) == {"train": TEXTS}
@@ -224,8 +231,14 @@ def test_sparks_csv(model, delimiter):
     documents = ['She said "wait", and "left"', 'Two\n"lines" in C:\\', *LINES]
     quoted = ('"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"')) for text in documents)
     put({"a.csv": f"id{delimiter}text\n" + "".join(f"{n}{delimiter}{text}\n" for n, text in enumerate(quoted))})
-    assert "set `csv_escape: '\\'`" in warnings(tokenizer=model)
+    assert "set `csv_escape: '\\'`" in refusal(tokenizer=model)
     assert by_init(model) == documents == column(csv_escape="\\", shard_size=100)["train"]
+
+
+def test_tsv_that_quotes_nothing_may_look_like_sparks():
+    put({"a.tsv": 'id\ttext\n1\t"a \\"b\\" c"\n'})
+    assert "set `csv_escape: null`" in refusal(tokenizer="none")
+    assert column(csv_escape=None) == {"train": ['"a \\"b\\" c"']}
 
 
 def test_a_backslash_at_the_end_of_a_standard_cell_is_no_escape(model):
@@ -242,9 +255,10 @@ def test_tsv_without_a_header(model, label):
     assert "has 2 cells, and `csv_columns` names 3" in failure(tokenizer=model, csv_columns=["a", "b", "text"])
 
 
-def test_records_from_a_file_without_a_header_are_warned_of():
+def test_records_from_a_file_without_a_header_are_refused():
     put({"a.tsv": "".join(f"{('ham', 'spam')[n % 2]}\t{text}\n" for n, text in enumerate(LINES))})
-    assert "`csv_columns: [column_1, column_2]`" in warnings()
+    assert "`csv_columns: [column_1, column_2]`" in refusal(tokenizer="none")
+    assert column("ham", columns=["ham"])["train"][:2] == ["spam", "ham"]
 
 
 def test_init_does_not_skip_its_way_past_a_form_that_it_misreads():
@@ -282,12 +296,19 @@ def test_a_repository_of_just_a_script_and_one_that_is_converted_in_part():
     put({"README.md": card(), "mine.py": SCRIPT})
     assert "has a loading script, mine.py, and no data" in refusal(tokenizer="none")
     put({"default/partial-train/0000.parquet": parquet({"text": ["a"]})})
-    assert "data/default/partial-train is only the start of its split" in warnings()
+    assert "data/default/partial-train: is only the start of its split" in refusal(tokenizer="none")
+    assert column(input="data/default/partial-train") == column(input="data/*/partial-*") == {"train": ["a"]}
 
 
 def test_the_class_is_the_folder_that_differs():
     put({f"train/n0{n}/images/{k}.png": png(k) for n in range(2) for k in range(2)} | {"val/images/0.png": png(9)})
     assert column("label") == {"train": [0, 0, 1, 1], "validation": [None]}
+
+
+def test_a_label_has_one_meaning_in_all_sources():
+    put({"train/cat/0.png": png(0), "train/dog/0.png": png(1), "val/dog/0.png": png(2)})
+    assert column("label", input=["data/train", "data/val"]) == {"train": [0, 1], "validation": [1]}
+    assert warnings(input=["data/train", "data/val"]) == ""
 
 
 def test_a_single_class_is_warned_of():

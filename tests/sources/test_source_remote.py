@@ -283,6 +283,20 @@ def test_revisions(hub, tmp_path, revision):
     assert len(rows(results(f"{ROOT}@{revision}/data", reading(), tmp_path).values())) == 1
 
 
+def test_a_card_gives_the_files_and_their_splits(store):
+    card = b"---\nconfigs: [{data_files: [{split: train, path: d/a*}, {split: extra, path: '**/en.txt'}]}]\n---\n"
+    files = dict.fromkeys(["d/a.txt", "d/en.txt", "d/golden.txt", "d/_delta_log/a.crc"], b"text") | {"README.md": card}
+    assert {file.name: file.split for file in found(upload(store, files))} == {"d/a.txt": "train", "d/en.txt": "extra"}
+
+
+@pytest.mark.parametrize("folder", ["", "/default"])
+def test_the_hubs_conversion_has_a_folder_for_each_split(hub, folder):
+    hub.revision = "refs/convert/parquet"
+    upload(hub, {f"default/{split}/0000.parquet": b"PAR1" for split in ("test_sft", "train-part0", "unsupervised")})
+    splits = [file.split for file in found(f"{ROOT}@refs/convert/parquet{folder}")]
+    assert splits == ["test_sft", "train", "unsupervised"]
+
+
 def test_refusals_say_why_and_hold_no_secret(hub, tmp_path, monkeypatch):
     def refusal(pattern=ROOT):
         with pytest.raises(ShardsmithError) as caught:

@@ -1,5 +1,6 @@
 """Commands that are easily typed, and must neither cost a data set nor spoil one without a word."""
 
+import json
 import shutil
 
 import pytest
@@ -54,15 +55,41 @@ def test_an_output_that_cannot_be_a_folder_is_refused(folder, output):
         plan_of(output=output)
 
 
-def test_files_that_are_read_twice_and_a_config_among_the_data_are_named(folder, model):
-    held_out = {"path": str(folder / "data/b.jsonl"), "split": "validation"}
-    said = runs.run(folder, {"input": [".", held_out], "tokenizer": model}, "-n").text
-    assert "b.jsonl is read twice: by the source input for train, and by the source b for validation" in said
-    assert "mine.yaml is itself read as data" in said
+def test_a_config_among_the_data_is_refused(folder, model):
+    runs.write(folder / "mine.yaml", json.dumps({"input": ".", "tokenizer": str(model)}).encode())
+    said = runs.command(folder, [*runs.SHARDSMITH, "mine.yaml", "-n"], ok=False).last_line
+    assert "mine.yaml: is this run's config, and would be read as data" in said
+    slips.refuse_config_as_data(plan_of(input="mine.yaml", tokenizer=model), [folder / "mine.yaml"])
 
-    for apart in ["data/a.jsonl", held_out], ["data", {"path": "data", "text": "title"}]:
-        plan = plan_of(input=apart, tokenizer=model)
-        assert not list(slips.doubts(plan.config, plan.sets, ["mine.yaml"]))
+
+HELD_OUT = {"path": "data/b.jsonl", "split": "validation"}
+
+
+@pytest.mark.parametrize(
+    ("second", "split"),
+    [(HELD_OUT, "validation"), (HELD_OUT | {"where": "text != ''"}, "validation"), ("data/b*", "train")],
+)
+def test_a_file_that_two_sources_read_is_refused(folder, second, split):
+    said = rf"b.jsonl is read twice: by the source data for train, and by the source \S+ for {split}. Narrow `input`"
+    with pytest.raises(shardsmith.ShardsmithError, match=said):
+        plan_of(input=["data", second])
+    plan_of(input=["data", second], dedup=True)
+
+
+@pytest.mark.parametrize(
+    ("sources", "is_twice"),
+    [
+        (["data/a.jsonl", HELD_OUT], False),
+        (["data", {"path": "data", "text": "title"}], False),
+        ([{"path": "data", "where": "text < '1'"}, HELD_OUT | {"where": "text >= '1'"}], False),
+        (["data", "data"], True),
+        (["data", {"path": "data/b.jsonl", "name": "again"}], True),
+        ([HELD_OUT | {"split": "train"}, HELD_OUT], True),
+    ],
+)
+def test_sources_may_share_a_file_where_that_is_plainly_meant(folder, model, sources, is_twice):
+    plan = plan_of(input=sources, tokenizer=model)
+    assert ["read twice" in said for said in slips.doubts(plan.config, plan.sets)] == [True] * is_twice
 
 
 @pytest.mark.parametrize("tokenizer", ["data/tokenizer.model", "data"])
@@ -70,21 +97,6 @@ def test_the_tokenizer_among_the_data_is_not_read(folder, model, tokenizer):
     before = [file.name for file in plan_of(input="data", tokenizer=model).sets[0].files]
     shutil.copy(model, folder / "data/tokenizer.model")
     assert [file.name for file in plan_of(input="data", tokenizer=tokenizer).sets[0].files] == before
-
-
-def test_a_label_that_stands_for_two_classes_is_named(folder):
-    for name in "train/cat", "train/dog", "val/dog", "test/cat":
-        runs.write(folder / f"pictures/{name}/1.ppm", b"P6 1 1 255 abc")
-
-    def doubts(*names, **config):
-        plan = plan_of(input=[f"pictures/{name}" for name in names], **config)
-        return list(slips.doubts(plan.config, plan.sets, []))
-
-    one_class, two_meanings = doubts("train", "val")
-    assert "source val has the label 0, since the only class folder is dog" in one_class
-    assert "label 0 is cat in the source train, but dog in the source val" in two_meanings
-    assert doubts("train", "test") == [one_class.replace("val", "test").replace("dog", "cat")]
-    assert doubts("") == doubts("train", "val", columns=["image"]) == []
 
 
 def test_data_in_place_of_a_config_leads_to_init(folder):

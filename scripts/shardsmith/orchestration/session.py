@@ -71,6 +71,7 @@ class Session:
         plan = Plan(self.config, Scheduling(self._workflow.slots, self._workflow.keeps_going))
         if self.uses_default_config:
             slips.refuse_example_over_data(plan)
+        slips.refuse_config_as_data(plan, self.run.configs)
         self.run.plan = plan
         if self.run.has_started:
             slips.mark_output(plan)

@@ -1,13 +1,15 @@
-"""Finds the settings that a JSON or CSV file needs beyond the defaults. `init` writes them, and `run` suggests them."""
+"""Finds the settings that a JSON or CSV file needs beyond the defaults. `init` writes them, and `run` asks for them."""
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from shardsmith.sources import csv, csv_header, json_shapes, streams
 from shardsmith.sources.base import Reading, Span
 from shardsmith.sources.detect import kind_of
+from shardsmith.sources.names import kind_by_name
 from shardsmith.sources.streams import File
 
 _WHOLE = 64 << 20
@@ -16,7 +18,22 @@ _LONGEST_LINE = 1 << 20
 _MEMBER = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
 
 
-def settings_for(path: str, reading: Reading) -> dict[str, Any]:
+def shared_settings(paths: Sequence[str], reading: Reading) -> dict[str, Any]:
+    """For a sample of a source's files. Quotes may show in any one, and the other settings must suit them all."""
+    found = []
+    for path in paths:
+        found.append(_settings_for(path, reading))
+        if not found[-1] and kind_by_name(path) == "json":
+            break
+    return {
+        key: value
+        for own in found
+        for key, value in own.items()
+        if key == "csv_escape" or all(other.get(key) == value for other in found)
+    }
+
+
+def _settings_for(path: str, reading: Reading) -> dict[str, Any]:
     file = streams.peek(Span(path), reading)
     kind = kind_of(file, reading)
     if kind == "csv":

@@ -30,6 +30,11 @@ class Found(NamedTuple):
     version: int | str
     """As in a `Stamp`."""
     split: str
+    stated_splits: tuple[str, ...] = ()
+    """Those that its repository puts it in. With none, `split` is what a word in its name suggests."""
+
+    def stating(self, *splits: str) -> "Found":
+        return self._replace(split=splits[0], stated_splits=splits)
 
 
 class Listed(NamedTuple):

@@ -8,7 +8,8 @@ from typing import TypeAlias
 WILDCARD = re.compile(r"[*?[]")
 _JUNK = re.compile(
     r"\.|_(?:started|committed)_[0-9]"
-    r"|(?:_SUCCESS|_temporary|_metadata|_common_metadata|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini)$"
+    r"|(?:_SUCCESS|_temporary|_metadata|_common_metadata|_spark_metadata|_change_data"
+    r"|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini)$"
 )
 
 States: TypeAlias = frozenset[int]
@@ -16,10 +17,10 @@ States: TypeAlias = frozenset[int]
 
 
 class Glob:
-    """A folder that matches all of the parts is taken whole."""
+    """A folder that matches all of the parts is taken whole, unless only files are to match."""
 
-    def __init__(self, parts: list[str]) -> None:
-        self._parts = parts if parts[-1:] == ["**"] else [*parts, "**"]
+    def __init__(self, parts: list[str], only_files: bool = False) -> None:
+        self._parts = parts if parts[-1:] == ["**"] else [*parts, "/" if only_files else "**"]  # No name is a slash.
         self._patterns = [re.compile(fnmatch.translate(part)) for part in self._parts]
         self._past_stars = cache(self._skipping_stars)
         self._after_folder = cache(self.after)

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.sources import names, splits
+from shardsmith.sources import names, shard_names, splits
+from shardsmith.sources.base import is_member
 from shardsmith.sources.discover import Found, list_files, without_companions
+from shardsmith.sources.split_doubts import is_train_named
 
 
 class NoFiles(ShardsmithError):
@@ -21,21 +23,20 @@ class Layout(NamedTuple):
     """What the user should hear of how they were chosen."""
 
 
-def find(pattern: str, exclude: Path, destination: str = "") -> Layout:
-    """The arguments are those of `list_files`."""
+def find(pattern: str, exclude: Path, destination: str = "", whole: bool = False) -> Layout:
+    """The first arguments are those of `list_files`. With `whole`, a card leaves no data out, as a test set needs."""
     outer, inner = around_archive(pattern)
     (files, is_single), notes = list_files(outer, exclude, destination), list[str]()
     if inner and not any(names.is_archive(file.path) for file in files):  # A prefix in a store may be named like one.
         (files, is_single), inner = list_files(pattern, exclude, destination), []
-    if not is_single and (
-        any(file.name == "README.md" or "partial-" in file.name for file in files) or "@refs" in outer
-    ):
-        from shardsmith.sources import cards
-
-        files, notes = cards.chosen(files, outer)
+    if not is_single:
+        files, notes = _as_published(files, outer, pattern, whole)
     if any(names.is_archive(file.path) or _is_nameless(file.path) for file in files):
         members = _opened(files, inner, is_single)
-        files, is_single = members, is_single and members == files
+        if members != files:
+            loose = [file for file in members if not is_member(file.version)]
+            files, more = _as_published([file for file in members if is_member(file.version)], outer, pattern, whole)
+            files, notes, is_single = loose + files, notes + more, False
     if not files:
         place = "" if "://" in pattern else f" (from {os.getcwd()})"
         raise NoFiles(
@@ -55,10 +56,20 @@ def around_archive(pattern: str) -> tuple[str, list[str]]:
     return pattern, []
 
 
-def is_train_named(files: list[Found]) -> bool:
-    """Whether most files that are not held out say that they are for training, so that names can be trusted."""
-    named = [splits.named_split(file.name, broadly=True) for file in files if file.split == "train"]
-    return named.count("train") >= max(1, named.count(None))
+def _as_published(files: list[Found], source: str, pattern: str, whole: bool) -> Layout:
+    """The files and splits that a Delta log, a card or the names of shards state."""
+    notes: list[str] = []
+    if any("_delta_log/" in file.name for file in files):
+        from shardsmith.sources import delta
+
+        files = delta.current(files)
+    if "@refs" in source or any(file.name.endswith("README.md") or "partial-" in file.name for file in files):
+        from shardsmith.sources import cards
+
+        files, notes = cards.chosen(files, source, whole)
+        if not (whole or "partial-" in pattern):
+            cards.refuse_partial(files)
+    return Layout(shard_names.with_stated_splits(files), notes)
 
 
 def _is_nameless(path: str) -> bool:
@@ -79,7 +90,10 @@ def _with_broader_splits(files: list[Found]) -> list[Found]:
     held_out = {
         file.name: split
         for file in files
-        if file.split == "train" and (split := splits.broader_held_out_split(file.name))
+        if file.split == "train"
+        and not file.stated_splits
+        and (split := splits.broader_held_out_split(file.name))
+        and not splits.is_in_title(file.name)
     }
     if not (held_out and is_train_named(files)):
         return files

@@ -14,7 +14,7 @@ from shardsmith.sources.base import Reading
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_FOLDER = re.compile(r"(?:^|/)([^\W\d][\w%-]*)=([^/]*)(?=/)")
+_FOLDER = re.compile(r"(?:^|/)([^\W\d](?:[\w%. -]*[\w%-])?)=([^/]*)(?=/)")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 

@@ -1,6 +1,8 @@
 """The split that a file's path names."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -12,6 +14,7 @@ _SURE = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     "test": "test",
+    **{word: word for word in ["holdout", "heldout", "held_out", "held-out"]},
 }
 _ALL = _SURE | dict.fromkeys(["testing", "eval", "evaluation"], "test")
 """The words of the Hugging Face hub. The further ones, and capitals, count only where the train split is named too."""
@@ -23,6 +26,9 @@ _FOLDER = {
     broadly: re.compile(rf"({'|'.join(words)})(?:[-._ ]?(?:set|images|data|[0-9]+))?", re.IGNORECASE | re.ASCII)
     for broadly, words in ((False, _SURE), (True, _ALL))
 }
+_NUMBERED = re.compile(
+    rf"(?:^|[-._])(?:{'|'.join(_SURE)})(?:[-._](?:0[0-9]{{2}}|[0-9]{{5}})|[-._].*[0-9]-of-[0-9])", re.ASCII
+)
 _PARTITION = re.compile(r"split=(.+)", re.IGNORECASE)
 
 
@@ -47,7 +53,8 @@ def named_split(name: str, broadly: bool = False, exactly: bool = False) -> str 
 def broader_held_out_split(name: str) -> str | None:
     """The split other than train that only the hub's further words give, quickly for the many names that have none."""
     lower = name.lower()
-    split = named_split(name, broadly=True) if "test" in lower or "val" in lower or "dev" in lower else None
+    has_word = "test" in lower or "val" in lower or "dev" in lower or "hold" in lower or "held" in lower
+    split = named_split(name, broadly=True) if has_word else None
     return split if split and split != "train" and not named_split(name) else None
 
 
@@ -56,9 +63,38 @@ def is_partitioned(name: str) -> bool:
     return any(map(_PARTITION.fullmatch, name.split("/")[:-1]))
 
 
+def is_numbered(name: str) -> bool:
+    """Whether the file's own name has a split's word and a shard's number, as in c4-validation.00000-of-00008."""
+    return bool(_NUMBERED.search(name.rpartition("/")[2]))
+
+
+def is_in_title(name: str) -> bool:
+    """Whether the word that would give the split is one of three or more with spaces between them."""
+    parts = name.split("/") if name.count(" ") > 1 else []
+    deciding = next((part for part in parts if _plain_folder(part, True) or _WORD[True].search(part)), "")
+    return len(deciding.split()) > 2
+
+
+def usual_names(given: Iterable[str]) -> dict[str, str]:
+    """What to call the splits that a repository names. `dev` is `validation`, unless the repository has both."""
+    own = {name: name.replace(".", "_") for name in given}
+    usual = {name: _SURE.get(name.lower(), plain) for name, plain in own.items()}
+    counts = Counter(usual.values())
+    return {name: split if counts[split] == 1 else own[name] for name, split in usual.items()}
+
+
+def is_usable(split: str) -> bool:
+    """Whether it can be a folder of the output."""
+    return bool(re.fullmatch(r"\w[\w-]{0,99}", split)) and split.lower() != "tokenizer"
+
+
+def is_in_split_folder(folder: str, broadly: bool = False) -> bool:
+    return _folder_split(folder, False, broadly)[1]
+
+
 def is_split_folder(folder: tuple[str, ...], broadly: bool = False) -> bool:
     """Whether its last name is the one that gives the split."""
-    return bool(_plain_folder(folder[-1], broadly)) and not _folder_split("/".join(folder[:-1]), False, broadly)[1]
+    return bool(_plain_folder(folder[-1], broadly)) and not is_in_split_folder("/".join(folder[:-1]), broadly)
 
 
 def require_same(archive: str, member: str, reading: Reading) -> None:
@@ -71,14 +107,20 @@ def require_same(archive: str, member: str, reading: Reading) -> None:
         raise InputError(f"{archive}/{member}", problem, cure)
 
 
+def require_unnamed(archive: str, member: str, reading: Reading) -> None:
+    """For a file in an archive that the planner has not listed, and has therefore left in train as a whole."""
+    split = None if reading.is_split_given else named_split(member)
+    if split not in (None, "train") and not named_split("/".join(archive.split("/")[-2:])):
+        problem = f"has a name that suggests the split {split}, unlike its archive"
+        cure = "If that is not meant, give the source `split: train`. If it is, extract the archives"
+        raise InputError(f"{archive}/{member}", problem, cure)
+
+
 def _plain_folder(part: str, broadly: bool) -> str | None:
     if match := _PARTITION.fullmatch(part):
         value = unquote(match[1])
-        is_usable = re.fullmatch(r"\w[\w-]*", value) and value.lower() not in (
-            "tokenizer",
-            "__hive_default_partition__",
-        )
-        return _ALL.get(value.lower(), value if is_usable else None)
+        is_named = is_usable(value) and value.lower() != "__hive_default_partition__"
+        return _ALL.get(value.lower(), value if is_named else None)
     match = _FOLDER[broadly].fullmatch(ARCHIVE_SUFFIX.sub("", part))
     return _ALL[match[1].lower()] if match else None
 

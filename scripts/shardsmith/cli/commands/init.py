@@ -22,6 +22,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument("-o", "--output", default=CONFIG, metavar="FILE", help=f"where to write (default: {CONFIG})")
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
     parser.add_argument("--for", dest="trainer", choices=TRAINERS, help="add the settings that this trainer needs")
+    parser.add_argument("--split", metavar="NAME", help="put all files in this split, whatever their names suggest")
     given = parser.parse_args(arguments)
     target = Path(given.output)
     if os.path.lexists(target) and not given.force:
@@ -29,7 +30,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
 
     from shardsmith.cli.survey.proposal import propose
 
-    text = propose(given.path or ("data" if os.path.isdir("data") else "."), target, given.trainer)
+    text = propose(given.path or ("data" if os.path.isdir("data") else "."), target, given.trainer, given.split)
     validate(yaml.safe_load(text), "the config for this data")
     with target.open("w" if given.force else "x", encoding="utf-8") as file:
         file.write(text)

@@ -69,12 +69,9 @@ def _choose_encoding(content: Content) -> None:
 
 
 def _choose_dialect(content: Content) -> None:
-    """Quotes may show in any one file. The other settings must suit all that are sampled."""
-    reading = replace(sample.AS_RECORDS, **content.keys)
-    found = [dialects.settings_for(file.path, reading) for file in sample.spread(content.files, _SAMPLED_FILES)]
-    for key, value in {key: value for own in found for key, value in own.items()}.items():
-        if key == "csv_escape" or all(own.get(key) == value for own in found):
-            content.choose(key, value, _DIALECT_NOTES[key])
+    paths = [file.path for file in sample.spread(content.files, _SAMPLED_FILES)]
+    for key, value in dialects.shared_settings(paths, replace(sample.AS_RECORDS, **content.keys)).items():
+        content.choose(key, value, _DIALECT_NOTES[key])
 
 
 def _choose_documents(content: Content) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from shardsmith import formats, sources
 from shardsmith.cli.survey import files as listing
-from shardsmith.cli.survey import sample, tokenizer, trainers
+from shardsmith.cli.survey import sample, splits, tokenizer, trainers
 from shardsmith.cli.survey.content import Content, guess_content
 from shardsmith.cli.survey.draft import Draft
 from shardsmith.core import wording
@@ -21,8 +21,6 @@ from shardsmith.pipeline.plan.inputs import file_sets
 from shardsmith.sources import widening
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
-from shardsmith.sources.layout import is_train_named
-from shardsmith.sources.splits import is_partitioned, named_split
 
 _KINDS = {"text": "plain text", "jsonl": "JSON Lines", "json_array": "JSON", "csv": "CSV", "image": "images"}
 _KINDS |= {"wet": "Common Crawl's WET", "wiki": "wikiextractor's articles", "webdataset": "WebDataset"}
@@ -39,41 +37,43 @@ _MIN_SHARE = 0.02
 """A kind of file with less than this share of the bytes is taken for notes and scripts that lie beside the data."""
 
 
-def propose(path: str, target: Path, trainer: str | None = None) -> str:
+def propose(path: str, target: Path, trainer: str | None = None, split: str | None = None) -> str:
     """Return the text of the config. It will be saved as `target`, which may lie among the data."""
     output = next(name for n in count(1) if not os.path.lexists(name := f"results-{n}".removesuffix("-1")))
     if "://" not in path and DataSet.at(path):
         raise ShardsmithError(
             f"{path}: is a finished data set. A config needs only `input` and `output` to use it again."
         )
-    found = list(file_sets(validate({"input": path, "tokenizer": "none"}, "PATH"), Path(output)))
+    config = validate({"input": {"path": path, "split": split} if split else path, "tokenizer": "none"}, "PATH")
+    found = list(file_sets(config, Path(output)))
     files = [file for own in found for file in own.files]
     is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])
     own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
     contents = _contents([file for file in files if file.name != own_name], path, is_folder)
 
     draft, layout = Draft(), contents[0].layout
-    has_validation = _keeps_splits(contents) and any(
-        file.split == "validation" for own in contents for file in own.files
-    )
+    wanted = [file for content in contents for file in content.files]
+    reason = None if split else splits.why_all_are_train(wanted, path)
+    split = "train" if reason else config.input[0].split
+    own_splits = {split or file.split for file in wanted}
+    has_validation = "validation" in own_splits or "train" not in own_splits
     needed = trainers.keys_for(trainer, contents[0].holds, bool(layout), has_validation) if trainer else {}
     if layout and needed.get("formats", ["parquet"]) not in (["parquet"], ["mds"]):
         draft.note(f"These records hold more than a text ({', '.join(layout.keys)}), and {trainer} takes just that.")
         layout = None
     draft.reserved = {*needed, *(layout.keys if layout else ())}
-    has_train = _keeps_splits(contents)
-    for note in found[0].notes:
+    for note in [*found[0].notes, *filter(None, [reason])]:
         draft.note(note)
-    _describe(draft, contents, [file for file in files if file.name != own_name], has_train)
+    _describe(draft, contents, [file for file in files if file.name != own_name], split)
     names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
-    _set_input(draft, path, contents, names if is_folder else None, has_train)
+    _set_input(draft, path, contents, names if is_folder else None, split, Path(output))
     if layout:
         _set_all(draft, layout.keys, layout.note)
     draft.blank_line()
     if contents[0].holds == "examples":
         rejected = _set_model(draft, path, bool(layout and "chat" in layout.keys))
     elif contents[0].holds == "text":
-        rejected = _set_tokenizer(draft, path, contents, has_train, is_plain=not layout)
+        rejected = _set_tokenizer(draft, path, contents, split, is_plain=not layout)
     else:
         rejected = _set_records(draft, contents[0])
     for file, line, reason in rejected[:1]:
@@ -84,19 +84,6 @@ def propose(path: str, target: Path, trainer: str | None = None) -> str:
     _set_all(draft, needed, f"from here on, what {trainer} needs")
     draft.set("output", output)
     return draft.text()
-
-
-def _keeps_splits(contents: list[Content]) -> bool:
-    """Not if nothing would be left for train, nor if a word in a title or a source tree would hold a file out."""
-    files = [file for content in contents for file in content.files]
-    if not any(file.split == "train" for file in files):
-        return False
-    return is_train_named(files) or all(
-        is_partitioned(file.name) or (content.kind != "text" and named_split(file.name, exactly=True))
-        for content in contents
-        for file in content.files
-        if file.split != "train"
-    )
 
 
 def _refuse_if_mostly_bad(tally: Tally, rejected: list[Rejected]) -> None:
@@ -152,10 +139,10 @@ def _uncompressed_size(contents: list[Content]) -> float:
     return weight
 
 
-def _describe(draft: Draft, contents: list[Content], files: list[Found], has_train: bool) -> None:
+def _describe(draft: Draft, contents: list[Content], files: list[Found], split: str | None) -> None:
     for content in contents:
-        splits = Counter(file.split if has_train else "train" for file in content.files)
-        shares = ", ".join(f"{counted(number, 'file')} for {split}" for split, number in splits.items())
+        counts = Counter(split or file.split for file in content.files)
+        shares = ", ".join(f"{counted(number, 'file')} for {name}" for name, number in counts.items())
         kind = _KINDS.get(content.kind, content.kind.title())
         draft.note(f"Found {wording.size(listing.size_of(content.files))} of {kind}: {shares}.")
     if left := _left_out(contents, files):
@@ -163,13 +150,16 @@ def _describe(draft: Draft, contents: list[Content], files: list[Found], has_tra
         draft.note(f"Left out: {', '.join(file.name for file in left[:3])}{more}.")
 
 
-def _set_input(draft: Draft, path: str, contents: list[Content], names: set[str] | None, has_train: bool) -> None:
+def _set_input(
+    draft: Draft, path: str, contents: list[Content], names: set[str] | None, split: str | None, output: Path
+) -> None:
     """Write `input`. `names` lists every file in the folder. Kinds that are read in the same way share a source."""
 
     def entries_for(wanted: list[Found]) -> list[dict[str, str]]:
         if names is None:
             return [{"path": path}]
-        return listing.sources_for(path, wanted, list(names.difference(file.name for file in wanted)))
+        entries = listing.sources_for(path, wanted, list(names.difference(file.name for file in wanted)))
+        return entries if entries == [{"path": path}] else splits.exact_sources(entries, path, wanted, split, output)
 
     keys = {key: (value, content.notes[key]) for content in contents for key, value in content.keys.items()}
     agree = all(content.keys.get("encoding") == contents[0].keys.get("encoding") for content in contents)
@@ -182,8 +172,8 @@ def _set_input(draft: Draft, path: str, contents: list[Content], names: set[str]
         raise ShardsmithError(f"{path}: takes in files that differ in text field or encoding. Name their folder.")
     else:
         entries, keys = [entry | content.keys for content in contents for entry in entries_for(content.files)], {}
-    if not has_train:
-        entries = [entry | {"split": "train"} for entry in entries]
+    if split:
+        entries = [entry | {"split": split} for entry in entries]
     short: list[Any] = [entry["path"] if len(entry) == 1 else entry for entry in entries]
     draft.set("input", short[0] if len(short) == 1 and isinstance(short[0], str) else short)
     for key, (value, note) in keys.items():
@@ -209,11 +199,20 @@ def _set_model(draft: Draft, path: str, needs_template: bool) -> list[Rejected]:
     return []
 
 
-def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: bool, is_plain: bool) -> list[Rejected]:
-    texts, rejected = [], []
+def _set_tokenizer(
+    draft: Draft, path: str, contents: list[Content], split: str | None, is_plain: bool
+) -> list[Rejected]:
+    texts, rejected, near = [], [], tokenizer.beside(_folder_of(path))
+    own_splits = sorted({split or file.split for content in contents for file in content.files})
+    if "train" not in own_splits and not near:
+        raise ShardsmithError(
+            f"{path}: has no split `train` to learn a tokenizer from, only {', '.join(own_splits)}. Name the files "
+            "that you train on, and add `--split train`."
+        )
+    main = "train" if "train" in own_splits else own_splits[0]
     for content in contents:
         for is_train in True, False:
-            if files := [file for file in content.files if (file.split == "train" or not has_train) == is_train]:
+            if files := [file for file in content.files if ((split or file.split) == main) == is_train]:
                 size = _TEXT_SAMPLE // len(contents) if is_train else sample.PIECE
                 found = sample.texts_of(files, content.reading, size)
                 texts += found.texts if is_train else []
@@ -223,7 +222,7 @@ def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: 
     if not texts:
         why = f" ({rejected[0].file}, at {rejected[0].line}: {rejected[0].reason})" if rejected else ""
         raise ShardsmithError(f"{path}: has no text to train on{why}. Name the file or folder of the data.")
-    if near := tokenizer.beside(_folder_of(path)):
+    if near:
         value = str(near[0]) if isinstance(near[0], Path) else near[0]
         draft.set("tokenizer", value, f"found beside the data: {near[1].vocab_size:,} tokens")
         if near[1].own_ids()["eos"] is None and "tokenizer" not in draft.reserved:
@@ -236,7 +235,7 @@ def _set_tokenizer(draft: Draft, path: str, contents: list[Content], has_train: 
         draft.set("tokenizer", {"train": "byte-bpe", "vocab_size": tokenizer.vocab_size(texts)})
     if is_plain:
         draft.offer("sequence_length", 2048, "rows of exactly this many tokens")
-    if len({file.split for content in contents for file in content.files}) == 1:
+    if own_splits == ["train"]:
         draft.offer("validation", 0.01, "the share of documents to hold out")
     draft.blank_line()
     draft.set("formats", ["npz" if is_plain else "parquet"], _FORMATS * is_plain)

@@ -79,7 +79,7 @@ class Console:
 
 
 def _input_lines(run: Run) -> list[str]:
-    return [run.plan.describe(), *slips.doubts(run.plan.config, run.plan.sets, run.configs)] if run.plan else []
+    return [run.plan.describe(), *slips.doubts(run.plan.config, run.plan.sets)] if run.plan else []
 
 
 def _notices(run: Run, kind: str) -> list[str]:

@@ -1,73 +1,148 @@
-"""Warnings of the guesses that decide what is trained on, each with the key that settles it."""
+"""Settles what the names and the form of files suggest. What stays in doubt is an error that names the key for it."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 
-from shardsmith.core.errors import InputError
-from shardsmith.pipeline.plan.inputs import FileSet
-from shardsmith.sources import layout, splits
+from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.pipeline.config import Config, Source
+from shardsmith.pipeline.plan.inputs import FileSet, source_names
+from shardsmith.sources import split_doubts, splits
 from shardsmith.sources.discover import Found
 from shardsmith.sources.faults import as_yaml
 from shardsmith.sources.names import kind_by_name
 
-_NAMED = 5
+_SAMPLED_FILES = 4
 
 
-def doubts(sets: list[FileSet]) -> Iterator[str]:
-    by_source: dict[str, list[FileSet]] = {}
+def settled(config: Config, sets: list[FileSet]) -> list[FileSet]:
+    """The sets with their final splits and classes."""
+    given = sources_by_name(config)
+    files: dict[str, list[Found]] = {}
     for own in sets:
-        by_source.setdefault(own.source, []).append(own)
-    for name, own_sets in by_source.items():
-        first = own_sets[0]
-        yield from first.notes
-        if first.data_set:
+        if not (own.data_set or given[own.source].split):
+            files.setdefault(own.source, []).extend(own.files)
+    trained = {own.source for own in sets if own.split == "train"}
+    is_for_train = cache(lambda name: _is_for_train(given[name], files.get(name, [])))
+    moved = {}
+    for name, own_files in files.items():
+        _require_usable(name, own_files)
+        others = trained - {name}
+        split = _own_split(given[name], own_files) if others else None
+        if split and any(map(is_for_train, others)):
+            moved[name] = split
+        elif split:
+            raise ShardsmithError(
+                f"The source {name} would be trained on, though the name of {given[name].path} suggests the split "
+                f"{split}. Give it `split: {split}`, or `split: train` if that is meant."
+            )
+        elif split_doubts.doubtful(own_files) and (
+            doubtful := split_doubts.doubtful(own_files, any(map(is_for_train, others)))
+        ):
+            raise ShardsmithError(
+                f"The source {name} has files whose names may or may not hold them out of train: "
+                f"{split_doubts.listed(doubtful)}. To train on all its files, give the source `split: train`. To hold "
+                "these out, make them a source of their own with a `split`, such as `split: test`."
+            )
+    sets = [replace(own, split=moved[own.source]) if own.source in moved else own for own in sets]
+    _require_train(config, sets)
+    return _with_shared_classes(sets)
+
+
+def sources_by_name(config: Config) -> dict[str, Source]:
+    return dict(zip(source_names(config.input), config.input, strict=True))
+
+
+def _last_name(source: Source) -> str:
+    """That of the file or folder, or of the folder in which a glob starts."""
+    fixed = source.path if os.path.exists(source.path) else re.split(r"[^/]*[*?[]", source.path)[0]
+    return fixed.rstrip("/").rpartition("/")[2].removeprefix("partial-")
+
+
+def _is_for_train(source: Source, files: list[Found]) -> bool:
+    own = source.split or splits.named_split(_last_name(source), broadly=True, exactly=True)
+    return own == "train" or split_doubts.is_train_named(files)
+
+
+def _own_split(source: Source, files: list[Found]) -> str | None:
+    """The split that a source such as data/val or eval.jsonl is named for, if no path within it names one."""
+    split = splits.named_split(_last_name(source), broadly=True, exactly=True)
+    if split in (None, "train") or any(file.stated_splits or splits.named_split(file.name) for file in files):
+        return None
+    return split if all(file.split == "train" for file in files) else None
+
+
+def _require_usable(source: str, files: list[Found]) -> None:
+    for file in (file for file in files if file.stated_splits):
+        if len(file.stated_splits) > 1:
+            problem = f"is listed for several splits by its card: {', '.join(file.stated_splits)}"
+        elif not splits.is_usable(file.split):
+            problem = f"is in the split `{file.split}`, which cannot be a folder of the output"
+        else:
             continue
-        if not first.reading.is_split_given:
-            yield from _of_splits(name, [file for own in own_sets for file in own.files])
-        yield from _of_dialect(first)
-        takes_label = not first.reading.columns or "label" in first.reading.columns.values()
-        if takes_label and len(classes := first.reading.classes or []) == 1:
-            yield f"Every image of the source {name} has the label 0, since the only class folder is {classes[0]}."
+        cure = f"In place of the source {source}, make the files of each split a source with its own `split`"
+        raise InputError(file.path, problem, cure)
 
 
-def _of_splits(source: str, files: list[Found]) -> Iterator[str]:
-    held_out = [file for file in files if file.split != "train"]
-    is_hive = all(splits.is_partitioned(file.name) for file in held_out)
-    if not is_hive and len(held_out) < len(files) and not layout.is_train_named(files):
-        yield (
-            f"These files of the source {source} are left out of train for a word in their names: {_named(held_out)}. "
-            "If that is not meant, give the source `split: train`."
-        )
-    unsure = (file for file in files if file.split == "train" and splits.broader_held_out_split(file.name))
-    if kept := [file for file in unsure if splits.named_split(file.name, broadly=True, exactly=True)]:
-        yield (
-            f"These files of the source {source} go to train, as no file is named for it: {_named(kept)}. To hold them "
-            "out, make them a source with `split: test`. If it is meant, give the source `split: train`."
-        )
+def _require_train(config: Config, sets: list[FileSet]) -> None:
+    """A repository may call its training data train_sft, on which these keys would silently do nothing."""
+    found = sorted({own.split for own in sets})
+    for key in "decontaminate", "validation":
+        if getattr(config, key) and found and "train" not in found:
+            raise ShardsmithError(
+                f"`{key}` applies to the split `train`, and the input has only {', '.join(found)}. Make the files "
+                "that you train on a source with `split: train`."
+            )
 
 
-def _named(files: list[Found]) -> str:
-    return ", ".join(file.name for file in files[:_NAMED]) + f" and {len(files) - _NAMED:,} more" * (
-        len(files) > _NAMED
-    )
+def _takes_label(files: FileSet) -> bool:
+    return bool(files.reading.classes) and (not files.reading.columns or "label" in files.reading.columns.values())
 
 
-def _of_dialect(files: FileSet) -> Iterator[str]:
-    """Where the config names a field, a wrong form is an error. Where it names none, nothing else would show it."""
+def _with_shared_classes(sets: list[FileSet]) -> list[FileSet]:
+    """Labels are numbered over the classes of all sources, so that each has one meaning."""
+    classes = sorted({name for own in sets for name in own.reading.classes or ()})
+    return [replace(own, reading=replace(own.reading, classes=classes)) if own.reading.classes else own for own in sets]
+
+
+def require_plain_dialects(config: Config, sets: list[FileSet]) -> None:
+    """For sets whose readings have the fields that the run needs."""
+    given = sources_by_name(config)
+    for own in sets:
+        if not own.data_set:
+            _require_plain_dialect(own, "csv_escape" in config.model_fields_set | given[own.source].model_fields_set)
+
+
+def _require_plain_dialect(files: FileSet, is_escape_given: bool) -> None:
+    """Where the config names a field, a job fails on a wrong form. Where it names none, nothing else would show it."""
     first = next((file for file in files.files if file.size), None)
     is_open = files.reading.text is None and not files.reading.columns
-    if not first or not (kind := kind_by_name(first.name)) or not (kind == "csv" or (kind == "json" and is_open)):
+    kind = first and kind_by_name(first.name)
+    if not first or not (kind == "csv" or (kind == "json" and is_open and not files.transform)):
         return
     from shardsmith.sources import dialects
 
-    with suppress(InputError):
-        settings = dialects.settings_for(first.path, files.reading)
-        if not is_open:
-            settings.pop("csv_columns", None)
-        if settings:
-            problem = (
-                "as one record, but looks like a table"
-                if kind == "json"
-                else "as plain CSV with a header, but looks otherwise"
-            )
-            yield f"{first.path} is read {problem}. If that is wrong, set {as_yaml(settings)}."
+    alike = [file.path for file in files.files if file.size and kind_by_name(file.name) == kind]
+    count, settings = min(len(alike), _SAMPLED_FILES), {}
+    with suppress(InputError):  # A job reports it, with its place.
+        settings = dialects.shared_settings([alike[n * len(alike) // count] for n in range(count)], files.reading)
+    if "csv_escape" in settings and not is_escape_given:
+        raise ShardsmithError(
+            f"The source {files.source} ({split_doubts.listed(files.files)}) seems to write a quote within a cell as "
+            """\\", as Spark does. If so, set `csv_escape: '\\'`. If not, set `csv_escape: null`."""
+        )
+    settings.pop("csv_escape", None)
+    if settings and is_open:
+        problem = "looks like a table in one object" if kind == "json" else "has a first row that looks like a record"
+        otherwise = "it is one record" if kind == "json" else "that row is its header"
+        raise InputError(first.path, problem, f"Set {as_yaml(settings)}. If {otherwise}, list its fields in `columns`")
+
+
+def notes(sets: list[FileSet]) -> Iterator[str]:
+    for name, own in {own.source: own for own in sets}.items():
+        yield from own.notes
+        if _takes_label(own) and len(classes := own.reading.classes or []) == 1:
+            yield f"Every image of the source {name} has the label 0, since the only class folder is {classes[0]}."

@@ -77,7 +77,7 @@ def _test_sets(config: Config, output: Path) -> Iterator[FileSet]:
         for own in config.decontaminate
     ]
     for source, name in zip(given, source_names(given), strict=True):
-        files, text = layout.find(source.path, output, config.output).files, source.text or config.text
+        files, text = layout.find(source.path, output, config.output, whole=True).files, source.text or config.text
         text = text if isinstance(text, str) else "text"
         if not any(file.size for file in files):
             raise ShardsmithError(f"`decontaminate`: the files of the test set {name} are empty. Check its `path`.")

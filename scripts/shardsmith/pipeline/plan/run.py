@@ -12,7 +12,7 @@ from shardsmith.core.wording import counted
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.plan import comparing, mixing, pipelines, vocabulary
+from shardsmith.pipeline.plan import comparing, guesses, mixing, pipelines, repeats, vocabulary
 from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.inputs import FileSet, file_sets
 from shardsmith.pipeline.plan.jobs import Job, Jobs
@@ -40,10 +40,12 @@ class Plan:
         self.output = self.cache.output
         self.jobs = Jobs(self.cache, scheduling or Scheduling())
         self.cache.refuse_foreign()
-        sets = list(file_sets(config, self.output))
+        sets = guesses.settled(config, list(file_sets(config, self.output)))
+        repeats.refuse_unintended(config, sets)
         self._model = ModelPlan(config, {files.split for files in sets}) if config.tokenizes else None
         self.preparations, self.finishing = _stages(config, sets, self.cache.root)
         self.sets = [replace(files, reading=self.preparations[files.source].reading) for files in sets]
+        guesses.require_plain_dialects(config, self.sets)
         self.portions = mixing.portions(config, sets)
         self._data_sets = {own.source: own for own in sets if own.data_set}
         self._overlap = _overlap(config, self.output)

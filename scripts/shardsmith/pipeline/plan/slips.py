@@ -1,18 +1,15 @@
 """Slips that a valid config can hide: they would cost a data set, or spoil one without a word."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import islice
 from pathlib import Path
 
-from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.dataset import manifest, switch
 from shardsmith.pipeline.config import Config
-from shardsmith.pipeline.plan import guesses
+from shardsmith.pipeline.plan import guesses, repeats
 from shardsmith.pipeline.plan.inputs import STDLIB, FileSet
 from shardsmith.pipeline.plan.run import Plan
 
@@ -48,56 +45,26 @@ def refuse_example_over_data(plan: Plan) -> None:
         )
 
 
-def doubts(settings: Config, sets: list[FileSet], configs: Sequence[str | Path]) -> Iterator[str]:
-    """Each may be meant, so none stops the run."""
-    for config in configs:
+def refuse_config_as_data(plan: Plan, configs: Sequence[str | Path]) -> None:
+    """Unless a source names just that file."""
+    named = {os.path.realpath(source.path) for source in plan.config.input}
+    for config in set(map(os.path.realpath, configs)) - named:
         name = os.path.basename(config)
-        alike = (file.path for own in sets for file in own.files if file.path.endswith(name))
-        if path := next((path for path in alike if os.path.realpath(path) == os.path.realpath(config)), None):
-            yield f"The config {path} is itself read as data. To leave it out, narrow `input`."
-    yield from guesses.doubts(sets)
+        alike = (file.path for own in plan.sets for file in own.files if file.path.endswith(name))
+        if path := next((path for path in alike if os.path.realpath(path) == config), None):
+            raise InputError(
+                path, "is this run's config, and would be read as data", "Narrow `input`, or move the config out of it"
+            )
+
+
+def doubts(settings: Config, sets: list[FileSet]) -> Iterator[str]:
+    """What the user should hear of a run that does as it was asked."""
+    yield from guesses.notes(sets)
     yield from _of_data_sets(settings, sets)
-    if len({own.source for own in sets}) > 1:
-        yield from _overlaps(sets)
-        yield from islice(_clashing_labels(sets), 1)
+    yield from repeats.notes(sets)
 
 
 def _of_data_sets(config: Config, sets: list[FileSet]) -> Iterator[str]:
     for name, data in {own.source: own.data_set for own in sets if own.data_set and config.tokenizes}.items():
         if lost := [column for column in data.kept if column not in (config.keep or {}).values()]:
             yield f"The source {name} has kept {', '.join(lost)}, which is left out here. To store that, set `keep`."
-
-
-def _clashing_labels(sets: list[FileSet]) -> Iterator[str]:
-    meanings: dict[int, tuple[str, str]] = {}
-    for own in sets:
-        if own.reading.columns and "label" not in own.reading.columns.values():
-            continue
-        for label, name in enumerate(own.reading.classes or ()):
-            first, source = meanings.setdefault(label, (name, own.source))
-            if first != name:
-                yield (
-                    f"The label {label} is {first} in the source {source}, but {name} in the source {own.source}. "
-                    "To have the classes numbered alike, give the folder that holds them all as one source."
-                )
-
-
-def _overlaps(sets: list[FileSet]) -> Iterator[str]:
-    """Sources that take different fields of one file do not overlap."""
-    real_folder = cache(os.path.realpath)
-    readers: dict[tuple[str, str, str], int] = {}
-    counts: Counter[tuple[int, int]] = Counter()
-    examples: dict[tuple[int, int], str] = {}
-    for number, own in enumerate(sets):
-        for file in own.files:
-            folder, name = os.path.split(file.path)
-            first = readers.setdefault(
-                (real_folder(folder), name, str((own.reading.text or own.text, own.where))), number
-            )
-            if sets[first].source != own.source:
-                counts[first, number] += 1
-                examples.setdefault((first, number), file.path)
-    for pair, count in counts.items():
-        files = f"{examples[pair]} and {count - 1:,} more are" if count > 1 else f"{examples[pair]} is"
-        one, other = (f"the source {sets[number].source} for {sets[number].split}" for number in pair)
-        yield f"{files} read twice: by {one}, and by {other}. If that is not meant, narrow `input`."

@@ -46,6 +46,7 @@ def within(path: str, reading: Reading) -> list[Remote]:
     files = sorted(without_companions(files), key=lambda file: os.fsencode(file.name))
     for file in files:
         splits.require_same(path, file.name, reading)
+        splits.require_unnamed(path, file.name, reading)
     return [file.path for file in files if isinstance(file.path, Remote)]
 
 
@@ -123,7 +124,8 @@ class _Opener:
             place = Place(len(path), size, version, is_in_stream, entry.offset, entry.zipped).as_version()
             name = f"{archive.name}/{entry.name}" if archive.name else entry.name
             member = Remote(f"{path}/{entry.name}", entry.size, place)
-            found.append((Found(member, name, entry.size, place, splits.named_split(name) or archive.split), own))
+            split = archive.split if archive.stated_splits else splits.named_split(name) or archive.split
+            found.append((Found(member, name, entry.size, place, split, archive.stated_splits), own))
         return list(self.files(found, total))
 
 
