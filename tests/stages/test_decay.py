@@ -150,3 +150,14 @@ def test_a_damaged_shard_of_a_source(config, pattern):
     damage(path := min(Path("first").glob(pattern)))
     assert f"{path}: does not match its checksum" in failure(input="first")
     assert not (RESULTS / "manifest.json").exists()
+
+
+@pytest.mark.parametrize("how", ["flipped", "empty"])
+def test_the_size_of_an_archive_which_the_planner_reads(config, how):
+    settings = {"input": "other", "tokenizer": "none", "shard_size": config["shard_size"]}
+    build(**settings)
+    expected = runs.digests(RESULTS)
+    damage(path := min(CACHE.glob("split/*.size")), how)
+    assert failure(**settings).startswith(f"{path}: was damaged in the cache")
+    build(**settings)
+    assert runs.digests(RESULTS) == expected

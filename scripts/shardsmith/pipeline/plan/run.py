@@ -11,6 +11,7 @@ from shardsmith.core import serial
 from shardsmith.core.wording import counted
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.cache import Cache
+from shardsmith.pipeline.checksums import Checksums, record_file
 from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.plan import comparing, guesses, mixing, pipelines, repeats, vocabulary
 from shardsmith.pipeline.plan.batches import Scheduling
@@ -53,7 +54,7 @@ class Plan:
         self.weight = sum(part.weight for part in self.parts)
         self.unpacked_streams = heavy_streams(self.parts)
         splits = [self._measuring(part) for part in self.parts if isinstance(part, Archive)]
-        self.unmeasured = [self.cache.path(job.file()) for job in splits if not self._size_file(job).exists()]
+        self.unmeasured = [self.cache.path(job.file()) for job in splits if not self._is_measured(job)]
         """The outputs of the jobs that must run before `complete`, because they find the sizes of archives."""
 
         self._settings = config.model_dump(mode="json", exclude={"output"})
@@ -122,6 +123,8 @@ class Plan:
 
     def _encoded(self, parts: list[Planned], model: Model, model_files: list[str]) -> list[Planned]:
         config = self.config
+        if "nanogpt" in config.formats:  # The planner itself then reads the model.
+            Checksums(self.cache).require_inputs_of(model)
         vocabulary.require_fit(config, model, self.cache.root)
         encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
         encoding = [part.then(*self._encoding(str(part.source), encode), inputs=model_files) for part in parts]
@@ -160,10 +163,15 @@ class Plan:
         if not isinstance(part, Archive):
             return [part]
         job = self._measuring(part)
-        return part.parts(job.file() if job.step == "split" else None, json.loads(self._size_file(job).read_text()))
+        Checksums(self.cache).require([name := self._size_file(job)])
+        return part.parts(job.file() if job.step == "split" else None, json.loads((self.cache.root / name).read_text()))
 
-    def _size_file(self, job: Job) -> Path:
-        return Path(self.cache.path(job.file("size" if job.step == "split" else "main")))
+    def _size_file(self, job: Job) -> str:
+        return job.file("size" if job.step == "split" else "main")
+
+    def _is_measured(self, job: Job) -> bool:
+        """A job that was killed may have left the size, but not yet its checksum."""
+        return all((self.cache.root / name).exists() for name in (self._size_file(job), record_file(job.file())))
 
     def inputs(self, id: str) -> list[str]:
         return [self.cache.path(name) for name in self.jobs.by_id[id].inputs]
