@@ -51,23 +51,28 @@ class Language(Stage):
 
     def _kept(self, block: pa.RecordBatch, context: Context) -> pa.RecordBatch:
         texts = texts_of(block, self.column)
-        codes, scores = zip(*(identify(texts[row].data, self.keep) for row in range(len(block))), strict=True)
-        is_other = ~np.isin(codes, self.keep)
-        is_unsure = ~is_other & (np.array(scores) < (self.min_score or 0))
-        for mask, key in (is_other, "keep"), (is_unsure, "min_score"):
-            context.count_dropped(block, mask, f"language:{key}", lambda row: f"{codes[row]}, score {scores[row]:.2f}")
-        return blocks.where(block, ~(is_other | is_unsure))
+        failed = np.array([self._failed_rule(excerpts(texts[row].data)) for row in range(len(block))])
+
+        def note(row: int) -> str:
+            return "{}, score {:.2f}".format(*identify(excerpts(texts[row].data), self.keep))
+
+        for key in "keep", "min_score":
+            context.count_dropped(block, failed == key, f"language:{key}", note)
+        return blocks.where(block, failed == "")
+
+    def _failed_rule(self, text: str) -> str:
+        """A score is never below the library's probability, so few texts need the slower ranking of all languages."""
+        (code, probability), least = _model().classify(text), self.min_score or 0
+        if code not in self.keep:
+            return "keep"
+        return "" if probability >= least or identify(text, self.keep)[1] >= least else "min_score"
 
 
-def identify(text: memoryview, keep: list[str]) -> tuple[str, float]:
-    """The likeliest language of a UTF-8 text, and its probability or, if it is kept, that of all kept ones.
-
-    The library takes one text at a time.
-    """
-    codes, probabilities = zip(*_model().rank(excerpts(text)), strict=True)
+def identify(text: str, keep: list[str]) -> tuple[str, float]:
+    """The likeliest language of a text, and its score or, if it is kept, that of all kept ones together."""
+    codes, probabilities = zip(*_model().rank(text), strict=True)
     scores = np.array(probabilities) ** SHARPNESS
-    places = list(map(codes.index, set(keep))) if codes[0] in keep else [0]
-    return codes[0], float(scores[sorted(places)].sum() / scores.sum())
+    return codes[0], float(scores[np.isin(codes, keep if codes[0] in keep else codes[:1])].sum() / scores.sum())
 
 
 def excerpts(text: memoryview) -> str:
