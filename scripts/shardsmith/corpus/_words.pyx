@@ -2,7 +2,7 @@
 """Hashes the normalised words of texts, and n-grams of those. words.py says what each character means."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr, memcpy, memset
 
 import numpy as np
 
@@ -65,7 +65,7 @@ cdef class Splitter:
         """The hashes of the words of all texts, where those of each text start, and the words' weights."""
         check_offsets(offsets, text.shape[0])
         hashes, starts = np.empty(text.shape[0] + 1, np.uint64), np.zeros(offsets.shape[0], np.int64)
-        weights = np.full(text.shape[0] + 1, WHOLE, np.uint8)
+        weights = np.empty(text.shape[0] + 1, np.uint8)
         cdef uint64_t[::1] out = hashes
         cdef uint8_t[::1] weighed = weights
         cdef int64_t[::1] bounds = starts
@@ -86,6 +86,7 @@ cdef class Splitter:
         cdef bint stands_alone = False
         cdef uint32_t point
         cdef int kind
+        memset(weights, WHOLE, size)
         while at < size:
             if text[at] < 128:
                 if stands_alone:

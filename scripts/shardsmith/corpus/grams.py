@@ -51,7 +51,8 @@ def sizes_of(split: Words) -> Numbers:
 def at(split: Words, rows: Numbers, starts: Numbers, sizes: int | Numbers) -> Grams:
     """The n-grams from these starts, where they end within their texts."""
     lengths = _words.lengths(split.weights, starts, split.offsets[rows + 1], sizes)
-    rows, starts, lengths = (own[lengths > 0] for own in (rows, starts, lengths))
+    fitting = np.flatnonzero(lengths)
+    rows, starts, lengths = rows[fitting], starts[fitting], lengths[fitting]
     return Grams(rows, starts, lengths, _words.ngrams(split.hashes, starts, lengths))
 
 
@@ -79,9 +80,12 @@ def shared_counts(hashes: NDArray[np.uint64], items: NDArray[np.uint32]) -> tupl
 
 def find(ordered: NDArray[np.uint64], hashes: NDArray[np.uint64]) -> tuple[Numbers, Numbers]:
     """The numbers of the hashes that are in `ordered`, and their first places there."""
-    places = ordered.searchsorted(hashes)
-    found = np.flatnonzero(ordered.take(places, mode="clip") == hashes) if len(ordered) else places[:0]
-    return found, places[found]
+    if not len(ordered):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    order = np.argsort(hashes)  # Searches in order miss the processor's caches far less often.
+    places = ordered.searchsorted(hashes := hashes[order])
+    is_found = ordered.take(places, mode="clip") == hashes
+    return order[is_found], places[is_found]
 
 
 def telling(split: Words, ngram: int, shared: Shared) -> tuple[Grams, Numbers, Numbers]:
