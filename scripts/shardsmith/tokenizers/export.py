@@ -13,7 +13,8 @@ from typing import Any
 from shardsmith import tokenizers
 from shardsmith.tokenizers import classes, json_file, locate
 from shardsmith.tokenizers.base import Tokenizer
-from shardsmith.tokenizers.side_files import SideFiles, member_of, read_object, read_text, template_of
+from shardsmith.tokenizers.post_processor import template_of
+from shardsmith.tokenizers.side_files import SideFiles, member_of, read_object, read_text
 
 CORRECTED = "tokenizer.4.0.0.json"
 """From that version on, transformers loads this in place of tokenizer.json, if the configuration lists it."""

@@ -15,7 +15,7 @@ import tokenizers
 from numpy.typing import NDArray
 
 from shardsmith.tokenizers.base import GPT2, MOST_IDS
-from shardsmith.tokenizers.side_files import template_of
+from shardsmith.tokenizers.post_processor import template_of
 
 VERSION: str = tokenizers.__version__
 IS_LEGACY = VERSION.startswith("0.")

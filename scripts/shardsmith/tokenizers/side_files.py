@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from shardsmith.core.errors import InputError
 from shardsmith.tokenizers.base import MOST_IDS
 from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_CONFIG, ROLE_FILES
+from shardsmith.tokenizers.post_processor import template_of
 
 _ROLES = "bos", "eos", "unk", "sep", "pad", "cls", "mask"
 
@@ -99,20 +100,6 @@ def member_of(tokenizer_json: str, name: str) -> Any:
 
 def added_tokens_of(tokenizer_json: str) -> Any:
     return member_of(tokenizer_json, "added_tokens") or []
-
-
-def template_of(processor: dict[str, Any] | None) -> tuple[list[int], list[int]]:
-    """The ids that a post-processor puts before and after a text, in either version of the file format."""
-    sides: tuple[list[int], list[int]] = [], []
-    for step in processor.get("processors", [processor]) if processor else ():
-        if "cls" in step:
-            sides = [step["cls"][1], *sides[0]], [*sides[1], step["sep"][1]]
-        is_after = False
-        for item in step.get("single", []):
-            is_after |= "Sequence" in item or "seq" in item
-            listed = step["special_tokens"].get(item["SpecialToken"]["id"], {}) if "SpecialToken" in item else item
-            sides[is_after].extend(listed.get("ids", []))
-    return sides
 
 
 def content_of(name: object) -> str | None:
