@@ -6,7 +6,7 @@ from stage_runs import build, put, records
 
 import runs
 from shardsmith.tokenizers.extended import ExtendedSentencePiece
-from shardsmith.tokenizers.huggingface import HuggingFace
+from shardsmith.tokenizers.library import Library
 
 TAGGED = """{% for message in messages %}{{ message.role }}: {% if message.role == "user" %}{{ message.content }}
 {% else %}{% generation %}{{ message.content }}</s>{% endgeneration %}{% endif %}{% endfor %}"""
@@ -36,14 +36,14 @@ def test_the_library_encodes_little_of_a_long_conversation(tuning, monkeypatch):
 
     def counted(encode):
         def counting(self, given):
-            encoded.append(len(given.values))
+            encoded.append(sum(map(len, given)) if isinstance(given, list) else len(given.values))
             assert sum(encoded) < 200_000, "the library is given more than samples"
             return encode(self, given)
 
         return counting
 
     with monkeypatch.context() as patch:
-        for kind in HuggingFace, ExtendedSentencePiece:
+        for kind in *Library.__subclasses__(), ExtendedSentencePiece:
             patch.setattr(kind, "encode", counted(kind.encode))
         build(**config)
     quick, answers = records(), trained()
