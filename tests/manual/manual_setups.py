@@ -155,7 +155,7 @@ SETUPS = {
         lambda: {"fit.py": FIT, "https://example.org/corpus.jsonl.gz": corpus()["data/a.jsonl.gz"]}, rules=_host_rules
     ),
     "docs/s3.md": Setup(changes={"/scratch/shards": "scratch/shards"}),
-    "docs/tokenizers.md": Setup(_rank_file),
+    "docs/tokenizers.md": Setup(_rank_file, environment="trainer"),
     "docs/training.md": Setup(
         lambda: {"corpus.txt": "<|endoftext|>".join(documents(0))}, changes={"vocab_size: 32000": "vocab_size: 500"}
     ),

@@ -170,6 +170,7 @@ def tokenizers(blocks):
     names = blocks.run()
     assert names["text"] == "Hello world." and len(names["rows"]) == 2
     assert shardsmith.Tokenizer("my-tokenizer").encode("Hello world.").tolist() == names["ids"].tolist()
+    assert names["tokenizer"].encode("Hello world.", add_special_tokens=False) == names["ids"].tolist()  # transformers
 
 
 def training(blocks):
