@@ -165,12 +165,15 @@ def s3(blocks):
 
 
 def tokenizers(blocks):
+    import transformers
+
     import shardsmith
 
     names = blocks.run()
     assert names["text"] == "Hello world." and len(names["rows"]) == 2
     assert shardsmith.Tokenizer("my-tokenizer").encode("Hello world.").tolist() == names["ids"].tolist()
-    assert names["tokenizer"].encode("Hello world.", add_special_tokens=False) == names["ids"].tolist()  # transformers
+    for theirs in blocks.made(transformers.PreTrainedTokenizerBase):
+        assert theirs.encode("Hello world.", add_special_tokens=False) == names["ids"].tolist()
 
 
 def training(blocks):
