@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from shardsmith.dataset.writer import Writer
     from shardsmith.tokenizers.training.api import train_bpe
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Dataset", "ShardsmithError", "Tokenizer", "Writer", "open", "train_bpe"]
 
 # Every job imports this package, so what needs NumPy or Arrow is imported on first use.
