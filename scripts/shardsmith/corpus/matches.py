@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from shardsmith.core import serial
+from shardsmith.stages.base import Stage
 from shardsmith.stages.evidence import CONTAMINATED, HITS, NEAR_DUPLICATE, Evidence
 from shardsmith.stages.select import Pass, Verdicts
 
 if TYPE_CHECKING:
     import numpy as np
+    import pyarrow as pa
     from numpy.typing import NDArray
 
     from shardsmith.stages.context import Context
@@ -64,6 +67,24 @@ class Survivors(Pass):
         import numpy as np
 
         return Verdicts(np.load(context.cache / self.file), None)
+
+
+@dataclass(frozen=True)
+class KeepSurvivors(Stage):
+    """Passes on only the records that the stages after encoding keep, and counts no drops."""
+
+    survivors: Pass
+
+    def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        import numpy as np
+
+        from shardsmith.core.blocks import origins, where
+
+        # The file ends with the last survivor, so later records are clipped to the zero after it.
+        survives = np.append(self.survivors.verdicts(context).uses > 0, False)
+        for block in blocks:
+            if (kept := survives.take(origins(block), mode="clip")).any():
+                yield where(block, kept)
 
 
 def _all_but(drops: Entries, size: int) -> NDArray[np.uint8]:

@@ -44,11 +44,35 @@ def selections(
     """
     order = sorted(range(len(texts)), key=lambda number: texts[number].split == "train")
     texts, screens = [texts[number] for number in order], [screens[number] for number in order]
-    found = pipelines.selections(jobs, config, list(map(Selection.applied, screens, texts)))
+    survivors = survivors and [survivors[number] for number in order]
+    is_near, earlier = isinstance(config.dedup, Near), screens
+    # Exact copies of a text have the same length, but those of an example may differ in what is trained.
+    by_masks = bool(survivors and _has_masks(survivors) and _drops_copies(config, texts))
+    if survivors and (is_near or by_masks):
+        from shardsmith.pipeline.plan import near
+
+        earlier = near.survivors(jobs, survivors)
+    candidates = map(_surviving, earlier, texts) if by_masks else map(Selection.applied, screens, texts)
+    found = pipelines.selections(jobs, config, list(candidates))
     if isinstance(config.dedup, Near):
         from shardsmith.pipeline.plan import near
 
-        earlier = near.survivors(jobs, [survivors[number] for number in order]) if survivors else screens
         near.add(jobs, config.dedup.near, config.compared_field, texts, earlier, found)
     by_number = dict(zip(order, found, strict=True))
     return [by_number[number] for number in range(len(order))]
+
+
+def _has_masks(parts: list[Planned]) -> bool:
+    from shardsmith.stages.overlong import DropUntrained
+
+    return any(isinstance(stage, DropUntrained) for part in parts for stage in part.pipeline.stages)
+
+
+def _drops_copies(config: Config, parts: list[Planned]) -> bool:
+    return bool(config.dedup or (config.validation and len({part.split == "train" for part in parts}) == 2))
+
+
+def _surviving(survivors: Selection, part: Planned) -> Planned:
+    from shardsmith.corpus.matches import KeepSurvivors
+
+    return part.then(*map(KeepSurvivors, survivors.later), inputs=survivors.inputs)
