@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from stage_runs import put, records
+from stage_runs import build, put, records
 
 import runs
 
@@ -60,3 +60,12 @@ def test_each_edit_has_it_run_again(tmp_path):
     for count, edit in enumerate(edits, 1):
         edit()
         assert left() == (True, "abcde"[count:])
+
+
+def test_its_scratch_folder_is_no_dependency():
+    put("data/a.jsonl", [{"text": "a"}])
+    Path("tidy.py").write_text(
+        "import tempfile\ndef clean(batch):\n    with tempfile.TemporaryDirectory():\n        return batch\n"
+    )
+    assert build(transform="tidy.py:clean", tokenizer="none")["transform"] == 1
+    assert not build(transform="tidy.py:clean", tokenizer="none")

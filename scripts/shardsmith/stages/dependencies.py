@@ -26,6 +26,7 @@ _LIBRARIES = "/site-packages/", "/dist-packages/"
 _OURS_AND_PYTHONS = f"{Path(__file__).parent.parent}/", f"{sysconfig.get_path('stdlib')}/"
 _IMPORTERS = "importlib.", "_frozen_importlib", "zipimport"
 """These search all of `sys.path` and read bytecode. The modules that they find are taken from `sys.modules`."""
+_EVENTS = "open", "os.listdir", "os.scandir", "os.rename", "tempfile.mkdtemp"
 _LONGEST_PATH = 4096
 
 State = list[int] | str | None
@@ -83,6 +84,7 @@ class Recorder:
     def __init__(self) -> None:
         self._states: dict[str, State] = {}
         self._written: set[str] = set()
+        self._temporary_folders: list[str] = []
         _install_hook()
 
     @contextmanager
@@ -115,7 +117,8 @@ class Recorder:
 
     def record(self, stage: str, revision: str, output: Path) -> Record:
         """Paths below the working directory are relative, so that a project can be moved."""
-        ignored, here = (*_SYSTEM, os.path.join(os.path.abspath(output), "")), os.path.join(os.getcwd(), "")
+        ignored = (*_SYSTEM, *self._temporary_folders, os.path.join(os.path.abspath(output), ""))
+        here = os.path.join(os.getcwd(), "")
         found = sorted(item for item in self._states.items() if not item[0].startswith(ignored))
         states = {path.removeprefix(here): state for path, state in found}
         return Record(stage, revision, states, sorted(path.removeprefix(here) for path in self._written))
@@ -127,14 +130,16 @@ class Recorder:
 
     @classmethod
     def on_event(cls, event: str, arguments: tuple[Any, ...]) -> None:
-        if (self := cls._active) is None or event not in ("open", "os.listdir", "os.scandir", "os.rename"):
+        if (self := cls._active) is None or event not in _EVENTS:
             return
         given, caller = arguments[event == "os.rename"], str(sys._getframe(1).f_globals.get("__name__"))
         if not isinstance(given, str | bytes | os.PathLike) or caller.startswith(_IMPORTERS):
             return
         if _is_installed(path := os.path.abspath(os.fsdecode(given))):
             return
-        if event == "os.rename" or (event == "open" and arguments[2] & os.O_ACCMODE != os.O_RDONLY):
+        if event == "tempfile.mkdtemp":
+            self._temporary_folders.append(path)
+        elif event == "os.rename" or (event == "open" and arguments[2] & os.O_ACCMODE != os.O_RDONLY):
             self._written.add(path)
         else:
             self._add(path)
