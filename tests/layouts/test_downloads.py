@@ -69,6 +69,8 @@ def test_a_delta_table_is_read_without_its_log_and_its_earlier_versions():
     assert column() == {"train": ["a", "d"]}
     put({f"{log}4.json": json.dumps({"add": {"path": "a.parquet", "deletionVector": {"cardinality": 1}}})})
     assert "deleted by a deletion vector" in failure(tokenizer="none")
+    put({f"{log}4.json": commit(add=["s3://bucket/cloned.parquet"])})
+    assert "lists s3://bucket/cloned.parquet, which is not in the table's folder" in failure(tokenizer="none")
     put({f"{log}4.json": '{"add": '})
     assert "4.json: cannot be read as an entry of a Delta log" in failure(tokenizer="none")
 

@@ -25,8 +25,13 @@ def current(files: list[Found]) -> list[Found]:
             logs[match[1]][match[2]] = file
         else:
             data.append(file)
+    names = {file.name for file in data}
     for table, log in logs.items():
         if live := _replayed(log):
+            if absent := next((path for path, is_live in live.items() if is_live and table + path not in names), None):
+                folder = next(iter(log.values())).path.rpartition("_delta_log/")[0] + "_delta_log"
+                problem = f"lists {absent}, which is not in the table's folder"
+                raise InputError(folder, problem, "Copy the whole table, or write it out as plain Parquet")
             data = [
                 file
                 for file in data
