@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from curation_cases import as_records, changed, dropped, prose
-from stage_runs import build, put, records, texts, totals
+from stage_runs import build, put, records, refusal, texts, totals
 
 import runs
 import shardsmith
@@ -35,6 +35,31 @@ def test_validation_alone_drops_only_the_copies_of_what_the_input_holds_out(mode
     assert sorted(texts() + texts("validation")) == sorted(documents[50:] * 2)
     assert set(texts()).isdisjoint(texts("validation"))
     assert totals()[2]["duplicate"] + totals("validation")[2]["duplicate"] == 100
+
+
+def put_repository(**splits):
+    for split, numbers in splits.items():
+        put(f"repository/data/{split}-00000-of-00001.jsonl", as_records(list(map(prose, numbers))))
+
+
+def test_a_split_that_is_named_for_training_is_screened_and_loses_its_copies(model):
+    put_repository(train=[0, 1], train_sft=[2, 3, 4], val_sft=[2], train_eval=[3])
+    put("exam.jsonl", as_records([prose(3)]))
+    build(input="repository", tokenizer=model, dedup=True, decontaminate="exam.jsonl")
+    assert [texts(split) for split in ("train_sft", "val_sft", "train_eval")] == [[prose(4)], [prose(2)], [prose(3)]]
+
+
+def test_train_keeps_what_another_split_for_training_has(model):
+    put_repository(train=[0, 1], train_gen=[0, 1], test=[1])
+    build(input="repository", tokenizer=model, validation=1e-9)
+    assert texts() == texts("train_gen") == [prose(0)]
+
+
+@pytest.mark.parametrize("key", [{"validation": 0.1}, {"token_budget": 1000}])
+def test_a_key_for_train_passes_over_no_source_of_training_data(model, key):
+    put_repository(train_sft=[0], test_sft=[1])
+    put("web.jsonl", as_records([prose(0)]))
+    assert "source repository has only train_sft" in refusal(input=["repository", "web.jsonl"], tokenizer=model, **key)
 
 
 def test_a_source_of_weight_0_is_left_out_altogether(model):

@@ -155,8 +155,8 @@ def test_a_card_whose_files_are_not_there():
 
 @pytest.mark.parametrize("key", [{"validation": 0.1}, {"decontaminate": ["data"]}])
 def test_keys_for_train_do_not_pass_over_a_repository_without_it(key):
-    put(repository("shards-without-train"))
-    assert "the input has only test_sft, train_sft" in refusal(tokenizer="none", **key)
+    put(named(f"data/sft{ONLY}", f"data/test_sft{ONLY}"))
+    assert "the input has only sft, test_sft" in refusal(tokenizer="none", **key)
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,12 @@ def usual_names(given: Iterable[str]) -> dict[str, str]:
     return {name: split if counts[split] == 1 else own[name] for name, split in usual.items()}
 
 
+@lru_cache
+def is_for_training(split: str) -> bool:
+    """Whether a split's name says that it is trained on, as `train` and `train_sft` do, but not `train_eval`."""
+    return {_ALL[word.lower()] for word in _WORD[True].findall(split)} == {"train"}
+
+
 def is_usable(split: str) -> bool:
     """Whether it can be a folder of the output."""
     return bool(re.fullmatch(r"\w[\w-]{0,99}", split)) and split.lower() != "tokenizer"

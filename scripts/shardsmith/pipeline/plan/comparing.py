@@ -7,6 +7,7 @@ from shardsmith.pipeline.plan.jobs import Jobs
 from shardsmith.pipeline.plan.pipelines import Planned, Selection
 from shardsmith.pipeline.plan.preparation import Preparation
 from shardsmith.pipeline.settings.matching import Near
+from shardsmith.sources.splits import is_for_training
 
 _HARD_TEXTS = (
     " Two  Words , isn't\tit ?\r\n\n",
@@ -42,7 +43,7 @@ def selections(
     A document that another step drops is never kept in place of its copy. `screens` drop the contaminated ones, and
     `survivors` has what is left after tokenizing, if that drops any.
     """
-    order = sorted(range(len(texts)), key=lambda number: texts[number].split == "train")
+    order = sorted(range(len(texts)), key=lambda number: is_for_training(texts[number].split))
     texts, screens = [texts[number] for number in order], [screens[number] for number in order]
     survivors = survivors and [survivors[number] for number in order]
     is_near, earlier = isinstance(config.dedup, Near), screens
@@ -69,7 +70,7 @@ def _has_masks(parts: list[Planned]) -> bool:
 
 
 def _drops_copies(config: Config, parts: list[Planned]) -> bool:
-    return bool(config.dedup or (config.validation and len({part.split == "train" for part in parts}) == 2))
+    return bool(config.dedup or (config.validation and len({is_for_training(part.split) for part in parts}) == 2))
 
 
 def _surviving(survivors: Selection, part: Planned) -> Planned:

@@ -90,11 +90,18 @@ def _require_usable(source: str, files: list[Found]) -> None:
 def _require_train(config: Config, sets: list[FileSet]) -> None:
     """A repository may call its training data train_sft, on which these keys would silently do nothing."""
     found = sorted({own.split for own in sets})
-    for key in "decontaminate", "validation":
-        if getattr(config, key) and found and "train" not in found:
+    for key, has_effect in ("decontaminate", any(map(splits.is_for_training, found))), ("validation", "train" in found):
+        if getattr(config, key) and found and not has_effect:
             raise ShardsmithError(
                 f"`{key}` applies to the split `train`, and the input has only {', '.join(found)}. Make the files "
                 "that you train on a source with `split: train`."
+            )
+    given, trained = sources_by_name(config), {own.source for own in sets if own.split == "train"}
+    for own in sets if config.validation or config.token_budget else ():
+        if splits.is_for_training(own.split) and own.source not in trained and not given[own.source].split:
+            raise ShardsmithError(
+                f"`{'validation' if config.validation else 'token_budget'}` applies to the split `train`, and the "
+                f"source {own.source} has only {own.split} for training. Make those files a source with `split: train`."
             )
 
 

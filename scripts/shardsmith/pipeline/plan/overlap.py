@@ -24,6 +24,7 @@ from shardsmith.pipeline.plan.source_probe import SourceProbe
 from shardsmith.pipeline.settings import dialects
 from shardsmith.pipeline.tasks import Task, result_file
 from shardsmith.sources import columns, layout
+from shardsmith.sources.splits import is_for_training
 from shardsmith.stages import fields
 from shardsmith.stages.documents import Pattern
 from shardsmith.stages.fields import FieldError
@@ -44,7 +45,7 @@ class OverlapPlan:
         self.identity = [own.stamps for own in self._sets]
 
     def add(self, jobs: Jobs, parts: list[Planned]) -> tuple[list[Selection], specs.TestSets]:
-        """For each part, the pass that drops what overlaps. Only the train split is screened."""
+        """For each part, the pass that drops what overlaps. Held-out splits are not screened."""
         names, ngrams = [own.source for own in self._sets], [own.ngram for own in self._config.decontaminate]
         read = [
             pipelines.read(jobs, Part(own, own.files), preparation).then(*preparation.rest)
@@ -57,7 +58,7 @@ class OverlapPlan:
         )
         (items,) = jobs.add_tasks("test_items", [Wanted(task, listings, weight, None, ())])
         sink = ScreenRecords(self._config.compared_field, items.stem)
-        wanted = [part.then(inputs=[items.receipt]).into(sink) for part in parts if part.split == "train"]
+        wanted = [part.then(inputs=[items.receipt]).into(sink) for part in parts if is_for_training(part.split)]
         done = iter(jobs.add_tasks("screen", wanted))
 
         def screened() -> Selection:
@@ -65,7 +66,7 @@ class OverlapPlan:
             drops, findings = sink.files(stem)
             return Selection(later=[Contaminated(drops, findings, names)], inputs=[receipt])
 
-        selections = [screened() if part.split == "train" else Selection() for part in parts]
+        selections = [screened() if is_for_training(part.split) else Selection() for part in parts]
         return selections, specs.TestSets(names, result_file(items.stem), items.receipt)
 
 

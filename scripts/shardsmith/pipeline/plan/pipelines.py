@@ -14,6 +14,7 @@ from shardsmith.pipeline.plan.parts import Part
 from shardsmith.pipeline.plan.preparation import Preparation
 from shardsmith.pipeline.sinks import CacheBlocks, HashRecords, Scatter
 from shardsmith.pipeline.tasks import Pipeline, Sink, Task, blocks_file, result_file
+from shardsmith.sources.splits import is_for_training
 from shardsmith.stages.base import Stage
 from shardsmith.stages.select import Pass, Select
 
@@ -126,7 +127,7 @@ class Selection:
 
 
 def selections(jobs: Jobs, config: Config, parts: list[Planned]) -> list[Selection]:
-    """Plan exact dedup and the hold-out. The parts of train must come last, so that a held-out copy is the one to stay.
+    """Plan exact dedup and the hold-out. The held-out parts must come first, so that their copy is the one to stay.
 
     With `validation` alone, train still loses its copies of the documents that the input itself holds out.
     """
@@ -134,7 +135,7 @@ def selections(jobs: Jobs, config: Config, parts: list[Planned]) -> list[Selecti
         return [Selection() for _ in parts]
     hashed = jobs.add_tasks("hash", [part.into(HashRecords()) for part in parts])
     found = [Selection(HashRecords.marks_file(stem), inputs=[receipt]) for stem, receipt in hashed]
-    protected = None if config.dedup else sum(part.split != "train" for part in parts)
+    protected = None if config.dedup else sum(not is_for_training(part.split) for part in parts)
     if protected != 0:
         copies = _copies(jobs, hashed, protected, sum(part.weight for part in parts))
         for number in range(protected or 0, len(parts)):
