@@ -7,12 +7,12 @@ One that is published already, with the same bytes, does not wait and is not wri
 import re
 from pathlib import Path
 
-from shardsmith.core.files import WORK, fingerprint, sha256_of
+from shardsmith.core.files import DRAFT, WORK, fingerprint, sha256_of
 from shardsmith.storage.base import Storage, described
 from shardsmith.storage.receipts import StoredFile
 
 FOLDER = f"{WORK}/waiting"
-_OURS = re.compile(r"[0-9a-f]{20}|tokenizer/.+")
+_OURS = re.compile(rf"[0-9a-f]{{20}}|tokenizer/.+|{DRAFT.pattern}")
 
 
 def copy_of(file: StoredFile) -> StoredFile:
