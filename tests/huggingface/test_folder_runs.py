@@ -78,3 +78,11 @@ def test_tekken_encodes_with_the_folders_template_and_mixes_with_a_data_set_of_i
     assert runs.ids(tmp_path / "results", "input_ids") == [[*wrong, 2], conversation]
     said = runs.run(tmp_path, {"input": ["old", "a.jsonl"], "tokenizer": "model", "bos": None}, ok=False).text
     assert "the source old were tokenized without BOS" in " ".join(said.split())
+
+
+def test_a_saved_tokenizer_is_saved_again_as_it_is(tmp_path):
+    """A run that takes its model from its own output would otherwise change it, and encode everything again."""
+    put(tmp_path / "model/tokenizer.json", small_bpe(added_tokens=[added("</s>", special=True) | {"id": 257}]))
+    shardsmith.Tokenizer(tmp_path / "model").save(first := tmp_path / "first")
+    shardsmith.Tokenizer(first).save(second := tmp_path / "second")
+    assert [(second / file.name).read_bytes() == file.read_bytes() for file in first.iterdir()] == [True, True]

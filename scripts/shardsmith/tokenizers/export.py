@@ -41,7 +41,8 @@ def files(model: locate.Model) -> dict[str, Path | bytes]:
         is_free = stored is None and locate.SENTENCEPIECE not in own
         saved[locate.JSON if is_free else CORRECTED] = content.encode()
         config |= {} if is_free else {"fast_tokenizer_files": [CORRECTED]}
-    saved[locate.CONFIG] = _encoded(config)
+    if config != side.config:
+        saved[locate.CONFIG] = _encoded(config)
     if path := own.get(locate.TOKENS_MAP):  # transformers may let this file overrule the configuration.
         roles = read_object(path)
         if differing := {key: config[key] for key in roles if key in config and config[key] != roles[key]}:
