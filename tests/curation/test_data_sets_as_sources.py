@@ -51,6 +51,22 @@ def test_transform_and_filters_give_what_they_give_on_the_text(model, keys):
     assert (records(), totals(), lines()) == (expected, drops, [[line - 1] for (line,) in places])
 
 
+def test_a_kept_copy_of_the_text_is_edited_with_it(model):
+    Path("tidy.py").write_text(MASK_ADDRESSES)
+    put("data/a.jsonl", [{"text": text, "by": "a@b.org"} for text in ("To ann@ferry.org", "Fog")])
+    build(tokenizer=model, keep={"body": "text", "by": "by"}, output="tokens")
+    build(input="tokens", transform="tidy.py:mask")
+    assert [own["body"] for own in records()] == texts() == ["To someone", "Fog"]
+    assert [own["by"] for own in records()] == ["a@b.org"] * 2
+
+
+def test_a_field_that_two_data_sets_have_kept_does_not_pass_for_the_text(model):
+    put("data/a.jsonl", [{"title": "Ferries", "text": prose(0)}])
+    build(tokenizer=model, text="{title} {text}", keep=["text"], output="first")
+    build(input="first", output="second")
+    assert "is not the text that was tokenized" in refusal(input="second", filters=["c4"])
+
+
 def test_records_that_are_not_edited_keep_their_ids(lossy):
     put("data/a.jsonl", as_records(["the ferry ☃☃ leaves\nat nine", "fog"]))
     build(tokenizer=lossy, output="tokens")

@@ -53,8 +53,8 @@ class DataSet:
     def kept(self) -> list[str]:
         return list((self.manifest["config"] or {}).get("keep") or ())
 
-    def is_text(self, kept: str) -> bool:
-        """Return whether a kept field is the text that was tokenized, in every source."""
+    def is_named_as_text(self, kept: str) -> bool:
+        """Return whether the config's `text` names a kept field, for every source."""
         config = self.manifest["config"]
         texts = [source.get("text") or config["text"] for source in config["input"]]
         return not self.has_masks and all(text == config["keep"][kept] for text in texts)

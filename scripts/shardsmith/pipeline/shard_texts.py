@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from shardsmith.core import arrays, blocks
 from shardsmith.core.column_names import HIDDEN, IDS, MASK, TEXT, TOKENS
@@ -13,6 +14,8 @@ from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged
 from shardsmith.corpus import digests
 from shardsmith.dataset.tokenizer import Tokenizer
+from shardsmith.pipeline import shard_reader
+from shardsmith.pipeline.specs import ShardRange
 from shardsmith.sources.arrays import array_of
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
@@ -20,6 +23,7 @@ from shardsmith.stages.context import Context
 _IDS, _TEXT = IDS + TOKENS, TEXT + TOKENS
 _DIGEST = f"{HIDDEN}digest"
 """The hash of the text that a record's stored ids stand for."""
+_SAMPLE = 8
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Retokenize(Stage):
     """Tokenizes the texts that were edited. The others keep their ids, which decoding may not have told in full."""
 
     location: str
+    copies: list[str]
+    """The kept columns that hold the text under other names, and so get its edits."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         return pa.schema([field for field in given if field.name not in (_TEXT, _DIGEST)])
@@ -67,9 +73,11 @@ class Retokenize(Stage):
             if len(edited):
                 rows = np.arange(len(block))
                 rows[edited] = len(block) + np.arange(len(edited))
-                both = pa.concat_arrays([block[_IDS], self._encoded(blocks.take(block, edited), context)])
-                place = block.schema.get_field_index(_IDS)
-                block = block.set_column(place, block.schema.field(place), arrays.take(both, arrays.of_numbers(rows)))
+                own = blocks.take(block, edited)
+                copies = {name: own[_TEXT].cast(own[name].type) for name in self.copies}
+                for name, values in {_IDS: self._encoded(own, context), **copies}.items():
+                    merged = arrays.take(pa.concat_arrays([block[name], values]), arrays.of_numbers(rows))
+                    block = block.set_column(block.schema.get_field_index(name), block.schema.field(name), merged)
             yield block.drop_columns([_TEXT, _DIGEST])
 
     def _encoded(self, block: pa.RecordBatch, context: Context) -> pa.Array:
@@ -83,6 +91,20 @@ class Retokenize(Stage):
         rows = _tokenizer(self.location, context).encode_batch(block[_TEXT].to_pylist())
         has_bos, has_eos = _framing(old, context)
         return Ragged.from_rows(rows, old.values.dtype).framed(added["bos"], has_bos, added["eos"], has_eos).to_lists()
+
+
+@cache
+def starts_as_text(shard: ShardRange, field: str, ids: str) -> bool:
+    """Return whether a kept field has the text of the column `ids` in the first records, apart from white space."""
+    tokenizer = Tokenizer(shard.location)
+
+    def text_of(tokens: ArrayLike) -> str:
+        return "".join(tokenizer.decode(tokens, keep_special_tokens=False).split())
+
+    records = (record for block in shard_reader.first_records(shard, _SAMPLE) for record in block.to_pylist())
+    return all(
+        isinstance(own[field], str) and text_of(tokenizer.encode(own[field])) == text_of(own[ids]) for own in records
+    )
 
 
 def _tokenizer(location: str, context: Context) -> Tokenizer:

@@ -144,7 +144,7 @@ class Plan:
             from shardsmith.pipeline.plan import tokenized
 
             has_texts = any(not (own.data_set or own.tuning) for own in self.sets)
-            return tokenized.encoding(files, encode.model, has_texts and encode.bos is None)
+            return tokenized.encoding(files, encode.model, has_texts and encode.bos is None, self.config.keep or {})
         if not (examples := self.preparations[source].examples):
             return [encode]
         from shardsmith.pipeline.plan.tuning import encoding

@@ -3,7 +3,7 @@
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.pipeline.config import Config, Training
 from shardsmith.pipeline.plan.inputs import FileSet
-from shardsmith.pipeline.shard_texts import DecodeField, Retokenize
+from shardsmith.pipeline.shard_texts import DecodeField, Retokenize, starts_as_text
 from shardsmith.stages.base import Stage
 from shardsmith.stages.metrics import TokenizerInfo
 from shardsmith.stages.model import Model, checksums_of
@@ -41,7 +41,7 @@ def decoding(files: FileSet) -> list[Stage]:
     """Return the stages that give a data set's records their text, for a transform or filters."""
     assert files.data_set and isinstance(files.text, str)
     restore, data = restoring(files), files.data_set
-    if files.text in data.kept and not data.is_text(files.text):
+    if files.text in data.kept and not _is_text(files, files.text):
         raise ShardsmithError(
             f"{data.location}: has kept a field `{files.text}`, which is not the text that was tokenized. For "
             "`transform` and `filters`, give the source a `text` with another name, under which they get that text."
@@ -49,13 +49,22 @@ def decoding(files: FileSet) -> list[Stage]:
     return [restore, DecodeField(data.location, files.text, list(data.token_columns))]
 
 
-def encoding(files: FileSet, model: Model, has_default_bos: bool) -> list[Stage]:
+def _is_text(files: FileSet, kept: str) -> bool:
+    """The config alone cannot tell, since its `text` had no effect on a source that was a data set itself."""
+    assert files.data_set
+    return files.data_set.is_named_as_text(kept) and starts_as_text(files.shards[0][0], kept, restoring(files).ids)
+
+
+def encoding(files: FileSet, model: Model, has_default_bos: bool, keep: dict[str, str]) -> list[Stage]:
     """Return the stages that take the place of tokenizing. With `has_default_bos`, other sources get the model's."""
     assert files.data_set and files.data_set.tokenizer
     data = files.data_set
     has_bos = data.has_token("bos") if has_default_bos and data.holds_documents else None
     stages: list[Stage] = [SameTokenizer(model, sorted(checksums_of(data.manifest)), files.source, has_bos)]
-    return [*stages, Retokenize(files.data_set.location)] if files.decodes else stages
+    if not files.decodes:
+        return stages
+    copies = [name for name, kept in keep.items() if kept != files.text and kept in data.kept and _is_text(files, kept)]
+    return [*stages, Retokenize(data.location, copies)]
 
 
 def restoring(files: FileSet) -> Restore:
