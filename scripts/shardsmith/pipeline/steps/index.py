@@ -110,7 +110,7 @@ def _description(
             **spec.model.describe(job.cache.root),
             "library": info.library,
             "engine": info.engine,
-            "vocab_size": info.vocab_size,
+            "vocab_size": max(own.vocab_size for own in infos),  # A source may lack tokens that were added since.
             **{f"{role}_id": id for role, id in info.own_ids.items()},
             "added": info.added,
         }
