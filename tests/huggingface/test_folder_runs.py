@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hf_cases import added, encode, small_bpe
 
 import runs
@@ -86,3 +87,29 @@ def test_a_saved_tokenizer_is_saved_again_as_it_is(tmp_path):
     shardsmith.Tokenizer(tmp_path / "model").save(first := tmp_path / "first")
     shardsmith.Tokenizer(first).save(second := tmp_path / "second")
     assert [(second / file.name).read_bytes() == file.read_bytes() for file in first.iterdir()] == [True, True]
+
+
+@pytest.mark.parametrize("parses", [False, True])
+def test_a_token_that_is_added_to_tekken_and_is_not_special_is_always_matched(tmp_path, parses):
+    write(tmp_path / "model/tekken.json", tekken())
+    think = shardsmith.Tokenizer(tmp_path / "model").vocab_size
+    put(tmp_path / "model/tokenizer_config.json", {"added_tokens_decoder": {think: added("<think>", special=False)}})
+    tokenizer = shardsmith.Tokenizer(tmp_path / "model", parse_special_tokens=parses)
+    ids = [think, *tekken_ids("the ferry")]
+    assert tokenizer.encode("<think>the ferry").tolist() == ids and tokenizer.decode(ids) == "<think>the ferry"
+    assert (tokenizer.encode("[INST]").tolist() == [3]) == parses
+    tokenizer.save(tmp_path / "saved")
+    assert encode(tokenizers.load(tmp_path / "saved/tokenizer.json"), ["<think>the ferry"]) == [ids]
+
+
+def test_the_vocabulary_holds_the_ids_of_every_source(tmp_path):
+    """A data set of a base model is mixed with texts, under a model that has one more token."""
+    for name in "base", "tuned":
+        put(tmp_path / name / "tokenizer.json", small_bpe(added_tokens=[added("</s>", special=True) | {"id": 257}]))
+    put(tmp_path / "tuned/tokenizer_config.json", {"added_tokens_decoder": {258: added("<think>", special=False)}})
+    write(tmp_path / "a.jsonl", jsonl(["ab"]))
+    write(tmp_path / "b.jsonl", jsonl(["<think>"]))
+    runs.run(tmp_path, {"input": "a.jsonl", "tokenizer": "base", "output": "old"})
+    runs.run(tmp_path, {"input": ["old", "b.jsonl"], "tokenizer": "tuned"})
+    assert runs.ids(tmp_path / "results") == [[256, 257], [258, 257]]
+    assert runs.manifest(tmp_path / "results")["tokenizer"]["vocab_size"] == 259

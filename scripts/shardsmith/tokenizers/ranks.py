@@ -33,6 +33,8 @@ class Vocabulary:
     settings: Settings
     roles: dict[str, str] = field(default_factory=dict)
     """The tokens that the files beside it name as `bos`, `eos`, `pad` or `unk`."""
+    always_matched: frozenset[str] = frozenset()
+    """Those of the settings' special tokens that the files beside it add, and do not mark as special."""
 
     def __post_init__(self) -> None:
         for byte in range(256):
@@ -62,7 +64,7 @@ class Vocabulary:
             if (right := token[at:]) in vocab and (left := token[:at]) in vocab
         ]
         names = {id: token for token, id in reversed(self.settings.special_tokens.items()) if token not in vocab}
-        special = [AddedToken(id, token, True) for id, token in names.items()]
+        special = [AddedToken(id, token, token not in self.always_matched) for id, token in names.items()]
         vocab |= {token: id for id, token in names.items()}  # Only there does a token keep an id that follows a gap.
         fields = json_file.byte_level(vocab, merges, special, regex, self.settings.nfc)
         fields["model"]["ignore_merges"] = True
@@ -87,13 +89,15 @@ def _with_side_files(vocabulary: Vocabulary, side: SideFiles) -> Vocabulary:
     """The folder's chat template spells special tokens as the folder's other files do, so their names count."""
     own = vocabulary.settings.special_tokens
     ordinary = range(len(own), len(own) + len(vocabulary.ranks))
-    listed = (token for token in side.added_tokens() if not token.content.startswith("<SPECIAL_"))
-    names = {token.id: token.content for token in listed if token.id not in ordinary}
+    listed = [token for token in side.added_tokens() if token.id not in ordinary]
+    names = {token.id: token.content for token in listed if not token.content.startswith("<SPECIAL_")}
     special = {token: id for token, id in own.items() if id not in names} | {token: id for id, token in names.items()}
     roles = {role: token for role in ("bos", "eos", "pad", "unk") for token in side.named(role)[:1]}
     if (special, roles) == (own, {}):
         return vocabulary
-    return replace(vocabulary, settings=replace(vocabulary.settings, special_tokens=special), roles=roles)
+    always_matched = frozenset(token.content for token in listed if not token.special and token.content not in own)
+    settings = replace(vocabulary.settings, special_tokens=special)
+    return replace(vocabulary, settings=settings, roles=roles, always_matched=always_matched.intersection(special))
 
 
 def read_ranks(path: Path, settings: Settings) -> Vocabulary:

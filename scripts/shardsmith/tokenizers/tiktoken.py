@@ -35,15 +35,18 @@ class Tiktoken:
 
     def __init__(self, vocabulary: Vocabulary, parse_special_tokens: bool = False) -> None:
         self._file, self._ranks, self._settings = vocabulary.file, vocabulary.ranks, vocabulary.settings
-        self._special, self._parse_special_tokens = self._settings.special_tokens, parse_special_tokens
-        self._parsed = self._special if parse_special_tokens else {}
+        self._special = self._settings.special_tokens
+        matched = self._special if parse_special_tokens else vocabulary.always_matched
+        self._parsed = {token: id for token, id in self._special.items() if token in matched}
         self._roles = vocabulary.roles
         self._split = split_name(self._settings.pattern)
         self.vocab_size = max([max(self._ranks.values()), *self._special.values()]) + 1
         for short, long in pairwise(sorted(self._parsed)):
             if long.startswith(short):
                 problem = f"the special token {long!r} starts with {short!r}, and tiktoken would match either by chance"
-                raise InputError(self._file, problem, "Leave one of them out, or set `parse_special_tokens: false`")
+                is_added = {short, long} <= vocabulary.always_matched
+                cure = "set `tokenizer` to the tokenizer.json" if is_added else "set `parse_special_tokens: false`"
+                raise InputError(self._file, problem, f"Leave one of them out, or {cure}")
 
     def encode(self, texts: Ragged) -> Ragged:
         return Ragged.from_rows(list(map(self._encode, texts.to_strings())), id_type(self.vocab_size))
@@ -56,7 +59,7 @@ class Tiktoken:
         return [self._special[token] for token in EXPECTED_BOS if token in self._special][:1]
 
     def unparsed_tokens(self) -> dict[str, bool]:
-        return {} if self._parse_special_tokens else dict.fromkeys(self._special, True)
+        return {token: True for token in self._special if token not in self._parsed}
 
     def token_id(self, token: str) -> int | None:
         """An ordinary token is spelt as in a byte-level tokenizer.json ("Ċ"), or else as its own text."""
@@ -126,5 +129,5 @@ class Tiktoken:
     def _framing(self) -> list[int]:
         """The ids that stand for no text. Unless texts can spell them, that is any special token but the unknown."""
         own = self.own_ids()
-        special = [] if self._parse_special_tokens else [id for id in self._special.values() if id != own["unk"]]
+        special = [id for token in self.unparsed_tokens() if (id := self._special[token]) != own["unk"]]
         return [id for id in (own["bos"], own["eos"], own["pad"], *special) if id is not None]
