@@ -6,6 +6,8 @@ import pytest
 from chat_cases import chat, model
 from stage_runs import build, put, records, refusal
 
+import runs
+
 
 @pytest.fixture
 def config():
@@ -32,6 +34,13 @@ def test_rows_hold_whole_examples_with_their_borders(config):
         assert examples_in(records()) == whole and len(records()) < len(whole)
     build(**config, sequence_length=128, formats=["npz"])
     assert list(records()[0]) == ["input_ids", "labels", "position_ids"]
+
+
+@pytest.mark.parametrize("rows", [{}, {"sequence_length": 128, "packing": "pad"}])
+def test_the_trained_tokens_of_each_split_are_counted(config, rows):
+    build(**config, **rows, validation=0.5)
+    for split, totals in runs.manifest(Path("results"))["splits"].items():
+        assert totals["other"]["trained"] == sum(id >= 0 for own in records(split) for id in own["labels"]) > 0
 
 
 def test_columns_without_the_mask_are_refused(config):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -82,9 +83,11 @@ class Columns(Stage):
                 return arrays.numbers(block[MASK])
             return np.ones(arrays.count_items(block[IDS + TOKENS]), np.int8)
 
+        figures = Counter[str]()
         for block in blocks:
             if self.is_fine_tuning or MASK in block.schema.names:
-                context.metrics.counts.other["trained"] += int(np.count_nonzero(trained(block)))
+                figures["trained"] += int(np.count_nonzero(trained(block)))
             schema = self.schema(block.schema, context)
             own = (made(self.columns[name], block) if name in self.columns else block[name] for name in schema.names)
             yield pa.RecordBatch.from_arrays(list(own), schema=schema)
+        context.metrics.counts.other.update(figures)

@@ -48,7 +48,7 @@ class Select(Stage):
     passes: list[Pass]
     is_moved: bool = False
     """Whether these records have left their part's own split. What became of the part before this stage stays on
-    that split's account, so no stage that drops records may follow this one."""
+    that split's account, so a later stage may drop no records, and adds its counts only once its input has ended."""
 
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         import numpy as np

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
@@ -45,19 +46,19 @@ class Rows(Stage):
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         from shardsmith.stages.rows import render
 
-        pack, padding = import_module(f"{__name__}.{PACKINGS[self.packing]}").pack, 0
+        pack, figures = import_module(f"{__name__}.{PACKINGS[self.packing]}").pack, Counter(padding=0)
         for documents, segments in pack(filter(len, blocks), self.ids, self.length):
             added = context.metrics.tokenizer.added if context.metrics.tokenizer else {}
             special_ids = [id for name in ("bos", "eos") if (id := added.get(name)) is not None]
             is_masked = self.is_fine_tuning or MASK in documents.schema.names
             layout = render.Layout(self.length, self.ids, self.columns, self._pad_id(context), special_ids, is_masked)
-            padding += len(segments.fills) * self.length - int(segments.fills.sum())
+            figures["padding"] += len(segments.fills) * self.length - int(segments.fills.sum())
             schema = self.schema(documents.schema, context)
             for rows in render.rows(documents, segments, layout, schema):
                 if is_masked:
-                    context.metrics.counts.other["trained"] += int(rows.is_trained.sum())
+                    figures["trained"] += int(rows.is_trained.sum())
                 yield rows.of(schema)
-        context.metrics.counts.other["padding"] += padding
+        context.metrics.counts.other.update(figures)
         if context.metrics.tokenizer:
             context.metrics.tokenizer.added["pad"] = self._pad_id(context)
 
