@@ -26,6 +26,22 @@ def test_the_held_out_copy_stays(model, tmp_path, dedup, held_out):
         assert "train.jsonl, line 3" in line and f"{held_out}.jsonl, line 2" in line
 
 
+@pytest.mark.parametrize("paths", ["clean/{}/parquet", "clean/{}/parquet/*.parquet", "data/{}/en"])
+def test_a_source_below_a_splits_folder_stays_held_out(model, paths):
+    for seed, split in enumerate(["train", "validation"]):
+        put(f"data/{split}/en/a.jsonl", as_records(runs.texts(5, seed)))
+    build(tokenizer="none", output="clean")
+    build(input=[paths.format("train"), paths.format("validation")], tokenizer=model)
+    assert (texts(), texts("validation")) == (runs.texts(5, 0), runs.texts(5, 1))
+
+
+def test_a_folder_above_all_sources_names_no_split(model):
+    for seed, name in enumerate(["train/a.jsonl", "web/b.jsonl"]):
+        put(f"dev/{name}", as_records(runs.texts(5, seed)))
+    build(input=["dev/train", "dev/web"], tokenizer=model)
+    assert len(texts()) == 10
+
+
 def test_validation_alone_drops_only_the_copies_of_what_the_input_holds_out(model):
     documents = runs.texts(200)
     put("data/train.jsonl", as_records(documents * 2))

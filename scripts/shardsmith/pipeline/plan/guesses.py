@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 
 from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.format_names import NAMES as FORMAT_NAMES
 from shardsmith.pipeline.config import Config, Source
 from shardsmith.pipeline.plan.inputs import FileSet, source_names
 from shardsmith.sources import split_doubts, splits
@@ -26,12 +27,17 @@ def settled(config: Config, sets: list[FileSet]) -> list[FileSet]:
         if not (own.data_set or given[own.source].split):
             files.setdefault(own.source, []).extend(own.files)
     trained = {own.source for own in sets if own.split == "train"}
-    is_for_train = cache(lambda name: _is_for_train(given[name], files.get(name, [])))
+    by_path = _splits_by_path(given)
+
+    @cache
+    def is_for_train(name: str) -> bool:
+        return (given[name].split or by_path[name]) == "train" or split_doubts.is_train_named(files.get(name, []))
+
     moved = {}
     for name, own_files in files.items():
         _require_usable(name, own_files)
         others = trained - {name}
-        split = _own_split(given[name], own_files) if others else None
+        split = _own_split(by_path[name], own_files) if others else None
         if split and any(map(is_for_train, others)):
             moved[name] = split
         elif split:
@@ -56,20 +62,37 @@ def sources_by_name(config: Config) -> dict[str, Source]:
     return dict(zip(source_names(config.input), config.input, strict=True))
 
 
-def _last_name(source: Source) -> str:
-    """That of the file or folder, or of the folder in which a glob starts."""
+def _parts(source: Source) -> list[str]:
+    """Those of the path of the file or folder, or of the folder in which a glob starts."""
     fixed = source.path if os.path.exists(source.path) else re.split(r"[^/]*[*?[]", source.path)[0]
-    return fixed.rstrip("/").rpartition("/")[2].removeprefix("partial-")
+    return fixed.rstrip("/").split("/")
 
 
-def _is_for_train(source: Source, files: list[Found]) -> bool:
-    own = source.split or splits.named_split(_last_name(source), broadly=True, exactly=True)
-    return own == "train" or split_doubts.is_train_named(files)
+def _named_split(part: str) -> str | None:
+    return splits.named_split(part.removeprefix("partial-"), broadly=True, exactly=True)
 
 
-def _own_split(source: Source, files: list[Found]) -> str | None:
-    """The split that a source such as data/val or eval.jsonl is named for, if no path within it names one."""
-    split = splits.named_split(_last_name(source), broadly=True, exactly=True)
+def _splits_by_path(given: dict[str, Source]) -> dict[str, str | None]:
+    """Return the split that each source's own path names, as data/val and eval.jsonl do.
+
+    A folder further up may be just a word, as in /home/dev. It counts above a format's folder, as in our own
+    validation/parquet, and where another source has a different split in its place, as in train/en and test/en.
+    """
+    paths = {name: _parts(source) for name, source in given.items()}
+    beside: dict[tuple[str, ...], dict[str, str]] = {}
+    for name, parts in paths.items():
+        for depth, part in enumerate(parts[:-1]):
+            if split := _named_split(part):
+                beside.setdefault(tuple(parts[:depth]), {})[name] = split
+    found = {name: split for own in beside.values() if len(set(own.values())) > 1 for name, split in own.items()}
+    for name, parts in paths.items():
+        last = parts[-2] if len(parts) > 1 and parts[-1] in FORMAT_NAMES else parts[-1]
+        found |= {name: split} if (split := _named_split(last)) else {}
+    return {name: found.get(name) for name in given}
+
+
+def _own_split(split: str | None, files: list[Found]) -> str | None:
+    """The held-out split that a source's path names, if no path within the source names one."""
     if split in (None, "train") or any(file.stated_splits or splits.named_split(file.name) for file in files):
         return None
     return split if all(file.split == "train" for file in files) else None

@@ -72,8 +72,8 @@ def restoring(files: FileSet) -> Restore:
     assert data
     if not (facts := data.tokenizer):
         raise ShardsmithError(
-            f"{data.location}: was made without a tokenizer. "
-            "Set `tokenizer: none`, or name its Parquet files in `input`."
+            f"{data.location}: was made without a tokenizer. To tokenize its text, name the Parquet folder of each "
+            f"split in `input`, as in {data.location}/train/parquet. To copy its records, set `tokenizer: none`."
         )
     if data.manifest["config"]["sequence_length"]:
         raise ShardsmithError(
