@@ -7,6 +7,7 @@ from curation_cases import as_records, changed, prose
 from stage_runs import build, failure, lines, put, records, refusal, texts, totals
 
 import runs
+from shardsmith.tokenizers import hub, locate
 
 RESULTS = Path("results")
 MASK_ADDRESSES = """import pyarrow.compute as pc
@@ -72,6 +73,18 @@ def test_records_that_are_not_edited_keep_their_ids(lossy):
     build(tokenizer=lossy, output="tokens")
     build(input="tokens", filters=[{"length": {"min_chars": 10}}])
     assert runs.ids(RESULTS) == runs.ids(Path("tokens"))[:1] and 0 in runs.ids(RESULTS)[0]
+
+
+def test_a_step_that_needs_what_the_ids_have_lost_is_refused_unless_the_text_was_kept():
+    bert = str(hub.fetch(locate.OnHub("google-bert/bert-base-uncased", None)).model.path.parent)
+    Path("tidy.py").write_text(MASK_ADDRESSES)
+    put("data/a.jsonl", as_records([prose(1) + "\nWrite to ann@ferry.org today."]))
+    build(tokenizer=bert, output="ids")
+    build(tokenizer=bert, keep=["text"], output="both")
+    assert "puts spaces around punctuation" in refusal(input="ids", transform="tidy.py:mask")
+    assert "`c4` needs the text of the source ids" in refusal(input="ids", filters=["fineweb"])
+    build(input="both", transform="tidy.py:mask", filters=["fineweb"])
+    assert texts()[0].endswith("write to someone today.")
 
 
 def test_examples_are_filtered_but_not_edited(model, chats):

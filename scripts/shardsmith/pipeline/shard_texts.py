@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from shardsmith.core import arrays, blocks
-from shardsmith.core.column_names import HIDDEN, IDS, MASK, TEXT, TOKENS
+from shardsmith.core.column_names import HIDDEN, IDS, MASK, ORIGIN, TEXT, TOKENS
 from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged
 from shardsmith.corpus import digests
@@ -83,7 +83,10 @@ class Retokenize(Stage):
     def _encoded(self, block: pa.RecordBatch, context: Context) -> pa.Array:
         if MASK in block.schema.names:
             file, place = context.locate(int(blocks.origins(block)[0]))
-            problem = "`transform` or `c4` edits this example, whose mask would then no longer fit its tokens"
+            problem = (
+                f"`c4` or `transform` edits this example or leaves out its column `{ORIGIN}`, "
+                "so that its mask would then no longer fit its tokens"
+            )
             cure = "Edit the examples where the data set is made, or give this source its own `transform` and `filters`"
             raise InputError(file, problem, cure, place)
         assert context.metrics.tokenizer

@@ -1,6 +1,7 @@
 """How the records of a data set that is a source take the place of newly tokenized ones."""
 
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.dataset.tokenizer import Tokenizer
 from shardsmith.pipeline.config import Config, Training
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.shard_texts import DecodeField, Retokenize, starts_as_text
@@ -8,6 +9,8 @@ from shardsmith.stages.base import Stage
 from shardsmith.stages.metrics import TokenizerInfo
 from shardsmith.stages.model import Model, checksums_of
 from shardsmith.stages.tokenized import Restore, SameTokenizer, other_tokenizer
+
+_FILTERS_OF_LINES = "c4", "fineweb_quality"
 
 
 def check_tokenizers(config: Config, sets: list[FileSet]) -> None:
@@ -46,7 +49,25 @@ def decoding(files: FileSet) -> list[Stage]:
             f"{data.location}: has kept a field `{files.text}`, which is not the text that was tokenized. For "
             "`transform` and `filters`, give the source a `text` with another name, under which they get that text."
         )
+    if files.text not in data.kept:
+        _require_faithful_decoding(files, Tokenizer(data.location))
     return [restore, DecodeField(data.location, files.text, list(data.token_columns))]
+
+
+def _require_faithful_decoding(files: FileSet, tokenizer: Tokenizer) -> None:
+    """A transform would miss an address that has gained spaces, and some filters judge a text by its lines."""
+    dotted, lines = (tokenizer.decode(tokenizer.encode(text)) for text in ("e.e", "e\ne"))
+    by_lines = [own.name for own in files.filters if own.name in _FILTERS_OF_LINES]
+    if dotted != "e.e" and dotted.replace(" ", "") == "e.e" and files.transform:
+        step, loss, cure = "`transform`", "puts spaces around punctuation", "`transform: null`"
+    elif "\n" not in lines and by_lines:
+        step, loss, cure = f"The filter `{by_lines[0]}`", "loses line ends", "`filters` of its own"
+    else:
+        return
+    raise ShardsmithError(
+        f"{step} needs the text of the source {files.source}, and its tokenizer {loss}. Read the original files "
+        f"instead, or make the data set with `keep: [text]`. To leave it as it is, give the source {cure}."
+    )
 
 
 def _is_text(files: FileSet, kept: str) -> bool:
