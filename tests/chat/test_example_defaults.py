@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from chat_cases import chat, model
-from stage_runs import build, put, records, refusal
+from stage_runs import build, put, records, refusal, texts
 
 import runs
 
@@ -41,6 +41,14 @@ def test_the_trained_tokens_of_each_split_are_counted(config, rows):
     build(**config, **rows, validation=0.5)
     for split, totals in runs.manifest(Path("results"))["splits"].items():
         assert totals["other"]["trained"] == sum(id >= 0 for own in records(split) for id in own["labels"]) > 0
+
+
+def test_a_conversation_is_on_one_side_whichever_turns_are_trained():
+    chats = [chat(f"Question {n}?", "No.", "Sure?", "Yes.")["messages"] for n in range(30)]
+    put("whole.jsonl", [{"messages": own} for own in chats])
+    put("last.jsonl", [{"prompt": own[:3], "completion": own[3:]} for own in chats])
+    build(input=["whole.jsonl", "last.jsonl"], tokenizer=model(), chat=True, validation=0.5)
+    assert set(texts()).isdisjoint(texts("validation")) and len(texts()) + len(texts("validation")) == 60
 
 
 def test_columns_without_the_mask_are_refused(config):

@@ -17,6 +17,7 @@ _OTHER_NAMES = {
 }
 _REASONING_KEYS = "reasoning_content", "thinking", "reasoning"
 _TEXT_PARTS = "text", "input_text", "output_text"
+_LEFT_OUT = "role", "content", "thinking", "reasoning", "weight"
 _sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 
@@ -73,7 +74,8 @@ def transcript(messages: list[Message], tools: list[dict[str, Any]] | None) -> s
 
 
 def _line(message: Message) -> str:
-    others = {key: value for key, value in message.items() if key not in ("role", "content", "thinking", "reasoning")}
+    """A weight says what is trained, and not what is said, so it is left out."""
+    others = {key: value for key, value in message.items() if key not in _LEFT_OUT}
     return f"{message['role']}: {text_of(message.get('content'))}" + (f"\n{_sorted_json(others)}" if others else "")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import repeat, takewhile
+from typing import ClassVar
 
 import msgpack
 import numpy as np
@@ -43,6 +44,8 @@ class Nested:
 @dataclass(frozen=True)
 class Conversations(Stage):
     """A pattern makes one message: the user's for a prompt, and the assistant's for a completion."""
+
+    VERSION: ClassVar[int] = 2
 
     prompt: Nested | Pattern | None
     completions: list[Nested | Pattern]
