@@ -106,9 +106,9 @@ class Reference:
             self.tokenizer_corpus.append(document.text)
         if split == "train" and self._is_contaminated(document.text):
             raise Dropped("contaminated")
+        self._limit_length(document)
         if goes_by_ids:
             document.text = self.model.decode(document.ids, special=False)
-        self._limit_length(document)
         return document
 
     def _transformed(self, source, fields):

@@ -122,6 +122,24 @@ def test_text_and_its_data_set_are_the_same_records_where_ids_lose_some_of_it(lo
     assert runs.ids(RESULTS) == runs.ids(Path("tokens"))
 
 
+def test_a_truncated_data_set_and_its_text_are_the_same_records(model):
+    put("data/a.jsonl", as_records(map(prose, range(20))))
+    keys = {"tokenizer": model, "max_length": 100, "overlong": "truncate"}
+    build(**keys, output="tokens")
+    build(input=["tokens", "data"], **keys, dedup=True)
+    assert runs.ids(RESULTS) == runs.ids(Path("tokens"))
+
+
+def test_an_edit_leaves_unknown_tokens_unknown():
+    t5 = str(hub.fetch(locate.OnHub("google-t5/t5-small", None)).model.path.parent)
+    Path("tidy.py").write_text(MASK_ADDRESSES)
+    put("data/a.jsonl", as_records(["The 渡し ferry☃ leaves. Ask ann@ferry.org"]))
+    build(tokenizer=t5, output="tokens")
+    build(tokenizer=t5, transform="tidy.py:mask", output="direct")
+    build(input="tokens", transform="tidy.py:mask")
+    assert runs.ids(RESULTS) == runs.ids(Path("direct")) != runs.ids(Path("tokens"))
+
+
 def test_near_copies_of_a_held_out_split_of_a_data_set_go(model):
     put("old/validation.jsonl", as_records([prose(0)]))
     put("new.jsonl", as_records([changed(prose(0), [5]), prose(1)]))

@@ -21,6 +21,8 @@ from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 
 _IDS, _TEXT = IDS + TOKENS, TEXT + TOKENS
+_UNKNOWN = "\U0010fffd"
+"""Stands for an unknown token in decoded text, and becomes one again. Its usual spelling would become other tokens."""
 _DIGEST = f"{HIDDEN}digest"
 """The hash of the text that a record's stored ids stand for."""
 _SAMPLE = 8
@@ -53,6 +55,11 @@ class DecodeField(Stage):
         tokenizer, (has_bos, has_eos) = _tokenizer(self.location, context), _framing(ids, context)
         starts, stops = (ids.offsets[:-1] + has_bos).tolist(), (ids.offsets[1:] - has_eos).tolist()
         texts = [tokenizer.decode(ids.values[start:stop]) for start, stop in zip(starts, stops, strict=True)]
+        unknown = context.metrics.tokenizer and context.metrics.tokenizer.own_ids["unk"]
+        if unknown is not None and unknown in tokenizer.encode(_UNKNOWN) and (spelling := tokenizer.decode([unknown])):
+            texts = [
+                text.replace(spelling, _UNKNOWN) if unknown in ids[row] else text for row, text in enumerate(texts)
+            ]
         return array_of(texts, pa.large_string())
 
 

@@ -17,7 +17,7 @@ _HARD_TEXTS = (
 
 
 def sources_to_decode(config: Config, sets: list[FileSet], preparations: dict[str, Preparation]) -> set[str]:
-    """Return the sources whose records are compared by the text that their ids decode to.
+    """Return the sources whose records are compared by the text that their ids decode to, after any truncation.
 
     A tokenized data set has no other text. So that a record has one identity from whatever source, those beside it are
     compared in the same way, unless decoding would only give back the text that they have.
@@ -32,7 +32,8 @@ def sources_to_decode(config: Config, sets: list[FileSet], preparations: dict[st
 
     tokenizer = Tokenizer(next(iter(data_sets.values())).location)
     is_exact = all(tokenizer.decode(tokenizer.encode(text)) == text for text in _HARD_TEXTS)
-    return preparations.keys() - (others if is_exact and not (config.newline or config.parse_special_tokens) else set())
+    is_exact &= not (config.newline or config.parse_special_tokens or config.overlong == "truncate")
+    return preparations.keys() - (others if is_exact else set())
 
 
 def selections(

@@ -76,16 +76,16 @@ class Plan:
         texts = [self._with_text(part, model, model_files) for part in parts]
         screens, test_sets = self._overlap.add(jobs, texts) if self._overlap else ([Selection() for _ in parts], None)
         records = [part.then(*self.preparations[str(part.source)].to_store) for part in parts]
+        records = self._encoded(records, model, model_files) if model else records
+        records = [
+            screen.applied(one).then(*self.finishing.dropping) for screen, one in zip(screens, records, strict=True)
+        ]
         if model:
-            records = self._encoded(records, model, model_files)
             decoded = comparing.sources_to_decode(config, self.sets, self.preparations)
             texts = [
                 _decoded(one, model, model_files) if one.source in decoded else text
                 for one, text in zip(records, texts, strict=True)
             ]
-        records = [
-            screen.applied(one).then(*self.finishing.dropping) for screen, one in zip(screens, records, strict=True)
-        ]
         selections = comparing.selections(jobs, config, texts, screens, records if self.finishing.dropping else None)
         finished = [
             side

@@ -100,7 +100,7 @@ def _function(name: str) -> str:
 
 def _by_name(given: Any) -> Any:
     """A list of fields stands for a mapping in which each keeps its name."""
-    given = from_text(given)
+    given = None if given == [] else from_text(given)
     return given if given is None or isinstance(given, Mapping) else {str(name): name for name in listed(given)}
 
 
