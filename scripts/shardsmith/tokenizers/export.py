@@ -14,7 +14,7 @@ from shardsmith import tokenizers
 from shardsmith.tokenizers import classes, json_file, locate
 from shardsmith.tokenizers.base import Tokenizer
 from shardsmith.tokenizers.post_processor import template_of
-from shardsmith.tokenizers.side_files import SideFiles, member_of, read_object, read_text
+from shardsmith.tokenizers.side_files import SideFiles, member_of, read_object, read_text, with_member
 
 CORRECTED = "tokenizer.4.0.0.json"
 """From that version on, transformers loads this in place of tokenizer.json, if the configuration lists it."""
@@ -94,7 +94,7 @@ def _corrected(content: str, tokenizer: Tokenizer) -> str:
         "pair": framed("A", 0) + framed("B", 1),
         "special_tokens": {name: {"id": name, "ids": [id], "tokens": [name]} for id, name in names.items()},
     }
-    return json.dumps(json.loads(content) | {"post_processor": processor}, ensure_ascii=False)
+    return with_member(content, "post_processor", processor)
 
 
 def _config(side: SideFiles, tokenizer: Tokenizer, content: str) -> dict[str, Any]:

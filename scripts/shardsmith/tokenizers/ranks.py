@@ -4,14 +4,13 @@ import json
 from binascii import a2b_base64
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
 from pathlib import Path
 
 from shardsmith.core.errors import InputError
 from shardsmith.tokenizers import json_file, locate
 from shardsmith.tokenizers.base import MOST_IDS
 from shardsmith.tokenizers.bytelevel import patterns
-from shardsmith.tokenizers.bytelevel.alphabet import spell
+from shardsmith.tokenizers.bytelevel.alphabet import spell_all
 from shardsmith.tokenizers.rank_settings import Settings, bare_file_error
 from shardsmith.tokenizers.side_files import AddedToken, SideFiles, read_object
 
@@ -55,20 +54,37 @@ class Vocabulary:
         """As a tokenizer.json. None for a regex of the user's own, which may mean something else to that library."""
         if not (regex := patterns.for_library(self.settings.pattern)):
             return None
-        vocab = {spell(token): id for token, id in sorted(self.ranks.items(), key=itemgetter(1))}
-        # tiktoken joins any two tokens that make a third, those that make the earliest token first.
-        merges = [
-            f"{left} {right}"
-            for token in vocab
-            for at in range(1, len(token))
-            if (right := token[at:]) in vocab and (left := token[:at]) in vocab
-        ]
+        tokens = sorted(self.ranks, key=self.ranks.__getitem__)
+        spellings = spell_all(tokens)
+        vocab, merges = dict(zip(spellings, sorted(self.ranks.values()), strict=True)), _merges(tokens, spellings)
         names = {id: token for token, id in reversed(self.settings.special_tokens.items()) if token not in vocab}
         special = [AddedToken(id, token, token not in self.always_matched) for id, token in names.items()]
         vocab |= {token: id for id, token in names.items()}  # Only there does a token keep an id that follows a gap.
         fields = json_file.byte_level(vocab, merges, special, regex, self.settings.nfc)
         fields["model"]["ignore_merges"] = True
         return json.dumps(fields, ensure_ascii=False)
+
+
+def _merges(tokens: list[bytes], spellings: list[str]) -> list[str]:
+    """tiktoken joins any two tokens that make a third, those that make the earliest token first."""
+    import numpy as np
+    import pyarrow.compute as pc
+
+    from shardsmith.core import arrays
+    from shardsmith.core.ragged import Ragged
+
+    joined = np.frombuffer(b"".join(tokens), np.uint8)
+    lengths = np.fromiter(map(len, tokens), np.int64, len(tokens))
+    offsets = arrays.running(lengths)
+    # Each token is repeated once for each place at which it can be cut, so that all its halves lie end to end.
+    owners = np.repeat(np.arange(len(tokens)), lengths - 1)
+    cuts = np.arange(len(owners)) - arrays.running(lengths - 1)[owners] + 1
+    vocabulary = Ragged(joined, offsets).to_binary()
+    repeated = Ragged.from_arrow(vocabulary.take(arrays.of_numbers(owners)))
+    bounds = np.append(np.stack([repeated.offsets[:-1], repeated.offsets[:-1] + cuts], axis=1), repeated.offsets[-1])
+    halves = pc.index_in(Ragged(repeated.values, bounds).to_binary(), vocabulary)
+    pairs = arrays.numbers(halves).reshape(-1, 2)[arrays.valid(halves).reshape(-1, 2).all(axis=1)]
+    return list(map(" ".join, zip(*(map(spellings.__getitem__, side) for side in pairs.T.tolist()), strict=True)))
 
 
 def read(model: locate.Model) -> Vocabulary:

@@ -94,8 +94,21 @@ class SideFiles:
 
 def member_of(tokenizer_json: str, name: str) -> Any:
     """Parses one list or object alone, because the vocabulary after it may take a second. None if there is none."""
-    key = re.search(rf'"{name}"\s*:\s*(?=[\[{{n])', tokenizer_json)
+    key = _key_of(tokenizer_json, name)
     return json.JSONDecoder().raw_decode(tokenizer_json, key.end())[0] if key else None
+
+
+def with_member(tokenizer_json: str, name: str, value: Any) -> str:
+    """Return the text with another value for one member, without parsing the vocabulary."""
+    written = json.dumps(value, ensure_ascii=False)
+    if not (key := _key_of(tokenizer_json, name)):
+        return f'{tokenizer_json.rstrip().removesuffix("}")}, "{name}": {written}}}'
+    end = json.JSONDecoder().raw_decode(tokenizer_json, key.end())[1]
+    return tokenizer_json[: key.end()] + written + tokenizer_json[end:]
+
+
+def _key_of(tokenizer_json: str, name: str) -> re.Match[str] | None:
+    return re.search(rf'"{name}"\s*:\s*(?=[\[{{n])', tokenizer_json)
 
 
 def added_tokens_of(tokenizer_json: str) -> Any:
