@@ -60,7 +60,7 @@ def test_a_job_loads_its_tokenizer_once_and_skips_what_is_done(config, model, mo
     loaded, load = [], tokenizers.load
     monkeypatch.setattr(tokenizers, "load", lambda *given, **options: loaded.append(1) or load(*given, **options))
     build(**config, slots=1)
-    assert len(loaded) == 2  # the other is for the report
+    assert len(loaded) == 3  # The others are for the saved tokenizer and the report.
     before = {path: path.stat().st_mtime_ns for path in RESULTS.glob(".shardsmith/cache/[ep]*[ek]/*.json")}
     put("data/3.jsonl", [{"text": text} for text in texts(30, 9)])
     assert build(**config, slots=1) == {"encode": 1, "pack": 1, "index": 1}

@@ -32,7 +32,7 @@ def faults(folder, **options):
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_damage_to_any_file_is_found(copy, damage):
     files = contents(copy)
-    assert not faults(copy) and len(files) == 11
+    assert not faults(copy) and len(files) == 13
     for path in files.keys() - {"manifest.json"}:
         DAMAGES[damage](copy / path)
         assert [found for found, _ in faults(copy)] == [path]
@@ -77,7 +77,7 @@ def test_the_manifests_counts_must_add_up(copy):
 
 
 def test_just_the_damaged_shards_are_rebuilt(copy, finished, tmp_path):
-    assert "is sound: 10 files" in verify(tmp_path, "results").last_line
+    assert "is sound: 12 files" in verify(tmp_path, "results").last_line
     shards = [*sorted(copy.glob("train/mds/*.mds")), *sorted(copy.glob("train/npz-offsets/*"))[:1]]
     for damage, path in zip(DAMAGES.values(), shards, strict=True):
         damage(path)
