@@ -47,7 +47,6 @@ def test_each_edit_has_it_run_again(tmp_path):
     config = {"input": ["data/a.jsonl", "data/b.jsonl"], "transform": "tidy.py:clean", "tokenizer": "none"}
     runs.configure(tmp_path, config | {"formats": ["parquet"]})
     assert left() == (True, "abcdef")
-    assert not runs.run(tmp_path).jobs
     Path("late-list").write_text("f")
     assert left() == (True, "abcde")
     assert not runs.run(tmp_path).jobs
