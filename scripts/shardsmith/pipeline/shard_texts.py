@@ -55,7 +55,7 @@ class DecodeField(Stage):
         tokenizer, (has_bos, has_eos) = _tokenizer(self.location, context), _framing(ids, context)
         starts, stops = (ids.offsets[:-1] + has_bos).tolist(), (ids.offsets[1:] - has_eos).tolist()
         texts = [tokenizer.decode(ids.values[start:stop]) for start, stop in zip(starts, stops, strict=True)]
-        unknown = context.metrics.tokenizer and context.metrics.tokenizer.own_ids["unk"]
+        unknown = context.metrics.tokenizer.own_ids["unk"] if context.metrics.tokenizer else None
         if unknown is not None and unknown in tokenizer.encode(_UNKNOWN) and (spelling := tokenizer.decode([unknown])):
             texts = [
                 text.replace(spelling, _UNKNOWN) if unknown in ids[row] else text for row, text in enumerate(texts)
