@@ -192,9 +192,9 @@ class Tokenizer:
                 problem = "would be taken for a part of this tokenizer"
                 raise InputError(str(target / name), problem, "Remove it, or save to another folder")
         try:
-            target.mkdir(parents=True, exist_ok=True)
             for name, content in files.items():
-                draft = target / f".{name}.{os.getpid()}"
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                draft = target / f".{Path(name).name}.{os.getpid()}"
                 draft.write_bytes(content)
                 draft.replace(target / name)  # A link into the hub client's cache is replaced, not written through.
         except OSError as error:
@@ -205,6 +205,7 @@ class Tokenizer:
 def _on_disk(files: Mapping[str, bytes]) -> Iterator[locate.Model]:
     with tempfile.TemporaryDirectory() as folder:
         for name, content in files.items():
+            Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_bytes(content)
         yield locate.settled(Path(folder))
 

@@ -26,7 +26,7 @@ class Speller:
     """`facts` is the manifest's `tokenizer`."""
 
     def __init__(self, model: Path, facts: Mapping[str, Any]) -> None:
-        beside = map(model.with_name, facts.get("side_files", locate.ROLE_FILES))
+        beside = map(model.parent.joinpath, facts.get("side_files", locate.ROLE_FILES))
         files = tuple(filter(Path.is_file, beside))
         files += tuple(locate.model_config(model) if files else ())  # With the same files, a loaded model is reused.
         self._tokenizer = tokenizers.load(locate.Model(model, files), decodes_only=True)

@@ -66,7 +66,7 @@ class _Repository:
         """The side files of a model, which has been downloaded to `path`."""
         place = PurePosixPath(file)
         for name in filter(None, [locate.COMPANIONS.get(place.name), *SIDE_FILES]):
-            self.download(str(place.with_name(name)))
+            self.download(str(place.parent / name))
         if not locate.names_class(path.with_name(CONFIG)):
             self.download(str(place.with_name(locate.MODEL_CONFIG)))
 

@@ -25,9 +25,11 @@ TOKENS_MAP = "special_tokens_map.json"
 ROLE_FILES = (CONFIG, TOKENS_MAP)
 """They name a model's BOS, EOS and padding. The first to name one wins."""
 TEMPLATE = "chat_template.jinja"
+TOOL_TEMPLATE = "additional_chat_templates/tool_use.jinja"
+"""transformers renders conversations that have tools with this one."""
 MODEL_CONFIG = "config.json"
 """It tells the tokenizer's class where tokenizer_config.json does not. It is the model's, and is never saved."""
-SIDE_FILES = (*ROLE_FILES, "added_tokens.json", TEMPLATE)
+SIDE_FILES = (*ROLE_FILES, "added_tokens.json", TEMPLATE, TOOL_TEMPLATE)
 ALL_FILES = (*MODEL_FILES, *SIDE_FILES, *COMPANIONS.values())
 
 _NAME = r"\w[\w.-]*"
@@ -46,7 +48,7 @@ class Model(NamedTuple):
 
     def files(self) -> dict[str, Path]:
         """By the names that they have in a data set. The model itself comes first."""
-        return {stored_name(self.path): self.path} | {file.name: file for file in self.side_files}
+        return {stored_name(self.path): self.path} | {side_name(file): file for file in self.side_files}
 
 
 class Rivals(NamedTuple):
@@ -57,7 +59,7 @@ class Rivals(NamedTuple):
 
     def files(self) -> dict[str, Path]:
         """All that the choice and its result depend on."""
-        return {file.name: file for file in (*self, *_beside(self.json, SIDE_FILES), *model_config(self.json))}
+        return {side_name(file): file for file in (*self, *_beside(self.json, SIDE_FILES), *model_config(self.json))}
 
 
 class OnHub(NamedTuple):
@@ -145,7 +147,12 @@ def model_config(path: Path) -> list[Path]:
 
 
 def _beside(path: Path, names: Iterable[str]) -> list[Path]:
-    return [file for file in map(path.with_name, names) if file.is_file()]
+    return [file for file in map(path.parent.joinpath, names) if file.is_file()]
+
+
+def side_name(file: Path) -> str:
+    """Return a side file's path from the model's folder."""
+    return TOOL_TEMPLATE if file.match(TOOL_TEMPLATE) else file.name
 
 
 def stored_name(path: Path) -> str:

@@ -36,6 +36,7 @@ def run(job: JobContext, spec: specs.Download) -> None:
             (folder / locate.JSON).write_bytes(json_file.text_of(model).encode())
             del files[locate.VOCAB], files[locate.MERGES]
         for copy, original in files.items():
+            (folder / copy).parent.mkdir(exist_ok=True)
             shutil.copyfile(original, folder / copy)
         (folder / PROVENANCE).write_text(canonical(origin))
     job.say(f"The tokenizer is the file {file} of {place}.")
