@@ -39,17 +39,22 @@ def python(name, folder):
 
     It is a new, empty environment in `folder` that refers to both, so no copy of Shardsmith can get out of date.
     """
-    cure = f"run `python tests/environments.py {name}`"
-    runs.require(_home(name).exists(), f"The environment {_home(name)} ({cure})")
-    assert _is_current(name), f"{_home(name)} is unfinished, or was built for other dependencies: {cure}."
     overlay = folder / f"venv-{name}"
     venv.create(overlay, symlinks=True)
-    (site_packages(overlay) / "paths.pth").write_text(f"{runs.ROOT / 'scripts'}\n{site_packages(_home(name))}\n")
+    (site_packages(overlay) / "paths.pth").write_text(f"{runs.ROOT / 'scripts'}\n{libraries(name)}\n")
     for command in "shardsmith", "snakemake":
         _, script = (runs.BIN / command).read_text().split("\n", 1)
         (overlay / "bin" / command).write_text(f"#!{overlay / 'bin/python'}\n{script}")
         (overlay / "bin" / command).chmod(0o755)
     return overlay / "bin/python"
+
+
+def libraries(name):
+    """Return the folder of the environment's packages."""
+    cure = f"run `python tests/environments.py {name}`"
+    runs.require(_home(name).exists(), f"The environment {_home(name)} ({cure})")
+    assert _is_current(name), f"{_home(name)} is unfinished, or was built for other dependencies: {cure}."
+    return site_packages(_home(name))
 
 
 def site_packages(environment):

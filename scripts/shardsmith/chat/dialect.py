@@ -12,6 +12,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.sources.faults import RecordError
 
 _NO_CONTENT: list[Message] = [{}, {"content": ""}, {"content": None}]
+_RESULT_TAGS = "<tool_response>", "</tool_response>"
 _CURE = "Name a `template` that has them, or take them out"
 
 
@@ -38,7 +39,8 @@ class Dialect:
         words = {"user": QUESTION, "assistant": ANSWER, "tool": RESULTS[0]}
         self._roles = {role for role in ROLES if self._shows(examples[role], words.get(role, RULES))}
         self._takes_parts = {role for role in ROLES if self._shows_parts(examples[role], role, words.get(role, RULES))}
-        self.plain_roles = set() if self._needs_parts else self._roles
+        self._tags_results = _RESULT_TAGS[0] in self._text(examples["tool"])
+        self.plain_roles = set() if self._needs_parts else self._roles - ({"tool"} if self._tags_results else set())
         """Those whose messages need no change if they are just a role and a string."""
         self.shows_tools = self._shows(probes.exchange()[:2], probes.PURPOSE, tools=probes.TOOLS)
         self.shows_reasoning = self._shows(probes.with_reasoning(), probes.THOUGHT)
@@ -54,6 +56,8 @@ class Dialect:
             message = self._with_calls_adapted(message)
         else:
             message.setdefault("content", "")
+        if role == "tool" and self._tags_results and isinstance(message["content"], str):
+            message["content"] = _without_result_tags(message["content"])
         if isinstance(message.get("content"), list) and role not in self._takes_parts:
             message["content"] = text_of(message["content"])
         return _in_parts(message) if self._needs_parts else message
@@ -105,6 +109,16 @@ class Dialect:
         except RecordError as error:
             return f"cannot render a question and its answer: {error.problem}"
         return "does not print the content of both a user's and an assistant's message"
+
+
+def _without_result_tags(result: str) -> str:
+    """Hermes data has the tags around a tool's result already, and the template adds its own."""
+    text, (opening, closing) = result.strip(), _RESULT_TAGS
+    return (
+        text[len(opening) : -len(closing)].strip("\n")
+        if text.startswith(opening) and text.endswith(closing)
+        else result
+    )
 
 
 def _calling(content: Message, form: Callable[[Any], Any]) -> list[Message]:

@@ -8,8 +8,8 @@ from shardsmith.sources.json_shapes import is_conversation
 
 Message = dict[str, Any]
 
-USUAL_FIELDS = "messages", "conversations", "conversation"
 ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})
+SETTING_ROLES = "system", "developer"
 _OTHER_NAMES = {
     "human": "user",
     **dict.fromkeys(("gpt", "chatgpt", "model", "function_call"), "assistant"),
@@ -17,8 +17,12 @@ _OTHER_NAMES = {
 }
 _REASONING_KEYS = "reasoning_content", "thinking", "reasoning"
 _TEXT_PARTS = "text", "input_text", "output_text"
-_LEFT_OUT = "role", "content", "thinking", "reasoning", "weight"
-_sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+_FLAGS = "weight", "loss", "train", "training", "loss_mask", "loss_weight"
+"""Each says whether a turn is trained, and `masked` says the opposite."""
+_LEFT_OUT = frozenset({"role", "content", "thinking", "reasoning", *_FLAGS})
+KNOWN_KEYS = frozenset({"role", "content", "weight", "tool_calls", "tool_call_id", *_REASONING_KEYS})
+"""Any other key of a message has an effect only if the template reads it."""
+sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 
 def is_conversation_json(text: str) -> bool:
@@ -29,9 +33,8 @@ def is_conversation_json(text: str) -> bool:
         return False
 
 
-def parse(text: str | None, field: str, system: str | None = None) -> list[Message]:
-    """`system` is the record's field of that name, which ShareGPT may have in place of a first message."""
-    given = _loaded(text, f"`{field}`") if text else None
+def parse(text: str | None, field: str) -> list[Message]:
+    given = loaded(text, f"`{field}`") if text else None
     if given is None:
         return []
     if is_conversation([given]):
@@ -45,19 +48,36 @@ def parse(text: str | None, field: str, system: str | None = None) -> list[Messa
         except (TypeError, KeyError):
             is_plain = False
         messages.append(message if is_plain else _standard(message, f"message {len(messages) + 1} of `{field}`"))
-    if system and messages and "from" in given[0] and messages[0]["role"] != "system":
-        messages.insert(0, {"role": "system", "content": system})
     return messages
+
+
+def parse_history(text: str | None) -> list[Message]:
+    """Alpaca's earlier turns are pairs of a question and its answer. Others have them as messages."""
+    if not (given := loaded(text, "`history`")) or is_conversation(given):
+        return parse(text, "history")
+    if not (
+        isinstance(given, list) and all(isinstance(own, list) and list(map(type, own)) == [str, str] for own in given)
+    ):
+        raise RecordError("`history` is not a list of pairs of a question and an answer", "Make it one")
+    return [
+        {"role": role, "content": said} for own in given for role, said in zip(("user", "assistant"), own, strict=True)
+    ]
 
 
 def parse_tools(text: str | None) -> list[dict[str, Any]] | None:
     """None for an empty list too, for which some templates would still explain how to call tools."""
-    if not (text and (given := _loaded(text, "`tools`"))):
+    if not (text and (given := loaded(text, "`tools`"))):
         return None
-    tools: list[Any] = [_loaded(tool, "`tools`") for tool in given] if isinstance(given, list) else [None]
+    tools: list[Any] = [loaded(tool, "`tools`") for tool in given] if isinstance(given, list) else [None]
     if not all(isinstance(tool, dict) for tool in tools):
         raise RecordError("`tools` is not a list of JSON schemas", "Make it one")
-    return tools
+    # ShareGPT and OpenAI's older `functions` have the bare schemas.
+    return [
+        {"type": "function", "function": tool}
+        if "name" in tool and "function" not in tool and "type" not in tool
+        else tool
+        for tool in tools
+    ]
 
 
 def text_of(content: str | list[dict[str, str]] | None) -> str:
@@ -70,16 +90,16 @@ def transcript(messages: list[Message], tools: list[dict[str, Any]] | None) -> s
         f"{own['role']}: {own['content']}" if len(own) == 2 and type(own.get("content")) is str else _line(own)
         for own in messages
     ]
-    return "\n\n".join([*lines, f"tools: {_sorted_json(tools)}"] if tools else lines)
+    return "\n\n".join([*lines, f"tools: {sorted_json(tools)}"] if tools else lines)
 
 
 def _line(message: Message) -> str:
     """A weight says what is trained, and not what is said, so it is left out."""
     others = {key: value for key, value in message.items() if key not in _LEFT_OUT}
-    return f"{message['role']}: {text_of(message.get('content'))}" + (f"\n{_sorted_json(others)}" if others else "")
+    return f"{message['role']}: {text_of(message.get('content'))}" + (f"\n{sorted_json(others)}" if others else "")
 
 
-def _loaded(value: Any, what: str) -> Any:
+def loaded(value: Any, what: str) -> Any:
     """Tables often hold JSON as text."""
     try:
         return json.loads(value, strict=False) if isinstance(value, str) else value
@@ -88,7 +108,7 @@ def _loaded(value: Any, what: str) -> Any:
 
 
 def _standard(given: Any, place: str) -> Message:
-    if not isinstance(given := _loaded(given, place), dict):
+    if not isinstance(given := loaded(given, place), dict):
         raise RecordError(f"{place} is not an object", "Give it a `role` and a `content`")
     message = {key: value for key, value in given.items() if value is not None}
     if "role" not in message and "from" in message:
@@ -103,17 +123,18 @@ def _standard(given: Any, place: str) -> Message:
     message["role"] = role
     if len(message) == 2 and type(message.get("content")) is str and name != "function_call":
         return message
+    if role == "assistant" and isinstance(message.get("content"), list):
+        _take_out_parts(message, place)
     if calls := message.pop("content" if name == "function_call" else "function_call", None):
-        calls = _loaded(calls, place)
+        calls = loaded(calls, place)
         message["tool_calls"] = [
             {"type": "function", "function": call} for call in (calls if isinstance(calls, list) else [calls])
         ]
-    if calls := _loaded(message.pop("tool_calls", None) or None, f"`tool_calls` in {place}"):
+    if calls := loaded(message.pop("tool_calls", None) or None, f"`tool_calls` in {place}"):
         message["tool_calls"] = _calls(calls, place)
-    if (weight := message.pop("weight", 1)) not in (0, 1):
-        raise RecordError(f"{place} has the weight {weight!r:.40}", "Make it 0 or 1")
-    if not weight and role == "assistant":
-        message["weight"] = 0
+    _settle_weight(message, place)
+    if role == "tool" and not _is_content(message.get("content", "")):
+        message["content"] = json.dumps(message["content"], ensure_ascii=False)
     if reasoning := [message[key] for key in _REASONING_KEYS if key in message]:
         if not isinstance(reasoning[0], str):
             raise RecordError(f"the reasoning in {place} is no text", "Make it a string")
@@ -123,21 +144,61 @@ def _standard(given: Any, place: str) -> Message:
     return message
 
 
+def _take_out_parts(message: Message, place: str) -> None:
+    """LlamaFactory writes reasoning and tool calls as parts of the content."""
+
+    def is_of(kind: str, part: Any) -> bool:
+        return isinstance(part, dict) and part.get("type") == kind and isinstance(part.get("value"), str)
+
+    parts = message["content"]
+    if reasoning := [part["value"] for part in parts if is_of("reasoning", part)]:
+        message["reasoning_content"] = "".join(reasoning)
+    if calls := [loaded(part["value"], f"a tool call in {place}") for part in parts if is_of("tool_call", part)]:
+        message["tool_calls"] = [{"type": "function", "function": call} for call in calls]
+    message["content"] = [part for part in parts if not (is_of("reasoning", part) or is_of("tool_call", part))]
+
+
+def _settle_weight(message: Message, place: str) -> None:
+    """Turn an assistant's flags into a `weight` of 0, or none. A flag that asks to train another role stays, unused."""
+    if message.get("train_detail"):
+        raise RecordError(f"{place} has `train_detail`, and only whole turns can be trained", "Remove it")
+    flags = {key: message.pop(key) for key in (*_FLAGS, "masked") if key in message}
+    for key, value in flags.items():
+        if value not in (0, 1):
+            raise RecordError(f"{place} has the {key} {value!r:.40}", "Make it 0 or 1")
+    if message["role"] != "assistant":
+        message |= {key: value for key, value in flags.items() if value and key not in ("weight", "masked")}
+    elif any(bool(value) == (key == "masked") for key, value in flags.items()):
+        message["weight"] = 0
+
+
+def _is_content(given: Any) -> bool:
+    """Whether it is a text or a list of parts, rather than a tool's result as it stands."""
+    first = given[0] if isinstance(given, list) and given else None
+    is_part = isinstance(first, dict) and first.get("type") in (*_TEXT_PARTS, "image", "image_url")
+    return isinstance(given, str) or is_part
+
+
 def _content(given: Any, place: str) -> str | list[dict[str, str]]:
     if isinstance(given, str):
         return given
     cure = "Make its content a string, or a list of text parts"
     if not isinstance(given, list):
-        raise RecordError(f"{place} is no text: its content is {_sorted_json(given)[:40]}", cure)
+        raise RecordError(f"{place} is no text: its content is {sorted_json(given)[:40]}", cure)
     parts = [{"type": "text", "text": part} if isinstance(part, str) else part for part in given]
+    texts: list[Any] = []
     for part in parts:
-        if not (isinstance(part, dict) and part.get("type") in _TEXT_PARTS and isinstance(part.get("text"), str)):
-            raise RecordError(f"{place} is no text: it has the part {_sorted_json(part)[:60]}", cure)
-    return [{"type": "text", "text": part["text"]} for part in parts] or ""
+        is_text = isinstance(part, dict) and part.get("type") in _TEXT_PARTS
+        texts.append(
+            next((part[key] for key in ("text", "value", "content") if key in part), None) if is_text else None
+        )
+        if not isinstance(texts[-1], str):
+            raise RecordError(f"{place} is no text: it has the part {sorted_json(part)[:60]}", cure)
+    return [{"type": "text", "text": text} for text in texts] or ""
 
 
 def _calls(given: Any, place: str) -> list[dict[str, Any]]:
-    calls: list[Any] = [_loaded(call, place) for call in given] if isinstance(given, list) else [None]
+    calls: list[Any] = [loaded(call, place) for call in given] if isinstance(given, list) else [None]
     for number, call in enumerate(calls):
         if isinstance(call, dict) and "function" not in call:
             calls[number] = call = {**call, "type": "function", "function": call}

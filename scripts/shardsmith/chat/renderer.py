@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from shardsmith.chat import probes
+from shardsmith.chat import probes, splitting
 from shardsmith.chat.dialect import Dialect
 from shardsmith.chat.messages import Message
 from shardsmith.chat.sandbox import GENERATION, Template, new_mark
+from shardsmith.chat.splitting import Rendered
 from shardsmith.chat.turns import ADD_TAGS, Span, Tags, Turns, Unclear
 from shardsmith.core.errors import InputError
 from shardsmith.sources.faults import RecordError
@@ -21,20 +22,14 @@ _BREAK = new_mark()
 _BREAK_BYTES, _GENERATION_BYTES = _BREAK.encode(), GENERATION.encode()
 
 
-class Rendered(NamedTuple):
-    text: bytes
-    spans: list[Span]
-    literals: list[int]
-    """The bytes at which a message spells a control token."""
-
-
 class Renderer:
     """`added` has the tokenizer's added tokens, and whether each is special."""
 
     def __init__(
         self, template: Template, added: Mapping[str, bool], train_on: str, say: Callable[[str], None]
     ) -> None:
-        self._template, self._train_on, self._say = template, train_on, say
+        self._template, self._train_on = template, train_on
+        self._say: Callable[[str], None] = lambda text: None
         self._dialect, tags = Dialect(template), Tags(added)
         self.turns: Turns | None = None
         if train_on != "all" and not template.has_tags:
@@ -54,8 +49,20 @@ class Renderer:
         self._control = re.compile(_any_of(self.control_tokens).encode())
         self._guard = re.compile(_any_of(self.guarded))
         self._assistants_guard = re.compile(_any_of(set(self.guarded).difference(_REASONING_TAGS)))
+        self._splits = train_on == "assistant" and splitting.is_needed(self.render)
+        self._say = say  # What the template leaves out of the made-up conversations is not worth a word.
 
-    def render(self, messages: list[Message], tools: Any, is_suspect: bool = True) -> Rendered:
+    def examples(
+        self, messages: list[Message], tools: Any, is_suspect: bool, variables: Mapping[str, Any] | None
+    ) -> list[Rendered]:
+        """Return the renderings that train each of the conversation's turns once. Raises RecordError."""
+        if not self._splits:
+            return [self.render(messages, tools, is_suspect, variables)]
+        return splitting.examples(messages, lambda start: self.render(start, tools, is_suspect, variables))
+
+    def render(
+        self, messages: list[Message], tools: Any, is_suspect: bool = True, variables: Mapping[str, Any] | None = None
+    ) -> Rendered:
         """Raises RecordError."""
         is_plain, plain_roles = tools is None, self._dialect.plain_roles
         for message in messages:
@@ -66,8 +73,9 @@ class Renderer:
             self._mention_omissions(messages, tools)
         if is_guarded := is_suspect or not is_plain:
             messages, tools = list(map(self._guarded, messages)), _broken(tools, self._guard)
+            variables = _broken(variables, self._guard)
         try:
-            text = self._template.render(messages, tools).encode()
+            text = self._template.render(messages, tools, False, variables).encode()
         except UnicodeEncodeError:
             raise RecordError("it holds half of a surrogate pair", "Remove that escape") from None
         spans: list[Span] = []

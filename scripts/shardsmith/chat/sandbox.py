@@ -1,8 +1,10 @@
 """Runs a chat template as transformers does. A template is someone else's code, so it runs in Jinja's sandbox."""
 
 import json
+import re
 import secrets
 from collections.abc import Mapping
+from copy import copy
 from datetime import datetime
 from types import BuiltinMethodType
 from typing import Any, ClassVar, NoReturn
@@ -64,17 +66,30 @@ class Template:
             problem = f"is not a valid Jinja template ({str(error.message).rstrip('.')})"
             raise InputError(name, problem, "Correct it", f"line {error.lineno}") from None
         self.name, self.has_tags = name, environment.has_tags
+        self.words = frozenset(re.findall(r"\w+", source))
+        """A variable or a key that is not among these has no effect."""
         functions = {"raise_exception": _raise_exception, "strftime_now": datetime.fromisoformat(date).strftime}
-        self._variables = {**environment.globals, **functions, **variables, "documents": None}
+        self._variables: dict[str, Any] = {**environment.globals, **functions, **variables, "documents": None}
 
-    def render(self, messages: list[Message], tools: Any = None, add_generation_prompt: bool = False) -> str:
+    def with_variables(self, variables: Mapping[str, Any]) -> "Template":
+        other = copy(self)
+        other._variables = {**self._variables, **variables}
+        return other
+
+    def render(
+        self,
+        messages: list[Message],
+        tools: Any = None,
+        add_generation_prompt: bool = False,
+        variables: Mapping[str, Any] | None = None,
+    ) -> str:
         """Raises RecordError or RunawayTemplate.
 
         Jinja's own `render` would merge the globals anew each time, which takes as long again.
         """
         template = self._template
-        self._budget.start(messages, tools)
-        given = {**self._variables, "messages": messages, "tools": tools}
+        self._budget.start(messages, [tools, variables] if variables else tools)
+        given = {**self._variables, **(variables or {}), "messages": messages, "tools": tools}
         given["add_generation_prompt"] = add_generation_prompt
         try:
             return "".join(template.root_render_func(Context(template.environment, given, None, template.blocks)))

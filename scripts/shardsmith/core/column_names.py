@@ -17,6 +17,12 @@ FIRST, LAST = f"{HIDDEN}first", f"{HIDDEN}last"
 
 TEXT, IDS = f"{HIDDEN}text:", f"{HIDDEN}ids:"
 """The prefixes of the columns of text to tokenize, and of the ids that it becomes. The token column's name follows."""
+SETTING = f"{HIDDEN}setting"
+"""A conversation's system prompt and tools, where its text is that of its turns alone."""
+
+FIELD_NAMES = f"{HIDDEN}names"
+"""A field that the JSON readers add to every record if it is asked for: the list of its fields that are not null."""
+
 TOKENS = "tokens"
 """The name of the token column where there is only one text."""
 MASK = f"{HIDDEN}mask"

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays
 from shardsmith.core.blocks import ORIGIN_TYPE, flags, origins
-from shardsmith.core.column_names import FIRST, LAST
-from shardsmith.corpus import _minhash, runs, texts, words
+from shardsmith.core.column_names import FIRST, LAST, SETTING
+from shardsmith.corpus import _minhash, digests, runs, texts, words
 from shardsmith.corpus.bands import HASHES
 
 SIGNATURE_BYTES = 2 * HASHES
@@ -37,7 +37,12 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
                 numbers, compared = origins(block), texts.of_records(block, field)
                 found = words.of_texts(compared)
                 table = _minhash.signatures(found.hashes, found.offsets)
-                table.view(np.uint64)[:] ^= words.symbol_hashes(compared, np.diff(found.offsets) < SHORT)[:, None]
+                is_short = np.diff(found.offsets) < SHORT
+                table.view(np.uint64)[:] ^= words.symbol_hashes(compared, is_short)[:, None]
+                if SETTING in block.schema.names:  # A system prompt may hold what a short conversation is about.
+                    table.view(np.uint64)[:] ^= (
+                        digests.of_records(pa.record_batch([block[SETTING]], ["setting"]))[:, :1] * is_short[:, None]
+                    )
                 # A piece of a large document is like only another in the same place: first, middle or last.
                 table ^= (~flags(block, FIRST) + np.uint16(2) * ~flags(block, LAST))[:, None]
                 spread = np.zeros((int(numbers[-1] - numbers[0]) + 1, HASHES), np.uint16)

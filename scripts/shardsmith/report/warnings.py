@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shardsmith.core.wording import counted, one_line, percent
 from shardsmith.report import funnel, trainers
 from shardsmith.report.totals import by_split
-from shardsmith.stages.metrics import LINE_ENDS
+from shardsmith.stages.metrics import LINE_ENDS, UNUSED
 from shardsmith.tokenizers.spellings import how_to_parse
 
 if TYPE_CHECKING:
@@ -73,10 +73,13 @@ def _of_examples(summary: Summary) -> Iterator[str]:
         fate = "became that token" if config["parse_special_tokens"] else "stays plain text"
         yield f"In {counted(count, 'conversation')}, a message spells a control token. It {fate}."
     if count := summary.total_of("other", "straddling"):
-        yield (
-            f"In {counted(count, 'example')}, a token spans the start of the answer, and is trained. "
-            "To avoid that, end the prompt with a line end rather than a space."
-        )
+        sections = config, *config["input"]
+        has_prompt = any(own.get("prompt") and not own.get("chat", config["chat"]) for own in sections)
+        cure = " To avoid that, end the prompt with a line end rather than a space." * has_prompt
+        yield f"In {counted(count, 'example')}, a token spans the start of the answer, and is trained.{cure}"
+    counts = (name for totals in summary.manifest["splits"].values() for name in totals["other"])
+    if unused := sorted({name.removeprefix(UNUSED) for name in counts if name.startswith(UNUSED)}):
+        yield f"These fields are not used: {', '.join(unused)}. To store a record's field, name it in `keep`."
 
 
 def _of_test_sets(summary: Summary) -> Iterator[str]:

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import types
 
+from shardsmith.core.column_names import FIELD_NAMES
 from shardsmith.sources import columns, json_shapes, nested
 from shardsmith.sources.base import Reading
 from shardsmith.sources.faults import RecordError, as_yaml, misfit, no_such_field, not_a_string, undecodable
@@ -92,7 +93,10 @@ def text_of(record: dict[str, Any], reading: Reading) -> tuple[bytes, bool]:
 def selected(record: dict[str, Any], line: bytes, reading: Reading) -> tuple[dict[str, Any], bool]:
     """Return the record after `columns`, and whether it had to be repaired."""
     if reading.columns:
-        record = {name: lookup(record, path, reading) for name, path in reading.columns.items()}
+        record = {
+            name: field_names(record) if path == FIELD_NAMES else lookup(record, path, reading)
+            for name, path in reading.columns.items()
+        }
         for name in reading.as_json or ():
             record[name] = nested.as_json(record[name])
     if line.count(b"[") + line.count(b"{") > DEEPEST and _is_too_deep(record):
@@ -100,6 +104,10 @@ def selected(record: dict[str, Any], line: bytes, reading: Reading) -> tuple[dic
     if _SURROGATE_ESCAPE.search(line) and _SURROGATE.search(json.dumps(record, ensure_ascii=False)):
         return _repaired(record), True
     return record, False
+
+
+def field_names(record: dict[str, Any]) -> str:
+    return json.dumps([name for name, value in record.items() if value is not None])
 
 
 def _repaired(value: Any) -> Any:

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.json as pj
 
 from shardsmith.core.arrays import numbers, valid
+from shardsmith.core.column_names import FIELD_NAMES
 from shardsmith.core.errors import InputError
 from shardsmith.sources import blocks, columns, json_strings, json_values, origins, streams, tables
 from shardsmith.sources.arrays import array_of
@@ -156,9 +157,22 @@ def _parse(pieces: list[bytes | memoryview], reading: Reading, schema: pa.Schema
     paths, names = reading.columns or {}, reading.as_json or ()
     as_json = {paths[name] for name in names} - {path for name, path in paths.items() if name not in names}
     parsed = json_strings.parse(pieces, _named_paths(reading, schema), reading.optional or (), as_json)
+    if parsed and FIELD_NAMES in paths.values():
+        return _with_field_names(parsed, b"".join(pieces), [path for path, _ in _named_paths(reading, schema)], reading)
     if parsed or reading.as_json:
         return parsed
     return _parse_chunk(b"".join(pieces), reading, schema)
+
+
+def _with_field_names(parsed: Parsed, chunk: bytes, paths: list[str], reading: Reading) -> Parsed | None:
+    """The scanner sees only the fields that it is asked for, so each record is parsed whole for the others' names."""
+    lines = _lines(chunk)
+    try:
+        names = [json_values.field_names(json_values.parse(lines[own], reading)[0]) for own in parsed.lines.tolist()]
+    except RecordError:
+        return None
+    parsed.arrays[paths.index(FIELD_NAMES)] = array_of(names, pa.large_string())
+    return parsed
 
 
 def _parse_chunk(chunk: bytes, reading: Reading, schema: pa.Schema | None) -> Parsed | None:

@@ -19,7 +19,7 @@ from shardsmith.sources.json_shapes import is_conversation
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 from shardsmith.stages.documents import Pattern
-from shardsmith.stages.tuning.conversations import AS_JSON
+from shardsmith.stages.tuning.fields import AS_JSON
 
 _STRING = pa.large_string()
 

@@ -16,6 +16,11 @@ from shardsmith.stages.samples import Sample
 if TYPE_CHECKING:
     from shardsmith.tokenizers.spellings import Findings
 
+UNUSED = "unused:"
+"""Starts the names, in `Counts.other`, of the fields of fine-tuning records that have no effect."""
+_MOST_UNUSED = 50
+FURTHER_EXAMPLES = "further_examples"
+"""Counts the examples that conversations give beyond their first."""
 LINE_ENDS = "Line ends are lost with this tokenizer and engine. To keep them, set `newline` to a token."
 
 
@@ -79,3 +84,10 @@ class Metrics:
     """The ids that those hold, padding included."""
     origins_file: str | None = None
     """The origin columns of the records that were written to shards."""
+
+
+def note_unused(metrics: Metrics, field: str, count: int) -> None:
+    """Count records that have an unused field. Only the first names count, since ids may serve as field names."""
+    other, key = metrics.counts.other, UNUSED + field[:60].encode(errors="replace").decode()
+    if key in other or sum(name.startswith(UNUSED) for name in other) < _MOST_UNUSED:
+        other[key] += count

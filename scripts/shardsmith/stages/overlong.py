@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith.core import arrays
-from shardsmith.core.blocks import named
-from shardsmith.core.column_names import IDS, MASK, PAIR
+from shardsmith.core.blocks import flags, named
+from shardsmith.core.column_names import FIRST, IDS, MASK, PAIR
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 
@@ -38,16 +38,20 @@ class Overlong(Stage):
             room = limit - _lengths(block[_PROMPT]) if self.has_pairs else np.full(len(block), limit)
             fits = np.all([_lengths(block[name]) <= room for name in names], axis=0)
             if not self.truncates or fits.all():
-                yield context.keep_only(block, fits, "overlong")
+                yield _keep_only(block, fits, "overlong", context)
                 continue
             keeps_last = self.keeps_last and _has_added_eos(context)
             can_fit = fits | (room > keeps_last)
-            block, room = context.keep_only(block, can_fit, "overlong"), room[can_fit]
-            context.metrics.counts.other["truncated"] += int(np.count_nonzero(can_fit & ~fits))
+            block, room = _keep_only(block, can_fit, "overlong", context), room[can_fit]
+            is_cut = ~fits[can_fit]
             for name in [*names, *[MASK] * is_masked]:
                 # A model that learnt the EOS after a cut would learn to stop in the middle of an answer.
                 column = _truncated(block[name], room, keeps_last, clears_last=name == MASK)
                 block = block.set_column(block.schema.get_field_index(name), name, column)
+            if self.has_pairs:  # Answers that start alike may now be equal, and then teach nothing.
+                is_equal = is_cut & _are_equal(*(block[name] for name in _ANSWERS))
+                block, is_cut = context.keep_only(block, ~is_equal, "overlong"), is_cut[~is_equal]
+            context.metrics.counts.other["truncated"] += int(np.count_nonzero(is_cut))
             yield block
 
 
@@ -60,8 +64,26 @@ class DropUntrained(Stage):
             if MASK in block.schema.names:
                 offsets, trained = arrays.offsets(block[MASK]), np.flatnonzero(arrays.numbers(block[MASK]))
                 has_any = np.searchsorted(trained, offsets[1:]) > np.searchsorted(trained, offsets[:-1] + 1)
-                block = context.keep_only(block, has_any, "untrained")
+                block = _keep_only(block, has_any, "untrained", context)
             yield block
+
+
+def _keep_only(block: pa.RecordBatch, mask: NDArray[np.bool_], reason: str, context: Context) -> pa.RecordBatch:
+    """A conversation counts as dropped only if all its examples are, so the first that stays becomes its first."""
+    if MASK in block.schema.names and not (mask.all() or (is_first := flags(block, FIRST)).all()):
+        marks = np.zeros(len(block), np.bool_)
+        marks[np.lexsort((~mask, is_first.cumsum()))[is_first]] = True
+        block = block.set_column(block.schema.get_field_index(FIRST), FIRST, arrays.of_flags(marks))
+    return context.keep_only(block, mask, reason)
+
+
+def _are_equal(one: pa.Array, other: pa.Array) -> NDArray[np.bool_]:
+    is_equal: NDArray[np.bool_] = _lengths(one) == _lengths(other)
+    if len(rows := np.flatnonzero(is_equal)):
+        one, other = (arrays.take(own, arrays.of_numbers(rows)) for own in (one, other))
+        differences = arrays.running(arrays.numbers(one) != arrays.numbers(other))
+        is_equal[rows] = np.diff(differences[arrays.offsets(one)]) == 0
+    return is_equal
 
 
 def _has_added_eos(context: Context) -> bool:

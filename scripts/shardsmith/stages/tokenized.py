@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
 from shardsmith import tokenizers
 from shardsmith.core import arrays
+from shardsmith.core.blocks import origins, where
 from shardsmith.core.column_names import FIRST, IDS, LAST, MASK, TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.ragged import Ragged, id_type
@@ -102,6 +104,8 @@ class Decode(Stage):
             context.shared[key] = tokenizers.load(self.model.for_encoding(context.cache), decodes_only=True)
         for block in filter(len, blocks):
             assert context.metrics.tokenizer
+            # The last example of a conversation has all its turns, and stands for the others.
+            block = where(block, np.diff(origins(block).astype(np.int64), append=-1) != 0)
             ids, added = Ragged.from_arrow(block[IDS + TOKENS]), context.metrics.tokenizer.added
             texts = [tokenizers.decode(context.shared[key], ids[row], added) for row in range(len(ids))]
             block = block.select(self.schema(block.schema, context).names[:-1])

@@ -1,12 +1,15 @@
 """Guesses the config keys with which the files of one kind should be read."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shardsmith import sources
 from shardsmith.cli.survey import charsets, documents, fields, layouts, sample
+from shardsmith.cli.survey.files import size_of
+from shardsmith.core.errors import InputError
 from shardsmith.sources import dialects
-from shardsmith.sources.base import Reading
+from shardsmith.sources.base import Reading, Rejected
 from shardsmith.sources.classes import classes_of
 from shardsmith.sources.discover import Found
 
@@ -18,6 +21,7 @@ _DIALECT_NOTES = {
     "csv_columns": "the first row looks like a record, not a header",
 }
 _SAMPLED_FILES = 4
+_MOST_COMPARED_FILES = 64
 _ENCODING_SAMPLE = 4 << 20
 
 
@@ -33,6 +37,9 @@ class Content:
     columns: dict[str, str] | None = None
     layout: layouts.Layout | None = None
     """Its keys take the place of `text`, which then only serves to sample the files."""
+
+    rejected: list[Rejected] = field(default_factory=list)
+    """The lines of its sample that are no JSON."""
 
     @property
     def reading(self) -> Reading:
@@ -56,6 +63,32 @@ def guess_content(kind: str, files: list[Found]) -> Content:
     else:
         _choose_fields(content)
     return content
+
+
+def by_layout(content: Content) -> list[Content]:
+    """Return a content for each layout of fine-tuning examples among a few files, the largest first.
+
+    Files without examples are then left out. Files that are all alike, or that are many, stay together.
+    """
+    if (
+        content.kind == "text"
+        or content.holds in ("images", "ids")
+        or not 1 < len(content.files) <= _MOST_COMPARED_FILES
+    ):
+        return [content]
+    groups: dict[str, list[Found]] = {}
+    reading = replace(content.reading, text=None)
+    for file in content.files:
+        key = ""
+        with suppress(InputError):  # Such a file is no example's, and is named among those that are left out.
+            records = fields.records_of(file, content.kind, reading, [])
+            if (layout := layouts.recognise(records, None)) and layout.is_fine_tuning:
+                key = repr((layout, layouts.fields_of(records)))
+        groups.setdefault(key, []).append(file)
+    if len(groups) == 1 or (content.holds != "examples" and 2 * size_of(groups.get("", [])) > size_of(content.files)):
+        return [content]
+    groups.pop("", None)
+    return [guess_content(content.kind, own) for own in sorted(groups.values(), key=size_of, reverse=True)]
 
 
 def _choose_encoding(content: Content) -> None:
@@ -91,7 +124,7 @@ def _choose_fields(content: Content) -> None:
     if content.kind in _BINARY and (columns := fields.image_columns(sources.schema(chosen[0].path, reading))):
         content.holds, content.columns = "images", columns
         return
-    records = [record for file in chosen for record in fields.records_of(file, content.kind, reading)]
+    records = [record for file in chosen for record in fields.records_of(file, content.kind, reading, content.rejected)]
     if names := fields.id_columns(records):
         content.holds, content.columns = "ids", {name: name for name in names}
         return

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ from shardsmith import sources
 from shardsmith.cli.survey import sample
 from shardsmith.core.arrays import to_python
 from shardsmith.sources import columns, json_array, json_values, streams
-from shardsmith.sources.base import Reading, Span, Tally
+from shardsmith.sources.base import Reading, Rejected, Span, Tally
 from shardsmith.sources.detect import kind_of
 from shardsmith.sources.discover import Found
 from shardsmith.sources.faults import RecordError
@@ -24,17 +23,22 @@ _RECORDS = 200
 _DEEPEST = 8
 
 
-def records_of(file: Found, kind: str, reading: Reading) -> list[Record]:
-    """Return the first records. JSON is read without a schema, since fields that no job reads may vary in type."""
+def records_of(file: Found, kind: str, reading: Reading, rejected: list[Rejected]) -> list[Record]:
+    """Return the first records, and add the lines that are no JSON to `rejected`.
+
+    JSON is read without a schema, since fields that no job reads may vary in type.
+    """
     if kind not in ("jsonl", "json_array"):
         blocks = sample.blocks_of(file, reading, Tally(), sources.schema(file.path, reading))
         return next((_as_records(block[:_RECORDS]) for block in blocks if len(block)), [])
     peeked = streams.peek(Span(file.path), reading)
     chunks = streams.chunks(peeked) if kind_of(peeked, reading) == "jsonl" else json_array.converted(peeked, reading)
     records: list[Record] = []
-    for line in next(streams.whole_lines(chunks), b"").split(b"\n", _RECORDS)[:_RECORDS]:
-        with suppress(RecordError):
+    for number, line in enumerate(next(streams.whole_lines(chunks), b"").split(b"\n", _RECORDS)[:_RECORDS], 1):
+        try:
             records += json_values.parse(line, reading)
+        except RecordError as error:
+            rejected.append(Rejected(file.path, number, error.problem))
     return records
 
 

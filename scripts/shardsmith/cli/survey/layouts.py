@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from shardsmith.chat import messages
+from shardsmith.chat import layouts, messages
 from shardsmith.cli.survey.fields import Record
 from shardsmith.sources.json_shapes import is_conversation
 
-_QUESTIONS_AND_ANSWERS = [("prompt", "completion"), ("prompt", "response"), ("question", "answer")]
+_CONVERSATIONS = "conversations; only the assistant's turns are trained"
+_TRIPLETS = [("anchor", "positive", "negative"), ("query", "positive", "negative"), ("query", "pos", "neg")]
 _LABELS = "label", "labels", "category", "class", "sentiment"
 _SENTENCE_PAIRS = [("sentence1", "sentence2"), ("premise", "hypothesis"), ("question1", "question2")]
 
@@ -19,6 +20,8 @@ class Layout:
     note: str
     """On the first of them."""
 
+    has_pairs: bool = False
+
     @property
     def is_fine_tuning(self) -> bool:
         return not self.keys.keys().isdisjoint({"chat", "completion"})
@@ -26,8 +29,17 @@ class Layout:
 
 def recognise(records: list[Record], text: str | None) -> Layout | None:
     """`text` is the field that would otherwise be taken for the text."""
-    values = {name: value for record in reversed(records) for name, value in record.items() if value is not None}
-    return _preferences(values) or _conversations(values) or _instructions(values) or _labelled(values, text)
+    values = _values(records)
+    return _examples(values) or _other_conversations(values) or _labelled(values, text)
+
+
+def fields_of(records: list[Record]) -> layouts.Layout | None:
+    """Return the fields that hold the examples. A source has them in the same fields in all its files."""
+    return layouts.recognise(_values(records))
+
+
+def _values(records: list[Record]) -> Record:
+    return {name: value for record in reversed(records) for name, value in record.items() if value is not None}
 
 
 def _is_chat(value: Any) -> bool:
@@ -38,34 +50,51 @@ def _are_texts(values: Record, *names: str) -> bool:
     return all(isinstance(values.get(name), str) for name in names)
 
 
-def _preferences(values: Record) -> Layout | None:
-    sides = {"chosen": "chosen", "rejected": "rejected"}
-    prompt = next((name for name in ("prompt", "question", "instruction") if name in values), None)
-    keys = ({"prompt": prompt} if prompt else {}) | {"completion": sides}
-    if all(_is_chat(values.get(side)) or _is_chat([values.get(side)]) for side in sides):
-        return Layout({"chat": True, **keys}, "preference pairs of conversations")
-    return Layout(keys, "preference pairs") if _are_texts(values, *sides) else None
+def _examples(values: Record) -> Layout | None:
+    """Plain texts get a pattern, which serves a model without a template. All else needs `chat`."""
+    objects = {name: value for name, value in values.items() if isinstance(value, dict)}
+    values = values | {f"{name}.{key}": own for name, value in objects.items() for key, own in value.items()}
+    if not (found := layouts.recognise(values)):
+        return None
 
+    def is_plain(name: str) -> bool:
+        return _are_texts(values, name) and not _is_chat(values[name])
 
-def _conversations(values: Record) -> Layout | None:
-    note = "conversations; only the assistant's turns are trained"
-    chats = [name for name, value in values.items() if _is_chat(value)]
-    if any(name in messages.USUAL_FIELDS for name in chats) or {"prompt", "completion"} <= set(chats):
-        return Layout({"chat": True}, note)
-    return Layout({"chat": {"field": chats[0]}}, note) if chats else None
+    def holds_messages(name: str) -> bool:
+        return _is_chat(values[name]) or _is_chat([values[name]]) or name == layouts.SQUAD_ANSWERS
 
-
-def _instructions(values: Record) -> Layout | None:
+    answers = [found.completion, *filter(None, [found.rejected])]
+    prompt = [name for name in found.prompt if is_plain(name) or holds_messages(name)]
+    if not all(is_plain(name) or holds_messages(name) for name in answers):
+        return None
+    if is_plain(found.completion) and not (prompt or found.rejected):
+        return None
+    extras = *layouts.SYSTEM, *layouts.HISTORY, *layouts.TOOLS, *layouts.TEMPLATE_ARGUMENTS
+    has_extras = any(value for name, value in values.items() if name.lower() in extras)
+    if has_extras or not all(map(is_plain, (*prompt, *answers))):
+        return Layout(
+            {"chat": True},
+            "preference pairs of conversations" if found.rejected else _CONVERSATIONS,
+            bool(found.rejected),
+        )
+    # A field called `prompt` beside `completion` or `chosen` has its own end, as in TRL.
+    is_whole = [name.lower() for name in (*prompt, found.completion)] in (
+        ["prompt", "completion"],
+        ["prompt", "chosen"],
+    )
+    pattern = prompt[0] if is_whole else "".join(f"{{{name}}}\n" for name in prompt)
+    keys: dict[str, Any] = {"prompt": pattern} if prompt else {}
+    if found.rejected:
+        return Layout(
+            keys | {"completion": {"chosen": found.completion, "rejected": found.rejected}}, "preference pairs", True
+        )
     note = "not trained. Add `chat: true` to render both with the model's template"
-    answer = next((name for name in ("output", "response") if _are_texts(values, "instruction", name)), None)
-    if answer:
-        more = "".join(f"{{{name}}}\n" for name in ("input", "context") if _are_texts(values, name))
-        return Layout({"prompt": f"{{instruction}}\n{more}", "completion": f"{{{answer}}}"}, note)
-    for question, answer in _QUESTIONS_AND_ANSWERS:
-        if _are_texts(values, question, answer):
-            prompt = question if answer == "completion" else f"{{{question}}}\n"
-            return Layout({"prompt": prompt, "completion": answer}, note)
-    return None
+    return Layout(keys | {"completion": found.completion}, note)
+
+
+def _other_conversations(values: Record) -> Layout | None:
+    chats = [name for name, value in values.items() if _is_chat(value)]
+    return Layout({"chat": {"field": chats[0]}}, _CONVERSATIONS) if chats else None
 
 
 def _labelled(values: Record, text: str | None) -> Layout | None:
@@ -73,6 +102,9 @@ def _labelled(values: Record, text: str | None) -> Layout | None:
     if isinstance(languages, dict) and len(languages) >= 2 and _are_texts(languages, *languages):
         source, target, *_ = (f"translation.{code}" for code in languages)
         return Layout({"text": {"source": source, "target": target}}, "a guess at the direction of the translation")
+    for names in _TRIPLETS:
+        if _are_texts(values, *names):
+            return Layout({"text": {name: name for name in names}}, "triplets; each text gets a token column")
     if not text or not (label := next((name for name in _LABELS if name in values and name != text), None)):
         return None
     for first, second in _SENTENCE_PAIRS:

@@ -10,7 +10,7 @@ from typing import Any
 from shardsmith import formats, sources
 from shardsmith.cli.survey import files as listing
 from shardsmith.cli.survey import sample, splits, tokenizer, trainers
-from shardsmith.cli.survey.content import Content, guess_content
+from shardsmith.cli.survey.content import Content, by_layout, guess_content
 from shardsmith.cli.survey.draft import Draft
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
@@ -67,11 +67,12 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     _describe(draft, contents, [file for file in files if file.name != own_name], split)
     names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
     _set_input(draft, path, contents, names if is_folder else None, split, Path(output))
-    if layout:
+    if layout and not (_has_several_layouts(contents) and is_folder):
         _set_all(draft, layout.keys, layout.note)
     draft.blank_line()
     if contents[0].holds == "examples":
-        rejected = _set_model(draft, path, bool(layout and "chat" in layout.keys))
+        _set_model(draft, path, any(own.layout and "chat" in own.layout.keys for own in contents))
+        rejected = [line for content in contents for line in content.rejected]
     elif contents[0].holds == "text":
         rejected = _set_tokenizer(draft, path, contents, split, is_plain=not layout)
     else:
@@ -108,20 +109,27 @@ def _contents(files: list[Found], path: str, is_folder: bool) -> list[Content]:
         raise ShardsmithError(f"{path}: there is nothing in it but empty files. Name the file or folder of the data.")
     total = sum(map(listing.size_of, kinds.values()))
     main, *others = kinds.items()
-    contents = [guess_content(*main)]
+    contents = by_layout(guess_content(*main)) if is_folder else [guess_content(*main)]
     for kind, own in others if contents[0].holds in ("text", "examples") else ():
         if not is_folder or listing.size_of(own) >= _MIN_SHARE * total:
-            contents.append(guess_content(kind, own))
-    contents[1:] = [
-        content
-        for content in contents[1:]
-        if (content.holds, content.layout) == (contents[0].holds, contents[0].layout)
-    ]
+            contents += by_layout(guess_content(kind, own)) if is_folder else [guess_content(kind, own)]
+    contents[1:] = [content for content in contents[1:] if _can_share_a_data_set(contents[0], content, is_folder)]
     if not is_folder and (left := _left_out(contents, [file for file in files if file.size])):
         raise ShardsmithError(
             f"{path}: takes in {left[0].path}, which is unlike the rest. Narrow it, or name a folder."
         )
     return contents
+
+
+def _can_share_a_data_set(first: Content, other: Content, is_folder: bool) -> bool:
+    """A folder's examples may differ in layout, since each gets a source. Pairs go only with pairs."""
+    if is_folder and first.layout and other.layout and first.holds == other.holds == "examples":
+        return first.layout.has_pairs == other.layout.has_pairs
+    return (other.holds, other.layout) == (first.holds, first.layout)
+
+
+def _has_several_layouts(contents: list[Content]) -> bool:
+    return contents[0].holds == "examples" and len(contents) > 1
 
 
 def _left_out(contents: list[Content], files: list[Found]) -> list[Found]:
@@ -166,7 +174,11 @@ def _set_input(
     agree &= len(contents) == 1 or not ("json_field" in keys or "json_orient" in keys)
     agree &= len({content.keys["text"] for content in contents if "text" in content.keys}) < 2
     entries: list[dict[str, str]]
-    if agree:
+    if names is not None and _has_several_layouts(contents):
+        own_keys = [content.keys | (content.layout.keys if content.layout else {}) for content in contents]
+        pairs = zip(contents, own_keys, strict=True)
+        entries, keys = [entry | own for content, own in pairs for entry in entries_for(content.files)], {}
+    elif agree:
         entries = entries_for([file for content in contents for file in content.files])
     elif names is None:
         raise ShardsmithError(f"{path}: takes in files that differ in text field or encoding. Name their folder.")
@@ -187,7 +199,7 @@ def _folder_of(path: str) -> Path:
     return Path(path) if os.path.isdir(path) else Path(re.split(r"[*?[]", path)[0] + "_").parent
 
 
-def _set_model(draft: Draft, path: str, needs_template: bool) -> list[Rejected]:
+def _set_model(draft: Draft, path: str, needs_template: bool) -> None:
     near = tokenizer.beside(_folder_of(path))
     if near and isinstance(near[0], Path) and (not needs_template or tokenizer.has_template(near[0])):
         draft.set("tokenizer", str(near[0]), f"found beside the data: {near[1].vocab_size:,} tokens")
@@ -196,7 +208,6 @@ def _set_model(draft: Draft, path: str, needs_template: bool) -> list[Rejected]:
     draft.offer("max_length", 4096, "drop longer examples")
     draft.blank_line()
     draft.set("formats", ["parquet"])
-    return []
 
 
 def _set_tokenizer(

@@ -59,6 +59,10 @@ def selections(
     if isinstance(config.dedup, Near):
         from shardsmith.pipeline.plan import near
 
+        if config.tunes:
+            from shardsmith.stages.tuning.turn_texts import TurnTexts
+
+            texts = [part.then(TurnTexts()) for part in texts]
         near.add(jobs, config.dedup.near, config.compared_field, texts, earlier, found)
     by_number = dict(zip(order, found, strict=True))
     return [by_number[number] for number in range(len(order))]

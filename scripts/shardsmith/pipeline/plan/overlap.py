@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from shardsmith.chat.messages import USUAL_FIELDS
+from shardsmith.chat.layouts import CONVERSATIONS
 from shardsmith.core import schemas, types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.corpus.matches import Contaminated
@@ -29,7 +29,7 @@ from shardsmith.stages import fields
 from shardsmith.stages.documents import Pattern
 from shardsmith.stages.fields import FieldError
 from shardsmith.stages.items import ItemTexts
-from shardsmith.stages.tuning.conversations import AS_JSON
+from shardsmith.stages.tuning.fields import AS_JSON
 
 
 class OverlapPlan:
@@ -91,7 +91,7 @@ def _preparation(files: FileSet) -> Preparation:
     source, text = SourceProbe(files), str(files.text)
     schema = source.available
     if text == "text" and text not in schema.names:
-        text = next((name for name in USUAL_FIELDS if name in schema.names), text)
+        text = next((name for name in CONVERSATIONS if name in schema.names), text)
     with source.blaming("text"):
         pattern = Pattern.parse(text, schema)
         found = columns.resolve(schema, pattern.paths[0])

@@ -6,7 +6,7 @@ from shardsmith.pipeline.config import Config, Training
 from shardsmith.pipeline.plan.inputs import FileSet
 from shardsmith.pipeline.shard_texts import DecodeField, Retokenize, starts_as_text
 from shardsmith.stages.base import Stage
-from shardsmith.stages.metrics import TokenizerInfo
+from shardsmith.stages.metrics import FURTHER_EXAMPLES, TokenizerInfo
 from shardsmith.stages.model import Model, checksums_of
 from shardsmith.stages.tokenized import Restore, SameTokenizer, other_tokenizer
 
@@ -38,6 +38,17 @@ def check_framing(config: Config, sets: list[FileSet]) -> None:
                     f"{key.upper()}, unlike what `{key}` or another source has. Make that data set again with "
                     f"`{key}: {str(wanted).lower()}`, or give all sources `{key}: {str(not wanted).lower()}`."
                 )
+
+
+def check_hold_out(config: Config, sets: list[FileSet]) -> None:
+    """A data set does not say which examples are of one conversation, so they could fall on both sides."""
+    for own in sets if config.validation else ():
+        train = own.data_set.manifest["splits"].get("train") if own.data_set else None
+        if train and FURTHER_EXAMPLES in train["other"]:
+            raise ShardsmithError(
+                f"`validation` cannot hold out examples of the source {own.source}, where a conversation has several. "
+                "Set it where that data set is made, and leave it out here."
+            )
 
 
 def decoding(files: FileSet) -> list[Stage]:

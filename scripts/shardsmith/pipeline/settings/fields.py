@@ -135,14 +135,15 @@ TokenCount = Annotated[int | None, BeforeValidator(_tokens), WithJsonSchema({"ty
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
     def _only_known_keys(cls, given: Any) -> Any:
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
-                cure = f"Did you mean `{nearest[0]}`?" if nearest else f"The keys are: {', '.join(cls.model_fields)}"
+            if key not in keys:
+                nearest = difflib.get_close_matches(str(key).lower(), keys, n=1)
+                cure = f"Did you mean `{nearest[0]}`?" if nearest else f"The keys are: {', '.join(keys)}"
                 raise ValueError(f"unknown key `{shown(str(key))[1:-1]}`. {cure}")
         return given

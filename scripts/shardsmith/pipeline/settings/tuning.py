@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag
 
 from shardsmith.pipeline.settings.fields import Location, Section, Text, from_text, shown
 
@@ -21,6 +21,10 @@ class Chat(Section):
     template: Location | None = Field(default=None, description="A Jinja file. Default: the tokenizer's template.")
     train_on: Literal["assistant", "last", "all"] = Field(default="assistant", description="Which turns are trained.")
     date: datetime.date = Field(default=datetime.date(2025, 1, 1), description="What a template prints as today.")
+    variables: dict[Text, JsonValue] = Field(
+        default={}, alias="with", description="The template's variables. A record's own come first."
+    )
+    system: Text | None = Field(default=None, description="The system prompt of conversations that have none.")
 
 
 class Pair(Section):

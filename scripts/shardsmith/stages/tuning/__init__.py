@@ -8,6 +8,9 @@ from shardsmith.core.column_names import HIDDEN
 
 EXAMPLE = f"{HIDDEN}example:"
 """The prefix of the columns that hold an example until its text is made."""
+PACKED = f"{EXAMPLE}chat"
+"""Each conversation's `Example`, in MessagePack."""
+
 RENDERED, SPANS, LITERALS = f"{HIDDEN}rendered:", f"{HIDDEN}spans:", f"{HIDDEN}literals:"
 """The prefixes of the columns that pass `Encode` for `Mask`: a text, the start and end of each stretch of it that is
 trained, and the places at which a message spells a control token. Places are in bytes."""

@@ -1,57 +1,56 @@
-"""Takes conversations from the records' fields, and checks them."""
+"""Reads each record's conversation into an `Example`."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import repeat, takewhile
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-import msgpack
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.chat import messages
+from shardsmith.chat import example, layouts, messages
+from shardsmith.chat.example import Example
 from shardsmith.chat.messages import Message
 from shardsmith.core import blocks
-from shardsmith.core.column_names import HIDDEN, TEXT, TOKENS
-from shardsmith.sources import nested
+from shardsmith.core.column_names import TEXT, TOKENS
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.faults import RecordError
-from shardsmith.stages import fields
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 from shardsmith.stages.documents import Pattern
+from shardsmith.stages.metrics import note_unused
 from shardsmith.stages.rejections import Rejections
-from shardsmith.stages.tuning import EXAMPLE
+from shardsmith.stages.tuning import PACKED
+from shardsmith.stages.tuning.fields import AS_JSON, Nested, first_filled
 
-PACKED = f"{EXAMPLE}chat"
-"""In MessagePack: the tools, and a list of messages for each text."""
-AS_JSON = f"{HIDDEN}json:"
-"""The prefix of the columns in which the readers give a field as JSON, exactly as each record has it."""
+Field = Nested | Pattern
 
 
-@dataclass(frozen=True)
-class Nested:
-    """A field that holds lists or objects, or their JSON."""
+class Extras(NamedTuple):
+    """What one record has beside its messages, each as JSON or plain text."""
 
-    path: str
+    system: str | None
+    history: str | None
+    tools: str | None
+    arguments: str | None
+    documents: str | None
 
-    def texts(self, block: pa.RecordBatch) -> list[str | None]:
-        if AS_JSON + self.path in block.schema.names:
-            return list(block[AS_JSON + self.path].to_pylist())
-        return list(nested.column_as_json(fields.take(block, self.path)).to_pylist())
+
+EXTRAS = layouts.SYSTEM, layouts.HISTORY, layouts.TOOLS, layouts.TEMPLATE_ARGUMENTS, layouts.DOCUMENTS
+"""The usual names of each of `Extras`."""
 
 
 @dataclass(frozen=True)
 class Conversations(Stage):
     """A pattern makes one message: the user's for a prompt, and the assistant's for a completion."""
 
-    VERSION: ClassVar[int] = 2
+    VERSION: ClassVar[int] = 3
 
-    prompt: Nested | Pattern | None
-    completions: list[Nested | Pattern]
+    prompt: list[Field]
+    """Several are patterns, whose texts become the lines of one message."""
+    completions: list[Field]
     """Whole conversations if there is no prompt. There are two for a preference pair."""
-    tools: Nested | None
-    system: Nested | None
+    extras: list[list[Nested]]
+    """The fields that may hold each of `Extras`."""
     skips: bool
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
@@ -59,51 +58,73 @@ class Conversations(Stage):
         return pa.schema([*kept, (TEXT + TOKENS, pa.large_string()), (PACKED, pa.large_binary())])
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
-        rejections, pack = Rejections(context, self.skips), msgpack.Packer().pack
+        rejections = Rejections(context, self.skips)
         for block in filter(len, given):
-            columns = [_values(own, block) for own in (self.tools, self.system, self.prompt, *self.completions)]
+            extras = zip(*(first_filled(alike, block) for alike in self.extras), strict=True)
+            answers = zip(*(_values(own, block) for own in self.completions), strict=True)
             texts, packed = [b""] * len(block), [b""] * len(block)
             is_sound = np.ones(len(block), np.bool_)
-            for row, (schemas, system, prompt, *completions) in enumerate(zip(*columns, strict=True)):
+            for row, values in enumerate(zip(self._prompts(block), answers, extras, strict=True)):
                 try:
-                    sides, tools = self._sides(system, prompt, completions), messages.parse_tools(schemas)
-                    if all(sides):
-                        texts[row] = "\n\n".join(map(messages.transcript, sides, repeat(tools))).encode()
-                        packed[row] = pack([tools, sides])
+                    if all((made := self._example(*values, context)).sides):
+                        texts[row], packed[row] = made.transcript().encode(), made.packed()
                 except (RecordError, ValueError, OverflowError, RecursionError) as error:
                     rejections.add(int(blocks.origins(block)[row]), _explained(error))
                     is_sound[row] = False
             schema = self.schema(block.schema, context)
-            made = array_of(texts, pa.large_string()), array_of(packed, pa.large_binary())
-            block = pa.record_batch([*(block[name] for name in schema.names[:-2]), *made], schema=schema)
+            columns = array_of(texts, pa.large_string()), array_of(packed, pa.large_binary())
+            block = pa.record_batch([*(block[name] for name in schema.names[:-2]), *columns], schema=schema)
             yield context.keep_only(blocks.where(block, is_sound), np.array(list(map(bool, texts)))[is_sound], "empty")
         rejections.save()
 
-    def _sides(self, system: str | None, prompt: str | None, completions: list[str | None]) -> list[list[Message]]:
-        """Whole conversations, in which the assistant's messages before the completion have the weight 0."""
-        if self.prompt is None and len(completions) == 1:
-            return [_messages(self.completions[0], completions[0], "assistant", system)]
-        start = _messages(self.prompt, prompt, "user", system) if self.prompt else []
-        ends = [_messages(*own, "assistant") for own in zip(self.completions, completions, strict=True)]
-        # Many sets of preferences repeat the prompt at the start of each side, or have it only there.
-        if len(ends) == 2 and all(end and end[0]["role"] in ("system", "developer", "user") for end in ends):
-            shared = takewhile(lambda both: both[0] == both[1], zip(ends[0][:-1], ends[1][:-1], strict=False))
-            start = [message for message, _ in shared]
-            ends = [end[len(start) :] for end in ends]
-        start = [own | {"weight": 0} if own["role"] == "assistant" else own for own in start]
-        return [start + end if end else [] for end in ends]
+    def _prompts(self, block: pa.RecordBatch) -> list[str | None]:
+        if len(self.prompt) < 2:
+            return _values(self.prompt[0], block) if self.prompt else [None] * len(block)
+        lines = zip(*(_values(own, block) for own in self.prompt), strict=True)
+        return ["\n".join(filter(None, own)) for own in lines]
+
+    def _example(
+        self, prompt: str | None, answers: tuple[str | None, ...], given: tuple[str | None, ...], context: Context
+    ) -> Example:
+        start = _messages(self.prompt[0], prompt, "user") if self.prompt else None
+        ends = [_messages(field, text, "assistant") for field, text in zip(self.completions, answers, strict=True)]
+        sides = example.sides_of(start, ends)
+        if not (any(given) and all(sides)):
+            return Example(sides, None, {})
+        extras = Extras(*given)
+        if history := messages.parse_history(extras.history):
+            history = list(map(example.untrained, history)) if len(sides) > 1 else history
+            sides = [example.with_history(side, history) for side in sides]
+        sides = [example.with_system(side, extras.system) for side in sides]
+        if extras.system and messages.text_of(sides[0][0].get("content")) != extras.system:
+            note_unused(context.metrics, "system", 1)
+        tools = messages.parse_tools(extras.tools)
+        return Example(
+            sides, None if tools and example.lists_tools_itself(sides[0], tools) else tools, _variables(extras)
+        )
 
 
-def _values(field: Nested | Pattern | None, block: pa.RecordBatch) -> list[str | None]:
+def _variables(extras: Extras) -> dict[str, Any]:
+    arguments = messages.loaded(extras.arguments, "`chat_template_kwargs`") or {}
+    if not isinstance(arguments, dict):
+        raise RecordError("`chat_template_kwargs` is not an object", "Make it one")
+    if extras.documents:
+        arguments["documents"] = messages.loaded(extras.documents, "`documents`")
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _values(field: Field, block: pa.RecordBatch) -> list[str | None]:
     if isinstance(field, Pattern):
         texts, is_filled = field.fill(block)
         return [text if own else None for text, own in zip(texts.to_pylist(), is_filled.tolist(), strict=True)]
-    return field.texts(block) if field else [None] * len(block)
+    return field.texts(block)
 
 
-def _messages(field: Nested | Pattern, text: str | None, role: str, system: str | None = None) -> list[Message]:
-    if isinstance(field, Nested):
-        return messages.parse(text, field.path, system)
+def _messages(field: Field, text: str | None, role: str) -> list[Message]:
+    if isinstance(field, Nested) and field.path == layouts.SQUAD_ANSWERS:
+        text = next(iter(messages.loaded(text, f"`{field.path}`") or ()), None)
+    elif isinstance(field, Nested):
+        return messages.parse(text, field.path)
     return [{"role": role, "content": text}] if text else []
 
 

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-import msgpack
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from shardsmith import tokenizers
 from shardsmith.chat import loading
+from shardsmith.chat.example import Example, with_system
 from shardsmith.chat.loading import ChatSettings, Renderers
-from shardsmith.chat.renderer import Rendered, Renderer
+from shardsmith.chat.messages import KNOWN_KEYS
+from shardsmith.chat.renderer import Renderer
 from shardsmith.chat.sandbox import RunawayTemplate
+from shardsmith.chat.splitting import Rendered
 from shardsmith.core import arrays, blocks
-from shardsmith.core.column_names import TEXT
+from shardsmith.core.column_names import FIRST, TEXT
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.ragged import Ragged
 from shardsmith.sources.arrays import array_of
@@ -24,11 +27,11 @@ from shardsmith.sources.faults import RecordError
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 from shardsmith.stages.encode import Encode
+from shardsmith.stages.metrics import FURTHER_EXAMPLES, note_unused
 from shardsmith.stages.model import Model
 from shardsmith.stages.rejections import Rejections
-from shardsmith.stages.tuning import LITERALS, RENDERED, SPANS
+from shardsmith.stages.tuning import LITERALS, PACKED, RENDERED, SPANS
 from shardsmith.stages.tuning.completions import passed_on
-from shardsmith.stages.tuning.conversations import PACKED
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.base import Tokenizer
 from shardsmith.tokenizers.spellings import pattern_for
@@ -44,6 +47,8 @@ class ChatModel(Model):
 
 @dataclass(frozen=True)
 class Render(Stage):
+    """A conversation may become several examples. They share its origin, and the first stands for it in the counts."""
+
     names: list[str]
     """Of the texts."""
     settings: ChatSettings
@@ -56,7 +61,7 @@ class Render(Stage):
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         kinds = (TEXT, _STRING), (RENDERED, _STRING), (SPANS, _PLACES), (LITERALS, _PLACES)
         made = [(prefix + name, type) for name in self.names for prefix, type in kinds]
-        return pa.schema([*made, *map(given.field, passed_on(given))])
+        return pa.schema([*made, *map(given.field, passed_on(given)), (FIRST, pa.bool_())])
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         renderers, rejections = self.renderers(context), Rejections(context, self.skips)
@@ -64,24 +69,52 @@ class Render(Stage):
         for block in filter(len, given):
             # MessagePack stores strings as they are, so one search tells which conversations need a closer look.
             suspects = arrays.numbers(pc.match_substring_regex(block[PACKED], guarded)).tolist()
-            rendered, is_sound = [], np.ones(len(block), np.bool_)
-            for row, (tools, sides) in enumerate(map(msgpack.unpackb, block[PACKED].to_pylist())):
-                render = (renderers.with_tools if tools else renderers.usual).render
+            rendered: list[list[Rendered]] = []
+            rows: list[int] = []
+            for row, example in enumerate(map(Example.unpacked, block[PACKED].to_pylist())):
                 try:
-                    rendered.append([render(side, tools, suspects[row]) for side in sides])
+                    own = self._rendered(example, renderers, suspects[row], context)
                 except RecordError as error:
                     rejections.add(int(blocks.origins(block)[row]), error)
-                    is_sound[row] = False
+                    continue
                 except RunawayTemplate as error:
                     raise _located(error, int(blocks.origins(block)[row]), context) from None
-            if not rendered:
-                continue
-            if spelling := sum(any(own.literals for own in sides) for sides in rendered):
-                context.metrics.counts.other["control_tokens"] += spelling
-            columns = [column for side in zip(*rendered, strict=True) for column in self._columns(side)]
-            others = blocks.where(block.select(passed_on(block.schema)), is_sound)
-            yield pa.record_batch([*columns, *others.columns], self.schema(block.schema, context))
+                rendered += own
+                rows += [row] * len(own)
+            if rendered:
+                yield self._block(rendered, np.array(rows, np.intp), block, context)
         rejections.save()
+
+    def _rendered(
+        self, example: Example, renderers: Renderers, is_suspect: bool, context: Context
+    ) -> list[list[Rendered]]:
+        """Return the examples that it becomes, each with a rendering for every text."""
+        renderer, (sides, tools, variables) = renderers.of(example), example
+        sides = [with_system(side, self.settings.system) for side in sides] if self.settings.system else sides
+        keys = {key for side in sides for message in side if len(message) > 2 for key in message} - KNOWN_KEYS
+        for name in sorted(keys - renderers.words):
+            note_unused(context.metrics, f"a message's {name}", 1)
+        for name in sorted(variables.keys() - renderers.words):
+            note_unused(context.metrics, name, 1)
+        if len(sides) > 1:
+            return [[renderer.render(side, tools, is_suspect, variables) for side in sides]]
+        return [[own] for own in renderer.examples(sides[0], tools, is_suspect, variables)]
+
+    def _block(
+        self, rendered: list[list[Rendered]], rows: NDArray[np.intp], given: pa.RecordBatch, context: Context
+    ) -> pa.RecordBatch:
+        """`rows` has the row of `given` that each example is from."""
+        is_first, other = np.diff(rows, prepend=-1) > 0, context.metrics.counts.other
+        spelling = {row for row, sides in zip(rows.tolist(), rendered, strict=True) for own in sides if own.literals}
+        if spelling:
+            other["control_tokens"] += len(spelling)
+        if not is_first.all():
+            other[FURTHER_EXAMPLES] += int(np.count_nonzero(~is_first))
+        columns = [column for side in zip(*rendered, strict=True) for column in self._columns(side)]
+        others = blocks.take(given.select(passed_on(given.schema)), rows)
+        return pa.record_batch(
+            [*columns, *others.columns, arrays.of_flags(is_first)], self.schema(given.schema, context)
+        )
 
     def renderers(self, context: Context) -> Renderers:
         key = f"renderers {self.settings} {self.encode.model}"

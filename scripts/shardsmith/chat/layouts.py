@@ -1,0 +1,68 @@
+"""The names under which records hold the parts of a fine-tuning example. `run` and `init` share this table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+CONVERSATIONS = "messages", "conversations", "conversation"
+_NESTED_CONVERSATION = "input.messages"
+_QUESTIONS = "prompt", "instruction", "question", "query", "problem"
+SQUAD_ANSWERS = "answers.text"
+"""A list of answers that are all right, of which the first is taken."""
+_ANSWERS = "completion", "output", "response", "solution", "answer", SQUAD_ANSWERS
+_PAIRS = (
+    ("chosen", "rejected"),
+    ("preferred_output", "non_preferred_output"),
+    ("chosen_response", "rejected_response"),
+    ("response_chosen", "response_rejected"),
+    ("chosen_messages", "rejected_messages"),
+    ("response_j", "response_k"),
+)
+_REJECTED_ALONE = "rejected_response", "rejected_messages"
+"""These stand beside a whole example, whose own answer is the chosen one."""
+
+SYSTEM = "system", "system_prompt", "system_message"
+HISTORY = ("history",)
+TOOLS = "tools", "functions"
+TEMPLATE_ARGUMENTS = ("chat_template_kwargs",)
+DOCUMENTS = ("documents",)
+LABELS = "label", "kto_tag"
+MEDIA = "images", "image", "audios", "audio", "videos", "video"
+REJECTED = tuple(dict.fromkeys([*(rejected for _, rejected in _PAIRS), *_REJECTED_ALONE]))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where records have their example, by dotted paths."""
+
+    prompt: tuple[str, ...]
+    """One field, or several texts that make the user's message. Empty if `completion` is a whole conversation."""
+    completion: str
+    rejected: str | None = None
+
+
+def recognise(paths: Iterable[str]) -> Layout | None:
+    """Return the layout of records that have these fields. Letter case makes no difference."""
+    present = {path.lower(): path for path in reversed(list(paths))}
+
+    def find(*names: str) -> str | None:
+        return next((present[name] for name in names if name in present), None)
+
+    conversation, question = find(*CONVERSATIONS, _NESTED_CONVERSATION), _question(present)
+    for chosen, rejected in _PAIRS:
+        if chosen in present and rejected in present:
+            return Layout((conversation,) if conversation else question, present[chosen], present[rejected])
+    if conversation:
+        return Layout((), conversation, find(*_REJECTED_ALONE))
+    if question and (answer := find(*_ANSWERS)):
+        return Layout(question, answer, find(*_REJECTED_ALONE))
+    return None
+
+
+def _question(present: dict[str, str]) -> tuple[str, ...]:
+    """An instruction comes before its input, and a question after the passage that it asks about."""
+    name = next((name for name in _QUESTIONS if name in present), None)
+    if name is None:
+        names = ["input"] * ("output" in present)
+    else:
+        names = [name, "input", "context"] if name == "instruction" else ["context", name, "input"]
+    return tuple(present[own] for own in names if own in present)

@@ -1,0 +1,169 @@
+"""Finds the fields that hold a source's fine-tuning examples, and the stages that read them."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import pyarrow as pa
+
+from shardsmith.chat import layouts, messages
+from shardsmith.core import blocks, schemas, types
+from shardsmith.core.column_names import FIELD_NAMES, TOKENS
+from shardsmith.pipeline.config import Config
+from shardsmith.pipeline.plan.preparation import Preparation
+from shardsmith.pipeline.plan.source_probe import SourceProbe
+from shardsmith.pipeline.settings.tuning import Pair, Tuning
+from shardsmith.sources import columns
+from shardsmith.stages import fields
+from shardsmith.stages.documents import Pattern
+from shardsmith.stages.fields import FieldError
+from shardsmith.stages.project import Project
+from shardsmith.stages.tuning import CHOSEN, REJECTED
+from shardsmith.stages.tuning.completions import Completions
+from shardsmith.stages.tuning.conversations import EXTRAS, Conversations, Field
+from shardsmith.stages.tuning.fields import AS_JSON, Nested, OtherFields
+
+
+@dataclass(frozen=True)
+class ExampleFields:
+    prompt: list[Field]
+    completions: dict[str, Field]
+    """By the names of the texts: one, or the two of a preference pair."""
+    is_chat: bool
+
+    @property
+    def every(self) -> list[Field]:
+        return [*self.prompt, *self.completions.values()]
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for own in self.every for path in (own.paths if isinstance(own, Pattern) else [own.path])]
+
+
+def find(tuning: Tuning, source: SourceProbe) -> ExampleFields:
+    """The config's keys decide, and the table of layouts says what they leave out. Raises FieldError."""
+    schema = source.available
+
+    def field(text: str) -> Field:
+        pattern = Pattern.parse(text, schema)
+        if pattern.is_field:
+            type = fields.type_of(schema, path := pattern.paths[0])
+            if pa.types.is_nested(type) or (tuning.chat and types.is_text(type) and _holds_json(source, path)):
+                return Nested(path)
+        pattern.check(schema)
+        return pattern
+
+    usual = layouts.recognise(columns.paths_of(map(schema.field, blocks.visible(schema))))
+    prompt: list[Field] = [field(tuning.prompt)] if tuning.prompt else []
+    if isinstance(tuning.completion, Pair):
+        completions = {CHOSEN: field(tuning.completion.chosen), REJECTED: field(tuning.completion.rejected)}
+        if not prompt and usual and usual.rejected and (tuning.chat or isinstance(completions[CHOSEN], Nested)):
+            prompt = _one_prompt(list(map(field, usual.prompt)))
+    elif tuning.completion:
+        completions = {TOKENS: field(tuning.completion)}
+    elif tuning.chat and (path := tuning.chat.field):
+        fields.type_of(schema, path)
+        completions = {TOKENS: Nested(path)}
+    elif usual:
+        prompt = _one_prompt(list(map(field, usual.prompt)))
+        is_whole = not usual.prompt and usual.completion.lower() in layouts.CONVERSATIONS
+        answer = Nested(usual.completion) if is_whole else field(usual.completion)
+        completions = {CHOSEN: answer, REJECTED: field(usual.rejected)} if usual.rejected else {TOKENS: answer}
+    else:
+        raise FieldError(
+            f"there is no field `messages` or `conversations`; {fields.present(schema)}. "
+            "Name one as in `chat: {field: dialog}`, or set `prompt` and `completion`"
+        )
+    is_chat = bool(tuning.chat) or any(isinstance(own, Nested) for own in (*prompt, *completions.values()))
+    if is_chat and not prompt and all(isinstance(own, Pattern) for own in completions.values()):
+        raise FieldError("the answers are plain texts, and a chat needs a question before them. Set `prompt`")
+    return ExampleFields(prompt, completions, is_chat)
+
+
+def _one_prompt(found: list[Field]) -> list[Field]:
+    """Texts are joined. A list of messages is the whole prompt, and any other nested field is no part of one."""
+    texts: list[Field] = [own for own in found if isinstance(own, Pattern)]
+    lists = [own for own in found if isinstance(own, Nested) and own.path.lower() not in ("input", "context")]
+    return [lists[0]] if lists else texts or found[:1]
+
+
+def _holds_json(source: SourceProbe, path: str) -> bool:
+    """Whether the first texts of a field are lists of messages in JSON, as a CSV file has them."""
+    texts = list(filter(None, fields.take(source.first_records(), path).to_pylist()))[:3]
+    return bool(texts) and all(map(messages.is_conversation_json, texts))
+
+
+def preparation(config: Config, source: SourceProbe, found: ExampleFields, project: Project, key: str) -> Preparation:
+    """Return how the records are read, with the stages that make examples of them."""
+    schema, skips = source.available, config.on_error == "skip"
+    in_example = {path.partition(".")[0] for path in found.paths}
+
+    def possible(names: tuple[str, ...]) -> list[Nested]:
+        """A file may gain a field at any record. After a transform, only what it returns can be there."""
+        present = [name for name in schema.names if name.lower() in names]
+        paths = dict.fromkeys([*present, *([] if source.files.transform else names)])
+        return [Nested(path) for path in paths if path not in in_example]
+
+    extras = list(map(possible, EXTRAS))
+    if "input.messages" in found.paths and columns.resolve(schema, "input.tools"):
+        extras[EXTRAS.index(layouts.TOOLS)].append(Nested("input.tools"))
+    in_config = {path.partition(".")[0] for path in (*project.paths.values(), *_paths_of_where(source))}
+    refused = {
+        own.path: [problem.format(own.path), cure.format(own.path)]
+        for names, problem, cure in _refusals(source, found)
+        for own in possible(names)
+        if own.path not in in_config
+    }
+    labels = [own for own in possible(layouts.LABELS) if own.path not in in_config and TOKENS in found.completions]
+    honoured = [own.path for own in chain(labels, *(extras if found.is_chat else ()))]
+    others = OtherFields(
+        labels, refused, sorted({*in_example, *in_config, *honoured, *refused}), blocks.visible(schema), skips
+    )
+    patterns = [own for own in found.every if isinstance(own, Pattern)]
+    if found.is_chat:
+        stage: Conversations | Completions = Conversations(found.prompt, [*found.completions.values()], extras, skips)
+    else:
+        completions = {name: own for name, own in found.completions.items() if isinstance(own, Pattern)}
+        stage = Completions(patterns[0] if found.prompt else None, completions)
+    # Of several fields that make a prompt, a record need not have all.
+    needed = [*found.prompt * (len(found.prompt) == 1), *found.completions.values()]
+    required = [own.paths[0] for own in needed if isinstance(own, Pattern) and own.is_field]
+    wanted = [*(path for pattern in patterns for path in pattern.paths), *project.paths.values()]
+    prepared = source.preparation([others, stage, project], wanted, required, key)
+    if source.files.transform:
+        return prepared
+    nested = [own.path for own in found.every if isinstance(own, Nested)]
+    return _with_json(prepared, nested, [*honoured, *refused, FIELD_NAMES])
+
+
+def _refusals(source: SourceProbe, found: ExampleFields) -> list[tuple[tuple[str, ...], str, str]]:
+    """Return the fields that would change what is trained and cannot be honoured, with the problem and the cure."""
+    tuning = source.files.tuning
+    refusals: list[tuple[tuple[str, ...], str, str]] = [
+        (layouts.MEDIA, "it has `{}`, without which its answer would be trained", "To store it, set `keep: [{}]`")
+    ]
+    if tuning and TOKENS in found.completions and not (tuning.completion or (tuning.chat and tuning.chat.field)):
+        problem = "it has `{}`, and so is a preference pair, unlike the source's first records"
+        refusals.append((layouts.REJECTED, problem, "Give the pairs a source and an `output` of their own"))
+    if not found.is_chat:
+        cure = "Set `chat: true`, or name it in `prompt` or in `keep`"
+        names = (*layouts.SYSTEM, *layouts.HISTORY, *layouts.TOOLS)
+        refusals.append((names, "it has `{}`, which only a chat template can render", cure))
+    return refusals
+
+
+def _paths_of_where(source: SourceProbe) -> list[str]:
+    from shardsmith.stages.expression import Expression
+
+    return list(Expression(source.files.where).paths) if source.files.where else []
+
+
+def _with_json(preparation: Preparation, required: list[str], optional: list[str]) -> Preparation:
+    """Have the readers give these fields as JSON, since a schema would merge the keys of all tool calls."""
+    reading = preparation.reading
+    assert preparation.schema is not None and reading.columns is not None
+    added = {AS_JSON + path: path for path in (*required, *optional)}
+    schema = pa.schema([*schemas.decode(preparation.schema), *((name, pa.large_string()) for name in added)])
+    reading = replace(
+        reading, columns=reading.columns | added, optional=[*(reading.optional or ()), *optional], as_json=list(added)
+    )
+    return replace(preparation, reading=reading, schema=schemas.encode(schema))

@@ -1,0 +1,95 @@
+"""Sees to the fields of a record that are no part of its example, so that none is lost in silence."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from shardsmith.core import blocks
+from shardsmith.core.column_names import FIELD_NAMES, HIDDEN
+from shardsmith.sources import nested
+from shardsmith.sources.faults import RecordError
+from shardsmith.stages import fields
+from shardsmith.stages.base import Stage
+from shardsmith.stages.context import Context
+from shardsmith.stages.metrics import note_unused
+from shardsmith.stages.rejections import Rejections
+
+AS_JSON = f"{HIDDEN}json:"
+"""The prefix of the columns in which the readers give a field as JSON, exactly as each record has it."""
+_EMPTY = {None, "", "[]", "{}", "null"}
+
+
+@dataclass(frozen=True)
+class Nested:
+    """A field that holds lists or objects, or their JSON."""
+
+    path: str
+
+    def texts(self, block: pa.RecordBatch) -> list[str | None]:
+        if AS_JSON + self.path in block.schema.names:
+            column = block[AS_JSON + self.path]
+        else:
+            column = nested.column_as_json(fields.take(block, self.path))
+        return [None] * len(block) if column.null_count == len(block) else list(column.to_pylist())
+
+
+def first_filled(alike: list[Nested], block: pa.RecordBatch) -> list[str | None]:
+    """Return for each record the value of the first of these fields that is not empty."""
+    values: list[str | None] = [None] * len(block)
+    for texts in filter(any, (field.texts(block) for field in reversed(alike))):
+        values = [value if text in _EMPTY else text for value, text in zip(values, texts, strict=True)]
+    return values
+
+
+@dataclass(frozen=True)
+class OtherFields(Stage):
+    """Drops answers that are marked as bad, refuses what the example cannot hold, and counts the unused fields."""
+
+    labels: list[Nested]
+    refused: dict[str, list[str]]
+    """By path, the problem and the cure for a record in which that field is filled."""
+    used: list[str]
+    """The top-level fields that the example or the config makes use of."""
+    present: list[str]
+    """The top-level fields of the source's first records. JSON records say which they have themselves."""
+    skips: bool
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        own = {AS_JSON + path for path in (FIELD_NAMES, *self.refused, *(label.path for label in self.labels))}
+        return pa.schema([field for field in given if field.name not in own])
+
+    def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        rejections = Rejections(context, self.skips)
+        for block in filter(len, given):
+            self._count_unused(block, context)
+            is_bad, problems = self._judged(block)
+            for row, problem in sorted(problems.items()):
+                rejections.add(int(blocks.origins(block)[row]), problem)
+            is_sound = ~np.isin(np.arange(len(block)), list(problems))
+            block = blocks.where(block.select(self.schema(block.schema, context).names), is_sound)
+            yield context.keep_only(block, ~is_bad[is_sound], "undesirable")
+        rejections.save()
+
+    def _judged(self, block: pa.RecordBatch) -> tuple[NDArray[np.bool_], dict[int, RecordError]]:
+        """Return which answers are marked as bad, and by row what is wrong with a record."""
+        problems: dict[int, RecordError] = {}
+        for path, (problem, cure) in self.refused.items():
+            if any(values := first_filled([Nested(path)], block)):
+                problems |= {row: RecordError(problem, cure) for row, value in enumerate(values) if value}
+        labels = np.array([label and label.strip().lower() for label in first_filled(self.labels, block)], object)
+        for row in np.flatnonzero((labels == "0") | (labels == "0.0")).tolist():
+            cure = 'If so, set `where: "label == 1"`. If it is a class, name it in `keep`'
+            problems[row] = RecordError("its label is 0, which may mark the answer as bad", cure)
+        return labels == "false", problems
+
+    def _count_unused(self, block: pa.RecordBatch, context: Context) -> None:
+        has_names = AS_JSON + FIELD_NAMES in block.schema.names
+        for names, count in Counter(Nested(FIELD_NAMES).texts(block) if has_names else [None] * len(block)).items():
+            for name in json.loads(names) if names else self.present:
+                if name not in self.used:
+                    note_unused(context.metrics, name, count)

@@ -1,0 +1,31 @@
+"""The text by which conversations are compared for `dedup: near`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from shardsmith.chat.example import Example
+from shardsmith.core.column_names import ORIGIN, SETTING, TEXT, TOKENS
+from shardsmith.sources.arrays import array_of
+from shardsmith.stages.base import Stage
+from shardsmith.stages.context import Context
+from shardsmith.stages.tuning import PACKED
+
+_SCHEMA = pa.schema({TEXT + TOKENS: pa.large_string(), SETTING: pa.large_string(), ORIGIN: pa.uint32()})
+
+
+@dataclass(frozen=True)
+class TurnTexts(Stage):
+    """Sets the system prompt and the tools apart, since a long one would make all conversations alike."""
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        return _SCHEMA if PACKED in given.names else given
+
+    def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        for block in filter(len, blocks):
+            if PACKED in block.schema.names:
+                pairs = (Example.unpacked(own).turns_and_setting() for own in block[PACKED].to_pylist())
+                texts = (array_of(list(own), pa.large_string()) for own in zip(*pairs, strict=True))
+                block = pa.record_batch([*texts, block[ORIGIN]], schema=_SCHEMA)
+            yield block
