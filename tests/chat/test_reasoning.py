@@ -138,3 +138,20 @@ def test_conversations_with_tools_use_the_models_second_template():
     shardsmith.Tokenizer("results").save("saved")
     for folder in "results/tokenizer", "saved":
         assert Path(folder, "additional_chat_templates/tool_use.jinja").read_text().startswith("Tools.")
+
+
+def test_a_greeting_that_the_template_cannot_render_as_the_last_turn_is_trained_with_the_next(stock):
+    record = reasoned("a", 2)
+    record["messages"].insert(0, {"role": "assistant", "content": "Welcome."})
+    put("data/a.jsonl", [record])
+    build(tokenizer=model(), chat=stock("qwen3_6"))
+    (greeting, first), (second,) = trained()
+    assert "Welcome." in greeting and "Thought a0." in first and "Thought a1." in second
+
+
+def test_the_examples_of_a_conversation_are_not_taken_for_near_copies_of_each_other(stock):
+    put("data/a.jsonl", [chat(" ".join(f"word{number}" for number in range(400)), "One.", "More?", "Two.")])
+    build(tokenizer=model(), chat=stock("qwen3"), dedup="near")
+    assert len(records()) == 2
+    Path("results").rename("examples")
+    assert "`dedup: near` would take" in refusal(input="examples", dedup="near")

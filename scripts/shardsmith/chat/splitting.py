@@ -26,7 +26,14 @@ def examples(messages: list[Message], render: Callable[[list[Message]], Rendered
     roles = [*(message["role"] for message in messages), None]
     ends = [place + 1 for place, role in enumerate(roles[:-1]) if role == "assistant" and roles[place + 1] != role]
     longest = whole = render(messages)
-    starts = [whole if end == len(messages) else render(messages[:end]) for end in ends]
+    starts: list[Rendered] = []
+    for end in ends:
+        try:
+            starts.append(whole if end == len(messages) else render(messages[:end]))
+        except RecordError:
+            # Qwen 3.5 refuses a conversation without a question, so a greeting is trained with the turn after it.
+            if "user" in roles[:end] or end == ends[-1]:
+                raise
     found: list[Rendered] = []
     trained: list[Span] = []
     for number in reversed(range(len(starts))):

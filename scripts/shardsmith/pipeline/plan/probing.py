@@ -42,7 +42,7 @@ def probe(config: Config, sets: list[FileSet], cache: Path) -> tuple[dict[str, P
             )
     tokenized.check_tokenizers(config, sets)
     tokenized.check_framing(config, sets)
-    tokenized.check_hold_out(config, sets)
+    tokenized.check_conversations(config, sets)
     prepare = _for_tokenizer if config.tokenizes else _as_records
     preparations, schema, finishing = prepare(config, list(probes.values()))
     if config.mixes and not config.tokenizes and not mixture.token_columns(schema):

@@ -4,6 +4,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.dataset.tokenizer import Tokenizer
 from shardsmith.pipeline.config import Config, Training
 from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.pipeline.settings.matching import Near
 from shardsmith.pipeline.shard_texts import DecodeField, Retokenize, starts_as_text
 from shardsmith.stages.base import Stage
 from shardsmith.stages.metrics import FURTHER_EXAMPLES, TokenizerInfo
@@ -40,15 +41,17 @@ def check_framing(config: Config, sets: list[FileSet]) -> None:
                 )
 
 
-def check_hold_out(config: Config, sets: list[FileSet]) -> None:
-    """A data set does not say which examples are of one conversation, so they could fall on both sides."""
-    for own in sets if config.validation else ():
-        train = own.data_set.manifest["splits"].get("train") if own.data_set else None
-        if train and FURTHER_EXAMPLES in train["other"]:
-            raise ShardsmithError(
-                f"`validation` cannot hold out examples of the source {own.source}, where a conversation has several. "
-                "Set it where that data set is made, and leave it out here."
-            )
+def check_conversations(config: Config, sets: list[FileSet]) -> None:
+    """A data set does not say which examples are of one conversation, which the hold-out and near dedup must know."""
+    cure = "Set it where that data set is made, and leave it out here."
+    for own in sets:
+        splits = own.data_set.manifest["splits"] if own.data_set else {}
+        with_several = [name for name, totals in splits.items() if FURTHER_EXAMPLES in totals["other"]]
+        where = f"of the source {own.source}, where a conversation has several"
+        if config.validation and "train" in with_several:
+            raise ShardsmithError(f"`validation` cannot hold out examples {where}. {cure}")
+        if isinstance(config.dedup, Near) and with_several:
+            raise ShardsmithError(f"`dedup: near` would take for copies the examples {where}. {cure}")
 
 
 def decoding(files: FileSet) -> list[Stage]:
