@@ -9,6 +9,8 @@ _QUESTIONS = "prompt", "instruction", "question", "query", "problem"
 SQUAD_ANSWERS = "answers.text"
 """A list of answers that are all right, of which the first is taken."""
 _ANSWERS = "completion", "output", "response", "solution", "answer", SQUAD_ANSWERS
+_USUAL_QUESTION = {"output": "instruction", "response": "instruction", "solution": "problem", "answer": "question"}
+"""By answer, the question to take first. A `prompt` beside Alpaca's fields often holds the answer as well."""
 _PAIRS = (
     ("chosen", "rejected"),
     ("preferred_output", "non_preferred_output"),
@@ -20,6 +22,7 @@ _PAIRS = (
 _REJECTED_ALONE = "rejected_response", "rejected_messages"
 """These stand beside a whole example, whose own answer is the chosen one."""
 
+BESIDE_QUESTION = "input", "context"
 SYSTEM = "system", "system_prompt", "system_message"
 HISTORY = ("history",)
 TOOLS = "tools", "functions"
@@ -47,20 +50,21 @@ def recognise(paths: Iterable[str]) -> Layout | None:
     def find(*names: str) -> str | None:
         return next((present[name] for name in names if name in present), None)
 
-    conversation, question = find(*CONVERSATIONS, _NESTED_CONVERSATION), _question(present)
+    conversation = find(*CONVERSATIONS, _NESTED_CONVERSATION)
     for chosen, rejected in _PAIRS:
         if chosen in present and rejected in present:
-            return Layout((conversation,) if conversation else question, present[chosen], present[rejected])
+            prompt = (conversation,) if conversation else _question(present, chosen)
+            return Layout(prompt, present[chosen], present[rejected])
     if conversation:
         return Layout((), conversation, find(*_REJECTED_ALONE))
-    if question and (answer := find(*_ANSWERS)):
+    if (answer := find(*_ANSWERS)) and (question := _question(present, answer.lower())):
         return Layout(question, answer, find(*_REJECTED_ALONE))
     return None
 
 
-def _question(present: dict[str, str]) -> tuple[str, ...]:
+def _question(present: dict[str, str], answer: str) -> tuple[str, ...]:
     """An instruction comes before its input, and a question after the passage that it asks about."""
-    name = next((name for name in _QUESTIONS if name in present), None)
+    name = next((name for name in (_USUAL_QUESTION.get(answer, "prompt"), *_QUESTIONS) if name in present), None)
     if name is None:
         names = ["input"] * ("output" in present)
     else:

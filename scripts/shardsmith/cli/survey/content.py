@@ -68,7 +68,8 @@ def guess_content(kind: str, files: list[Found]) -> Content:
 def by_layout(content: Content) -> list[Content]:
     """Return a content for each layout of fine-tuning examples among a few files, the largest first.
 
-    Files without examples are then left out. Files that are all alike, or that are many, stay together.
+    Files without examples are then left out, unless they are the larger part and hold text: then the examples are.
+    Files that are all alike, or that are many, stay together.
     """
     if (
         content.kind == "text"
@@ -82,12 +83,15 @@ def by_layout(content: Content) -> list[Content]:
         key = ""
         with suppress(InputError):  # Such a file is no example's, and is named among those that are left out.
             records = fields.records_of(file, content.kind, reading, [])
-            if (layout := layouts.recognise(records, None)) and layout.is_fine_tuning:
+            text = next(iter(fields.text_fields(records)), None)
+            if (layout := layouts.recognise(records, text)) and layout.is_fine_tuning:
                 key = repr((layout, layouts.fields_of(records)))
         groups.setdefault(key, []).append(file)
-    if len(groups) == 1 or (content.holds != "examples" and 2 * size_of(groups.get("", [])) > size_of(content.files)):
+    if len(groups) == 1:
         return [content]
-    groups.pop("", None)
+    others = groups.pop("", [])
+    if 2 * size_of(others) > size_of(content.files) and (rest := guess_content(content.kind, others)).holds == "text":
+        return [rest]
     return [guess_content(content.kind, own) for own in sorted(groups.values(), key=size_of, reverse=True)]
 
 

@@ -30,7 +30,10 @@ class Layout:
 def recognise(records: list[Record], text: str | None) -> Layout | None:
     """`text` is the field that would otherwise be taken for the text."""
     values = _values(records)
-    return _examples(values) or _other_conversations(values) or _labelled(values, text)
+    if (examples := _examples(values)) and text:
+        plain = sum(1 for record in records if record.get(text) and not _examples(_values([record])))
+        examples = None if 2 * plain > len(records) else examples  # A corpus may have a stray question and answer.
+    return examples or _other_conversations(values) or _labelled(values, text)
 
 
 def fields_of(records: list[Record]) -> layouts.Layout | None:
