@@ -224,3 +224,47 @@ def test_a_system_prompt_makes_no_conversations_alike():
     put("data/a.jsonl", rows)
     build(**as_chat(dedup="near"))
     assert totals() == (24, 23, {"near_duplicate": 1})
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"instruction": "Tell me.", "input": ASKED, "output": GOOD, "prompt": f"### {ASKED} ### {GOOD}"},
+        {"instruction": "Tell me.", "question": ASKED, "answer": GOOD},
+    ],
+)
+def test_an_answer_gets_the_question_that_usually_goes_with_it(record):
+    put("data/a.jsonl", [record])
+    by_init()
+    assert texts()[0].count(ASKED) == texts()[0].count(GOOD) == 1
+
+
+def test_a_few_examples_do_not_make_init_leave_out_a_corpus():
+    pages, example = [{"text": f"Page {number}. " * 50} for number in range(9)], {"problem": ASKED, "solution": GOOD}
+    put("data/web.jsonl", [*pages, pages[0] | example])
+    put("data/math.jsonl", [example] * 20)
+    config = propose("data", Path("config.yaml"))
+    assert "Left out: math.jsonl" in config and "completion" not in yaml.safe_load(config)
+
+
+def test_each_label_counts_and_one_that_is_no_verdict_is_named(capsys):
+    put("data/a.jsonl", [chat(ASKED, text, label="travel", kto_tag=text == GOOD) for text in (GOOD, BAD)])
+    build(**as_chat())
+    assert trained() == [[GOOD + END]] and "These fields are not used: label." in capsys.readouterr().err
+    put("data/a.jsonl", [chat(ASKED, BAD, kto_tag=0)])
+    assert 'where: "kto_tag == 1"' in failure(**as_chat())
+
+
+def test_an_input_that_first_appears_late_is_an_error():
+    rows = [{"instruction": f"Question {number}", "output": "word " * 400} for number in range(1200)]
+    put("data/a.jsonl", [*rows, {"instruction": "Answer this.", "input": ASKED, "output": GOOD}])
+    assert "line 1201: it has `input`" in failure(**as_chat())
+
+
+def test_other_forms_of_the_fields_beside_the_messages(capsys):
+    others = {"system": [{"type": "text", "text": RULE}], "documents": "A timetable.", "history": "Born in Hull."}
+    put("data/a.jsonl", [chat(ASKED, GOOD, **others, chat_template_kwargs={"tools": [{"name": "tide"}]})])
+    assert "name it in `keep`" in failure(**as_chat())
+    build(**as_chat(chat=template(WITH_TOOLS), keep=["history"]))
+    assert f"system\n{RULE}" in texts()[0] and '"tide"' in texts()[0] and "Hull" not in texts()[0]
+    assert "not used: documents." in capsys.readouterr().err

@@ -53,18 +53,26 @@ def parse(text: str | None, field: str) -> list[Message]:
 
 def parse_history(text: str | None) -> list[Message]:
     """Alpaca's earlier turns are pairs of a question and its answer. Others have them as messages."""
-    if not (given := loaded(text, "`history`")) or is_conversation(given):
+    cure = "Make it one. If it holds no earlier turns, name it in `keep`"
+    if not (given := loaded_or_text(text)) or is_conversation(given):
         return parse(text, "history")
     if not (
         isinstance(given, list) and all(isinstance(own, list) and list(map(type, own)) == [str, str] for own in given)
     ):
-        raise RecordError("`history` is not a list of pairs of a question and an answer", "Make it one")
+        raise RecordError("`history` is not a list of pairs of a question and an answer", cure)
     return [
         {"role": role, "content": said} for own in given for role, said in zip(("user", "assistant"), own, strict=True)
     ]
 
 
-def parse_tools(text: str | None) -> list[dict[str, Any]] | None:
+def parse_system(text: str | None) -> str | None:
+    """Anthropic's system prompt may be a list of text parts."""
+    if text and text.startswith("[{") and _is_content(given := loaded_or_text(text)):
+        return text_of(_content(given, "`system`"))
+    return text
+
+
+def parse_tools(text: str | list[Any] | None) -> list[dict[str, Any]] | None:
     """None for an empty list too, for which some templates would still explain how to call tools."""
     if not (text and (given := loaded(text, "`tools`"))):
         return None
@@ -105,6 +113,13 @@ def loaded(value: Any, what: str) -> Any:
         return json.loads(value, strict=False) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         raise RecordError(f"{what} is text, and not JSON: {value[:40]!r}", "Correct it") from None
+
+
+def loaded_or_text(text: str | None) -> Any:
+    try:
+        return loaded(text, "")
+    except RecordError:
+        return text
 
 
 def _standard(given: Any, place: str) -> Message:

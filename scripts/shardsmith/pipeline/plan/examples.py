@@ -82,7 +82,7 @@ def find(tuning: Tuning, source: SourceProbe) -> ExampleFields:
 def _one_prompt(found: list[Field]) -> list[Field]:
     """Texts are joined. A list of messages is the whole prompt, and any other nested field is no part of one."""
     texts: list[Field] = [own for own in found if isinstance(own, Pattern)]
-    lists = [own for own in found if isinstance(own, Nested) and own.path.lower() not in ("input", "context")]
+    lists = [own for own in found if isinstance(own, Nested) and own.path.lower() not in layouts.BESIDE_QUESTION]
     return [lists[0]] if lists else texts or found[:1]
 
 
@@ -107,6 +107,8 @@ def preparation(config: Config, source: SourceProbe, found: ExampleFields, proje
     if "input.messages" in found.paths and columns.resolve(schema, "input.tools"):
         extras[EXTRAS.index(layouts.TOOLS)].append(Nested("input.tools"))
     in_config = {path.partition(".")[0] for path in (*project.paths.values(), *_paths_of_where(source))}
+    if any(own.path in in_config for own in extras[EXTRAS.index(layouts.HISTORY)]):
+        extras[EXTRAS.index(layouts.HISTORY)] = []  # It may be a patient's history, and no earlier turns.
     refused = {
         own.path: [problem.format(own.path), cure.format(own.path)]
         for names, problem, cure in _refusals(source, found)
@@ -144,6 +146,11 @@ def _refusals(source: SourceProbe, found: ExampleFields) -> list[tuple[tuple[str
     if tuning and TOKENS in found.completions and not (tuning.completion or (tuning.chat and tuning.chat.field)):
         problem = "it has `{}`, and so is a preference pair, unlike the source's first records"
         refusals.append((layouts.REJECTED, problem, "Give the pairs a source and an `output` of their own"))
+    if tuning and not (tuning.prompt or tuning.completion) and any(isinstance(own, Pattern) for own in found.prompt):
+        present = {name.lower() for name in source.available.names}
+        late = tuple(name for name in layouts.BESIDE_QUESTION if name not in present)
+        problem = "it has `{}`, a part of the question that the source's first records lack"
+        refusals.append((late, problem, "Move such a record to the start of the source"))
     if not found.is_chat:
         cure = "Set `chat: true`, or name it in `prompt` or in `keep`"
         names = (*layouts.SYSTEM, *layouts.HISTORY, *layouts.TOOLS)

@@ -95,13 +95,14 @@ class Conversations(Stage):
         if history := messages.parse_history(extras.history):
             history = list(map(example.untrained, history)) if len(sides) > 1 else history
             sides = [example.with_history(side, history) for side in sides]
-        sides = [example.with_system(side, extras.system) for side in sides]
-        if extras.system and messages.text_of(sides[0][0].get("content")) != extras.system:
+        system = messages.parse_system(extras.system)
+        sides = [example.with_system(side, system) for side in sides]
+        if system and messages.text_of(sides[0][0].get("content")) != system:
             note_unused(context.metrics, "system", 1)
-        tools = messages.parse_tools(extras.tools)
-        return Example(
-            sides, None if tools and example.lists_tools_itself(sides[0], tools) else tools, _variables(extras)
-        )
+        variables = _variables(extras)
+        among_variables = variables.pop("tools", None)
+        tools = messages.parse_tools(extras.tools or among_variables)
+        return Example(sides, None if tools and example.lists_tools_itself(sides[0], tools) else tools, variables)
 
 
 def _variables(extras: Extras) -> dict[str, Any]:
@@ -109,7 +110,8 @@ def _variables(extras: Extras) -> dict[str, Any]:
     if not isinstance(arguments, dict):
         raise RecordError("`chat_template_kwargs` is not an object", "Make it one")
     if extras.documents:
-        arguments["documents"] = messages.loaded(extras.documents, "`documents`")
+        documents = messages.loaded_or_text(extras.documents)
+        arguments["documents"] = [{"text": documents}] if isinstance(documents, str) else documents
     return {name: value for name, value in arguments.items() if value is not None}
 
 

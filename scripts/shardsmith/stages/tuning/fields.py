@@ -22,6 +22,7 @@ from shardsmith.stages.rejections import Rejections
 AS_JSON = f"{HIDDEN}json:"
 """The prefix of the columns in which the readers give a field as JSON, exactly as each record has it."""
 _EMPTY = {None, "", "[]", "{}", "null"}
+_VERDICTS = {"true", "false", "1", "0", "1.0", "0.0"}
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class OtherFields(Stage):
         rejections = Rejections(context, self.skips)
         for block in filter(len, given):
             self._count_unused(block, context)
-            is_bad, problems = self._judged(block)
+            is_bad, problems = self._judged(block, context)
             for row, problem in sorted(problems.items()):
                 rejections.add(int(blocks.origins(block)[row]), problem)
             is_sound = ~np.isin(np.arange(len(block)), list(problems))
@@ -75,17 +76,24 @@ class OtherFields(Stage):
             yield context.keep_only(block, ~is_bad[is_sound], "undesirable")
         rejections.save()
 
-    def _judged(self, block: pa.RecordBatch) -> tuple[NDArray[np.bool_], dict[int, RecordError]]:
+    def _judged(self, block: pa.RecordBatch, context: Context) -> tuple[NDArray[np.bool_], dict[int, RecordError]]:
         """Return which answers are marked as bad, and by row what is wrong with a record."""
         problems: dict[int, RecordError] = {}
         for path, (problem, cure) in self.refused.items():
             if any(values := first_filled([Nested(path)], block)):
                 problems |= {row: RecordError(problem, cure) for row, value in enumerate(values) if value}
-        labels = np.array([label and label.strip().lower() for label in first_filled(self.labels, block)], object)
-        for row in np.flatnonzero((labels == "0") | (labels == "0.0")).tolist():
-            cure = 'If so, set `where: "label == 1"`. If it is a class, name it in `keep`'
-            problems[row] = RecordError("its label is 0, which may mark the answer as bad", cure)
-        return labels == "false", problems
+        is_bad = np.zeros(len(block), np.bool_)
+        for field in self.labels:
+            if not any(values := first_filled([field], block)):
+                continue
+            labels = np.array([value and value.strip().lower() for value in values], object)
+            is_bad |= labels == "false"
+            for row in np.flatnonzero((labels == "0") | (labels == "0.0")).tolist():
+                cure = f'If so, set `where: "{field.path} == 1"`. If it is a class, name it in `keep`'
+                problems[row] = RecordError(f"its {field.path} is 0, which may mark the answer as bad", cure)
+            if count := sum(label not in _VERDICTS for label in labels if label):
+                note_unused(context.metrics, field.path, count)
+        return is_bad, problems
 
     def _count_unused(self, block: pa.RecordBatch, context: Context) -> None:
         has_names = AS_JSON + FIELD_NAMES in block.schema.names
