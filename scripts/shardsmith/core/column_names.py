@@ -20,6 +20,9 @@ TEXT, IDS = f"{HIDDEN}text:", f"{HIDDEN}ids:"
 SETTING = f"{HIDDEN}setting"
 """A conversation's system prompt and tools, where its text is that of its turns alone."""
 
+AS_JSON = f"{HIDDEN}json:"
+"""The prefix of the columns in which the readers give a field as JSON, exactly as each record has it."""
+
 FIELD_NAMES = f"{HIDDEN}names"
 """A field that the JSON readers add to every record if it is asked for: the list of its fields that are not null."""
 

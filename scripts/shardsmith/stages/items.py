@@ -12,14 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 from shardsmith.chat import messages
-from shardsmith.core.column_names import ORIGIN, TEXT, TOKENS
+from shardsmith.core.column_names import AS_JSON, ORIGIN, TEXT, TOKENS
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.faults import RecordError
 from shardsmith.sources.json_shapes import is_conversation
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 from shardsmith.stages.documents import Pattern
-from shardsmith.stages.tuning.fields import AS_JSON
 
 _STRING = pa.large_string()
 

@@ -1,16 +1,16 @@
 """Finds the fields that hold a source's fine-tuning examples, and the stages that read them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import pyarrow as pa
 
 from shardsmith.chat import layouts, messages
-from shardsmith.core import blocks, schemas, types
+from shardsmith.core import blocks, types
 from shardsmith.core.column_names import FIELD_NAMES, TOKENS
 from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.plan.preparation import Preparation
-from shardsmith.pipeline.plan.source_probe import SourceProbe
+from shardsmith.pipeline.plan.source_probe import SourceProbe, with_json
 from shardsmith.pipeline.settings.tuning import Pair, Tuning
 from shardsmith.sources import columns
 from shardsmith.stages import fields
@@ -20,7 +20,7 @@ from shardsmith.stages.project import Project
 from shardsmith.stages.tuning import CHOSEN, REJECTED
 from shardsmith.stages.tuning.completions import Completions
 from shardsmith.stages.tuning.conversations import EXTRAS, Conversations, Field
-from shardsmith.stages.tuning.fields import AS_JSON, Nested, OtherFields
+from shardsmith.stages.tuning.fields import Nested, OtherFields
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def preparation(config: Config, source: SourceProbe, found: ExampleFields, proje
     if source.files.transform:
         return prepared
     nested = [own.path for own in found.every if isinstance(own, Nested)]
-    return _with_json(prepared, nested, [*honoured, *refused, FIELD_NAMES])
+    return with_json(prepared, nested, [*honoured, *refused, FIELD_NAMES])
 
 
 def _refusals(source: SourceProbe, found: ExampleFields) -> list[tuple[tuple[str, ...], str, str]]:
@@ -162,15 +162,3 @@ def _paths_of_where(source: SourceProbe) -> list[str]:
     from shardsmith.stages.expression import Expression
 
     return list(Expression(source.files.where).paths) if source.files.where else []
-
-
-def _with_json(preparation: Preparation, required: list[str], optional: list[str]) -> Preparation:
-    """Have the readers give these fields as JSON, since a schema would merge the keys of all tool calls."""
-    reading = preparation.reading
-    assert preparation.schema is not None and reading.columns is not None
-    added = {AS_JSON + path: path for path in (*required, *optional)}
-    schema = pa.schema([*schemas.decode(preparation.schema), *((name, pa.large_string()) for name in added)])
-    reading = replace(
-        reading, columns=reading.columns | added, optional=[*(reading.optional or ()), *optional], as_json=list(added)
-    )
-    return replace(preparation, reading=reading, schema=schemas.encode(schema))

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from shardsmith.chat.layouts import CONVERSATIONS
-from shardsmith.core import schemas, types
+from shardsmith.core import types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.corpus.matches import Contaminated
 from shardsmith.pipeline import specs
@@ -20,7 +20,7 @@ from shardsmith.pipeline.plan.jobs import Jobs, Wanted
 from shardsmith.pipeline.plan.parts import Part
 from shardsmith.pipeline.plan.pipelines import Planned, Selection
 from shardsmith.pipeline.plan.preparation import Preparation
-from shardsmith.pipeline.plan.source_probe import SourceProbe
+from shardsmith.pipeline.plan.source_probe import SourceProbe, with_json
 from shardsmith.pipeline.settings import dialects
 from shardsmith.pipeline.tasks import Task, result_file
 from shardsmith.sources import columns, layout
@@ -29,7 +29,6 @@ from shardsmith.stages import fields
 from shardsmith.stages.documents import Pattern
 from shardsmith.stages.fields import FieldError
 from shardsmith.stages.items import ItemTexts
-from shardsmith.stages.tuning.fields import AS_JSON
 
 
 class OverlapPlan:
@@ -102,9 +101,4 @@ def _preparation(files: FileSet) -> Preparation:
             raise FieldError(f"the field `{binary}` is binary, not text; {fields.present(schema)}")
     nested = [path for path, kind in kinds.items() if pa.types.is_nested(kind) or pa.types.is_null(kind)]
     prepared = source.preparation([ItemTexts(pattern, nested)], [], [], "text")
-    assert prepared.schema is not None and prepared.reading.columns is not None
-    added = {AS_JSON + path: path for path in kinds}
-    optional = [*(prepared.reading.optional or ()), *([] if pattern.is_field else kinds)]
-    reading = replace(prepared.reading, columns=prepared.reading.columns | added, optional=optional, as_json=[*added])
-    schema = pa.schema([*schemas.decode(prepared.schema), *((name, pa.large_string()) for name in added)])
-    return replace(prepared, reading=reading, schema=schemas.encode(schema))
+    return with_json(prepared, [*kinds], []) if pattern.is_field else with_json(prepared, [], [*kinds])

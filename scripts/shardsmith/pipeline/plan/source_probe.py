@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from shardsmith import sources
 from shardsmith.core import blocks, schemas
+from shardsmith.core.column_names import AS_JSON
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.pipeline.part_reader import numbered, with_origin
@@ -123,6 +124,18 @@ def _refuse_strays(files: list[Found]) -> None:
 
 def types_of(schema: pa.Schema, paths: dict[str, str]) -> pa.Schema:
     return pa.schema({name: fields.type_of(schema, path) for name, path in paths.items()})
+
+
+def with_json(preparation: Preparation, required: list[str], optional: list[str]) -> Preparation:
+    """Have the readers give these fields as JSON, since a schema would merge the keys of all tool calls."""
+    reading = preparation.reading
+    assert preparation.schema is not None and reading.columns is not None
+    added = {AS_JSON + path: path for path in (*required, *optional)}
+    schema = pa.schema([*schemas.decode(preparation.schema), *((name, pa.large_string()) for name in added)])
+    reading = replace(
+        reading, columns=reading.columns | added, optional=[*(reading.optional or ()), *optional], as_json=list(added)
+    )
+    return replace(preparation, reading=reading, schema=schemas.encode(schema))
 
 
 def _first_records(files: FileSet, reading: Reading, schema: pa.Schema, where: list[Stage]) -> pa.RecordBatch:

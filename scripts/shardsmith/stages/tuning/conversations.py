@@ -11,7 +11,7 @@ from shardsmith.chat import example, layouts, messages
 from shardsmith.chat.example import Example
 from shardsmith.chat.messages import Message
 from shardsmith.core import blocks
-from shardsmith.core.column_names import TEXT, TOKENS
+from shardsmith.core.column_names import AS_JSON, TEXT, TOKENS
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.faults import RecordError
 from shardsmith.stages.base import Stage
@@ -20,7 +20,7 @@ from shardsmith.stages.documents import Pattern
 from shardsmith.stages.metrics import note_unused
 from shardsmith.stages.rejections import Rejections
 from shardsmith.stages.tuning import PACKED
-from shardsmith.stages.tuning.fields import AS_JSON, Nested, first_filled
+from shardsmith.stages.tuning.fields import Nested, first_filled
 
 Field = Nested | Pattern
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from shardsmith.core import blocks
-from shardsmith.core.column_names import FIELD_NAMES, HIDDEN
+from shardsmith.core.column_names import AS_JSON, FIELD_NAMES
 from shardsmith.sources import nested
 from shardsmith.sources.faults import RecordError
 from shardsmith.stages import fields
@@ -19,8 +19,6 @@ from shardsmith.stages.context import Context
 from shardsmith.stages.metrics import note_unused
 from shardsmith.stages.rejections import Rejections
 
-AS_JSON = f"{HIDDEN}json:"
-"""The prefix of the columns in which the readers give a field as JSON, exactly as each record has it."""
 _EMPTY = {None, "", "[]", "{}", "null"}
 _VERDICTS = {"true", "false", "1", "0", "1.0", "0.0"}
 
