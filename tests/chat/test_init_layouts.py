@@ -11,7 +11,7 @@ from stage_runs import build, put, records
 import runs
 import shardsmith
 from shardsmith.cli.survey.proposal import propose
-from shardsmith.cli.survey.trainers import TRAINERS
+from shardsmith.trainers import TRAINERS
 
 TEXT = "The ferry leaves at nine, and returns by dusk."
 SHARED = [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": TEXT}]
@@ -60,7 +60,7 @@ def test_no_field_is_lost(record, columns):
     assert list(records()[0]) == columns
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", [name for name, own in TRAINERS.items() if {"text", "images"} & set(own.keys)])
 def test_the_config_for_a_trainer_runs_without_a_warning_about_it(trainer, capsys):
     if trainer == "lmdb":
         Path("data/cats").mkdir(parents=True)
@@ -68,7 +68,9 @@ def test_the_config_for_a_trainer_runs_without_a_warning_about_it(trainer, capsy
     else:
         put("data/a.jsonl", [{"text": text} for text in runs.texts(1500)])
     config = proposed(trainer)
-    assert config.items() >= TRAINERS[trainer].keys.items() and len(shardsmith.open("results"))
+    assert config.items() >= TRAINERS[trainer].keys["images" if trainer == "lmdb" else "text"].items() and len(
+        shardsmith.open("results")
+    )
     assert " Set `" not in capsys.readouterr().err
 
 

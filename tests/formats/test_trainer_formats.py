@@ -12,11 +12,10 @@ from format_cases import RECORDS, contents, documents, plain, write
 
 import runs
 import shardsmith
-from shardsmith import ShardsmithError, Writer
+from shardsmith import ShardsmithError, Writer, trainers
 from shardsmith.core import schemas
 from shardsmith.dataset import checks
 from shardsmith.formats import llmc, tars
-from shardsmith.report import trainers
 from shardsmith.storage.locations import at
 
 MODELS = Path(__file__).parents[1] / "golden/models"
@@ -167,12 +166,13 @@ def warnings_of(format, tokens, vocab_size=50_257, dtype="uint16", shuffle=False
     """`tokens` has those of each shard, by split."""
     manifest = {
         "formats": {format: {}},
-        "config": {"shuffle": shuffle},
+        "config": {"shuffle": shuffle, "columns": None, "sequence_length": None},
+        "splits": {split: {"records": 1} for split in tokens},
         "tokenizer": {"vocab_size": vocab_size, "added": {"bos": 0, "eos": None}},
         "schema": schemas.to_json(pa.schema({"tokens": pa.list_(pa.type_for_alias(dtype))})),
     }
     rows = [{"format": format, "split": split, "path": "x", "tokens": own} for split in tokens for own in tokens[split]]
-    return " ".join(trainers.warnings(manifest, rows))
+    return " ".join(trainers.warnings(trainers.Output("results", manifest), rows))
 
 
 @pytest.mark.parametrize(

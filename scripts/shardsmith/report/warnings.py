@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from shardsmith import trainers
 from shardsmith.core.wording import counted, one_line, percent
-from shardsmith.report import funnel, trainers
+from shardsmith.report import funnel
 from shardsmith.report.totals import by_split
 from shardsmith.stages.metrics import LINE_ENDS, UNUSED
 from shardsmith.tokenizers.spellings import how_to_parse
@@ -24,7 +25,9 @@ FEW_RECORDS, FEW_TOKENS = 100, 10_000
 def of(summary: Summary) -> list[str]:
     found = [*_of_tokens(summary), *_of_special_tokens(summary), *_of_examples(summary), *_of_splits(summary)]
     found += [*funnel.warnings(summary), *_of_test_sets(summary), *_of_mixture(summary)]
-    return [one_line(text) for text in (*found, *trainers.warnings(summary.manifest, summary.rows))]
+    return [
+        one_line(text) for text in (*found, *trainers.warnings(trainers.Output("", summary.manifest), summary.rows))
+    ]
 
 
 def _of_tokens(summary: Summary) -> Iterator[str]:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import yaml
 
-from shardsmith.cli.survey.trainers import TRAINERS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import printable
 from shardsmith.orchestration.configs import CONFIG
 from shardsmith.pipeline.config import validate
+from shardsmith.trainers import TRAINERS
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:

@@ -12,6 +12,7 @@ from shardsmith.sources import dialects
 from shardsmith.sources.base import Reading, Rejected
 from shardsmith.sources.classes import classes_of
 from shardsmith.sources.discover import Found
+from shardsmith.trainers.base import Holds
 
 _BINARY = "image", "webdataset", *sources.TABLES
 _DIALECT_NOTES = {
@@ -32,7 +33,7 @@ class Content:
     keys: dict[str, Any] = field(default_factory=dict)
     """Values for the config keys that say how to read the files."""
     notes: dict[str, str] = field(default_factory=dict)
-    holds: str = "text"
+    holds: Holds = "text"
     """One of text, examples, images, ids and records."""
     columns: dict[str, str] | None = None
     layout: layouts.Layout | None = None

@@ -6,6 +6,7 @@ from typing import Any
 from shardsmith.chat import layouts, messages
 from shardsmith.cli.survey.fields import Record
 from shardsmith.sources.json_shapes import is_conversation
+from shardsmith.trainers.base import Holds
 
 _CONVERSATIONS = "conversations; only the assistant's turns are trained"
 _TRIPLETS = [("anchor", "positive", "negative"), ("query", "positive", "negative"), ("query", "pos", "neg")]
@@ -25,6 +26,10 @@ class Layout:
     @property
     def is_fine_tuning(self) -> bool:
         return not self.keys.keys().isdisjoint({"chat", "completion"})
+
+    @property
+    def holds(self) -> Holds:
+        return "pairs" if self.has_pairs else "examples" if self.is_fine_tuning else "labelled text"
 
 
 def recognise(records: list[Record], text: str | None) -> Layout | None:

@@ -7,9 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from shardsmith import formats, sources
+from shardsmith import formats, sources, trainers
 from shardsmith.cli.survey import files as listing
-from shardsmith.cli.survey import sample, splits, tokenizer, trainers
+from shardsmith.cli.survey import sample, splits, tokenizer
 from shardsmith.cli.survey.content import Content, by_layout, guess_content
 from shardsmith.cli.survey.draft import Draft
 from shardsmith.core import wording
@@ -57,10 +57,13 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     split = "train" if reason else config.input[0].split
     own_splits = {split or file.split for file in wanted}
     has_validation = "validation" in own_splits or "train" not in own_splits
-    needed = trainers.keys_for(trainer, contents[0].holds, bool(layout), has_validation) if trainer else {}
-    if layout and needed.get("formats", ["parquet"]) not in (["parquet"], ["mds"]):
+    holds = layout.holds if layout else contents[0].holds
+    if trainer and layout and holds == "labelled text" and holds not in trainers.TRAINERS[trainer].keys:
         draft.note(f"These records hold more than a text ({', '.join(layout.keys)}), and {trainer} takes just that.")
-        layout = None
+        layout, holds = None, "text"
+    needed = trainers.keys_for(trainer, holds) if trainer else {}
+    if has_validation:
+        needed.pop("validation", None)
     draft.reserved = {*needed, *(layout.keys if layout else ())}
     for note in [*found[0].notes, *filter(None, [reason])]:
         draft.note(note)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from shardsmith import trainers
 from shardsmith.cli.terminal.stages import Stage
 from shardsmith.core.wording import counted, elapsed, percent
 from shardsmith.dataset import manifest
@@ -43,15 +44,13 @@ def reuse(stages: Iterable[Stage]) -> str:
     return ", ".join(f"{one.reused:,} of {one.reused + one.jobs:,} {one.name}" for one in stages if one.reused)
 
 
-def next_steps(output: Path, place: str) -> list[str]:
-    """Return the lines that say where the report is and how to open the data set, which the user calls `place`."""
+def next_steps(folder: Path, place: str) -> list[str]:
+    """Return the lines that say where the report is and how to read the data set, which the user calls `place`."""
+    output = trainers.Output(place, manifest.read(folder))
     lines = [f"Report: {os.path.join(place, 'report.html')}"]
-    splits = [split for split, own in manifest.read(output)["splits"].items() if own["records"]]
-    if splits:
-        split = "" if "train" in splits else f", split={_literal(splits[0])}"
-        lines.append(f"Open it in Python: import shardsmith; data = shardsmith.open({_literal(place)}{split})")
+    if output.splits:
+        split = "" if "train" in output.splits else f", split={json.dumps(output.splits[0], ensure_ascii=False)}"
+        lines.append(f"Open it in Python: import shardsmith; data = shardsmith.open({output.literal()}{split})")
+    for title, call in trainers.calls(output).items():
+        lines += [f"For {title}:", *(f"    {line}" for line in call.splitlines())]
     return lines
-
-
-def _literal(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)

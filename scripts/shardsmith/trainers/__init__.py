@@ -1,0 +1,48 @@
+"""The trainers that `init --for` knows, a module for each. Cheap to import."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.trainers import litgpt, llmc, lmdb, megatron, mosaic, nanogpt, transformers, trl
+from shardsmith.trainers.base import Holds, Row
+from shardsmith.trainers.base import Output as Output
+
+TRAINERS = {
+    "nanogpt": nanogpt.TRAINER,
+    "llmc": llmc.TRAINER,
+    "megatron": megatron.TRAINER,
+    "mosaic": mosaic.TRAINER,
+    "litgpt": litgpt.TRAINER,
+    "transformers": transformers.TRAINER,
+    "trl": trl.SFT,
+    "lmdb": lmdb.TRAINER,
+}
+_IN_WORDS = {
+    "text": "plain text",
+    "examples": "fine-tuning examples",
+    "pairs": "preference pairs",
+    "prompts": "prompts without answers",
+    "ids": "token ids",
+}
+
+
+def keys_for(name: str, holds: Holds) -> dict[str, Any]:
+    """Return the config keys that a trainer needs for this kind of data."""
+    if holds not in TRAINERS[name].keys:
+        others = ", ".join(other for other, trainer in TRAINERS.items() if holds in trainer.keys)
+        raise ShardsmithError(
+            f"--for {name}: this data holds {_IN_WORDS.get(holds, holds)}, which that is not for. Choose from {others}."
+        )
+    return dict(TRAINERS[name].keys[holds])
+
+
+def calls(output: Output) -> dict[str, str]:
+    """Return the call of each trainer that can read the output, by the trainer's title."""
+    return {trainer.title: call for trainer in TRAINERS.values() if (call := trainer.call(output))}
+
+
+def warnings(output: Output, index: list[Row]) -> Iterator[str]:
+    for trainer in TRAINERS.values():
+        if trainer.call(output):
+            yield from trainer.warnings(output, index)

@@ -1,0 +1,66 @@
+"""What we know of a trainer: the config that it needs, the call that reads the output, and what can go wrong."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Holds = Literal["text", "labelled text", "examples", "pairs", "labelled answers", "prompts", "ids", "images", "records"]
+"""What `init` finds in the data. Examples are conversations, or questions with their answers."""
+Keys = Mapping[str, Any]
+Row = dict[str, Any]
+"""A row of the index, which describes one shard."""
+GPT2 = "openai-community/gpt2"
+SHUFFLED_WITH_VALIDATION: Keys = {"shuffle": True, "validation": 0.005}
+
+
+@dataclass(frozen=True)
+class Output:
+    """A finished data set."""
+
+    place: str
+    """The folder or URL, as the user names it."""
+    manifest: dict[str, Any]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        config: dict[str, Any] = self.manifest["config"]
+        return config
+
+    @property
+    def splits(self) -> list[str]:
+        """Those that have records."""
+        return [name for name, split in self.manifest["splits"].items() if split["records"]]
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The kind of each column, which is its name unless the config's `columns` has renamed it."""
+        kinds = self.config["columns"] or {}
+        return {name: kinds.get(name, name) for name in self.manifest["schema"]["columns"]}
+
+    def has(self, format: str, *columns: str) -> bool:
+        """Whether the train split is there in that format, with these columns under their own names."""
+        has_columns = all(self.columns.get(name) == name for name in columns)
+        return format in self.manifest["formats"] and "train" in self.splits and has_columns
+
+    def literal(self, *path: str) -> str:
+        """Return a path within the data set as a string in Python or YAML."""
+        text = os.path.join(self.place, *path)
+        return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
+
+    def argument(self, *path: str) -> str:
+        """Return a path within the data set as one word of a shell command."""
+        return shlex.quote(os.path.join(self.place, *path))
+
+
+@dataclass(frozen=True)
+class Trainer:
+    title: str
+    keys: Mapping[Holds, Keys]
+    """What `init --for` adds to the config, for each kind of data that the trainer takes."""
+    call: Callable[[Output], str | None]
+    """Returns the code, command or setting that reads the output rightly, or None if this trainer cannot read it."""
+    warnings: Callable[[Output, list[Row]], Iterable[str]] = lambda output, index: ()
+    """Yields what its loader would stumble over, given the rows of the index. It is asked only if it has a call."""
