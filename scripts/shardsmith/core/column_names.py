@@ -35,3 +35,11 @@ Only fine-tuning examples have it, and packing cuts them only under `concat`. Wi
 """
 PAIR = "prompt_ids", "chosen_ids", "rejected_ids"
 """The token columns of a preference pair."""
+
+SENTENCES = "first", "second"
+"""The names of the two texts of a sentence pair, until their ids are joined."""
+TYPE_IDS, SENTENCE_NUMBERS = f"{HIDDEN}type_ids", f"{HIDDEN}sentence_numbers"
+"""Large lists of `int8` beside the ids of a sentence pair: each token's type, and 1 or 2 for the text that it is from.
+
+The special tokens around the texts have the number 0.
+"""

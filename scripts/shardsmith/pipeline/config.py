@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from shardsmith.core.column_names import SENTENCES
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
 from shardsmith.pipeline import defaults
@@ -56,6 +57,8 @@ ROW_COLUMNS = (
     *DOCUMENT_COLUMNS,
     *("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "seq_lengths"),
 )
+_SENTENCE_PAIR_COLUMNS = ("attention_mask", "token_type_ids", "special_tokens_mask")
+"""The further kinds that a sentence pair can have without `sequence_length`."""
 INHERITED = (
     *("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters"),
     *dialects.KEYS,
@@ -145,7 +148,8 @@ class Config(Section):
         min_length=1, description="A file, folder or glob (local, s3:// or hf://); or a list of them or of mappings."
     )
     text: Texts = Field(
-        "text", description='The field with the text, a pattern such as "{title}: {body}", or {column: field}.'
+        "text",
+        description='The field with the text, a pattern such as "{title}: {body}", {column: field}, or a pair [a, b].',
     )
     documents: Documents = Field("file", description="What a document is in plain text.")
     separator: Separator = Field(None, description="In plain text, the string between two documents.")
@@ -240,11 +244,13 @@ class Config(Section):
                 )
         if self.packing != "concat" and not self.sequence_length:
             raise ValueError("`packing` fills rows of a fixed length. Set `sequence_length` too")
-        if self.overlong == "truncate" and not (self.max_length or (self.tunes and self.packing != "concat")):
+        has_whole_records = (self.tunes or self.has_sentence_pairs) and self.packing != "concat"
+        if self.overlong == "truncate" and not (self.max_length or has_whole_records):
             raise ValueError("`overlong` says what happens beyond `max_length`. Set that too")
         if self.pad_id is not None and (self.tokenizes or not self.sequence_length):
             raise ValueError("`pad_id` is for `sequence_length` with `tokenizer: none`. Leave it out")
         if self.tokenizes:
+            self._check_sentence_pairs()
             self._check_texts()
             self._check_token_columns()
         else:
@@ -261,6 +267,16 @@ class Config(Section):
         for key in "newline", "bos", "keep", "max_length":
             if getattr(self, key):
                 raise ValueError(f"`{key}` needs a tokenizer. Name one, or {cures.get(key, f'leave `{key}` out')}")
+
+    def _check_sentence_pairs(self) -> None:
+        if not self.has_sentence_pairs:
+            return
+        if not all(isinstance(source.text or self.text, list) for source in self.input):
+            raise ValueError("only some sources have a pair in `text`. Give all a pair, or each kind its own `output`")
+        if self.tunes:
+            raise ValueError("a pair in `text` does not go with `chat`, `prompt` or `completion`. Leave it out")
+        if self.sequence_length and self.packing == "concat":
+            raise ValueError("`packing: concat` would cut the pairs of `text` apart. Set `packing: pad`")
 
     def _check_texts(self) -> None:
         names = [sorted(text) if isinstance(text := own.text or self.text, dict) else None for own in self.input]
@@ -291,7 +307,8 @@ class Config(Section):
                     f"with a tokenizer there is no column `{column}`. Choose `columns` from {', '.join(ROW_COLUMNS)}; "
                     "store the input's own beside them with `keep`, or alone with `tokenizer: none`"
                 )
-            if not self.sequence_length and column not in DOCUMENT_COLUMNS:
+            is_of_pair = self.has_sentence_pairs and column in _SENTENCE_PAIR_COLUMNS
+            if not (self.sequence_length or column in DOCUMENT_COLUMNS or is_of_pair):
                 raise ValueError(f"the column `{column}` belongs to rows of a fixed length. Set `sequence_length`")
 
     @property
@@ -302,6 +319,10 @@ class Config(Section):
     def tunes(self) -> bool:
         """Whether any source holds fine-tuning examples."""
         return any([self.tuning_of(source) for source in self.input])  # noqa: C419, because each is checked
+
+    @property
+    def has_sentence_pairs(self) -> bool:
+        return self.tokenizes and any(isinstance(source.text or self.text, list) for source in self.input)
 
     @property
     def mixes(self) -> bool:
@@ -315,7 +336,12 @@ class Config(Section):
     @property
     def compared_field(self) -> str | None:
         """Without a tokenizer, the column by which records are compared, if they have it."""
-        return None if self.tokenizes or isinstance(self.text, dict) else self.text
+        return self.text if isinstance(self.text, str) and not self.tokenizes else None
+
+    def text_of(self, source: Source) -> str | dict[str, str]:
+        """Return the source's field or pattern, or several of them by name."""
+        text = source.text or self.text
+        return dict(zip(SENTENCES, text, strict=True)) if isinstance(text, list) else text
 
     def tuning_of(self, source: Source) -> Tuning | None:
         return Tuning.of(*(self.of_source(source, key) for key in tuning.KEYS))

@@ -41,6 +41,11 @@ class DataSet:
         return any("trained" in split["other"] for split in self.manifest["splits"].values())
 
     @property
+    def has_sentence_pairs(self) -> bool:
+        config = self.manifest["config"]
+        return bool(self.tokenizer and config) and isinstance(config["input"][0].get("text") or config["text"], list)
+
+    @property
     def holds_documents(self) -> bool:
         """Whether it holds tokenized documents, rather than fine-tuning examples or records."""
         return bool(self.tokenizer) and not self.has_masks and PAIR[0] not in self.manifest["schema"]["columns"]

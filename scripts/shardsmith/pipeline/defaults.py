@@ -22,6 +22,11 @@ def for_config(given: Mapping[str, Any]) -> dict[str, Any]:
         keys["formats"] = ["parquet"]  # npz cannot hold the several lists of an example.
         if _is_set(given, "sequence_length"):
             keys |= _for_rows_of_examples(given)
+    has_sentence_pairs = any(isinstance(section.get("text"), list) for section in (given, *sources))
+    if has_sentence_pairs and str(given.get("tokenizer", keys.get("tokenizer"))).lower() != "none":
+        keys |= {"formats": ["parquet"], "columns": ["input_ids", "token_type_ids", "attention_mask"]}
+        if _is_set(given, "sequence_length"):
+            keys["packing"] = "pad"
     return keys
 
 

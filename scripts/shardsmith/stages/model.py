@@ -72,6 +72,16 @@ class Model:
         return {"name": self.place.name}
 
 
+@dataclass(frozen=True)
+class TransformersModel(Model):
+    """Encodes with the file that transformers loads, as chats and sentence pairs must."""
+
+    def for_encoding(self, cache: Path) -> locate.Model:
+        from shardsmith.chat import loading
+
+        return loading.as_transformers_loads(self.stored(cache))
+
+
 def checksums_of(manifest: dict[str, Any]) -> set[str]:
     """Two data sets have the same tokenizer if they share one of these."""
     facts = manifest["tokenizer"]

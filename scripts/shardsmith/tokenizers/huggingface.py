@@ -16,6 +16,7 @@ from shardsmith.tokenizers import classes, json_file, library
 from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS, Encoder
 from shardsmith.tokenizers.bytelevel.parsing import without_merges
 from shardsmith.tokenizers.locate import Model, with_side_files
+from shardsmith.tokenizers.post_processor import PairItem
 from shardsmith.tokenizers.side_files import SideFiles, content_of
 
 USUAL_SPELLINGS = {"bos": (), "eos": ("<|endoftext|>", "</s>"), "pad": ("[PAD]", "<pad>"), "unk": ("[UNK]", "<unk>")}
@@ -61,6 +62,11 @@ class HuggingFace:
     def prefix_ids(self) -> list[int]:
         stored = [id for id in self._library.template()[0] if id < self.vocab_size]
         return classes.prefix_ids(self._side, stored, self._own_ids["bos"], self.token_id)
+
+    def pair_template(self) -> list[PairItem]:
+        """Return the post-processor's template for two texts, unless it has ids that the vocabulary lacks."""
+        items = self._library.pair_template()
+        return items if all((item.id or 0) < self.vocab_size for item in items) else []
 
     def unparsed_tokens(self) -> dict[str, bool]:
         special = (token.content for token in self._added.values() if token.special and token.content)

@@ -15,7 +15,7 @@ import tokenizers
 from numpy.typing import NDArray
 
 from shardsmith.tokenizers.base import GPT2, MOST_IDS
-from shardsmith.tokenizers.post_processor import template_of
+from shardsmith.tokenizers.post_processor import PairItem, pair_template_of, template_of
 
 VERSION: str = tokenizers.__version__
 IS_LEGACY = VERSION.startswith("0.")
@@ -93,6 +93,9 @@ class Library(ABC):
         """The ids that the post-processor would put before and after a text."""
 
     @abstractmethod
+    def pair_template(self) -> list[PairItem]: ...
+
+    @abstractmethod
     def pipeline(self) -> Pipeline: ...
 
     @abstractmethod
@@ -148,6 +151,9 @@ class _Compiled(Library):
     def template(self) -> tuple[list[int], list[int]]:
         return template_of(_fields(self._spec.post_processor))
 
+    def pair_template(self) -> list[PairItem]:
+        return pair_template_of(_fields(self._spec.post_processor))
+
     def pipeline(self) -> Pipeline:
         spec = self._spec
         steps = spec.normalizer, spec.pre_tokenizer, spec.piece_normalizer
@@ -196,6 +202,9 @@ class _Legacy(Library):
 
     def template(self) -> tuple[list[int], list[int]]:
         return template_of(_fields(self._tokenizer.post_processor))
+
+    def pair_template(self) -> list[PairItem]:
+        return pair_template_of(_fields(self._tokenizer.post_processor))
 
     def pipeline(self) -> Pipeline:
         steps, byte_level = list(map(_new_split, self._splits)), self._byte_level or {}

@@ -71,7 +71,7 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
         by_split: dict[str, list[Found]] = {}
         for file in files:
             by_split.setdefault(source.split or file.split, []).append(file)
-        text = source.text or config.text
+        text = config.text_of(source)
         for split, own in by_split.items():
             yield FileSet(name, split, reading, own, text, limit, where, transform, tuning, filters, notes=found.notes)
 
@@ -97,7 +97,12 @@ def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> It
             raise ShardsmithError(
                 f"{source.path}: is a finished data set, to which `{key}` cannot apply. Leave it out."
             )
-    storage, reading, text = at(data.location), reading_of(config, source, []), source.text or config.text
+    if config.has_sentence_pairs or (config.tokenizes and data.has_sentence_pairs):
+        raise ShardsmithError(
+            f"{source.path}: is a finished data set, and sentence pairs are made only from their texts. "
+            "Name the files that hold those, or set `tokenizer: none` to copy its records as they are."
+        )
+    storage, reading, text = at(data.location), reading_of(config, source, []), config.text_of(source)
     keys = {key: config.of_source(source, key) for key in ("limit", "where", "transform", "filters")}
     decodes = config.tokenizes and bool(keys["transform"] or keys["filters"])
     if config.tokenizes and not (isinstance(text, str) and set(text).isdisjoint(".{")):
@@ -141,7 +146,7 @@ def _pattern(path: str) -> str:
 def reading_of(config: Config, source: Source, files: list[Found]) -> Reading:
     # A source that says what a document is does not inherit a separator, which would overrule it.
     has_own_documents = source.documents or "separator" in source.model_fields_set
-    text = source.text or config.text
+    text = config.text_of(source)
     classes = None if config.tokenizes else classes_of(files)
     reading = Reading(
         text=text if config.tokenizes and isinstance(text, str) else None,

@@ -60,7 +60,12 @@ class Finishing:
 
 def finishing_of_tokens(config: Config, has_masks: bool = False, has_pairs: bool = False) -> Finishing:
     dropping: list[Stage] = []
-    if config.max_length or has_masks or has_pairs:
+    if config.has_sentence_pairs:
+        from shardsmith.stages.sentence_pairs import LimitSentences
+
+        if limits := list(filter(None, [config.max_length, config.sequence_length])):
+            dropping.append(LimitSentences(min(limits), config.overlong == "truncate"))
+    elif config.max_length or has_masks or has_pairs:
         from shardsmith.stages.overlong import DropUntrained, Overlong
 
         row_length = None if config.packing == "concat" else config.sequence_length

@@ -12,7 +12,7 @@ from shardsmith.core.wording import counted
 from shardsmith.pipeline import specs
 from shardsmith.pipeline.cache import Cache
 from shardsmith.pipeline.checksums import Checksums, record_file
-from shardsmith.pipeline.config import Config
+from shardsmith.pipeline.config import Config, Training
 from shardsmith.pipeline.plan import comparing, guesses, mixing, pipelines, repeats, vocabulary
 from shardsmith.pipeline.plan.batches import Scheduling
 from shardsmith.pipeline.plan.inputs import FileSet, file_sets
@@ -26,7 +26,7 @@ from shardsmith.pipeline.rules import STEPS
 from shardsmith.pipeline.settings.matching import Near
 from shardsmith.stages.base import Stage
 from shardsmith.stages.encode import Encode
-from shardsmith.stages.model import Model
+from shardsmith.stages.model import Model, TransformersModel
 
 if TYPE_CHECKING:
     from shardsmith.pipeline.plan.overlap import OverlapPlan
@@ -145,6 +145,13 @@ class Plan:
 
             has_texts = any(not (own.data_set or own.tuning) for own in self.sets)
             return tokenized.encoding(files, encode.model, has_texts and encode.bos is None, self.config.keep or {})
+        if self.config.has_sentence_pairs:
+            from shardsmith.stages.sentence_pairs import JoinSentences
+
+            is_trained = isinstance(self.config.tokenizer, Training)  # Its side files are not for encoding.
+            model = encode.model if is_trained else TransformersModel(encode.model.place, encode.model.libraries)
+            unframed = replace(encode, model=model, bos=False, eos=False)
+            return [unframed, JoinSentences(unframed, encode.bos, encode.eos)]
         if not (examples := self.preparations[source].examples):
             return [encode]
         from shardsmith.pipeline.plan.tuning import encoding

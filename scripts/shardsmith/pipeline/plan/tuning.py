@@ -17,11 +17,12 @@ from shardsmith.pipeline.settings.tuning import Chat
 from shardsmith.stages.base import Stage
 from shardsmith.stages.encode import Encode
 from shardsmith.stages.fields import FieldError
+from shardsmith.stages.model import TransformersModel
 from shardsmith.stages.project import Project
 from shardsmith.stages.tuning import CHOSEN
 from shardsmith.stages.tuning.completions import Join
 from shardsmith.stages.tuning.mask import Mask
-from shardsmith.stages.tuning.render import ChatModel, Render
+from shardsmith.stages.tuning.render import Render
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.side_files import read_text
 
@@ -43,7 +44,7 @@ def encoding(config: Config, given: Examples, encode: Encode) -> list[Stage]:
     """The stages from an example to its ids and mask. A template writes all special tokens itself."""
     if not given.chat:
         return [Join(given.names), encode, Mask(encode, None)]
-    model = ChatModel(encode.model.place, encode.model.libraries)
+    model = TransformersModel(encode.model.place, encode.model.libraries)
     encode = replace(encode, model=model, bos=False, eos=False, parse_special_tokens=True)
     render = Render(given.names, given.chat, encode, bool(config.parse_special_tokens), config.on_error == "skip")
     return [render, encode, Mask(encode, render)]

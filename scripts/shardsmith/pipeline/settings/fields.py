@@ -107,6 +107,8 @@ def _by_name(given: Any) -> Any:
 def _texts(given: Any) -> Any:
     if isinstance(given, Mapping) and None in given.values():
         raise ValueError('YAML reads this as a mapping. Put quotes around a pattern, as in "{title}: {body}"')
+    if isinstance(given, list) and len(given) != 2:
+        raise ValueError('a list names the two texts of a pair. Name one field, or join several as in "{a} {b} {c}"')
     return given
 
 
@@ -120,8 +122,10 @@ Seed = Annotated[bool | int, BeforeValidator(_seed)]
 Count = Annotated[int, Field(gt=0, lt=1 << 31), BeforeValidator(not_boolean)]
 MaybeCount = Annotated[Count | None, BeforeValidator(from_text)]
 Texts = Annotated[
-    Annotated[Text, Tag("")] | Annotated[dict[Text, Text], Field(min_length=1), Tag(" ")],
-    Discriminator(lambda given: " " if isinstance(given, Mapping) else ""),
+    Annotated[Text, Tag("")]
+    | Annotated[dict[Text, Text], Field(min_length=1), Tag(" ")]
+    | Annotated[list[Text], Field(min_length=2, max_length=2), Tag("  ")],
+    Discriminator(lambda given: " " if isinstance(given, Mapping) else "  " if isinstance(given, list) else ""),
     BeforeValidator(_texts),
 ]
 Fields = Annotated[

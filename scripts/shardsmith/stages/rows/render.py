@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays, types
 from shardsmith.core.blocks import ORIGIN_TYPE
-from shardsmith.core.column_names import MASK, ORIGIN, SEGMENTS
+from shardsmith.core.column_names import MASK, ORIGIN, SEGMENTS, SENTENCE_NUMBERS, TYPE_IDS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.stages.columns import NOT_TRAINED, TYPES
 from shardsmith.stages.rows.segments import Segments
@@ -58,7 +58,7 @@ def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has
 def rows(documents: pa.RecordBatch, segments: Segments, layout: Layout, fields: pa.Schema) -> Iterator["RowBlock"]:
     """In blocks of about `BLOCK_BYTES`."""
     per_token = [layout.ids, *(name for name, kind in layout.columns.items() if kind == "per_token")]
-    per_token += [MASK] * (MASK in documents.schema.names)
+    per_token += [name for name in (MASK, TYPE_IDS, SENTENCE_NUMBERS) if name in documents.schema.names]
     values = {name: segments.gather(arrays.numbers(documents[name])) for name in per_token}
     lengths, owners = segments.lengths, segments.documents(arrays.offsets(documents[layout.ids]))
     token_bounds = arrays.running(segments.fills)
@@ -160,9 +160,13 @@ class RowBlock:
         return self._is_token.view(np.int8)
 
     def token_type_ids(self) -> NDArray[np.int8]:
+        if TYPE_IDS in self.values:
+            return self._padded(self.values[TYPE_IDS], 0)
         return np.zeros(len(self.fills) * self.layout.length, np.int8)
 
     def special_tokens_mask(self) -> NDArray[np.int8]:
+        if SENTENCE_NUMBERS in self.values:
+            return self._padded((self.values[SENTENCE_NUMBERS] == 0).view(np.int8), 1)
         special = np.zeros(max(self.layout.special_ids, default=0) + 2, np.int8)  # higher ids clip to the last entry
         special[self.layout.special_ids] = 1
         return self._padded(special.take(self._ids, mode="clip"), 1)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +27,6 @@ from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 from shardsmith.stages.encode import Encode
 from shardsmith.stages.metrics import FURTHER_EXAMPLES, note_unused
-from shardsmith.stages.model import Model
 from shardsmith.stages.rejections import Rejections
 from shardsmith.stages.tuning import LITERALS, PACKED, RENDERED, SPANS
 from shardsmith.stages.tuning.completions import passed_on
@@ -37,12 +35,6 @@ from shardsmith.tokenizers.base import Tokenizer
 from shardsmith.tokenizers.spellings import pattern_for
 
 _STRING, _PLACES = pa.large_string(), pa.large_list(pa.int64())
-
-
-@dataclass(frozen=True)
-class ChatModel(Model):
-    def for_encoding(self, cache: Path) -> locate.Model:
-        return loading.as_transformers_loads(self.stored(cache))
 
 
 @dataclass(frozen=True)
