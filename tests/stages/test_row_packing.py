@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from shardsmith.core import blocks as core_blocks
+from shardsmith.core.column_kinds import ROW_COLUMNS
 from shardsmith.core.column_names import MASK, ORIGIN, SEGMENTS
 from shardsmith.core.ragged import Ragged
-from shardsmith.pipeline.config import ROW_COLUMNS
 from shardsmith.stages.context import Context
 from shardsmith.stages.metrics import TokenizerInfo
 from shardsmith.stages.rows import PACKINGS, Rows, best_fit

@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from shardsmith.core import column_kinds
 from shardsmith.core.column_names import SENTENCES
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
@@ -51,14 +52,6 @@ from shardsmith.pipeline.settings.matching import Dedup, EvaluationSets
 from shardsmith.pipeline.settings.tuning import ChatKey, Completion, Prompt, Tuning
 from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
 
-DOCUMENT_COLUMNS = ("tokens", "input_ids", "labels", "loss_mask")
-"""The kinds of token columns that need no `sequence_length`."""
-ROW_COLUMNS = (
-    *DOCUMENT_COLUMNS,
-    *("attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "seq_lengths"),
-)
-_SENTENCE_PAIR_COLUMNS = ("attention_mask", "token_type_ids", "special_tokens_mask")
-"""The further kinds that a sentence pair can have without `sequence_length`."""
 INHERITED = (
     *("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters"),
     *dialects.KEYS,
@@ -252,7 +245,7 @@ class Config(Section):
         if self.tokenizes:
             self._check_sentence_pairs()
             self._check_texts()
-            self._check_token_columns()
+            column_kinds.check(list((self.columns or {}).values()), bool(self.sequence_length), self.has_sentence_pairs)
         else:
             self._check_without_tokenizer()
         is_byte_level = isinstance(self.tokenizer, RankFile) or getattr(self.tokenizer, "train", None) == "byte-bpe"
@@ -296,20 +289,6 @@ class Config(Section):
             )
         for name in set(self.keep or ()).intersection(names[0] or self.token_columns):
             raise ValueError(f"`keep` has `{name}`, which is a token column. Rename it, as in {{my_{name}: {name}}}")
-
-    def _check_token_columns(self) -> None:
-        wanted = list((self.columns or {}).values())
-        if {"labels", "loss_mask"} & set(wanted) and not {"tokens", "input_ids"} & set(wanted):
-            raise ValueError("`labels` and `loss_mask` go with the ids. Add `input_ids` to `columns`")
-        for column in wanted:
-            if column not in ROW_COLUMNS:
-                raise ValueError(
-                    f"with a tokenizer there is no column `{column}`. Choose `columns` from {', '.join(ROW_COLUMNS)}; "
-                    "store the input's own beside them with `keep`, or alone with `tokenizer: none`"
-                )
-            is_of_pair = self.has_sentence_pairs and column in _SENTENCE_PAIR_COLUMNS
-            if not (self.sequence_length or column in DOCUMENT_COLUMNS or is_of_pair):
-                raise ValueError(f"the column `{column}` belongs to rows of a fixed length. Set `sequence_length`")
 
     @property
     def tokenizes(self) -> bool:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Any, Self
 
-from shardsmith.core.column_names import PAIR
+from shardsmith.core import column_kinds
 from shardsmith.dataset import manifest as manifests
 from shardsmith.storage.locations import at
 
@@ -46,9 +46,13 @@ class DataSet:
         return bool(self.tokenizer and config) and isinstance(config["input"][0].get("text") or config["text"], list)
 
     @property
+    def has_pairs(self) -> bool:
+        return bool(column_kinds.of_pairs(self.manifest))
+
+    @property
     def holds_documents(self) -> bool:
         """Whether it holds tokenized documents, rather than fine-tuning examples or records."""
-        return bool(self.tokenizer) and not self.has_masks and PAIR[0] not in self.manifest["schema"]["columns"]
+        return bool(self.tokenizer) and not self.has_masks and not self.has_pairs
 
     def has_token(self, role: str) -> bool:
         """Return whether its documents were given a `bos`, or an `eos`."""
@@ -70,4 +74,4 @@ class DataSet:
         names = [name for name in self.manifest["schema"]["columns"] if name not in self.kept]
         kinds = self.manifest["config"]["columns"] or {}
         is_one_text = self.has_masks or len(names) == 1
-        return {name: kinds.get(name, name if is_one_text and name not in PAIR else "tokens") for name in names}
+        return {name: kinds.get(name, name if is_one_text and not self.has_pairs else "tokens") for name in names}

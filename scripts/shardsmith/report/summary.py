@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from shardsmith.core.column_names import PAIR
+from shardsmith.core import column_kinds
 from shardsmith.core.lengths import Lengths
 from shardsmith.dataset.index import Row, files_of
 from shardsmith.report.origins import Account
@@ -63,7 +63,7 @@ class Summary:
 
     @property
     def is_fine_tuning(self) -> bool:
-        return self.has_masks or PAIR[0] in self.manifest["schema"]["columns"]
+        return self.has_masks or bool(column_kinds.of_pairs(self.manifest))
 
     @property
     def has_masks(self) -> bool:

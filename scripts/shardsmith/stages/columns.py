@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shardsmith.core.column_names import IDS, MASK, ORIGIN, TOKENS
 from shardsmith.stages.base import Stage
 
 if TYPE_CHECKING:
+    import numpy as np
     import pyarrow as pa
     from numpy.typing import NDArray
 
@@ -35,7 +36,9 @@ class TokenColumn:
     text: str
     """The name of the text whose ids it is made of."""
     kind: str
-    """`tokens`, `input_ids`, `labels` or `loss_mask`."""
+    """One of `DOCUMENT_COLUMNS`."""
+    prompt: str | None = None
+    """The name of a text that goes before it, and is not trained."""
 
 
 @dataclass(frozen=True)
@@ -64,30 +67,53 @@ class Columns(Stage):
         import numpy as np
         import pyarrow as pa
 
-        from shardsmith.core import arrays
-
-        def made(column: TokenColumn, block: pa.RecordBatch) -> pa.Array:
-            ids = block[IDS + column.text]
-            if column.kind == "tokens":
-                return ids
-            values = arrays.numbers(ids)
-            if column.kind == "loss_mask":
-                values = trained(block)
-            elif column.kind == "labels" and MASK in block.schema.names:
-                values = np.where(trained(block), values, np.int64(NOT_TRAINED))
-            values = values.astype(TYPES[column.kind], copy=False)
-            return arrays.of_lists(arrays.of_numbers(values), arrays.offsets(ids))
-
-        def trained(block: pa.RecordBatch) -> NDArray[np.int8]:
-            if MASK in block.schema.names:
-                return arrays.numbers(block[MASK])
-            return np.ones(arrays.count_items(block[IDS + TOKENS]), np.int8)
-
         figures = Counter[str]()
         for block in blocks:
             if self.is_fine_tuning or MASK in block.schema.names:
-                figures["trained"] += int(np.count_nonzero(trained(block)))
+                figures["trained"] += int(np.count_nonzero(_trained(block, TOKENS)))
             schema = self.schema(block.schema, context)
-            own = (made(self.columns[name], block) if name in self.columns else block[name] for name in schema.names)
+            own = (_made(self.columns[name], block) if name in self.columns else block[name] for name in schema.names)
             yield pa.RecordBatch.from_arrays(list(own), schema=schema)
         context.metrics.counts.other.update(figures)
+
+
+def _made(column: TokenColumn, block: pa.RecordBatch) -> pa.Array:
+    import numpy as np
+
+    from shardsmith.core import arrays
+
+    ids = block[IDS + column.text]
+    if column.kind == "tokens":
+        return ids
+    values, offsets, is_answer = arrays.numbers(ids), arrays.offsets(ids), None
+    if column.prompt:
+        values, offsets, is_answer = _joined(block[IDS + column.prompt], ids)
+    if column.kind == "attention_mask":
+        values = np.ones(len(values), np.int8)
+    elif column.kind != "input_ids":
+        trained = _trained(block, column.text) if is_answer is None else is_answer
+        values = np.where(trained, values, np.int64(NOT_TRAINED)) if column.kind == "labels" else trained
+    return arrays.of_lists(arrays.of_numbers(values.astype(TYPES[column.kind], copy=False)), offsets)
+
+
+def _trained(block: pa.RecordBatch, text: str) -> NDArray[np.int8]:
+    import numpy as np
+
+    from shardsmith.core import arrays
+
+    if MASK in block.schema.names:
+        return arrays.numbers(block[MASK])
+    return np.ones(arrays.count_items(block[IDS + text]), np.int8)
+
+
+def _joined(prompts: pa.Array, answers: pa.Array) -> tuple[NDArray[Any], NDArray[np.int64], NDArray[np.bool_]]:
+    """Return the ids of each prompt followed by its answer, their offsets, and which of them are the answers'."""
+    import numpy as np
+
+    from shardsmith.core import arrays
+
+    runs = np.stack([np.diff(arrays.offsets(own)) for own in (prompts, answers)], axis=1)
+    is_answer = np.repeat(np.tile([False, True], len(runs)), runs.ravel())
+    ids = np.empty(len(is_answer), np.int32)
+    ids[~is_answer], ids[is_answer] = arrays.numbers(prompts), arrays.numbers(answers)
+    return ids, arrays.running(runs.sum(axis=1)), is_answer

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 import shardsmith
 from shardsmith import tokenizers
-from shardsmith.core import schemas, types
-from shardsmith.core.column_names import PAIR
+from shardsmith.core import column_kinds, schemas, types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
 from shardsmith.core.wording import counted, one_line, percent, printable, size
@@ -161,8 +160,8 @@ class _Records:
         """The columns of token ids. There are none if the data set has no tokenizer to decode them."""
         if not self._data.manifest.get("tokenizer"):
             return []
-        if set(PAIR) <= set(self._data.schema.names):
-            return list(PAIR)
+        if kinds := column_kinds.of_pairs(self._data.manifest):
+            return [name for name, kind in kinds.items() if kind in column_kinds.PAIR_ID_COLUMNS]
         if kinds := self._data.manifest["config"]["columns"]:
             return [name for name, kind in kinds.items() if kind in ("tokens", "input_ids")][:1]
         return list(filter(None, [types.token_column(self._data.schema)]))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from shardsmith.core.column_kinds import WHOLE_SEQUENCES
 from shardsmith.core.column_names import IDS, PAIR, TOKENS
 from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.settings import tuning
@@ -75,7 +76,9 @@ def finishing_of_tokens(config: Config, has_masks: bool = False, has_pairs: bool
         dropping += [DropUntrained()] * has_masks
     kinds = config.columns or (tuning.COLUMNS if has_masks else {TOKENS: "tokens"})
     if has_pairs:
-        shape: Stage = Columns({name: TokenColumn(name, "input_ids") for name in PAIR})
+        shape: Stage = Columns(
+            {name: _of_pair(kind) for name, kind in (config.columns or {own: own for own in PAIR}).items()}
+        )
     elif config.sequence_length:
         columns = kinds | dict.fromkeys(config.keep or (), "per_document")
         shape = Rows(config.sequence_length, config.packing, IDS + TOKENS, columns, is_fine_tuning=has_masks)
@@ -86,6 +89,14 @@ def finishing_of_tokens(config: Config, has_masks: bool = False, has_pairs: bool
     else:
         shape = Columns({name: TokenColumn(TOKENS, kind) for name, kind in kinds.items()}, has_masks)
     return Finishing(dropping, [Measure(), shape])
+
+
+def _of_pair(kind: str) -> TokenColumn:
+    return (
+        TokenColumn(*WHOLE_SEQUENCES[kind], prompt=PAIR[0])
+        if kind in WHOLE_SEQUENCES
+        else TokenColumn(kind, "input_ids")
+    )
 
 
 def users_templates(preparations: Iterable[Preparation]) -> dict[str, str]:

@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from shardsmith import formats
 from shardsmith.core import blocks, schemas, types
+from shardsmith.core.column_kinds import MASK_COLUMNS, PAIR_COLUMNS, ROW_COLUMNS
 from shardsmith.core.column_names import PAIR, TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.corpus import mixture
-from shardsmith.pipeline.config import ROW_COLUMNS, Config
+from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.part_reader import with_origin
 from shardsmith.pipeline.plan import filtering, record_texts, tokenized
 from shardsmith.pipeline.plan.inputs import FileSet
@@ -99,7 +100,7 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
 def _check_examples_stay_intact(config: Config, sets: list[FileSet]) -> None:
     if config.sequence_length and "packing" not in config.model_fields_set:  # A remote data set gives no defaults.
         raise ShardsmithError("A source holds fine-tuning examples, which must not be cut. Set `packing: best-fit`.")
-    if not config.columns or {"labels", "loss_mask"} & set(config.columns.values()):
+    if not config.columns or set(MASK_COLUMNS) & set(config.columns.values()):
         return
     for own in sets:
         is_all_trained = own.tuning and own.tuning.chat and own.tuning.chat.train_on == "all"
@@ -134,11 +135,21 @@ def _has_pairs(config: Config, preparations: list[Preparation]) -> bool:
     pairs = [bool(own.examples and len(own.examples.names) > 1) for own in preparations]
     if any(pairs) and not all(pairs):
         raise ShardsmithError("Preference pairs have other columns than the other sources. Give them an own `output`.")
-    if any(pairs) and (key := "sequence_length" if config.sequence_length else "columns" if config.columns else None):
+    if any(pairs) and config.sequence_length:
         raise ShardsmithError(
-            f"Preference pairs have the columns {', '.join(PAIR)}, and are not packed. "
-            f"Leave `{key}` out; `max_length` limits the length."
+            "Preference pairs are not packed. Leave `sequence_length` out; `max_length` limits the length."
         )
+    for kind in (config.columns or {}).values():
+        if any(pairs) and kind not in PAIR_COLUMNS:
+            raise ShardsmithError(
+                f"Preference pairs have no column `{kind}`. "
+                f"Leave `columns` out, or choose from {', '.join(PAIR_COLUMNS)}."
+            )
+        if not any(pairs) and kind in PAIR_COLUMNS:
+            raise ShardsmithError(
+                f"The column `{kind}` belongs to preference pairs, and the input is not read as such. Leave `columns` "
+                "out, or name the two answers, as in `completion: {chosen: good, rejected: bad}`."
+            )
     return any(pairs)
 
 

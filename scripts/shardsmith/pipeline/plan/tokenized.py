@@ -115,6 +115,11 @@ def restoring(files: FileSet) -> Restore:
             f"{data.location}: holds rows, in which documents are cut and padded. "
             "Make it without `sequence_length`, and set that key here instead."
         )
+    if data.has_pairs:
+        raise ShardsmithError(
+            f"{data.location}: holds preference pairs. Read the original files instead, or set `tokenizer: none` to "
+            "copy them."
+        )
     names = {kind: name for name, kind in data.token_columns.items()}
     if not (data.manifest["config"]["columns"] or data.has_masks or len(data.token_columns) == 1):
         raise ShardsmithError(f"{data.location}: has several texts in a record. To copy them, set `tokenizer: none`.")
