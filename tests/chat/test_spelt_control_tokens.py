@@ -48,6 +48,19 @@ def test_the_library_encodes_little_of_a_long_conversation(tuning, monkeypatch):
         build(**config)
     quick, answers = records(), trained()
     assert [len(own) for own in answers] == [1, 2000, 1]
-    assert answers[1][500].replace(" ", "") == texts[1001].replace(" ", "") + token
+    # T5 has no piece for <.
+    spelt = texts[1001].replace("<", "⁇") if config["tokenizer"] == "google-t5/t5-small" else texts[1001]
+    assert answers[1][500].replace(" ", "") == spelt.replace(" ", "") + token
     build(**config, engine="reference")
     assert records() == quick
+
+
+@pytest.mark.parametrize("engine", ["auto", "reference"])
+def test_a_control_token_that_is_also_a_unigram_piece_stays_text(engine):
+    put(
+        "data/a.jsonl", [chat("What is </s> or <pad> for?", "A </s> ends it"), chat(*["An </s> ends a text."] * 16_000)]
+    )
+    build(tokenizer="google/flan-t5-small", chat=template(TAGGED), engine=engine)
+    short, long = (own["input_ids"] for own in records())
+    assert (short.count(1), short[-1], short.count(0), long.count(1)) == (1, 1, 0, 8_000)
+    assert "/s>" in trained()[0][0].removesuffix("</s>")

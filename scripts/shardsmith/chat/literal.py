@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -90,10 +91,16 @@ class LiteralEncoder:
             return tokenizers.load(self._model)
         fields = json.loads(json_file.text_of(self._model))
         controls = [token for token in fields["added_tokens"] if token["content"].encode() in self._ids]
-        for alias_id, token in enumerate(controls, self._vocab_size):
-            alias = self._alias(self._ids[token["content"].encode()])
-            fields["added_tokens"].append(token | {"id": alias_id, "content": alias, "special": False})
-            token["special"] = True
+        pieces = vocab if isinstance(vocab := fields["model"]["vocab"], list) else []
+        alias_ids = count(self._vocab_size)
+        for token in controls:
+            alias = self._alias(id := self._ids[token["content"].encode()])
+            if id < len(pieces):  # A Unigram model would find its own piece in the text, so the piece is renamed.
+                pieces[id][0] = alias
+                token.update(content=alias, special=False)
+            else:
+                fields["added_tokens"].append(token | {"id": next(alias_ids), "content": alias, "special": False})
+                token["special"] = True
         with TemporaryDirectory() as folder:
             Path(folder, locate.JSON).write_text(json.dumps(fields))
             return tokenizers.load(Path(folder, locate.JSON))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,8 @@ from shardsmith.stages.tuning.render import Render
 
 @dataclass(frozen=True)
 class Mask(Stage):
+    VERSION: ClassVar[int] = 2
+
     encode: Encode
     """The stage before this one. An EOS that it adds is trained, and a BOS is not."""
     render: Render | None
