@@ -117,6 +117,7 @@ _VARIANTS = [
     ("megatron", {}, _TOKENS),
     ("megatron", {"merge": True}, ["wide"]),
     ("parquet", {}, [*_FLAT, "nested"]),
+    ("arrow", {}, [*_FLAT, "nested"]),
     ("mds", {"compression": "zstd"}, ["bert", "flat"]),
     ("litdata", {"compression": "zstd"}, ["documents", "flat"]),
     ("nanogpt", {}, ["documents", "token_rows"]),

@@ -6,6 +6,7 @@ Usage: read_with_peers.py JOBS.json RESULTS.pickle, where a job is a name and [f
 import importlib.util
 import json
 import pickle
+import shutil
 import sys
 import tempfile
 import traceback
@@ -102,6 +103,28 @@ def read_parquet(root, options):
     from datasets import load_dataset
 
     return load_dataset("parquet", data_dir=str(root / "train/parquet"), split="train").to_list()
+
+
+def read_arrow(root, options):
+    return read_dataset_dict(root, options)["train"]
+
+
+def read_dataset_dict(root, options):
+    from datasets import load_from_disk
+
+    return {split: data.to_list() for split, data in load_from_disk(str(root)).items()}
+
+
+def read_mapped_again(root, options):
+    """Map a data set, put the files of a later one in its place, and map that. `datasets` caches what it has mapped."""
+    from datasets import load_from_disk
+
+    def mapped():
+        return load_from_disk(str(root))["train"].map(dict).to_list()
+
+    mapped()
+    shutil.copytree(options["later"], root, dirs_exist_ok=True)
+    return mapped()
 
 
 def plain(value):

@@ -12,7 +12,7 @@ from format_cases import ALL_FORMATS, CASES, RECORDS, SHARDED, contents, documen
 import shardsmith
 from shardsmith import ShardsmithError, formats
 from shardsmith.dataset.shards import pack, pack_merged
-from shardsmith.formats import disk, megatron, parquet, samples
+from shardsmith.formats import arrow, disk, megatron, parquet, samples
 
 
 def pack_one(output, blocks, format, options=None):
@@ -51,6 +51,7 @@ def test_number_lists_are_arrays_of_the_schemas_type_and_the_rest_is_plain(tmp_p
 def test_bytes_depend_neither_on_blocks_nor_on_spilling(case, tmp_path, monkeypatch):
     format, options, block = CASES[case]
     monkeypatch.setattr(parquet, "ROW_GROUP_BYTES", 3000)
+    monkeypatch.setattr(arrow, "BATCH_BYTES", 3000)
     whole = pack_one(tmp_path / "whole", [block], format, options)
     monkeypatch.setattr(disk, "SPOOL_MEMORY", 700)
     pieces = [block[:0], block[:1], block[1:12], pa.concat_batches([block[12:15]]), block[15:15], block[15:]]
@@ -81,7 +82,7 @@ def test_records_without_a_single_token(tmp_path):
     assert (tmp_path / "train/megatron-prefixes.txt").read_text() == ""
 
 
-@pytest.mark.parametrize("format", ["lmdb", "mds", "litdata", "parquet"])
+@pytest.mark.parametrize("format", ["lmdb", "mds", "litdata", "parquet", "arrow"])
 def test_dictionaries_views_and_metadata_are_only_storage(format, tmp_path):
     columns = {
         "kind": pa.array(["cat", "dog", "cat"]).dictionary_encode(),
@@ -117,6 +118,35 @@ def test_parquet_row_groups_are_bounded(tmp_path, monkeypatch):
     metadata = pq.read_metadata(next(tmp_path.glob("train/parquet/*")))
     assert [metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)] == [50, 50, 20]
     assert [int(record["text"]) for record in shardsmith.open(tmp_path)[[119, 0, 50, 49]]] == [119, 0, 50, 49]
+
+
+def test_arrow_records_are_found_in_any_batch(tmp_path, monkeypatch):
+    monkeypatch.setattr(arrow, "BATCH_BYTES", 50 * 104)
+    write(tmp_path, RECORDS["strings"], {"arrow": {}}, parts=1)
+    assert [len(batch) for batch in pa.ipc.open_stream(next(tmp_path.glob("train/arrow/*")).read_bytes())] == [
+        50,
+        50,
+        20,
+    ]
+    assert [int(record["text"]) for record in shardsmith.open(tmp_path)[[119, 0, 50, 49]]] == [119, 0, 50, 49]
+    assert list(shardsmith.open(tmp_path)) == RECORDS["strings"].to_pylist()
+
+
+def test_what_lies_beneath_a_null_does_not_reach_an_arrow_file(tmp_path):
+    def masked(array):
+        own = array.buffers()[1 : array.type.num_buffers]
+        children = (
+            [array.field(0)] if pa.types.is_struct(array.type) else [array.values] if array.type.num_fields else None
+        )
+        return pa.Array.from_buffers(array.type, 2, [pa.py_buffer(b"\1"), *own], children=children)
+
+    def shard(hidden):
+        text, numbers = pa.array(["a", hidden]), pa.array([1, len(hidden)])
+        nested = pa.StructArray.from_arrays([text], ["text"]), pa.FixedSizeListArray.from_arrays(numbers, 1)
+        columns = [*map(masked, (text, numbers, *nested)), pa.ListArray.from_arrays([0, 0, 2], masked(numbers))]
+        return pack_one(tmp_path, [pa.record_batch(columns, names=list("abcde"))], "arrow")
+
+    assert shard("secret") == shard("")
 
 
 @pytest.mark.parametrize("format", ["mds", "litdata"])
@@ -176,6 +206,7 @@ def test_a_null_is_an_error_where_it_has_no_place(format, type, value, tmp_path)
         ("webdataset", {}, {"a" * 72: pa.int8()}, "at most 71 bytes"),
         ("webdataset", {}, {"__key__": pa.string()}, "starts with __"),
         ("webdataset", {}, {"a.B": pa.int8(), "a": pa.struct([("b", pa.int8())])}, "another column"),
+        ("arrow", {}, {"tags": pa.list_(pa.map_(pa.string(), pa.int8()))}, "choose the format parquet"),
         ("parquet", {}, {"empty": pa.struct([])}, "Leave it out"),
         ("parquet", {"level": 3}, {"text": pa.string()}, "no option 'level'"),
         ("parquet", {}, {}, "no columns"),

@@ -35,7 +35,8 @@ def test_the_index_lists_every_shard_with_its_size_and_hash(tmp_path):
             content = files.pop(file["path"])
             assert (file["bytes"], file["sha256"]) == (len(content), hashlib.sha256(content).hexdigest())
     own_indexes = ["train/litdata/index.json", "train/mds/index.json", "train/megatron-prefixes.txt"]
-    assert list(files) == ["index.parquet", "manifest.json", *own_indexes]
+    own_indexes += ["dataset_dict.json", "train/dataset_info.json", "train/state.json"]
+    assert set(files) == {"index.parquet", "manifest.json", *own_indexes}
 
 
 def test_the_same_records_give_the_same_data_set_anywhere(tmp_path):

@@ -42,6 +42,12 @@ EPOCH_SAMPLES = 50
 COUNTING = pa.record_batch(
     {"tokens": fixed(np.arange(1, 1 + EPOCH_SAMPLES * BLOCK_SIZE, dtype="uint16").reshape(-1, 10))}
 )
+TIMES = pa.record_batch(
+    {
+        str(type): pa.array([0, 1, 2, None], pa.int32() if type.bit_width == 32 else pa.int64()).cast(type)
+        for type in (pa.date32(), pa.time32("s"), pa.timestamp("ms", "UTC"), pa.duration("s"), pa.decimal128(22, 2))
+    }
+)
 
 
 def write_under_every_name(output):
@@ -51,6 +57,15 @@ def write_under_every_name(output):
     parts = [packed(output, block, NAMED, stem=stem) for block, stem in zip(blocks, stems, strict=True)]
     publish(output, parts, blocks[0].schema, NAMED, {})
     return list(range(len(stems)))
+
+
+def write_splits(output):
+    """Replace a data set by one that has other splits, one of them empty. Returns the records of the others."""
+    chosen, block = {"arrow": {}, "parquet": {}}, TIMES
+    publish(output, [packed(output, block, chosen, split) for split in ("train", "old")], block.schema, chosen, {})
+    splits = {"train": block[:2], "validation": block[2:3], "held-out": block[3:], "test": block[:0]}
+    publish(output, [packed(output, own, chosen, split) for split, own in splits.items()], block.schema, chosen, {})
+    return {split: own.to_pylist() for split, own in splits.items() if len(own)}
 
 
 def first_id(format, record):
@@ -65,7 +80,7 @@ def test_only_the_names_that_a_reader_would_skip_are_changed(tmp_path):
     expected = write_under_every_name(tmp_path)
     for format in NAMED:
         stems = {path.stem[:-13] for path in (tmp_path / "train" / format).glob("*-*")}
-        kept = () if format in ("parquet", "webdataset") else RISKY_STEMS
+        kept = () if format in ("parquet", "webdataset", "arrow") else RISKY_STEMS
         assert stems & {*RISKY_STEMS, *PLAIN_STEMS} == {*PLAIN_STEMS, *kept}
     assert sorted(ids[0] for ids in pq.read_table(tmp_path / "train/parquet")["tokens"].to_pylist()) == expected
 
@@ -126,6 +141,11 @@ def test_every_record_of_every_format(tmp_path):
     for name, options in {"merged": {"merge": True}, "blended": {}}.items():
         write(tmp_path / name, COUNTING, {"megatron": options}, parts=4)
         jobs[name] = ["gpt_dataset", {"samples": 3 * EPOCH_SAMPLES}, str(tmp_path / name)]
+    splits = write_splits(tmp_path / "splits")
+    jobs["splits"] = ["dataset_dict", {}, str(tmp_path / "splits")]
+    for name, block in {"earlier": COUNTING[:4], "later": COUNTING[4:8]}.items():
+        write(tmp_path / name, block, {"arrow": {}})
+    jobs["mapped"] = ["mapped_again", {"later": str(tmp_path / "later")}, str(tmp_path / "earlier")]
     compressed = {case: contents(tmp_path / case) for case in cases if "zstd" in case}
     (tmp_path / "jobs.json").write_text(json.dumps(jobs))
     (tmp_path / "home").mkdir()
@@ -144,6 +164,8 @@ def test_every_record_of_every_format(tmp_path):
     for format in NAMED:
         assert sorted(first_id(format, record) for record in results[f"names-{format}"]) == named, format
     assert sorted(first_id("webdataset", record) for record in results["names-by-datasets"]) == named
+    assert results["splits"] == splits
+    assert results["mapped"] == COUNTING[4:8].to_pylist()
     assert all(contents(tmp_path / case) == files for case, files in compressed.items())
 
     uses = np.bincount(np.ravel(results["merged"]))[1:]

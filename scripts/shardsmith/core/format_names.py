@@ -2,5 +2,5 @@
 
 from typing import Literal, get_args
 
-FormatName = Literal["npz", "lmdb", "mds", "litdata", "megatron", "parquet", "nanogpt", "llmc", "webdataset"]
+FormatName = Literal["npz", "lmdb", "mds", "litdata", "megatron", "parquet", "nanogpt", "llmc", "webdataset", "arrow"]
 NAMES: tuple[str, ...] = get_args(FormatName)

@@ -164,8 +164,11 @@ def _own_indexes(rows: list[index.Row], schema: pa.Schema, formats: dict[str, di
     shards: dict[tuple[str, str], list[Shard]] = {}
     for row in rows:
         shards.setdefault((row["split"], row["format"]), []).append(index.shard_of(row))
-    return {
+    texts = {
         f"{split}/{own.path}": own.content(listed, schema, formats[format])
         for (split, format), listed in shards.items()
         if (own := load_format(format).own_index)
     }
+    for format in formats:
+        texts |= load_format(format).further_files([split for split, own in shards if own == format])
+    return texts

@@ -121,6 +121,8 @@ class Format:
     rewrites_drafts: bool = False
     """Whether the writer goes back over its file, which a network file system is slow at."""
     own_index: OwnIndex | None = None
+    further_files: Callable[[list[str]], dict[str, str]] = lambda splits: {}
+    """What else its own reader needs, given the splits that have records: texts by their paths within the data set."""
     holds_nulls: Callable[[pa.Schema, Options], bool] = lambda schema, options: False
     unpacks: Callable[[Options], Literal["row group", "shard"] | None] = lambda options: None
     """What has to be decompressed for the sake of one record. An open shard holds on to it."""
