@@ -50,7 +50,7 @@ SETTINGS = {
     },
     "shuffle": {"-": {}, "false": {"shuffle": False}, "true": {"shuffle": True}, "seed": {"shuffle": 7}},
     "formats": {  # The first of each list is never merged, so its index tells where the parts end.
-        "parquet": {"formats": ["parquet"]},
+        "parquet": {"formats": ["parquet", "arrow"]},
         "npz": {"formats": ["npz"]},
         "maps": {"formats": ["webdataset", "lmdb"]},
         "streams": {"formats": ["mds", "litdata"]},

@@ -13,7 +13,7 @@ from shardsmith.core.counts import Counts
 from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import publish
 from shardsmith.dataset.shards import pack_merged
-from shardsmith.formats import parquet
+from shardsmith.formats import arrow, parquet
 
 
 def typed(value):
@@ -27,6 +27,7 @@ def typed(value):
 @pytest.mark.parametrize("case", CASES)
 def test_passes_streams_and_batches(case, tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "ROW_GROUP_BYTES", 700)
+    monkeypatch.setattr(arrow, "BATCH_BYTES", 700)
     format, options, block = CASES[case]
     write(tmp_path, block, {format: options})
     data = shardsmith.open(tmp_path, allow_pickle=True)
@@ -44,7 +45,7 @@ def test_passes_streams_and_batches(case, tmp_path, monkeypatch):
     assert sorted(map(repr, rows)) == sorted(map(repr, block.to_pylist()))
 
 
-@pytest.mark.parametrize("format", ["lmdb", "mds", "litdata", "parquet"])
+@pytest.mark.parametrize("format", ["lmdb", "mds", "litdata", "parquet", "arrow"])
 def test_a_batch_stacks_what_has_one_shape(format, tmp_path):
     write(tmp_path, RECORDS["flat"], {format: {}})
     batch = next(iter(shardsmith.open(tmp_path).stream(batch_size=4)))

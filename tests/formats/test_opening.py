@@ -54,7 +54,9 @@ def test_it_describes_itself(folder):
     assert data.manifest["splits"]["train"]["records"] == 60
 
 
-@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc", "webdataset"])
+@pytest.mark.parametrize(
+    "format", ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc", "webdataset", "arrow"]
+)
 def test_arrays_are_read_only_views_of_the_file(format, folder):
     data = shardsmith.open(folder, format=format)
     assert np.shares_memory(data[1]["tokens"], data[1]["tokens"])

@@ -32,7 +32,7 @@ def test_windows_cross_records_and_shards_alike_in_every_format(variant, tmp_pat
         assert np.array_equal(list(data.windows(100, 1, steps=1)), [[IDS]])
 
 
-@pytest.mark.parametrize("format", ["mds", "litdata", "lmdb", "parquet"])
+@pytest.mark.parametrize("format", ["mds", "litdata", "lmdb", "parquet", "arrow"])
 @pytest.mark.parametrize("other", [list(range(16)), ["x" * number for number in range(16)]])
 def test_tokens_beside_other_columns(format, other, tmp_path):
     data = shardsmith.open(store(tmp_path, pa.record_batch({"a": other, "input_ids": DOCUMENTS}), {format: {}}, SIZES))
@@ -40,7 +40,7 @@ def test_tokens_beside_other_columns(format, other, tmp_path):
     assert (batch == batch[:, :1] + np.arange(6)).all()
 
 
-@pytest.mark.parametrize("format", ["lmdb", "parquet"])
+@pytest.mark.parametrize("format", ["lmdb", "parquet", "arrow"])
 def test_null_records_have_no_tokens_and_null_ids_are_refused(format, tmp_path):
     block = pa.record_batch({"tokens": [[1, 2], None, [3], [None]], "n": [1, 2, 3, 4]})
     (batch,) = shardsmith.open(store(tmp_path, block[:3], {format: {}}, [3])).windows(3, 1, steps=1)

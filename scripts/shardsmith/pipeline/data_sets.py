@@ -8,7 +8,7 @@ from shardsmith.core import column_kinds
 from shardsmith.dataset import manifest as manifests
 from shardsmith.storage.locations import at
 
-_QUICKEST_FORMATS = "npz", "megatron", "litdata", "parquet", "mds"
+_QUICKEST_FORMATS = "npz", "megatron", "litdata", "arrow", "parquet", "mds"
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from shardsmith.tokenizers.base import Tokenizer
 
 _SAMPLE = 256 << 10
 _CACHED_PER_RECORD = 12
-_PER_RECORD = {"npz": 8, "lmdb": 24, "mds": 12, "litdata": 4, "megatron": 20, "parquet": 1}
+_PER_RECORD = {"npz": 8, "lmdb": 24, "mds": 12, "litdata": 4, "megatron": 20, "parquet": 1, "arrow": 8}
 _PER_BYTE = {"lmdb": 1.15, "parquet": 0.85}
 """Pages of LMDB are never quite full, and Parquet compresses."""
 
