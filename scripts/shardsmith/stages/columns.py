@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from shardsmith.core.column_names import IDS, MASK, ORIGIN, TOKENS
+from shardsmith.core.column_names import IDS, MASK, ORIGIN, SENTENCE_NUMBERS, TOKENS, TYPE_IDS
 from shardsmith.stages.base import Stage
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class TokenColumn:
     text: str
     """The name of the text whose ids it is made of."""
     kind: str
-    """One of `DOCUMENT_COLUMNS`."""
+    """One of `DOCUMENT_COLUMNS`, or for a sentence pair also `token_type_ids` or `special_tokens_mask`."""
     prompt: str | None = None
     """The name of a text that goes before it, and is not trained."""
 
@@ -90,6 +90,10 @@ def _made(column: TokenColumn, block: pa.RecordBatch) -> pa.Array:
         values, offsets, is_answer = _joined(block[IDS + column.prompt], ids)
     if column.kind == "attention_mask":
         values = np.ones(len(values), np.int8)
+    elif column.kind == "token_type_ids":
+        values = arrays.numbers(block[TYPE_IDS])
+    elif column.kind == "special_tokens_mask":
+        values = arrays.numbers(block[SENTENCE_NUMBERS]) == 0
     elif column.kind != "input_ids":
         trained = _trained(block, column.text) if is_answer is None else is_answer
         values = np.where(trained, values, np.int64(NOT_TRAINED)) if column.kind == "labels" else trained
