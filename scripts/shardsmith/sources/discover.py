@@ -37,6 +37,12 @@ class Found(NamedTuple):
         return self._replace(split=splits[0], stated_splits=splits)
 
 
+def evenly(files: list[Found], count: int) -> list[Found]:
+    """Return up to `count` files that are not empty, evenly spaced from the first on."""
+    files = [file for file in files if file.size]
+    return files if len(files) <= count else [files[number * len(files) // count] for number in range(count)]
+
+
 class Listed(NamedTuple):
     files: list[Found]
     is_single: bool

@@ -10,7 +10,7 @@ from shardsmith import sources
 from shardsmith.sources import streams
 from shardsmith.sources.archives import members
 from shardsmith.sources.base import Reading, Rejected, Span, Tally
-from shardsmith.sources.discover import Found
+from shardsmith.sources.discover import Found, evenly
 
 PIECE = 1 << 20
 AS_TEXT = Reading("text", "file", None, None, "skip", PIECE, is_split_given=True)
@@ -28,7 +28,7 @@ class Texts(NamedTuple):
 
 def spread(files: list[Found], count: int) -> list[Found]:
     """An archive that the planner has left closed is stood in for by its first member."""
-    return [own for file in _evenly(files, count) for own in _members(file)[:1]]
+    return [own for file in evenly(files, count) for own in _members(file)[:1]]
 
 
 def _members(file: Found) -> list[Found]:
@@ -38,16 +38,11 @@ def _members(file: Found) -> list[Found]:
     return [file._replace(path=own, size=own.size, version=own.version) for own in inner if own.size]
 
 
-def _evenly(files: list[Found], count: int) -> list[Found]:
-    files = [file for file in files if file.size]
-    return files if len(files) <= count else [files[number * len(files) // count] for number in range(count)]
-
-
 def enough(files: list[Found], size: int) -> list[Found]:
     """Return files that hold about `size` bytes together, if the source does."""
     wanted = size * len(files) // max(1, sum(file.size for file in files))
     most = _MOST_REMOTE_FILES if "://" in files[0].path else _MOST_FILES
-    return [own for file in _evenly(files, min(max(wanted, _FEWEST_FILES), most)) for own in _members(file)][:most]
+    return [own for file in evenly(files, min(max(wanted, _FEWEST_FILES), most)) for own in _members(file)][:most]
 
 
 def start_of(file: Found, reading: Reading) -> bytes:

@@ -12,7 +12,7 @@ from shardsmith.core.format_names import NAMES as FORMAT_NAMES
 from shardsmith.pipeline.config import Config, Source
 from shardsmith.pipeline.plan.inputs import FileSet, source_names
 from shardsmith.sources import split_doubts, splits
-from shardsmith.sources.discover import Found
+from shardsmith.sources.discover import Found, evenly
 from shardsmith.sources.faults import as_yaml
 from shardsmith.sources.names import kind_by_name
 
@@ -155,10 +155,10 @@ def _require_plain_dialect(files: FileSet, is_escape_given: bool) -> None:
         return
     from shardsmith.sources import dialects
 
-    alike = [file.path for file in files.files if file.size and kind_by_name(file.name) == kind]
-    count, settings = min(len(alike), _SAMPLED_FILES), {}
+    alike = [file for file in files.files if kind_by_name(file.name) == kind]
+    settings = {}
     with suppress(InputError):  # A job reports it, with its place.
-        settings = dialects.shared_settings([alike[n * len(alike) // count] for n in range(count)], files.reading)
+        settings = dialects.shared_settings([file.path for file in evenly(alike, _SAMPLED_FILES)], files.reading)
     if "csv_escape" in settings and not is_escape_given:
         raise ShardsmithError(
             f"The source {files.source} ({split_doubts.listed(files.files)}) seems to write a quote within a cell as "
