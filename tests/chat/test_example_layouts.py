@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 import yaml
@@ -13,6 +14,7 @@ from stage_runs import build, failure, put, records, texts, totals
 import runs
 import shardsmith
 from shardsmith.cli.survey.proposal import propose
+from shardsmith.stages.metrics import UNUSED
 
 ASKED, GOOD, BAD, RULE = "When does the ferry leave?", "At nine.", "Never.", "Be brief."
 USER, ANSWER, WRONG = (
@@ -268,3 +270,40 @@ def test_other_forms_of_the_fields_beside_the_messages(capsys):
     build(**as_chat(chat=template(WITH_TOOLS), keep=["history"]))
     assert f"system\n{RULE}" in texts()[0] and '"tide"' in texts()[0] and "Hull" not in texts()[0]
     assert "not used: documents." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_a_field_that_only_a_later_table_has_is_named(suffix, capsys):
+    Path("data").mkdir()
+    for number in range(40):
+        table = pa.table({"question": [ASKED], "answer": [GOOD]} | ({"mood": ["calm"]} if number == 17 else {}))
+        (pq.write_table if suffix == "parquet" else pyarrow.csv.write_csv)(table, f"data/{number:02d}.{suffix}")
+    build(**as_chat())
+    assert "not used: mood." in capsys.readouterr().err
+    assert runs.manifest(Path("results"))["splits"]["train"]["other"][UNUSED + "mood"] == 1
+
+
+def test_a_second_system_prompt_or_list_of_tools_is_named_unless_it_is_the_same(capsys):
+    tools = {"tools": [{"name": "when"}], "functions": [{"name": "where"}]}
+    put("data/a.jsonl", [chat(ASKED, GOOD, system=RULE, system_prompt="Be rude.", system_message=RULE, **tools)])
+    build(**as_chat(chat=template(WITH_TOOLS)))
+    assert "These fields are not used: functions, system_prompt." in capsys.readouterr().err
+
+
+PASSAGE = "The ferry leaves at nine, and returns by dusk."
+
+
+@pytest.mark.parametrize(
+    ("fields", "text", "times"),
+    [
+        ({"prompt": f"Read this. {PASSAGE} {ASKED}", "context": PASSAGE}, PASSAGE, 1),
+        ({"prompt": "Translate.\n### Input:\nferry\n### Response:\n", "input": "ferry"}, "ferry", 1),
+        ({"instruction": "Translate: ferry", "input": "ferry"}, "ferry", 1),
+        ({"instruction": "Is it a bus or a ferry", "input": "ferry"}, "ferry", 2),
+        ({"question": PASSAGE, "context": f"A timetable. {PASSAGE}"}, PASSAGE, 2),
+    ],
+)
+def test_a_prompt_gets_its_context_or_input_only_if_it_lacks_it(fields, text, times):
+    put("data/a.jsonl", [fields | {"response": GOOD}])
+    build(**as_chat())
+    assert texts()[0].count(text) == times

@@ -1,14 +1,18 @@
 """The names under which records hold the parts of a fine-tuning example. `run` and `init` share this table."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+from shardsmith.chat import messages
+from shardsmith.chat.messages import Message
 
 CONVERSATIONS = "messages", "conversations", "conversation"
 _NESTED_CONVERSATION = "input.messages"
 _QUESTIONS = "prompt", "instruction", "question", "query", "problem"
-SQUAD_ANSWERS = "answers.text"
-"""A list of answers that are all right, of which the first is taken."""
-_ANSWERS = "completion", "output", "response", "solution", "answer", SQUAD_ANSWERS
+ANSWER_LISTS = ("answers.text",)
+"""These hold several answers that are all right, as in SQuAD. The first is taken."""
+_ANSWERS = "completion", "output", "response", "solution", "answer", *ANSWER_LISTS
 _USUAL_QUESTION = {"output": "instruction", "response": "instruction", "solution": "problem", "answer": "question"}
 """By answer, the question to take first. A `prompt` beside Alpaca's fields often holds the answer as well."""
 _PAIRS = (
@@ -31,6 +35,7 @@ DOCUMENTS = ("documents",)
 LABELS = "label", "kto_tag"
 MEDIA = "images", "image", "audios", "audio", "videos", "video"
 REJECTED = tuple(dict.fromkeys([*(rejected for _, rejected in _PAIRS), *_REJECTED_ALONE]))
+_LONGEST_CHANCE_MATCH = 32
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,26 @@ def recognise(paths: Iterable[str]) -> Layout | None:
     if (answer := find(*_ANSWERS)) and (question := _question(present, answer.lower())):
         return Layout(question, answer, find(*_REJECTED_ALONE))
     return None
+
+
+def messages_in(path: str, text: str | None) -> list[Message]:
+    """Return the messages in the JSON of a nested field. Raises RecordError."""
+    if path.lower() not in ANSWER_LISTS:
+        return messages.parse(text, path)
+    answer = next(iter(messages.loaded(text, f"`{path}`") or ()), None)
+    return [{"role": "assistant", "content": answer}] if answer else []
+
+
+def is_quoted(text: str, question: str) -> bool:
+    """Return whether a question already holds the text of a field that stands beside it.
+
+    A short text may be in it by chance, so it must fill a line, or the rest of one after a colon.
+    """
+    if (text := text.strip()) not in question:
+        return False
+    return len(text) > _LONGEST_CHANCE_MATCH or bool(
+        re.search(rf"(?m)(?:^|:)[ \t]*{re.escape(text)}[ \t\r]*$", question)
+    )
 
 
 def _question(present: dict[str, str], answer: str) -> tuple[str, ...]:

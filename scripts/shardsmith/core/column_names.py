@@ -24,7 +24,7 @@ AS_JSON = f"{HIDDEN}json:"
 """The prefix of the columns in which the readers give a field as JSON, exactly as each record has it."""
 
 FIELD_NAMES = f"{HIDDEN}names"
-"""A field that the JSON readers add to every record if it is asked for: the list of its fields that are not null."""
+"""A field that readers add if it is asked for: the list of a JSON record's filled fields, or of a table's columns."""
 
 TOKENS = "tokens"
 """The name of the token column where there is only one text."""

@@ -3,6 +3,7 @@
 No byte says whether it lies within quotes, so a large file is copied once with a mark before each row, and cut there.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as pcsv
 
+from shardsmith.core.column_names import FIELD_NAMES
 from shardsmith.core.errors import InputError
 from shardsmith.sources import columns, streams, tables
 from shardsmith.sources.arrays import array_of
@@ -114,6 +116,7 @@ class _Parser:
             others = [header.names[index] for index in sorted(set(range(self.width)).difference(self.picked))]
             if others and schema is not None and not reading.columns:
                 raise misfit(others[0], "the schema lacks it")
+        self.constants = {name: json.dumps(others) for name, path in paths.items() if path == FIELD_NAMES}
 
     def blocks(self, rows: list[bytes]) -> Iterator[pa.RecordBatch]:
         """Yield the blocks of consecutive rows. Bad rows are found by bisection."""
@@ -152,7 +155,10 @@ class _Parser:
         cells = _read_csv(data, self.dialect.delimiter, self.width + padding, self.picked)
         found = dict(zip(self.fields.names, map(_cast, cells, self.fields), strict=True))
         wanted = self.schema or self.fields
-        return [found[own.name] if own.name in found else pa.nulls(len(starts), own.type) for own in wanted], starts
+        for own in wanted:
+            if own.name not in found:
+                found[own.name] = tables.repeated(self.constants.get(own.name), len(starts), own.type)
+        return [found[name] for name in wanted.names], starts
 
     def _rewrite(self, row: bytes, padding: int) -> bytes:
         """Return the row as standard CSV, or an empty line if it is blank or repeats the header."""

@@ -1,5 +1,6 @@
 """Takes documents or records from Arrow batches, whichever kind of file they came from."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -7,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from shardsmith.core.column_names import FIELD_NAMES
 from shardsmith.core.errors import InputError
 from shardsmith.sources import blocks, columns, nested, origins
+from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError, misfit, no_such_field, not_a_string
 from shardsmith.sources.spaces import Positions
@@ -22,6 +25,8 @@ class Pick(NamedTuple):
     type: pa.DataType
     as_json: bool = False
     """The keys are then empty if the file lacks the column."""
+    constant: str | None = None
+    """The value of every row, where there are no keys."""
 
 
 def selected_schema(present: pa.Schema, name: str, reading: Reading) -> pa.Schema:
@@ -68,6 +73,11 @@ def blocks_of(
         yield from blocks.documents(*blocks.stretches(arrays[0]), places, reading.shard_size, tally)
 
 
+def repeated(text: str | None, count: int, type: pa.DataType) -> pa.Array:
+    """Return a column that a file does not store: nulls, or one text in every row."""
+    return pa.nulls(count, type) if text is None else pa.repeat(array_of([text], type)[0], count)
+
+
 def block_size(reading: Reading) -> int:
     return RECORD_BLOCK if reading.text is None else TEXT_BLOCK
 
@@ -107,6 +117,8 @@ def decoding(name: str, kind: str) -> Iterator[None]:
 
 
 def _find(present: pa.Schema, name: str, path: str, reading: Reading) -> Pick:
+    if path == FIELD_NAMES:
+        return Pick(name, [], pa.large_string(), as_json=True, constant=json.dumps(present.names))
     if (found := columns.resolve(present, path)) is None and reading.may_lack(name):
         return Pick(name, [], pa.large_string(), as_json=True)
     if found is None:
@@ -149,7 +161,9 @@ def _record_picks(present: pa.Schema, schema: pa.Schema, reading: Reading) -> li
 
 
 def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
-    array = columns.extract(batch, pick.keys) if pick.keys else pa.nulls(len(batch), pick.type)
+    if not pick.keys:
+        return repeated(pick.constant, len(batch), pick.type)
+    array = columns.extract(batch, pick.keys)
     try:
         array.validate(full=True)
     except (pa.ArrowInvalid, pa.ArrowIndexError) as error:

@@ -69,7 +69,7 @@ def _examples(values: Record) -> Layout | None:
         return _are_texts(values, name) and not _is_chat(values[name])
 
     def holds_messages(name: str) -> bool:
-        return _is_chat(values[name]) or _is_chat([values[name]]) or name == layouts.SQUAD_ANSWERS
+        return _is_chat(values[name]) or _is_chat([values[name]]) or name.lower() in layouts.ANSWER_LISTS
 
     answers = [found.completion, *filter(None, [found.rejected])]
     prompt = [name for name in found.prompt if is_plain(name) or holds_messages(name)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ EXTRAS = layouts.SYSTEM, layouts.HISTORY, layouts.TOOLS, layouts.TEMPLATE_ARGUME
 class Conversations(Stage):
     """A pattern makes one message: the user's for a prompt, and the assistant's for a completion."""
 
-    VERSION: ClassVar[int] = 3
+    VERSION: ClassVar[int] = 4
 
     prompt: list[Field]
     """Several are patterns, whose texts become the lines of one message."""
@@ -60,7 +61,7 @@ class Conversations(Stage):
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         rejections = Rejections(context, self.skips)
         for block in filter(len, given):
-            extras = zip(*(first_filled(alike, block) for alike in self.extras), strict=True)
+            extras = zip(*(first_filled(alike, block, context.metrics) for alike in self.extras), strict=True)
             answers = zip(*(_values(own, block) for own in self.completions), strict=True)
             texts, packed = [b""] * len(block), [b""] * len(block)
             is_sound = np.ones(len(block), np.bool_)
@@ -80,8 +81,17 @@ class Conversations(Stage):
     def _prompts(self, block: pa.RecordBatch) -> list[str | None]:
         if len(self.prompt) < 2:
             return _values(self.prompt[0], block) if self.prompt else [None] * len(block)
-        lines = zip(*(_values(own, block) for own in self.prompt), strict=True)
-        return ["\n".join(filter(None, own)) for own in lines]
+        columns = [_values(own, block) for own in self.prompt]
+        are_beside = [
+            isinstance(own, Pattern) and own.paths[0].lower() in layouts.BESIDE_QUESTION for own in self.prompt
+        ]
+        for questions in (own for own, is_beside in zip(columns, are_beside, strict=True) if not is_beside):
+            for texts in compress(columns, are_beside):
+                texts[:] = [
+                    None if text and question and layouts.is_quoted(text, question) else text
+                    for text, question in zip(texts, questions, strict=True)
+                ]
+        return ["\n".join(filter(None, own)) for own in zip(*columns, strict=True)]
 
     def _example(
         self, prompt: str | None, answers: tuple[str | None, ...], given: tuple[str | None, ...], context: Context
@@ -123,10 +133,8 @@ def _values(field: Field, block: pa.RecordBatch) -> list[str | None]:
 
 
 def _messages(field: Field, text: str | None, role: str) -> list[Message]:
-    if isinstance(field, Nested) and field.path == layouts.SQUAD_ANSWERS:
-        text = next(iter(messages.loaded(text, f"`{field.path}`") or ()), None)
-    elif isinstance(field, Nested):
-        return messages.parse(text, field.path)
+    if isinstance(field, Nested):
+        return layouts.messages_in(field.path, text)
     return [{"role": role, "content": text}] if text else []
 
 

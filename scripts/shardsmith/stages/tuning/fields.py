@@ -16,7 +16,7 @@ from shardsmith.sources.faults import RecordError
 from shardsmith.stages import fields
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
-from shardsmith.stages.metrics import note_unused
+from shardsmith.stages.metrics import Metrics, note_unused
 from shardsmith.stages.rejections import Rejections
 
 _EMPTY = {None, "", "[]", "{}", "null"}
@@ -37,11 +37,19 @@ class Nested:
         return [None] * len(block) if column.null_count == len(block) else list(column.to_pylist())
 
 
-def first_filled(alike: list[Nested], block: pa.RecordBatch) -> list[str | None]:
-    """Return for each record the value of the first of these fields that is not empty."""
+def first_filled(alike: list[Nested], block: pa.RecordBatch, metrics: Metrics | None = None) -> list[str | None]:
+    """Return for each record the value of the first of these fields that is not empty.
+
+    With `metrics`, a later field that has another value is counted as unused.
+    """
     values: list[str | None] = [None] * len(block)
-    for texts in filter(any, (field.texts(block) for field in reversed(alike))):
-        values = [value if text in _EMPTY else text for value, text in zip(values, texts, strict=True)]
+    for field in alike:
+        if not any(texts := field.texts(block)):
+            continue
+        values = [value or (None if text in _EMPTY else text) for value, text in zip(values, texts, strict=True)]
+        lost = sum(text != value and text not in _EMPTY for value, text in zip(values, texts, strict=True))
+        if metrics and lost:
+            note_unused(metrics, field.path, lost)
     return values
 
 
@@ -55,7 +63,7 @@ class OtherFields(Stage):
     used: list[str]
     """The top-level fields that the example or the config makes use of."""
     present: list[str]
-    """The top-level fields of the source's first records. JSON records say which they have themselves."""
+    """The top-level fields of the source's first records, for blocks whose reader does not list them."""
     skips: bool
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
