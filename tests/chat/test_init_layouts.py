@@ -14,6 +14,7 @@ from shardsmith.cli.survey.proposal import propose
 from shardsmith.trainers import TRAINERS
 
 TEXT = "The ferry leaves at nine, and returns by dusk."
+PAIR_COLUMNS = ["input_ids", "token_type_ids", "attention_mask"]
 SHARED = [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": TEXT}]
 
 
@@ -50,7 +51,9 @@ def test_only_the_answer_is_trained(record):
             ["prompt_ids", "chosen_ids", "rejected_ids"],
         ),
         ({"text": TEXT, "label": 1}, ["tokens", "label"]),
-        ({"premise": TEXT, "hypothesis": TEXT, "label": 1}, ["tokens", "label"]),
+        ({"premise": TEXT, "hypothesis": TEXT, "label": 1}, [*PAIR_COLUMNS, "label"]),
+        ({"sentence1": TEXT, "sentence2": TEXT, "score": 0.5}, [*PAIR_COLUMNS, "score"]),
+        ({"question1": TEXT, "question2": TEXT}, PAIR_COLUMNS),
         ({"translation": {"en": TEXT, "de": "Die Fähre geht um neun."}}, ["source", "target"]),
     ],
 )
@@ -78,3 +81,13 @@ def test_a_trainer_that_cannot_take_the_data_is_refused(tmp_path):
     put("data/a.jsonl", [chat("Hi", TEXT)])
     done = runs.command(tmp_path, [runs.SHARDSMITH[0], "init", "--for", "nanogpt"], ok=False)
     assert "fine-tuning examples" in done.text and "transformers, trl" in done.text
+
+
+@pytest.mark.parametrize("names", [["questions"], [f"part-{number}" for number in range(100, 110)]])
+def test_layouts_are_told_apart_among_many_files(names):
+    for number in range(100):
+        put(f"data/part-{number:03d}.jsonl", [chat("Hi", TEXT)])
+    for name in names:
+        put(f"data/{name}.jsonl", [{"question": "When?", "answer": TEXT}])
+    proposed()
+    assert trained() == [[TEXT + END]] * (100 + len(names))

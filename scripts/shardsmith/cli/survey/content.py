@@ -1,7 +1,9 @@
 """Guesses the config keys with which the files of one kind should be read."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from shardsmith import sources
@@ -11,7 +13,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.sources import dialects
 from shardsmith.sources.base import Reading, Rejected
 from shardsmith.sources.classes import classes_of
-from shardsmith.sources.discover import Found
+from shardsmith.sources.discover import Found, evenly
 from shardsmith.trainers.base import Holds
 
 _BINARY = "image", "webdataset", *sources.TABLES
@@ -67,29 +69,32 @@ def guess_content(kind: str, files: list[Found]) -> Content:
 
 
 def by_layout(content: Content) -> list[Content]:
-    """Return a content for each layout of fine-tuning examples among a few files, the largest first.
+    """Return a content for each layout of fine-tuning examples among the files, the largest first.
 
     Files without examples are then left out, unless they are the larger part and hold text: then the examples are.
-    Files that are all alike, or that are many, stay together.
+    Files that are all alike stay together. Of many files, all are read only if a sample of them is not alike.
     """
-    if (
-        content.kind == "text"
-        or content.holds in ("images", "ids")
-        or not 1 < len(content.files) <= _MOST_COMPARED_FILES
-    ):
+    if content.kind == "text" or content.holds in ("images", "ids") or len(content.files) < 2:
         return [content]
-    groups: dict[str, list[Found]] = {}
     reading = replace(content.reading, text=None)
-    for file in content.files:
-        key = ""
+
+    @cache
+    def layout_of(file: Found) -> str:
         with suppress(InputError):  # Such a file is no example's, and is named among those that are left out.
             records = fields.records_of(file, content.kind, reading, [])
             text = next(iter(fields.text_fields(records)), None)
             if (layout := layouts.recognise(records, text)) and layout.is_fine_tuning:
-                key = repr((layout, layouts.fields_of(records)))
-        groups.setdefault(key, []).append(file)
-    if len(groups) == 1:
+                return repr((layout, layouts.fields_of(records)))
+        return ""
+
+    # Files whose names differ only in their numbers are likely to be shards of one data set.
+    one_per_name = list({re.sub(r"\d+", "", file.name): file for file in content.files}.values())
+    compared = *evenly(content.files, _MOST_COMPARED_FILES), *evenly(one_per_name, _MOST_COMPARED_FILES)
+    if len(set(map(layout_of, compared))) < 2:
         return [content]
+    groups: dict[str, list[Found]] = {}
+    for file in content.files:
+        groups.setdefault(layout_of(file), []).append(file)
     others = groups.pop("", [])
     if 2 * size_of(others) > size_of(content.files) and (rest := guess_content(content.kind, others)).holds == "text":
         return [rest]

@@ -11,6 +11,7 @@ from shardsmith.trainers.base import Holds
 _CONVERSATIONS = "conversations; only the assistant's turns are trained"
 _TRIPLETS = [("anchor", "positive", "negative"), ("query", "positive", "negative"), ("query", "pos", "neg")]
 _LABELS = "label", "labels", "category", "class", "sentiment"
+_LABELS_OF_PAIRS = *_LABELS, "gold_label", "is_duplicate", "score"
 _SENTENCE_PAIRS = [("sentence1", "sentence2"), ("premise", "hypothesis"), ("question1", "question2")]
 
 
@@ -113,9 +114,11 @@ def _labelled(values: Record, text: str | None) -> Layout | None:
     for names in _TRIPLETS:
         if _are_texts(values, *names):
             return Layout({"text": {name: name for name in names}}, "triplets; each text gets a token column")
+    labels = [name for name in _LABELS_OF_PAIRS if name in values][:1]
+    for pair in _SENTENCE_PAIRS:
+        if text and (labels or text in pair) and _are_texts(values, *pair):
+            keys = {"text": list(pair)} | ({"keep": labels} if labels else {})
+            return Layout(keys, "sentence pairs, in the tokenizer's own form for them")
     if not text or not (label := next((name for name in _LABELS if name in values and name != text), None)):
         return None
-    for first, second in _SENTENCE_PAIRS:
-        if _are_texts(values, first, second):
-            return Layout({"text": f"{{{first}}}\n{{{second}}}", "keep": [label]}, "sentence pairs with a label")
     return Layout({"text": text, "keep": [label]}, "the field that holds the text; its label is stored beside it")
