@@ -16,6 +16,7 @@ import sentencepiece
 import yaml
 
 import shardsmith
+from shardsmith.core.format_names import NAMES
 from shardsmith.pipeline.config import read, validate
 from shardsmith.pipeline.plan.run import Plan
 
@@ -23,6 +24,8 @@ ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 SHARDSMITH = [str(BIN / "shardsmith"), "run"]
 SNAKEMAKE = [str(BIN / "snakemake"), "--snakefile", str(ROOT / "Snakefile")]
+ID_FORMATS = [name for name in NAMES if name != "nanochat"]
+"""Those that can hold token ids."""
 
 WORDS = """the ferry leaves at nine and returns by dusk unless fog holds it in harbour where gulls wait for bread
 crème brûlée costs 7 € or 1200 ¥ Straße Größe паром уходит в девять 渡し船は九時に出ます def return x[0]+=1; """.split()

@@ -54,7 +54,7 @@ SETTINGS = {
         "npz": {"formats": ["npz"]},
         "maps": {"formats": ["webdataset", "lmdb"]},
         "streams": {"formats": ["mds", "litdata"]},
-        "flat": {"formats": ["llmc", "megatron", "nanogpt"]},
+        "flat": {"formats": ["llmc", "megatron", "nanogpt", "olmo", "nanotron"]},
     },
     "options": {
         "-": {},

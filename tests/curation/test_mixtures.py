@@ -11,7 +11,6 @@ from stage_runs import build, failure, lines, put, records, refusal, texts, tota
 
 import runs
 import shardsmith
-from shardsmith.core.format_names import NAMES
 
 RESULTS = Path("results")
 DOCUMENTS = {"web": runs.texts(3000, 0), "code": runs.texts(1500, 1), "books": runs.texts(60, 2)}
@@ -70,7 +69,7 @@ def test_without_a_budget_or_without_weights(config, model):
     assert tokens_by_source() == pytest.approx({"web": 20_000, "code": 10_000}, rel=0.03)
 
 
-@pytest.mark.parametrize("format", NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_every_format_and_rows(config, format):
     rows = {} if format in ("nanogpt", "llmc", "megatron") else {"sequence_length": 64}
     build(**config | {"formats": [format]}, **rows)
@@ -99,7 +98,7 @@ def test_data_sets_are_mixed_without_tokenizing(config, tmp_path):
     assert len(dropped(tmp_path, "mixture")) == totals()[2]["mixture"]
 
 
-@pytest.mark.parametrize("format", NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_a_data_set_in_any_format_gives_the_rows_of_its_text(model, format):
     put("data/a.jsonl", as_records(runs.texts(300)))
     build(tokenizer=model, formats=[format], output="tokens")

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+import runs
 from shardsmith import formats
 from shardsmith.core.counts import Counts
 from shardsmith.dataset.accounts import PackedPart, Size
@@ -90,11 +91,18 @@ def nested_records(count=45):
     )
 
 
+def masked_documents():
+    ids = documents().column(0)
+    mask = pa.LargeListArray.from_arrays(ids.offsets, (ids.values.to_numpy() % 2).astype("int8"))
+    return pa.record_batch({"tokens": ids, "loss_mask": mask})
+
+
 RECORDS = {
     "documents": documents(),
     "wide": documents(dtype="uint32"),
     "input_ids": documents(dtype="int64", name="input_ids"),
     "token_rows": token_rows(),
+    "masked": masked_documents(),
     "bert": bert_rows(),
     "numeric": numeric(),
     "flat": flat_records(),
@@ -103,7 +111,7 @@ RECORDS = {
     "strings": pa.record_batch({"text": [f"{number:0100}" for number in range(120)]}),
 }
 _TOKENS = ["documents", "wide", "input_ids", "token_rows"]
-_FLAT = [name for name in RECORDS if name not in ("nested", "media")]
+_FLAT = [name for name in RECORDS if name not in ("nested", "media", "masked")]
 _VARIANTS = [
     ("npz", {}, [*_TOKENS, "bert", "numeric"]),
     ("npz", {"compress": True}, ["documents", "bert"]),
@@ -122,6 +130,9 @@ _VARIANTS = [
     ("litdata", {"compression": "zstd"}, ["documents", "flat"]),
     ("nanogpt", {}, ["documents", "token_rows"]),
     ("llmc", {}, _TOKENS),
+    ("nanotron", {}, _TOKENS),
+    ("olmo", {}, [*_TOKENS, "masked"]),
+    ("nanochat", {}, ["strings"]),
     ("webdataset", {}, ["documents", "bert", "flat", "media"]),
 ]
 CASES = {
@@ -129,8 +140,8 @@ CASES = {
     for format, options, names in _VARIANTS
     for name in names
 }
-ALL_FORMATS = {name: {} for name in formats.NAMES}
-SHARDED = {name: {} for name in formats.NAMES if not formats.merges(name, {})}
+ALL_FORMATS = {name: {} for name in runs.ID_FORMATS}
+SHARDED = {name: {} for name in runs.ID_FORMATS if not formats.merges(name, {})}
 
 
 def packed(output, block, chosen, split="train", source="web", stem="part", dropped=None, other=None):

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from format_cases import ALL_FORMATS, CASES, RECORDS, SHARDED, contents, documents, drafts, plain, write
 
+import runs
 import shardsmith
 from shardsmith import ShardsmithError, formats
 from shardsmith.dataset.shards import pack, pack_merged
@@ -69,7 +70,7 @@ def test_blocks_larger_than_a_step(format, options, tmp_path):
     assert plain(shardsmith.open(tmp_path)[chosen]) == block.take(chosen).to_pylist()
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_no_records_give_no_shard(format, tmp_path):
     assert pack_one(tmp_path, [documents()[:0]], format) == []
     assert contents(tmp_path) == {}
@@ -77,7 +78,7 @@ def test_no_records_give_no_shard(format, tmp_path):
 
 def test_records_without_a_single_token(tmp_path):
     write(tmp_path, pa.record_batch({"tokens": pa.array([[], []], pa.list_(pa.uint16()))}), ALL_FORMATS)
-    for format in formats.NAMES:
+    for format in runs.ID_FORMATS:
         assert plain(shardsmith.open(tmp_path, format=format)[:]) == [{"tokens": []}] * 2
     assert (tmp_path / "train/megatron-prefixes.txt").read_text() == ""
 
@@ -173,7 +174,7 @@ def test_numbers_that_would_wrap_are_refused(tmp_path, monkeypatch):
         pack_one(tmp_path, [documents()], "megatron")
 
 
-@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc"])
+@pytest.mark.parametrize("format", ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc", "olmo", "nanotron"])
 @pytest.mark.parametrize("type", [pa.list_(pa.int32()), pa.list_(pa.int32(), 2)])
 @pytest.mark.parametrize("value", [None, [1, None]])
 def test_a_null_is_an_error_where_it_has_no_place(format, type, value, tmp_path):
@@ -199,6 +200,8 @@ def test_a_null_is_an_error_where_it_has_no_place(format, type, value, tmp_path)
         ("lmdb", {"value": "json"}, {"text": pa.string()}, "Choose from raw, msgpack, pickle"),
         ("megatron", {}, {"ids": pa.list_(pa.float32())}, "Keep only the ids"),
         ("nanogpt", {}, {"text": pa.string()}, "Keep only the ids"),
+        ("olmo", {}, {"input_ids": pa.list_(pa.int32()), "labels": pa.list_(pa.int64())}, "tokens, loss_mask"),
+        ("nanotron", {}, {"text": pa.string()}, "Keep only the ids"),
         ("llmc", {}, {"ids": pa.list_(pa.int32()), "label": pa.int8()}, "Keep only the ids"),
         ("mds", {"compression": "gzip"}, {"text": pa.string()}, "Choose from zstd"),
         ("webdataset", {}, {"when": pa.timestamp("s")}, "parquet"),
@@ -246,7 +249,7 @@ class NoPandas:
             raise ModuleNotFoundError(name)
 
 sys.meta_path.insert(0, NoPandas())
-for name in set(shardsmith.formats.NAMES) - {"nanogpt"}:
+for name in set(shardsmith.formats.NAMES) - {"nanogpt", "nanochat"}:
     shards[name] = pack([block], block.schema, name, {}, output, "train", "part", "id")
 from shardsmith.core.counts import Counts
 from shardsmith.dataset.accounts import PackedPart, Size

@@ -6,8 +6,9 @@ import pyarrow as pa
 import pytest
 from format_cases import RECORDS, contents, documents, drafts, plain, write
 
+import runs
 import shardsmith
-from shardsmith import ShardsmithError, Writer, formats
+from shardsmith import ShardsmithError, Writer
 from shardsmith.dataset.blocks import to_blocks
 from shardsmith.formats.disk import HashedFile
 
@@ -19,7 +20,7 @@ def written(path, *blocks, **options):
     return shardsmith.open(path, options.get("split", "train"))
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_shards_roll_and_the_callers_array_may_be_reused(format, tmp_path):
     ids, buffer = np.arange(100 * 8, dtype="int32").reshape(100, 8), np.empty((10, 8), "int32")
     with Writer(tmp_path / "steps", format, shard_size=1000) as writer:

@@ -14,8 +14,9 @@ import pyarrow as pa
 import pytest
 from format_cases import ALL_FORMATS, RECORDS, SHARDED, contents, documents, plain, write
 
+import runs
 import shardsmith
-from shardsmith import ShardsmithError, formats
+from shardsmith import ShardsmithError
 from shardsmith.dataset.reading import shards
 
 BLOCK = documents(60)
@@ -55,7 +56,8 @@ def test_it_describes_itself(folder):
 
 
 @pytest.mark.parametrize(
-    "format", ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc", "webdataset", "arrow"]
+    "format",
+    ["npz", "lmdb", "mds", "litdata", "megatron", "nanogpt", "llmc", "olmo", "nanotron", "webdataset", "arrow"],
 )
 def test_arrays_are_read_only_views_of_the_file(format, folder):
     data = shardsmith.open(folder, format=format)
@@ -63,7 +65,7 @@ def test_arrays_are_read_only_views_of_the_file(format, folder):
     assert not data[1]["tokens"].flags.writeable
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_open_files_are_bounded_and_records_outlive_them(format, folder, monkeypatch):
     monkeypatch.setattr(shards, "MAX_OPEN", 2)
     gc.collect()
@@ -77,7 +79,7 @@ def test_open_files_are_bounded_and_records_outlive_them(format, folder, monkeyp
     assert contents(folder) == files
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_threads_and_opening_twice(format, folder, monkeypatch):
     monkeypatch.setattr(shards, "MAX_OPEN", 3)
     both = [shardsmith.open(folder, format=format) for _ in range(2)]
@@ -87,7 +89,7 @@ def test_threads_and_opening_twice(format, folder, monkeypatch):
     assert plain(records) == [EXPECTED[number] for number in numbers]
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_threads_that_take_turns_at_every_collection(format, folder):
     """The collector runs finalizers, and so other threads, in the middle of C code. `ast.parse` does not bear that."""
 
@@ -110,7 +112,7 @@ def test_threads_that_take_turns_at_every_collection(format, folder):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_fork_after_reading(format, folder):
     data = shardsmith.open(folder, format=format)
     list(data)

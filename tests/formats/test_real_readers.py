@@ -25,8 +25,8 @@ OFFLINE = {
     "LITDATA_DISABLE_VERSION_CHECK": "1",
 }
 
-NAMED = {name: {} for name in SHARDED if name != "llmc"}
-"""The formats whose readers take a folder of shards, and are libraries. nanoGPT's and llm.c's loaders are not."""
+NAMED = {name: {} for name in SHARDED if name not in ("llmc", "olmo", "nanotron")}
+"""The formats whose readers take a folder of shards, and are among the peers."""
 
 SPLIT_WORDS = ["train", "training", "validation", "valid", "dev", "val", "test", "testing", "eval", "evaluation"]
 RISKY_STEMS = [

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pytest
 from reading_cases import require_torch, store
 
+import runs
 import shardsmith
-from shardsmith import ShardsmithError, formats
+from shardsmith import ShardsmithError
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*fork:DeprecationWarning")
 
@@ -24,7 +25,7 @@ SMALL = {"buffer_size": "10kB"}
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     block = pa.record_batch({"tokens": pa.FixedSizeListArray.from_arrays(ROWS, 5)})
-    return store(tmp_path_factory.mktemp("loaders"), block, {name: {} for name in formats.NAMES}, [100, 3, 100])
+    return store(tmp_path_factory.mktemp("loaders"), block, {name: {} for name in runs.ID_FORMATS}, [100, 3, 100])
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def numbers(batches):
     return [batch["tokens"][:, 0].tolist() for batch in batches]
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_both_styles_in_forked_workers_after_the_parent_has_read(format, folder, loader):
     data = shardsmith.open(folder, format=format)
     expected = numbers(data.stream(batch_size=8, **SMALL))

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from storage_cases import contents, flipped, objects
 
+import runs
 import shardsmith
-from shardsmith import ShardsmithError, formats
+from shardsmith import ShardsmithError
 from shardsmith.dataset import checks
 from shardsmith.storage.locations import at
 
@@ -34,7 +35,7 @@ def size_of(folder):
 @pytest.mark.parametrize(
     ("format", "options"),
     [
-        *((name, {}) for name in formats.NAMES),
+        *((name, {}) for name in runs.ID_FORMATS),
         *((name, {"merge": True}) for name in ("lmdb", "megatron")),
         *((name, {"compression": "zstd"}) for name in ("mds", "litdata")),
     ],

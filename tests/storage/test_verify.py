@@ -21,7 +21,7 @@ from shardsmith.dataset.shards import pack, pack_merged
 from shardsmith.storage.locations import at
 
 DAMAGES = {"deleted": os.unlink, "truncated": lambda path: os.truncate(path, 100), "flipped": flip}
-VARIANTS = [*((name, {}) for name in formats.NAMES), ("lmdb", {"value": "msgpack"}), ("lmdb", {"value": "pickle"})]
+VARIANTS = [*((name, {}) for name in runs.ID_FORMATS), ("lmdb", {"value": "msgpack"}), ("lmdb", {"value": "pickle"})]
 VARIANTS += [("megatron", {"merge": True}), ("mds", {"compression": "zstd"}), ("litdata", {"compression": "zstd"})]
 
 

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import runs
 import shardsmith
-from shardsmith import formats
 from shardsmith.core import lock
 from shardsmith.orchestration import saved_jobs
 from shardsmith.storage.copies import Copies
@@ -53,7 +53,7 @@ def test_a_writer_and_cluster_jobs_do_without(tmp_path):
     assert not saved_jobs.any_left(tmp_path)
 
 
-@pytest.mark.parametrize("format", formats.NAMES)
+@pytest.mark.parametrize("format", runs.ID_FORMATS)
 def test_threads_read_from_s3_through_a_cache_that_holds_nothing(s3, tmp_path, format):
     url = s3.url()
     with shardsmith.Writer(url, format, shard_size="60KB") as writer:

@@ -8,12 +8,12 @@ import pytest
 
 import runs
 import shardsmith
-from shardsmith import ShardsmithError, formats
+from shardsmith import ShardsmithError
 
 AGAIN = "written again: open it anew"
 OLD = np.arange(40, dtype=np.int32).reshape(8, 5)
 MERGED = {"format": "lmdb", "merge": True}
-VARIANTS = {**{name: {"format": name} for name in formats.NAMES}, "merged": MERGED}
+VARIANTS = {**{name: {"format": name} for name in runs.ID_FORMATS}, "merged": MERGED}
 WAYS = {
     "number": lambda data: data[0],
     "order": list,

@@ -2,5 +2,19 @@
 
 from typing import Literal, get_args
 
-FormatName = Literal["npz", "lmdb", "mds", "litdata", "megatron", "parquet", "nanogpt", "llmc", "webdataset", "arrow"]
+FormatName = Literal[
+    "npz",
+    "lmdb",
+    "mds",
+    "litdata",
+    "megatron",
+    "parquet",
+    "nanogpt",
+    "llmc",
+    "webdataset",
+    "arrow",
+    "olmo",
+    "nanotron",
+    "nanochat",
+]
 NAMES: tuple[str, ...] = get_args(FormatName)

@@ -25,7 +25,7 @@ def load(name: str) -> Format:
 
 def merges(name: str, options: Options) -> bool:
     """Whether a whole split becomes one shard. The planner asks this without importing the format, and so Arrow."""
-    return name == "nanogpt" or bool(options.get("merge"))
+    return name in ("nanogpt", "nanochat") or bool(options.get("merge"))
 
 
 def fixed_files(name: str, options: Options, split: str) -> Sequence[str]:

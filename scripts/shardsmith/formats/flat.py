@@ -1,5 +1,6 @@
-"""What nanoGPT's and llm.c's files share: ids end to end, with the records' offsets in a companion file."""
+"""What the formats of bare ids share: the ids lie end to end, and a companion file tells where the records do."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,13 @@ from numpy.typing import NDArray
 from shardsmith.core import arrays, types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.formats import npy
-from shardsmith.formats.base import Cells, Record, ShardReader, Span
+from shardsmith.formats.base import Cells, Draft, Record, ShardReader, Span
+from shardsmith.formats.disk import Data, HashedFile, Spool
 from shardsmith.formats.mapped import MappedFile
+
+
+def stored_dtype(schema: pa.Schema) -> np.dtype[Any]:
+    return np.dtype("<u2" if schema[0].type.value_type.bit_width <= 16 else "<u4")
 
 
 def stored_ids(format: str, block: pa.RecordBatch, stored: np.dtype[Any]) -> NDArray[Any]:
@@ -27,12 +33,47 @@ def stored_ids(format: str, block: pa.RecordBatch, stored: np.dtype[Any]) -> NDA
     return ids.astype(stored, copy=False)
 
 
-class Reader(ShardReader):
-    """The ids are those of the first file from the byte `start` on."""
+class Writer:
+    """Writes the first column's ids without a header."""
 
-    def __init__(self, paths: list[Path], schema: pa.Schema, stored: np.dtype[Any], start: int = 0) -> None:
+    def __init__(self, format: str, stored: np.dtype[Any], folder: Path) -> None:
+        self._format, self.stored, self.folder = format, stored, folder
+        self._ids, self._spool = HashedFile(folder / "bin"), Spool(folder)
+        self._count = 0
+
+    @property
+    def tokens(self) -> int:
+        return self._ids.size // self.stored.itemsize
+
+    def add(self, block: pa.RecordBatch) -> int:
+        self._spool.add("ends", arrays.offsets(block.column(0))[1:] + self.tokens)
+        self._ids.write(stored_ids(self._format, block, self.stored))
+        self._count += len(block)
+        return len(block)
+
+    def ends(self) -> Iterator[Data]:
+        """Yield, once, where each record ends, as `int64`."""
+        return self._spool.drain("ends")
+
+    def companions(self) -> list[Draft]:
+        return [npy.write_offsets(self.folder, self._count, self.ends())]
+
+    def finish(self) -> list[Draft]:
+        return [self._ids.finish(), *self.companions()]
+
+    def close(self) -> None:
+        self._ids.close()
+        self._spool.close()
+
+
+class Reader(ShardReader):
+    """The ids are those of the file from the byte `start` on."""
+
+    def __init__(
+        self, path: Path, offsets: NDArray[np.int64], schema: pa.Schema, stored: np.dtype[Any], start: int = 0
+    ) -> None:
         self._name, self._dtype = schema[0].name, types.dtype_of(schema[0].type.value_type)
-        self.file, self._offsets = MappedFile(paths[0]), npy.read_offsets(paths[1])
+        self.file, self._offsets = MappedFile(path), offsets
         self._ids = np.frombuffer(self.file.view[start:], stored)
         if self._offsets[-1] != len(self._ids):
             raise ValueError("the offsets do not end where the ids do")
@@ -45,10 +86,13 @@ class Reader(ShardReader):
         return len(self._offsets) - 1
 
     def load(self, start: int, stop: int) -> list[Span]:
+        return self._span(start, stop, self.cells(start, stop))
+
+    def cells(self, start: int, stop: int) -> dict[str, Cells]:
         bounds = self._offsets[start : stop + 1]
         ids = self._ids[bounds[0] : bounds[-1]]
         self.file.fetch_part(ids)
-        return self._span(start, stop, {self._name: Cells.of(ids.astype(self._dtype, copy=False), bounds - bounds[0])})
+        return {self._name: Cells.of(ids.astype(self._dtype, copy=False), bounds - bounds[0])}
 
     def ids(self, column: str) -> NDArray[Any]:
         return self._ids

@@ -20,17 +20,13 @@ _HEADER = struct.Struct("<3i1012x")
 _MAGIC_AND_VERSION = {"uint16": (20240520, 1), "uint32": (20240801, 7)}
 
 
-def stored_dtype(schema: pa.Schema) -> np.dtype[Any]:
-    return np.dtype("<u2" if schema[0].type.value_type.bit_width <= 16 else "<u4")
-
-
 def _header(stored: np.dtype[Any], tokens: int) -> bytes:
     return _HEADER.pack(*_MAGIC_AND_VERSION[stored.name], tokens)
 
 
 class Writer:
     def __init__(self, schema: pa.Schema, options: Options, folder: Path) -> None:
-        self._stored, self._folder, self._spool = stored_dtype(schema), folder, Spool(folder)
+        self._stored, self._folder, self._spool = flat.stored_dtype(schema), folder, Spool(folder)
         self._count = self._tokens = 0
 
     def add(self, block: pa.RecordBatch) -> int:
@@ -52,8 +48,8 @@ class Writer:
 
 
 def _reader(paths: list[Path], schema: pa.Schema, options: Options) -> flat.Reader:
-    stored = stored_dtype(schema)
-    reader = flat.Reader(paths, schema, stored, _HEADER.size)
+    stored = flat.stored_dtype(schema)
+    reader = flat.Reader(paths[0], npy.read_offsets(paths[1]), schema, stored, _HEADER.size)
     if reader.file.view[: _HEADER.size] != _header(stored, len(reader.ids(schema[0].name))):
         raise ValueError("the header does not fit the ids")
     return reader

@@ -56,14 +56,14 @@ def _matching(files: dict[str, Remote], glob: Glob, output: str | None) -> Itera
 
 
 def _outputs(files: dict[str, Remote]) -> set[str]:
-    """The folders that hold a data set of ours: a manifest, an index, and `<split>/<format>/`; or a run's own files."""
+    """The folders that hold a data set of ours: a manifest, an index, and a format's folder; or a run's own files."""
     outputs = set()
     for folder in {name.rpartition("/")[0] for name in files}:
         parts = folder.split("/")
         if WORK in parts:
             outputs.add("".join(f"{part}/" for part in parts[: parts.index(WORK)]))
-        for depth in (depth for depth, part in enumerate(parts) if depth and part in FORMATS):
-            top = "".join(f"{part}/" for part in parts[: depth - 1])
-            if f"{top}manifest.json" in files and f"{top}index.parquet" in files:
-                outputs.add(top)
+        for depth in (depth for depth, part in enumerate(parts) if part in FORMATS):
+            for top in ("".join(f"{part}/" for part in parts[:end]) for end in (max(0, depth - 1), depth)):
+                if f"{top}manifest.json" in files and f"{top}index.parquet" in files:
+                    outputs.add(top)
     return outputs
