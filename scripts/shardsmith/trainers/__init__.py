@@ -4,13 +4,29 @@ from collections.abc import Iterator
 from typing import Any
 
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.trainers import litgpt, llmc, lmdb, megatron, mosaic, nanogpt, transformers, trl
+from shardsmith.trainers import (
+    litgpt,
+    llmc,
+    lmdb,
+    megatron,
+    mosaic,
+    nanochat,
+    nanogpt,
+    nanotron,
+    olmo_core,
+    transformers,
+    trl,
+)
 from shardsmith.trainers.base import Holds, Row
 from shardsmith.trainers.base import Output as Output
 
 TRAINERS = {
     "nanogpt": nanogpt.TRAINER,
     "llmc": llmc.TRAINER,
+    "modded-nanogpt": llmc.MODDED_NANOGPT,
+    "nanochat": nanochat.TRAINER,
+    "nanotron": nanotron.TRAINER,
+    "olmo-core": olmo_core.TRAINER,
     "megatron": megatron.TRAINER,
     "mosaic": mosaic.TRAINER,
     "litgpt": litgpt.TRAINER,
@@ -44,5 +60,5 @@ def calls(output: Output) -> dict[str, str]:
 
 def warnings(output: Output, index: list[Row]) -> Iterator[str]:
     for trainer in TRAINERS.values():
-        if trainer.call(output):
+        if trainer.own_format in output.manifest["formats"] or (not trainer.own_format and trainer.call(output)):
             yield from trainer.warnings(output, index)

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Holds = Literal["text", "labelled text", "examples", "pairs", "labelled answers", "prompts", "ids", "images", "records"]
 """What `init` finds in the data. Examples are conversations, or questions with their answers."""
@@ -14,6 +15,16 @@ Row = dict[str, Any]
 """A row of the index, which describes one shard."""
 GPT2 = "openai-community/gpt2"
 SHUFFLED_WITH_VALIDATION: Keys = {"shuffle": True, "validation": 0.005}
+
+
+class Corpus(NamedTuple):
+    """What `init` estimates of a corpus of plain text."""
+
+    bytes: float
+    """Uncompressed, as `shard_size` counts them."""
+    text_bytes: float
+    field: str
+    """The one that holds the text."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,24 @@ class Output:
         kinds = self.config["columns"] or {}
         return {name: kinds.get(name, name) for name in self.manifest["schema"]["columns"]}
 
+    @property
+    def is_local(self) -> bool:
+        return "://" not in self.place
+
+    @property
+    def bytes_per_id(self) -> int:
+        """In the formats that store the first column's ids as `uint16` or `uint32`."""
+        return 2 if re.search(r"int(8|16)", next(iter(self.manifest["schema"]["columns"].values()))) else 4
+
+    @property
+    def index(self) -> list[Row]:
+        """Reading it imports Arrow, so ask the manifest first."""
+        from shardsmith.dataset import index
+        from shardsmith.storage.locations import at
+
+        rows: list[Row] = index.read(at(self.place), self.manifest["index"]).to_pylist()
+        return rows
+
     def has(self, format: str, *columns: str) -> bool:
         """Whether the train split is there in that format, with these columns under their own names."""
         has_columns = all(self.columns.get(name) == name for name in columns)
@@ -64,3 +93,7 @@ class Trainer:
     """Returns the code, command or setting that reads the output rightly, or None if this trainer cannot read it."""
     warnings: Callable[[Output, list[Row]], Iterable[str]] = lambda output, index: ()
     """Yields what its loader would stumble over, given the rows of the index. It is asked only if it has a call."""
+    own_format: str | None = None
+    """A format that is made for it. An output in that format gets the warnings even without a call."""
+    fitted: Callable[[Corpus], Keys] | None = None
+    """Returns the keys for plain text that depend on the corpus. They take the place of those in `keys`."""

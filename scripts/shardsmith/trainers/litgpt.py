@@ -11,7 +11,10 @@ def _call(output: Output) -> str | None:
     loader = output.manifest["formats"]["litdata"].get("loader")
     has_tokens = loader == "tokens" or (loader is None and list(output.columns) == ["tokens"])
     more = ", item_loader=litdata.TokensLoader(2049)" if has_tokens else ""
-    return f"litdata.StreamingDataset({output.literal('train', 'litdata')}{more})"
+    folder = output.literal("train", "litdata")
+    if output.is_local and output.manifest["formats"]["litdata"].get("compression"):
+        folder = f'"local:" + os.path.abspath({folder})'  # Otherwise litdata deletes each chunk that it has unpacked.
+    return f"litdata.StreamingDataset({folder}{more})"
 
 
 def _warnings(output: Output, index: list[Row]) -> Iterator[str]:

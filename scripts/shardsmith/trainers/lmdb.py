@@ -4,7 +4,7 @@ from shardsmith.trainers.base import Output, Trainer
 
 
 def _call(output: Output) -> str | None:
-    if not (output.has("lmdb") and output.manifest["formats"]["lmdb"]["merge"]):
+    if not (output.has("lmdb") and output.manifest["formats"]["lmdb"]["merge"] and output.is_local):
         return None
     return f"lmdb.open({output.literal('train', 'lmdb')}, readonly=True, lock=False)"
 

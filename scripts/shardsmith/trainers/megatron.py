@@ -10,9 +10,14 @@ MEGATRON_SEQUENCE, MEGATRON_OPEN_PREFIXES, MEGATRON_MOST_PREFIXES = 8192, 330, 3
 
 
 def _call(output: Output) -> str | None:
-    if not output.has("megatron"):
+    """With --data-path, Megatron would cut validation and test data from the train split, and ignore ours."""
+    if not (output.has("megatron") and output.is_local):
         return None
-    return f"cd {output.argument()}, then pass --data-path $(cat train/megatron-prefixes.txt)"
+    return " \\\n".join(
+        f'--{flag}-data-path $(cd {output.argument()} && sed "s|^|$PWD/|" {split}/megatron-prefixes.txt)'
+        for split, flag in {"train": "train", "validation": "valid", "test": "test"}.items()
+        if split in output.splits
+    )
 
 
 def _warnings(output: Output, index: list[Row]) -> Iterator[str]:

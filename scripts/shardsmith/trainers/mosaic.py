@@ -6,8 +6,11 @@ from shardsmith.trainers.base import Keys, Output, Trainer
 def _call(output: Output) -> str | None:
     if not output.has("mds"):
         return None
-    where = "remote" if "://" in output.place else "local"
-    return f"streaming.StreamingDataset({where}={output.literal('train', 'mds')}, batch_size=32)"
+    where = f"local={output.literal('train', 'mds')}"
+    if not output.is_local or output.manifest["formats"]["mds"].get("compression"):
+        # Mosaic unpacks shards in `local`, deletes the packed ones there, and trusts an index that it finds there.
+        where = f'remote={output.literal("train", "mds")}, local="/tmp/mds-{output.manifest["index"]["sha256"][:12]}"'
+    return f"streaming.StreamingDataset({where}, batch_size=32)"
 
 
 _MDS: Keys = {"formats": ["mds"]}

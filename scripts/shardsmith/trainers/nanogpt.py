@@ -9,7 +9,9 @@ NANOGPT_VOCABULARY = 50_304
 
 
 def _call(output: Output) -> str | None:
-    return f'python train.py --dataset="$(realpath {output.argument("nanogpt")})"' if output.has("nanogpt") else None
+    if not (output.has("nanogpt") and "validation" in output.splits) or not output.is_local:
+        return None
+    return f'python train.py --dataset="$(realpath {output.argument("nanogpt")})"'
 
 
 def _warnings(output: Output, index: list[Row]) -> Iterator[str]:
@@ -23,4 +25,4 @@ def _warnings(output: Output, index: list[Row]) -> Iterator[str]:
 
 
 _KEYS = {"tokenizer": GPT2, **SHUFFLED_WITH_VALIDATION, "formats": ["nanogpt"]}
-TRAINER = Trainer("nanoGPT", {"text": _KEYS}, _call, _warnings)
+TRAINER = Trainer("nanoGPT", {"text": _KEYS}, _call, _warnings, own_format="nanogpt")

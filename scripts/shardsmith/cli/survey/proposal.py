@@ -21,6 +21,7 @@ from shardsmith.pipeline.plan.inputs import file_sets
 from shardsmith.sources import widening
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
+from shardsmith.trainers.base import Corpus
 
 _KINDS = {"text": "plain text", "jsonl": "JSON Lines", "json_array": "JSON", "csv": "CSV", "image": "images"}
 _KINDS |= {"wet": "Common Crawl's WET", "wiki": "wikiextractor's articles", "webdataset": "WebDataset"}
@@ -62,6 +63,8 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
         draft.note(f"These records hold more than a text ({', '.join(layout.keys)}), and {trainer} takes just that.")
         layout, holds = None, "text"
     needed = trainers.keys_for(trainer, holds) if trainer else {}
+    if trainer and holds == "text" and (fitted := trainers.TRAINERS[trainer].fitted):
+        needed |= fitted(_corpus(contents))
     if has_validation:
         needed.pop("validation", None)
     draft.reserved = {*needed, *(layout.keys if layout else ())}
@@ -148,6 +151,23 @@ def _uncompressed_size(contents: list[Content]) -> float:
         ratio = sum(sources.weigh(file.path, file.size, content.reading) for file in some) / listing.size_of(some)
         weight += ratio * listing.size_of(content.files)
     return weight
+
+
+def _corpus(contents: list[Content]) -> Corpus:
+    sizes = [_uncompressed_size([content]) for content in contents]
+    text = sum(size * _share_of_text(content) for size, content in zip(sizes, contents, strict=True))
+    field = next((content.keys["text"] for content in contents if "text" in content.keys), "text")
+    return Corpus(sum(sizes), max(1, text), field)
+
+
+def _share_of_text(content: Content) -> float:
+    """Estimate how much of JSON Lines is text, and not other fields. Other kinds count as all text."""
+    if content.kind != "jsonl":
+        return 1
+    starts = [sample.start_of(file, content.reading) for file in sample.enough(content.files, sample.PIECE)]
+    line = sum(map(len, starts)) / max(1, sum(start.count(b"\n") for start in starts))
+    texts = sample.texts_of(content.files, content.reading, 4 * sample.PIECE).texts
+    return min(1, len("".join(texts).encode()) / max(1, len(texts) * line))
 
 
 def _describe(draft: Draft, contents: list[Content], files: list[Found], split: str | None) -> None:
