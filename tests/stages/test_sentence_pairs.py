@@ -68,7 +68,7 @@ def test_pairs_are_those_of_transformers(name, expected):
         assert records() == expected[name][case], case
 
 
-def test_a_long_pair_is_dropped_and_never_runs_on_into_another_row():
+def test_a_long_pair_is_dropped_and_never_runs_on_into_another_row(capsys):
     put_pairs([("a b", "c"), ("a b c d", "e f g h"), ("a", "b c"), ("a b", "c")])
     build(tokenizer=BERT, text=TEXT, keep=["label"], sequence_length=8, dedup=True)
     assert totals() == (4, 2, {"overlong": 1, "duplicate": 1})
@@ -78,7 +78,7 @@ def test_a_long_pair_is_dropped_and_never_runs_on_into_another_row():
         "attention_mask": [1, 1, 1, 1, 1, 1, 0, 0],
         "label": 2,
     }
-    assert texts() == ["a b c", "a b c"]
+    assert texts() == ["a b c", "a b c"] and "No EOS" not in capsys.readouterr().err
 
 
 def test_pairs_that_share_a_row_keep_their_types():

@@ -71,3 +71,9 @@ def read(output: Where) -> dict[str, Any]:
             f"{FORMAT_VERSION}. Upgrade Shardsmith."
         )
     return manifest
+
+
+def has_sentence_pairs(manifest: dict[str, Any]) -> bool:
+    """Return whether the data set was tokenized from a pair in `text`."""
+    config = manifest.get("tokenizer") and manifest["config"]
+    return bool(config) and isinstance(config["input"][0].get("text") or config["text"], list)

@@ -42,8 +42,7 @@ class DataSet:
 
     @property
     def has_sentence_pairs(self) -> bool:
-        config = self.manifest["config"]
-        return bool(self.tokenizer and config) and isinstance(config["input"][0].get("text") or config["text"], list)
+        return manifests.has_sentence_pairs(self.manifest)
 
     @property
     def has_pairs(self) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from shardsmith import trainers
 from shardsmith.core.wording import counted, one_line, percent
+from shardsmith.dataset.manifest import has_sentence_pairs
 from shardsmith.report import funnel
 from shardsmith.report.totals import by_split
 from shardsmith.stages.metrics import LINE_ENDS, UNUSED
@@ -41,12 +42,9 @@ def _of_tokens(summary: Summary) -> Iterator[str]:
         )
     if any(own.loses_line_ends for own in summary.sources.values()):
         yield LINE_ENDS
-    # A chat template ends the turns itself.
-    added = (
-        summary.tokenizer
-        and (not summary.is_fine_tuning or summary.config["eos"] is False)
-        and summary.tokenizer["added"]
-    )
+    # A template for chats or for sentence pairs ends the texts itself.
+    has_template = summary.is_fine_tuning or has_sentence_pairs(summary.manifest)
+    added = summary.tokenizer and (not has_template or summary.config["eos"] is False) and summary.tokenizer["added"]
     # An end-of-text token before each document, as llm.c has it, also ends the one before.
     if added and added["eos"] is None and (added["bos"] is None or "llmc" not in summary.manifest["formats"]):
         yield "No EOS ends the documents, so a model cannot learn where to stop. To add one, set `eos`."
