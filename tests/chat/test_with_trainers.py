@@ -1,14 +1,18 @@
 """Against transformers and trl themselves, in the trainer's environment."""
 
 import json
+import os
 from collections import Counter
 from pathlib import Path
 
+import yaml
 from chat_cases import MODEL, chat
 from stage_runs import build, put
 
 import environments
 import runs
+from shardsmith import trainers
+from shardsmith.cli.survey.proposal import propose
 
 HERE = Path(__file__).parent
 
@@ -22,16 +26,40 @@ def test_every_stock_template_of_trl(tmp_path):
     assert {verdicts[name] for name in ("llama3_1", "gemma3", "gptoss", "qwen2_5", "mistral")} == {"agrees"}
 
 
-def test_ids_losses_and_training_steps(tmp_path):
-    texts = runs.texts(24)
-    put("chats.jsonl", [chat(*texts[start : start + 2 + start % 3 * 2]) for start in range(16)])
-    put(
-        "pairs.jsonl",
-        [{"chosen": chat("Q", own)["messages"], "rejected": chat("Q", "No")["messages"]} for own in texts],
+def test_the_printed_calls_give_each_stock_trainer_whole_examples(tmp_path):
+    texts = runs.texts(12)
+    long = chat(" ".join(["and so on,"] * 270), "The end.")
+    put("chats.jsonl", [*(chat(*texts[start : start + 2 + start % 2 * 2]) for start in range(5)), long])
+    answers = [{"role": "assistant", "content": own} for own in texts]
+    questions = [chat("P", "B", "Q")["messages"], long["messages"][:1]]
+    pairs = zip(questions, answers, answers[2:], strict=False)
+    put("pairs.jsonl", [{"conversations": one, "chosen": good, "rejected": bad} for one, good, bad in pairs])
+    labelled = [chat("Q", own, label=number % 2 == 0) for number, own in enumerate(texts[:4])]
+    labelled[0]["messages"][1]["reasoning_content"] = labelled[0]["messages"][1]["thinking"] = (
+        "So the messages are JSON."
     )
-    config = {"input": "chats.jsonl", "tokenizer": MODEL, "chat": True}
-    assert "slower" not in runs.run(tmp_path, config).text
-    columns = ["input_ids", "labels", "position_ids", "seq_lengths"]
-    build(**config, sequence_length=1024, packing="best-fit", columns=columns, output="packed")
-    build(**config | {"input": "pairs.jsonl"}, output="pairs")
-    runs.command(tmp_path, [environments.python("trainer", tmp_path), HERE / "train_on_chats.py", MODEL])
+    put("labelled.jsonl", labelled)
+
+    def config(file, trainer, output, **changes):
+        proposed = yaml.safe_load(propose(file, Path("config.yaml"), trainer))
+        return proposed | {"output": output} | changes
+
+    printed = runs.run(tmp_path, config("chats.jsonl", "trl", "sft")).text
+    assert "slower" not in printed
+    configs = [
+        config("chats.jsonl", "trl", "packed", sequence_length=1200),
+        config("chats.jsonl", "transformers", "rows", sequence_length=1200),
+        config("pairs.jsonl", "trl-dpo", "dpo"),
+        config("pairs.jsonl", "trl-reward", "reward"),
+        config("labelled.jsonl", "trl-kto", "kto"),
+    ]
+    for own in configs:
+        build(**own)
+    outputs = [
+        trainers.Output(name, runs.manifest(Path(name))) for name in ("sft", *(own["output"] for own in configs))
+    ]
+    calls = {f"{own.place} {title}": call for own in outputs for title, call in trainers.calls(own).items()}
+    assert all(line in printed for line in calls["sft TRL"].splitlines())
+    Path("calls.json").write_text(json.dumps(calls))
+    command = [environments.python("trainer", tmp_path), HERE / "train_on_chats.py", MODEL]
+    runs.command(tmp_path, command, env={**os.environ, "HF_DATASETS_CACHE": str(tmp_path / "cache")})

@@ -22,6 +22,7 @@ STEP_RULES = {
     "near_cluster": "Decide which near-copies are dropped.",
     "tally": "Count the tokens of each document of some parts, for a mixture.",
     "mix": "Decide how much of each source goes into the mixture.",
+    "layout": "Note whether the messages of some parts have tools or further keys.",
     "shuffle": "Give the records of some parts random keys, and sort them.",
     "pack": "Write the shards of some parts in one format.",
 }

@@ -87,6 +87,11 @@ def is_quoted(text: str, question: str) -> bool:
     )
 
 
+def bare_prompt(paths: Iterable[str]) -> tuple[str, ...]:
+    """Return the fields of the question, for records that have no answer."""
+    return _question({path.lower(): path for path in reversed(list(paths))}, "")
+
+
 def _question(present: dict[str, str], answer: str) -> tuple[str, ...]:
     """An instruction comes before its input, and a question after the passage that it asks about."""
     name = next((name for name in (_USUAL_QUESTION.get(answer, "prompt"), *_QUESTIONS) if name in present), None)

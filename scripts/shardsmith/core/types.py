@@ -1,5 +1,6 @@
 """Questions about Arrow types, as the formats ask them."""
 
+import json
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ class Numbers(NamedTuple):
 
 
 _ID_NAMES = ("tokens", "input_ids")
-_NOTE = b"shardsmith.ids"
+_NOTE, _JSON_NOTE = b"shardsmith.ids", b"shardsmith.json"
 
 
 def is_list(type: pa.DataType) -> bool:
@@ -76,6 +77,19 @@ def noting_ids(schema: pa.Schema, columns: dict[str, str]) -> pa.Schema:
     return schema.with_metadata({_NOTE: names[0]})
 
 
+def noting_json(schema: pa.Schema, names: list[str]) -> pa.Schema:
+    """Have the schema say that the strings of these columns are JSON."""
+    return schema.with_metadata({_JSON_NOTE: json.dumps(names)}) if names else schema
+
+
+def with_json_types(schema: pa.Schema) -> pa.Schema:
+    """Give the columns of `noting_json` Arrow's JSON type, by which `datasets` knows to decode them."""
+    for name in set(json.loads((schema.metadata or {}).get(_JSON_NOTE, "[]"))).intersection(schema.names):
+        type = pa.list_(pa.json_()) if is_list(schema.field(name).type) else pa.json_()
+        schema = schema.set(schema.get_field_index(name), pa.field(name, type))
+    return schema
+
+
 def _noted(schema: pa.Schema) -> str | None:
     name = (schema.metadata or {}).get(_NOTE)
     return None if name is None else name.decode(errors="replace")
@@ -83,8 +97,9 @@ def _noted(schema: pa.Schema) -> str | None:
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
     """The same values without what only describes their storage: dictionaries, views, metadata, not-null marks."""
-    note = {_NOTE: name} if (name := _noted(schema)) in schema.names else None
-    return pa.schema([(column.name, _plain(column.type)) for column in schema], note)
+    notes = {key: value for key, value in (schema.metadata or {}).items() if key == _JSON_NOTE}
+    notes |= {_NOTE: name} if (name := _noted(schema)) in schema.names else {}
+    return pa.schema([(column.name, _plain(column.type)) for column in schema], notes or None)
 
 
 def _plain(type: pa.DataType) -> pa.DataType:

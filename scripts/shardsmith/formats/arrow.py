@@ -10,7 +10,7 @@ import pyarrow as pa
 from shardsmith.core import arrays, types
 from shardsmith.core.files import fingerprint
 from shardsmith.formats.base import Draft, Format, Options, OwnIndex, Span
-from shardsmith.formats.batches import Batch, Batcher, BatchReader, as_damage
+from shardsmith.formats.batches import Batch, Batcher, BatchReader, as_damage, as_typed
 from shardsmith.formats.disk import HashedFile
 from shardsmith.formats.mapped import MappedFile
 from shardsmith.formats.names import safe_stem
@@ -41,8 +41,9 @@ def _has_feature(type: pa.DataType) -> bool:
 class Writer:
     def __init__(self, schema: pa.Schema, options: Options, folder: Path) -> None:
         self._file = HashedFile(folder / "arrow")
+        schema = types.with_json_types(schema)
         self._file.write(schema.serialize().to_pybytes())
-        self._batches = Batcher(BATCH_BYTES, partial(_write_batch, self._file))
+        self._batches = Batcher(BATCH_BYTES, partial(_write_batch, self._file, schema))
 
     def add(self, block: pa.RecordBatch) -> int:
         self._batches.add(block)
@@ -57,9 +58,10 @@ class Writer:
         self._file.close()
 
 
-def _write_batch(file: HashedFile, batch: pa.RecordBatch) -> None:
+def _write_batch(file: HashedFile, schema: pa.Schema, batch: pa.RecordBatch) -> None:
     columns = [_cleared(array) for array in batch.columns]
-    file.write(np.frombuffer(pa.RecordBatch.from_arrays(columns, schema=batch.schema).serialize(), np.uint8))
+    batch = as_typed(pa.RecordBatch.from_arrays(columns, schema=batch.schema), schema)
+    file.write(np.frombuffer(batch.serialize(), np.uint8))
 
 
 def _cleared(array: pa.Array) -> pa.Array:
@@ -89,7 +91,7 @@ class Reader(BatchReader):
         self._stored: list[pa.RecordBatch] = []
         with as_damage():
             stream = pa.ipc.open_stream(source, options=pa.ipc.IpcReadOptions(use_threads=False))
-            if stream.schema != schema:
+            if stream.schema != types.with_json_types(schema):
                 raise ValueError("its columns are not those of the data set")
             self._positions = [source.tell()]
             for batch in stream:
@@ -107,6 +109,7 @@ class Reader(BatchReader):
         if number not in self._checked:
             stored = self._stored[number]
             stored.validate(full=True)  # Arrow trusts offsets, and a damaged one would crash the process.
+            stored = as_typed(stored, types.plain_schema(stored.schema))
             self._checked[number] = Batch.of(dict(zip(stored.schema.names, stored.columns, strict=True)))
         return self._checked[number]
 

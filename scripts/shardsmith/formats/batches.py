@@ -119,3 +119,8 @@ def _getter(array: pa.Array) -> _Getter:
         return lambda row: table[row]
     offsets = arrays.offsets(array)
     return lambda row: flat[offsets[row] : offsets[row + 1]]
+
+
+def as_typed(records: pa.RecordBatch | pa.Table, schema: pa.Schema) -> Any:
+    """Cast between strings and the JSON type. Most records need no cast, and are spared its slow import."""
+    return records if records.schema.equals(schema) else records.cast(schema)

@@ -7,10 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from shardsmith.core import types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import sha256_of
 from shardsmith.formats.base import Draft, Format, Options
-from shardsmith.formats.batches import Batch, Batcher, BatchReader, as_damage
+from shardsmith.formats.batches import Batch, Batcher, BatchReader, as_damage, as_typed
 from shardsmith.formats.mapped import MappedFile
 from shardsmith.formats.names import safe_stem
 
@@ -30,7 +31,9 @@ def check(schema: pa.Schema, options: Options) -> None:
 class Writer:
     def __init__(self, schema: pa.Schema, options: Options, folder: Path) -> None:
         self._path = folder / "parquet"
-        self._file = pq.ParquetWriter(self._path, schema, compression="snappy", write_statistics=False)
+        self._file = pq.ParquetWriter(
+            self._path, types.with_json_types(schema), compression="snappy", write_statistics=False
+        )
         self._groups = Batcher(ROW_GROUP_BYTES, partial(_write_row_group, self._file))
 
     def add(self, block: pa.RecordBatch) -> int:
@@ -48,7 +51,7 @@ class Writer:
 
 
 def _write_row_group(file: pq.ParquetWriter, group: pa.RecordBatch) -> None:
-    file.write_batch(group, row_group_size=len(group))
+    file.write_batch(as_typed(group, file.schema), row_group_size=len(group))
 
 
 class Reader(BatchReader):
@@ -70,6 +73,7 @@ class Reader(BatchReader):
         file = pq.ParquetFile(pa.BufferReader(self._file.buffer), metadata=self._metadata, pre_buffer=False)
         with as_damage():
             table = file.read_row_group(number, use_threads=False)
+        table = as_typed(table, types.plain_schema(table.schema))
         group = Batch.of({name: pa.concat_arrays(table.column(name).chunks) for name in table.column_names})
         self._last = number, group
         return group

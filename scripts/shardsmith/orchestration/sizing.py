@@ -32,6 +32,7 @@ _SLOWEST = {
     "near_cluster": 200,
     "tally": 15,
     "mix": 1000,
+    "layout": 2.2,
     "shuffle": 10,
     "pack": 15,
 }

@@ -255,9 +255,7 @@ class Config(Section):
 
     def _check_without_tokenizer(self) -> None:
         cures = {"keep": "choose the fields with `columns`", "max_length": "drop long records with `where`"}
-        if self.tunes:
-            raise ValueError("`chat`, `prompt` and `completion` need a tokenizer. Name that of the model to fine-tune")
-        for key in "newline", "bos", "keep", "max_length":
+        for key in "newline", "bos", "max_length", "sequence_length" if self.tunes else "keep":
             if getattr(self, key):
                 raise ValueError(f"`{key}` needs a tokenizer. Name one, or {cures.get(key, f'leave `{key}` out')}")
 
@@ -272,6 +270,11 @@ class Config(Section):
             raise ValueError("`packing: concat` would cut the pairs of `text` apart. Set `packing: pad`")
 
     def _check_texts(self) -> None:
+        if any(own and own.prompt and not own.completion for own in map(self.tuning_of, self.input)):
+            raise ValueError(
+                "`prompt` goes with `completion`, the text that is trained. Set that too, or write bare prompts "
+                "with `tokenizer: none`"
+            )
         names = [sorted(text) if isinstance(text := own.text or self.text, dict) else None for own in self.input]
         if any(own != names[0] for own in names):
             raise ValueError("the sources' `text` gives different token columns. Give all sources the same names")

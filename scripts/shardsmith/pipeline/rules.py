@@ -50,6 +50,7 @@ STEPS = dict(
         _files("near_cluster", 1, "near", main=".arrow", examples=".json"),
         _receipt("tally", 1),
         _files("mix", 1, main=".json"),
+        _receipt("layout", 1),
         _receipt("shuffle", 3),
         _receipt("pack", 4),
         _receipt("tokenizer", 2, "tokenizer"),

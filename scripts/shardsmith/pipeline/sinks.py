@@ -89,6 +89,32 @@ class HashRecords(Sink):
 
 
 @dataclass(frozen=True)
+class GatherNeeds(Sink):
+    """Notes what a part's conversations need of the columns of messages."""
+
+    has_variables: bool
+    """Whether the config gives all of them template variables."""
+
+    @staticmethod
+    def file(stem: str) -> str:
+        return f"{stem}.txt"
+
+    def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
+        import numpy as np
+
+        from shardsmith.core import arrays
+        from shardsmith.stages.tuning import NEEDS
+        from shardsmith.stages.tuning.messages import Needs
+
+        (flow,), needs = flows, int(Needs.VARIABLES) * self.has_variables
+        for block in flow.blocks():
+            needs |= int(np.bitwise_or.reduce(arrays.numbers(block[NEEDS])))
+        with job.draft(self.file(stem)) as draft:
+            draft.write_text(str(needs))
+        return Written([self.file(stem)])
+
+
+@dataclass(frozen=True)
 class Scatter(Sink):
     """The first pass of the shuffle. `ReadShuffled` is the second."""
 

@@ -78,6 +78,11 @@ def _of_examples(summary: Summary) -> Iterator[str]:
         has_prompt = any(own.get("prompt") and not own.get("chat", config["chat"]) for own in sections)
         cure = " To avoid that, end the prompt with a line end rather than a space." * has_prompt
         yield f"In {counted(count, 'example')}, a token spans the start of the answer, and is trained.{cure}"
+    if count := summary.total_of("other", "context_turns"):
+        yield (
+            f"{counted(count, 'turn')} in `messages` must not be trained, and have `weight: 0`, which TRL ignores. "
+            "For such a trainer, set `tokenizer`, or `columns: [prompt, completion]` to train each last answer."
+        )
     counts = (name for totals in summary.manifest["splits"].values() for name in totals["other"])
     if unused := sorted({name.removeprefix(UNUSED) for name in counts if name.startswith(UNUSED)}):
         yield f"These fields are not used: {', '.join(unused)}. To store a record's field, name it in `keep`."

@@ -16,6 +16,7 @@ from shardsmith.trainers import (
     olmo_core,
     transformers,
     trl,
+    verl,
 )
 from shardsmith.trainers.base import Holds, Row
 from shardsmith.trainers.base import Output as Output
@@ -32,6 +33,11 @@ TRAINERS = {
     "litgpt": litgpt.TRAINER,
     "transformers": transformers.TRAINER,
     "trl": trl.SFT,
+    "trl-reward": trl.REWARD,
+    "trl-dpo": trl.DPO,
+    "trl-kto": trl.KTO,
+    "trl-grpo": trl.GRPO,
+    "verl": verl.TRAINER,
     "lmdb": lmdb.TRAINER,
 }
 _IN_WORDS = {
@@ -45,12 +51,13 @@ _IN_WORDS = {
 
 def keys_for(name: str, holds: Holds) -> dict[str, Any]:
     """Return the config keys that a trainer needs for this kind of data."""
-    if holds not in TRAINERS[name].keys:
-        others = ", ".join(other for other, trainer in TRAINERS.items() if holds in trainer.keys)
+    kinds: list[Holds] = [holds, "examples"] if holds == "labelled answers" else [holds]  # The good ones are examples.
+    if not (taken := [kind for kind in kinds if kind in TRAINERS[name].keys]):
+        others = ", ".join(other for other, trainer in TRAINERS.items() if not trainer.keys.keys().isdisjoint(kinds))
         raise ShardsmithError(
             f"--for {name}: this data holds {_IN_WORDS.get(holds, holds)}, which that is not for. Choose from {others}."
         )
-    return dict(TRAINERS[name].keys[holds])
+    return dict(TRAINERS[name].keys[taken[0]])
 
 
 def calls(output: Output) -> dict[str, str]:

@@ -15,6 +15,9 @@ Row = dict[str, Any]
 """A row of the index, which describes one shard."""
 GPT2 = "openai-community/gpt2"
 SHUFFLED_WITH_VALIDATION: Keys = {"shuffle": True, "validation": 0.005}
+PARQUET: Keys = {"formats": ["parquet"]}
+AS_MESSAGES: Keys = {"tokenizer": "none", **PARQUET}
+"""For a trainer that tokenizes conversations itself."""
 
 
 class Corpus(NamedTuple):
@@ -68,6 +71,25 @@ class Output:
 
         rows: list[Row] = index.read(at(self.place), self.manifest["index"]).to_pylist()
         return rows
+
+    @property
+    def has_messages(self) -> bool:
+        """Whether it holds fine-tuning examples that are not tokenized."""
+        sections = self.config, *self.config["input"]
+        tunes = any(own.get(key) for own in sections for key in ("chat", "prompt", "completion"))
+        return tunes and not self.manifest["tokenizer"]
+
+    def count(self, name: str) -> int:
+        """Return one of the counts that the manifest has under `other`, for all splits together."""
+        return sum(split["other"].get(name, 0) for split in self.manifest["splits"].values())
+
+    def loading(self) -> str:
+        """Return the Python expression that loads the train split's Parquet with `datasets`."""
+        if self.is_local:
+            files = f"data_dir={self.literal('train', 'parquet')}"
+        else:
+            files = f"data_files={self.literal('train', 'parquet', '*.parquet')}"
+        return f'datasets.load_dataset("parquet", {files}, split="train")'
 
     def has(self, format: str, *columns: str) -> bool:
         """Whether the train split is there in that format, with these columns under their own names."""

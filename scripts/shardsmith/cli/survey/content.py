@@ -41,6 +41,8 @@ class Content:
     layout: layouts.Layout | None = None
     """Its keys take the place of `text`, which then only serves to sample the files."""
 
+    records: list[fields.Record] = field(default_factory=list)
+    """Its sample."""
     rejected: list[Rejected] = field(default_factory=list)
     """The lines of its sample that are no JSON."""
 
@@ -66,6 +68,14 @@ def guess_content(kind: str, files: list[Found]) -> Content:
     else:
         _choose_fields(content)
     return content
+
+
+def for_messages(content: Content, takes_prompts: bool) -> Content:
+    """Return the content as it is read for a trainer that takes conversations."""
+    if takes_prompts and (bare := layouts.bare_prompts(content.records, True)):
+        keys = {key: value for key, value in content.keys.items() if key != "text"}
+        return replace(content, holds="examples", layout=bare, keys=keys)
+    return replace(content, layout=content.layout and content.layout.as_messages())
 
 
 def by_layout(content: Content) -> list[Content]:
@@ -138,8 +148,8 @@ def _choose_fields(content: Content) -> None:
     if names := fields.id_columns(records):
         content.holds, content.columns = "ids", {name: name for name in names}
         return
-    paths = fields.text_fields(records)
-    content.layout = layouts.recognise(records, next(iter(paths), None))
+    content.records, paths = records, fields.text_fields(records)
+    content.layout = layouts.bare_prompts(records, False) or layouts.recognise(records, next(iter(paths), None))
     if content.layout and content.layout.is_fine_tuning:
         content.holds = "examples"
     elif paths:

@@ -22,15 +22,17 @@ class Layout:
     note: str
     """On the first of them."""
 
-    has_pairs: bool = False
+    holds: Holds = "labelled text"
 
     @property
     def is_fine_tuning(self) -> bool:
-        return not self.keys.keys().isdisjoint({"chat", "completion"})
+        return self.holds != "labelled text"
 
-    @property
-    def holds(self) -> Holds:
-        return "pairs" if self.has_pairs else "examples" if self.is_fine_tuning else "labelled text"
+    def as_messages(self) -> "Layout":
+        """Return the layout for a trainer that takes conversations. Texts without a prompt cannot become those."""
+        if "prompt" not in self.keys:
+            return self
+        return Layout({"chat": True}, "each question and answer become messages", self.holds)
 
 
 def recognise(records: list[Record], text: str | None) -> Layout | None:
@@ -40,6 +42,27 @@ def recognise(records: list[Record], text: str | None) -> Layout | None:
         plain = sum(1 for record in records if record.get(text) and not _examples(_values([record])))
         examples = None if 2 * plain > len(records) else examples  # A corpus may have a stray question and answer.
     return examples or _other_conversations(values) or _labelled(values, text)
+
+
+def bare_prompts(records: list[Record], takes_texts: bool) -> Layout | None:
+    """Return the layout of questions without answers. A reward may need any other field, so all are kept."""
+    values = _values(records)
+    if (found := layouts.recognise(values)) and found.prompt:
+        return None
+    names = [found.completion] if found else list(layouts.bare_prompt(values))
+    if not (names and all(_is_chat(values[name]) or (takes_texts and _are_texts(values, name)) for name in names)):
+        return None
+    keys: dict[str, Any] = {"chat": True}
+    if found:
+        turns = [own for record in records if isinstance(chat := record.get(names[0]), list) for own in chat[-1:]]
+        if not turns or any(
+            isinstance(own, dict) and own.get("role", own.get("from")) not in ("user", "human") for own in turns
+        ):
+            return None
+        keys["prompt"] = names[0]
+    honoured = *layouts.SYSTEM, *layouts.HISTORY, *layouts.TOOLS, *layouts.TEMPLATE_ARGUMENTS, *layouts.DOCUMENTS
+    others = [name for name in values if name not in names and name.lower() not in honoured and "." not in name]
+    return Layout(keys | ({"keep": others} if others else {}), "prompts without answers", "prompts")
 
 
 def fields_of(records: list[Record]) -> layouts.Layout | None:
@@ -78,14 +101,12 @@ def _examples(values: Record) -> Layout | None:
         return None
     if is_plain(found.completion) and not (prompt or found.rejected):
         return None
+    has_label = any(name.lower() in layouts.LABELS and value in (0, 1) for name, value in values.items())
+    holds: Holds = "pairs" if found.rejected else "labelled answers" if has_label else "examples"
     extras = *layouts.SYSTEM, *layouts.HISTORY, *layouts.TOOLS, *layouts.TEMPLATE_ARGUMENTS
     has_extras = any(value for name, value in values.items() if name.lower() in extras)
     if has_extras or not all(map(is_plain, (*prompt, *answers))):
-        return Layout(
-            {"chat": True},
-            "preference pairs of conversations" if found.rejected else _CONVERSATIONS,
-            bool(found.rejected),
-        )
+        return Layout({"chat": True}, "preference pairs of conversations" if found.rejected else _CONVERSATIONS, holds)
     # A field called `prompt` beside `completion` or `chosen` has its own end, as in TRL.
     is_whole = [name.lower() for name in (*prompt, found.completion)] in (
         ["prompt", "completion"],
@@ -95,15 +116,15 @@ def _examples(values: Record) -> Layout | None:
     keys: dict[str, Any] = {"prompt": pattern} if prompt else {}
     if found.rejected:
         return Layout(
-            keys | {"completion": {"chosen": found.completion, "rejected": found.rejected}}, "preference pairs", True
+            keys | {"completion": {"chosen": found.completion, "rejected": found.rejected}}, "preference pairs", holds
         )
     note = "not trained. Add `chat: true` to render both with the model's template"
-    return Layout(keys | {"completion": found.completion}, note)
+    return Layout(keys | {"completion": found.completion}, note, holds)
 
 
 def _other_conversations(values: Record) -> Layout | None:
     chats = [name for name, value in values.items() if _is_chat(value)]
-    return Layout({"chat": {"field": chats[0]}}, _CONVERSATIONS) if chats else None
+    return Layout({"chat": {"field": chats[0]}}, _CONVERSATIONS, "examples") if chats else None
 
 
 def _labelled(values: Record, text: str | None) -> Layout | None:

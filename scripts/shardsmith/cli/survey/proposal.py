@@ -10,7 +10,7 @@ from typing import Any
 from shardsmith import formats, sources, trainers
 from shardsmith.cli.survey import files as listing
 from shardsmith.cli.survey import sample, splits, tokenizer
-from shardsmith.cli.survey.content import Content, by_layout, guess_content
+from shardsmith.cli.survey.content import Content, by_layout, for_messages, guess_content
 from shardsmith.cli.survey.draft import Draft
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
@@ -21,7 +21,7 @@ from shardsmith.pipeline.plan.inputs import file_sets
 from shardsmith.sources import widening
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
-from shardsmith.trainers.base import Corpus
+from shardsmith.trainers.base import AS_MESSAGES, Corpus
 
 _KINDS = {"text": "plain text", "jsonl": "JSON Lines", "json_array": "JSON", "csv": "CSV", "image": "images"}
 _KINDS |= {"wet": "Common Crawl's WET", "wiki": "wikiextractor's articles", "webdataset": "WebDataset"}
@@ -51,6 +51,9 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])
     own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
     contents = _contents([file for file in files if file.name != own_name], path, is_folder)
+    takes = trainers.TRAINERS[trainer].keys if trainer else {}
+    if any(keys.get("tokenizer") == "none" and holds != "text" for holds, keys in takes.items()):
+        contents = [for_messages(content, "prompts" in takes) for content in contents]
 
     draft, layout = Draft(), contents[0].layout
     wanted = [file for content in contents for file in content.files]
@@ -59,12 +62,14 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     own_splits = {split or file.split for file in wanted}
     has_validation = "validation" in own_splits or "train" not in own_splits
     holds = layout.holds if layout else contents[0].holds
-    if trainer and layout and holds == "labelled text" and holds not in trainers.TRAINERS[trainer].keys:
+    if trainer and layout and holds == "labelled text" and holds not in takes:
         draft.note(f"These records hold more than a text ({', '.join(layout.keys)}), and {trainer} takes just that.")
         layout, holds = None, "text"
-    needed = trainers.keys_for(trainer, holds) if trainer else {}
+    needed = trainers.keys_for(trainer, holds) if trainer else dict(AS_MESSAGES) if holds == "prompts" else {}
     if trainer and holds == "text" and (fitted := trainers.TRAINERS[trainer].fitted):
         needed |= fitted(_corpus(contents))
+    if layout and holds == "prompts" and "columns" in needed:  # The records' own field comes first.
+        needed["columns"] = [kind for kind in needed["columns"] if kind not in layout.keys.get("keep", ())]
     if has_validation:
         needed.pop("validation", None)
     draft.reserved = {*needed, *(layout.keys if layout else ())}
@@ -77,7 +82,8 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
         _set_all(draft, layout.keys, layout.note)
     draft.blank_line()
     if contents[0].holds == "examples":
-        _set_model(draft, path, any(own.layout and "chat" in own.layout.keys for own in contents))
+        if "tokenizer" not in needed:
+            _set_model(draft, path, any(own.layout and "chat" in own.layout.keys for own in contents))
         rejected = [line for content in contents for line in content.rejected]
     elif contents[0].holds == "text":
         rejected = _set_tokenizer(draft, path, contents, split, is_plain=not layout)
@@ -88,7 +94,7 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     weight = _uncompressed_size(contents)
     if 64e6 < weight < 1e9:
         draft.set("shard_size", "32MB", "of input per shard and job; the default of 128MB would leave cores idle")
-    _set_all(draft, needed, f"from here on, what {trainer} needs")
+    _set_all(draft, needed, f"from here on, what {trainer} needs" if trainer else "the trainer tokenizes them")
     draft.set("output", output)
     return draft.text()
 
@@ -130,7 +136,7 @@ def _contents(files: list[Found], path: str, is_folder: bool) -> list[Content]:
 def _can_share_a_data_set(first: Content, other: Content, is_folder: bool) -> bool:
     """A folder's examples may differ in layout, since each gets a source. Pairs go only with pairs."""
     if is_folder and first.layout and other.layout and first.holds == other.holds == "examples":
-        return first.layout.has_pairs == other.layout.has_pairs
+        return len({own.holds.replace("labelled answers", "examples") for own in (first.layout, other.layout)}) == 1
     return (other.holds, other.layout) == (first.holds, first.layout)
 
 

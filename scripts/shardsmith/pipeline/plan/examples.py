@@ -27,7 +27,7 @@ from shardsmith.stages.tuning.fields import Nested, OtherFields
 class ExampleFields:
     prompt: list[Field]
     completions: dict[str, Field]
-    """By the names of the texts: one, or the two of a preference pair."""
+    """By the names of the texts: one, the two of a preference pair, or none for a bare prompt."""
     is_chat: bool
 
     @property
@@ -39,7 +39,7 @@ class ExampleFields:
         return [path for own in self.every for path in (own.paths if isinstance(own, Pattern) else [own.path])]
 
 
-def find(tuning: Tuning, source: SourceProbe) -> ExampleFields:
+def find(tuning: Tuning, source: SourceProbe, takes_bare_prompts: bool = False) -> ExampleFields:
     """The config's keys decide, and the table of layouts says what they leave out. Raises FieldError."""
     schema = source.available
 
@@ -52,7 +52,7 @@ def find(tuning: Tuning, source: SourceProbe) -> ExampleFields:
         pattern.check(schema)
         return pattern
 
-    usual = layouts.recognise(columns.paths_of(map(schema.field, blocks.visible(schema))))
+    usual = layouts.recognise(paths := list(columns.paths_of(map(schema.field, blocks.visible(schema)))))
     prompt: list[Field] = [field(tuning.prompt)] if tuning.prompt else []
     if isinstance(tuning.completion, Pair):
         completions = {CHOSEN: field(tuning.completion.chosen), REJECTED: field(tuning.completion.rejected)}
@@ -60,6 +60,8 @@ def find(tuning: Tuning, source: SourceProbe) -> ExampleFields:
             prompt = _one_prompt(list(map(field, usual.prompt)))
     elif tuning.completion:
         completions = {TOKENS: field(tuning.completion)}
+    elif tuning.prompt:
+        completions = {}
     elif tuning.chat and (path := tuning.chat.field):
         fields.type_of(schema, path)
         completions = {TOKENS: Nested(path)}
@@ -68,6 +70,8 @@ def find(tuning: Tuning, source: SourceProbe) -> ExampleFields:
         is_whole = not usual.prompt and usual.completion.lower() in layouts.CONVERSATIONS
         answer = Nested(usual.completion) if is_whole else field(usual.completion)
         completions = {CHOSEN: answer, REJECTED: field(usual.rejected)} if usual.rejected else {TOKENS: answer}
+    elif takes_bare_prompts and (question := layouts.bare_prompt(paths)):
+        prompt, completions = _one_prompt(list(map(field, question))), {}
     else:
         raise FieldError(
             f"there is no field `messages` or `conversations`; {fields.present(schema)}. "
@@ -92,7 +96,9 @@ def _holds_json(source: SourceProbe, path: str) -> bool:
     return bool(texts) and all(map(messages.is_conversation_json, texts))
 
 
-def preparation(config: Config, source: SourceProbe, found: ExampleFields, project: Project, key: str) -> Preparation:
+def preparation(
+    config: Config, source: SourceProbe, found: ExampleFields, project: Project, key: str, stores_label: bool = False
+) -> Preparation:
     """Return how the records are read, with the stages that make examples of them."""
     schema, skips = source.available, config.on_error == "skip"
     in_example = {path.partition(".")[0] for path in found.paths}
@@ -106,7 +112,7 @@ def preparation(config: Config, source: SourceProbe, found: ExampleFields, proje
     extras = list(map(possible, EXTRAS))
     if "input.messages" in found.paths and columns.resolve(schema, "input.tools"):
         extras[EXTRAS.index(layouts.TOOLS)].append(Nested("input.tools"))
-    in_config = {path.partition(".")[0] for path in (*project.paths.values(), *_paths_of_where(source))}
+    in_config = named_in_config(source, project.paths)
     if any(own.path in in_config for own in extras[EXTRAS.index(layouts.HISTORY)]):
         extras[EXTRAS.index(layouts.HISTORY)] = []  # It may be a patient's history, and no earlier turns.
     refused = {
@@ -115,10 +121,19 @@ def preparation(config: Config, source: SourceProbe, found: ExampleFields, proje
         for own in possible(names)
         if own.path not in in_config
     }
-    labels = [own for own in possible(layouts.LABELS) if own.path not in in_config and TOKENS in found.completions]
+    labels = [
+        own
+        for own in possible(layouts.LABELS)
+        if stores_label or (own.path not in in_config and TOKENS in found.completions)
+    ]
     honoured = [own.path for own in chain(labels, *(extras if found.is_chat else ()))]
     others = OtherFields(
-        labels, refused, sorted({*in_example, *in_config, *honoured, *refused}), blocks.visible(schema), skips
+        labels,
+        refused,
+        sorted({*in_example, *in_config, *honoured, *refused}),
+        blocks.visible(schema),
+        skips,
+        stores_label,
     )
     patterns = [own for own in found.every if isinstance(own, Pattern)]
     if found.is_chat:
@@ -158,7 +173,9 @@ def _refusals(source: SourceProbe, found: ExampleFields) -> list[tuple[tuple[str
     return refusals
 
 
-def _paths_of_where(source: SourceProbe) -> list[str]:
+def named_in_config(source: SourceProbe, keep: dict[str, str]) -> set[str]:
+    """Return the top-level fields that `keep` and `where` name. What becomes of those is left to the user."""
     from shardsmith.stages.expression import Expression
 
-    return list(Expression(source.files.where).paths) if source.files.where else []
+    in_where = Expression(source.files.where).paths if source.files.where else ()
+    return {path.partition(".")[0] for path in (*keep.values(), *in_where)}

@@ -47,6 +47,8 @@ class Preparation:
     """Without a tokenizer, the stages that add the text by which filtered records are compared."""
     to_store: list[Stage] = field(default_factory=list)
     """Without a tokenizer, the stages that remove what was read only for that text."""
+    messages: Stage | None = None
+    """Without a tokenizer, the stage that gives fine-tuning examples their columns."""
 
 
 @dataclass(frozen=True)

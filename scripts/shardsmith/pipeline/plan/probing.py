@@ -44,7 +44,7 @@ def probe(config: Config, sets: list[FileSet], cache: Path) -> tuple[dict[str, P
     tokenized.check_tokenizers(config, sets)
     tokenized.check_framing(config, sets)
     tokenized.check_conversations(config, sets)
-    prepare = _for_tokenizer if config.tokenizes else _as_records
+    prepare = _for_tokenizer if config.tokenizes else _as_messages if config.tunes else _as_records
     preparations, schema, finishing = prepare(config, list(probes.values()))
     if config.mixes and not config.tokenizes and not mixture.token_columns(schema):
         raise ShardsmithError("A mixture counts tokens, and these records have no ids. Set `tokenizer`.")
@@ -65,14 +65,9 @@ def _up_to_date(preparations: list[Preparation], cache: Path) -> Iterator[Prepar
 def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Preparation], pa.Schema, Finishing]:
     from shardsmith.stages.encoder import encoded_schema
 
-    keep, kept, preparations = config.keep or {}, None, []
+    keep, project, preparations = config.keep or {}, _keeping(config, probes), []
+    kept = schemas.decode(project.columns)
     for source in probes:
-        project = NO_FIELDS
-        if keep:
-            with source.blaming("keep"):
-                kept = kept or types_of(source.available, keep)
-                project = Project(keep, schemas.encode(kept))
-                through([project], source.available)
         if source.files.decodes:
             preparations.append(_of_texts(source, project))
         elif source.files.data_set:
@@ -90,11 +85,39 @@ def _for_tokenizer(config: Config, probes: list[SourceProbe]) -> tuple[list[Prep
     names = PAIR if has_pairs else first if isinstance(first, dict) else [TOKENS]
     texts = [(TEXT + name, pa.large_string()) for name in names]
     # The type of the ids is known only once the model is loaded, and every format holds either.
-    schema = encoded_schema(with_origin(pa.schema([*texts, *(kept or ())])), pa.uint16())
+    schema = encoded_schema(with_origin(pa.schema([*texts, *kept])), pa.uint16())
     has_masks = config.tunes or any(own.files.data_set and own.files.data_set.has_masks for own in probes)
     if has_masks and not has_pairs:
         _check_examples_stay_intact(config, [own.files for own in probes])
     return preparations, schema, finishing_of_tokens(config, has_masks and not has_pairs, has_pairs)
+
+
+def _keeping(config: Config, probes: list[SourceProbe]) -> Project:
+    """Return the stage for `keep`. The first source decides the types."""
+    if not config.keep:
+        return NO_FIELDS
+    with probes[0].blaming("keep"):
+        project = Project(config.keep, schemas.encode(types_of(probes[0].available, config.keep)))
+    for source in probes:
+        with source.blaming("keep"):
+            through([project], source.available)
+    return project
+
+
+def _as_messages(config: Config, probes: list[SourceProbe]) -> tuple[list[Preparation], pa.Schema, Finishing]:
+    from shardsmith.pipeline.plan import messages
+
+    project = _keeping(config, probes)
+    found = {
+        own.files.source: filtering.of_documents(messages.preparation(config, own, project), own.files, {})
+        for own in probes
+    }
+    messages.require_same_columns(found)
+    filtering.check_matching(config, None)
+    first = next(iter(found.values()))
+    assert first.schema and first.messages
+    schema = through([*first.first, *first.rest, first.messages], with_origin(schemas.decode(first.schema)))
+    return list(found.values()), schema, Finishing([], [])
 
 
 def _check_examples_stay_intact(config: Config, sets: list[FileSet]) -> None:

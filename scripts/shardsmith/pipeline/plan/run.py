@@ -94,6 +94,10 @@ class Plan:
         ]
         finished, quotas = mixing.mixed(jobs, config, self.portions, finished) if self.portions else (finished, None)
         finished = [one.then(*self.finishing.shaping) for one in finished]
+        if config.tunes and not model:
+            from shardsmith.pipeline.plan import messages
+
+            finished = messages.written(jobs, self.preparations, finished)
         shares: list[specs.Share] = []
         if config.seed is not None:
             finished, shares = pipelines.shuffled(jobs, finished, config.seed, config.shard_size)

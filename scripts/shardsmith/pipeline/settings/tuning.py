@@ -69,10 +69,11 @@ class Tuning:
     @classmethod
     def of(cls, chat: bool | Chat, prompt: str | None, completion: str | Pair | None) -> Self | None:
         """None for a source of plain text. Raises ValueError."""
-        if prompt and not completion:
-            raise ValueError("`prompt` goes with `completion`, the text that is trained. Set that too")
         if isinstance(completion, str) and not prompt:
             raise ValueError("`completion` goes with `prompt`. Set that too, or train on the whole text with `text`")
-        if completion and isinstance(chat, Chat) and chat.field:
-            raise ValueError("`field` in `chat` and `completion` both say where the conversation is. Leave one out")
-        return cls(Chat() if chat is True else chat or None, prompt, completion) if chat or completion else None
+        if (prompt or completion) and isinstance(chat, Chat) and chat.field:
+            key = "completion" if completion else "prompt"
+            raise ValueError(f"`field` in `chat` and `{key}` both say where the conversation is. Leave one out")
+        return (
+            cls(Chat() if chat is True else chat or None, prompt, completion) if chat or prompt or completion else None
+        )

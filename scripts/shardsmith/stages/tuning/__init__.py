@@ -10,6 +10,10 @@ EXAMPLE = f"{HIDDEN}example:"
 """The prefix of the columns that hold an example until its text is made."""
 PACKED = f"{EXAMPLE}chat"
 """Each conversation's `Example`, in MessagePack."""
+PROMPT = f"{EXAMPLE}prompt"
+"""The prompt of an example that is no conversation."""
+LABEL, NEEDS = f"{EXAMPLE}label", f"{EXAMPLE}needs"
+"""Without a tokenizer: whether the answer is a good one, and what the example needs of the columns."""
 
 RENDERED, SPANS, LITERALS = f"{HIDDEN}rendered:", f"{HIDDEN}spans:", f"{HIDDEN}literals:"
 """The prefixes of the columns that pass `Encode` for `Mask`: a text, the start and end of each stretch of it that is

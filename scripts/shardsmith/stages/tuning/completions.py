@@ -15,15 +15,14 @@ from shardsmith.sources.arrays import array_of
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 from shardsmith.stages.documents import Pattern
-from shardsmith.stages.tuning import EXAMPLE, RENDERED, SPANS
+from shardsmith.stages.tuning import EXAMPLE, PROMPT, RENDERED, SPANS
 
 _STRING = pa.large_string()
-_PROMPT = f"{EXAMPLE}prompt"
 
 
 @dataclass(frozen=True)
 class Completions(Stage):
-    """A record is dropped as empty if a completion is."""
+    """A record is dropped as empty if a completion is, or a bare prompt."""
 
     prompt: Pattern | None
     """None for a preference pair whose two texts both start with it."""
@@ -31,13 +30,14 @@ class Completions(Stage):
     """By the names of the texts."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
-        names = TEXT + TOKENS, *[_PROMPT] * bool(self.prompt), *(EXAMPLE + name for name in self.completions)
+        names = TEXT + TOKENS, *[PROMPT] * bool(self.prompt), *(EXAMPLE + name for name in self.completions)
         return pa.schema([*given, *((name, _STRING) for name in names)])
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         for block in filter(len, given):
-            texts, filled = zip(*(pattern.fill(block) for pattern in self.completions.values()), strict=True)
-            if self.prompt:
+            needed = self.completions.values() or filter(None, [self.prompt])
+            texts, filled = zip(*(pattern.fill(block) for pattern in needed), strict=True)
+            if self.prompt and self.completions:
                 texts = self.prompt.fill(block)[0], *texts
             block = pa.record_batch([*block.columns, _joined(*texts), *texts], self.schema(block.schema, context))
             yield context.keep_only(block, np.all(filled, axis=0), "empty")
@@ -57,9 +57,9 @@ class Join(Stage):
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         for block in filter(len, given):
             texts = [block[EXAMPLE + name] for name in self.names]
-            if _PROMPT in block.schema.names:
-                starts = np.diff(arrays.offsets(block[_PROMPT]))
-                texts = [_joined(block[_PROMPT], own) for own in texts]
+            if PROMPT in block.schema.names:
+                starts = np.diff(arrays.offsets(block[PROMPT]))
+                texts = [_joined(block[PROMPT], own) for own in texts]
             else:
                 pairs = zip(*(own.to_pylist() for own in texts), strict=True)
                 starts = np.array([len(commonprefix(pair).encode()) for pair in pairs], np.int64)  # noqa: RUF071

@@ -49,7 +49,7 @@ class Conversations(Stage):
     prompt: list[Field]
     """Several are patterns, whose texts become the lines of one message."""
     completions: list[Field]
-    """Whole conversations if there is no prompt. There are two for a preference pair."""
+    """Whole conversations if there is no prompt. There are two for a preference pair, and none for a bare prompt."""
     extras: list[list[Nested]]
     """The fields that may hold each of `Extras`."""
     skips: bool
@@ -62,7 +62,7 @@ class Conversations(Stage):
         rejections = Rejections(context, self.skips)
         for block in filter(len, given):
             extras = zip(*(first_filled(alike, block, context.metrics) for alike in self.extras), strict=True)
-            answers = zip(*(_values(own, block) for own in self.completions), strict=True)
+            answers = list(zip(*(_values(own, block) for own in self.completions), strict=True)) or [()] * len(block)
             texts, packed = [b""] * len(block), [b""] * len(block)
             is_sound = np.ones(len(block), np.bool_)
             for row, values in enumerate(zip(self._prompts(block), answers, extras, strict=True)):

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.core import blocks
+from shardsmith.core import arrays, blocks
 from shardsmith.core.column_names import AS_JSON, FIELD_NAMES
 from shardsmith.sources import nested
 from shardsmith.sources.faults import RecordError
@@ -18,6 +18,7 @@ from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
 from shardsmith.stages.metrics import Metrics, note_unused
 from shardsmith.stages.rejections import Rejections
+from shardsmith.stages.tuning import LABEL
 
 _EMPTY = {None, "", "[]", "{}", "null"}
 _VERDICTS = {"true", "false", "1", "0", "1.0", "0.0"}
@@ -65,10 +66,14 @@ class OtherFields(Stage):
     present: list[str]
     """The top-level fields of the source's first records, for blocks whose reader does not list them."""
     skips: bool
+    stores_label: bool = False
+    """Whether a bad answer stays, with its label. Every record must then have one."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         own = {AS_JSON + path for path in (FIELD_NAMES, *self.refused, *(label.path for label in self.labels))}
-        return pa.schema([field for field in given if field.name not in own])
+        return pa.schema(
+            [*(field for field in given if field.name not in own), *[(LABEL, pa.bool_())] * self.stores_label]
+        )
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         rejections = Rejections(context, self.skips)
@@ -78,8 +83,9 @@ class OtherFields(Stage):
             for row, problem in sorted(problems.items()):
                 rejections.add(int(blocks.origins(block)[row]), problem)
             is_sound = ~np.isin(np.arange(len(block)), list(problems))
-            block = blocks.where(block.select(self.schema(block.schema, context).names), is_sound)
-            yield context.keep_only(block, ~is_bad[is_sound], "undesirable")
+            names = self.schema(block.schema, context).names
+            block = blocks.where(block.append_column(LABEL, arrays.of_flags(~is_bad)).select(names), is_sound)
+            yield block if self.stores_label else context.keep_only(block, ~is_bad[is_sound], "undesirable")
         rejections.save()
 
     def _judged(self, block: pa.RecordBatch, context: Context) -> tuple[NDArray[np.bool_], dict[int, RecordError]]:
@@ -88,6 +94,13 @@ class OtherFields(Stage):
         for path, (problem, cure) in self.refused.items():
             if any(values := first_filled([Nested(path)], block)):
                 problems |= {row: RecordError(problem, cure) for row, value in enumerate(values) if value}
+        if self.stores_label:
+            verdicts = [value and value.strip().lower() for value in first_filled(self.labels, block)]
+            unlabelled = RecordError(
+                "it has no label that is true or false", "Give it one, or leave it out with `where`"
+            )
+            problems |= {row: unlabelled for row, verdict in enumerate(verdicts) if verdict not in _VERDICTS}
+            return np.array([verdict in ("false", "0", "0.0") for verdict in verdicts]), problems
         is_bad = np.zeros(len(block), np.bool_)
         for field in self.labels:
             if not any(values := first_filled([field], block)):
