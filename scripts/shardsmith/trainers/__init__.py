@@ -5,6 +5,7 @@ from typing import Any
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.trainers import (
+    axolotl,
     litgpt,
     llmc,
     lmdb,
@@ -38,6 +39,7 @@ TRAINERS = {
     "trl-kto": trl.KTO,
     "trl-grpo": trl.GRPO,
     "verl": verl.TRAINER,
+    "axolotl": axolotl.TRAINER,
     "lmdb": lmdb.TRAINER,
 }
 _IN_WORDS = {
