@@ -91,3 +91,43 @@ def test_layouts_are_told_apart_among_many_files(names):
         put(f"data/{name}.jsonl", [{"question": "When?", "answer": TEXT}])
     proposed()
     assert trained() == [[TEXT + END]] * (100 + len(names))
+
+
+@pytest.mark.parametrize("example", [chat("Hi", TEXT), {"question": "When?", "answer": TEXT}], ids=["chat", "plain"])
+@pytest.mark.parametrize(("labels", "count"), [([1, 0, None], 2), (["1", "0"], 1), ([0, 1, 2], 3)])
+def test_a_label_of_0_marks_a_bad_answer_unless_it_is_one_of_more_classes(example, labels, count):
+    put("data/a.jsonl", [example | {"label": label} for label in labels])
+    proposed()
+    assert trained() == [[TEXT + END]] * count
+
+
+def test_a_trainer_that_learns_from_bad_answers_keeps_those_with_the_label_0():
+    put("data/a.jsonl", [{"prompt": "When?", "completion": TEXT, "label": label} for label in (1, 0)])
+    proposed("trl-kto")
+    assert [record["label"] for record in records()] == [True, False]
+
+
+def test_a_history_that_is_plain_text_goes_before_the_question():
+    put("data/a.jsonl", [{"history": "Born in Hull.", "question": "When?", "answer": TEXT}])
+    proposed()
+    assert "Born in Hull.\nWhen?" in shardsmith.open("results").decode(0) and trained() == [[TEXT + END]]
+
+
+def test_a_history_that_is_plain_text_is_kept_beside_messages():
+    put("data/a.jsonl", [chat("Hi", TEXT, history="Born in Hull.")])
+    proposed()
+    assert records()[0]["history"] == "Born in Hull."
+
+
+def test_a_field_that_only_one_of_several_layouts_would_keep_is_an_error():
+    put("data/a.jsonl", [chat("Hi", TEXT, history="Born in Hull.")])
+    put("data/b.jsonl", [{"question": "When?", "answer": TEXT}])
+    with pytest.raises(shardsmith.ShardsmithError, match=r"a\.jsonl: its field `history`"):
+        proposed()
+
+
+@pytest.mark.parametrize("second", [f"Sum up: {TEXT}", "Sum up."])
+def test_a_prompt_has_its_context_once(second):
+    put("data/a.jsonl", [{"prompt": own, "context": TEXT, "response": "Yes"} for own in (f"{TEXT} True?", second)])
+    proposed()
+    assert [shardsmith.open("results").decode(number).count(TEXT) for number in (0, 1)] == [1, 1]

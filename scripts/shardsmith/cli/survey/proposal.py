@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from shardsmith import formats, sources, trainers
+from shardsmith.cli.survey import example_fields, sample, splits, tokenizer
 from shardsmith.cli.survey import files as listing
-from shardsmith.cli.survey import sample, splits, tokenizer
 from shardsmith.cli.survey.content import Content, by_layout, for_messages, guess_content
 from shardsmith.cli.survey.draft import Draft
 from shardsmith.core import wording
@@ -54,6 +54,7 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     takes = trainers.TRAINERS[trainer].keys if trainer else {}
     if any(keys.get("tokenizer") == "none" and holds != "text" for holds, keys in takes.items()):
         contents = [for_messages(content, "prompts" in takes) for content in contents]
+    contents, guesses = example_fields.settled(contents, stores_labels="labelled answers" in takes)
 
     draft, layout = Draft(), contents[0].layout
     wanted = [file for content in contents for file in content.files]
@@ -73,7 +74,7 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     if has_validation:
         needed.pop("validation", None)
     draft.reserved = {*needed, *(layout.keys if layout else ())}
-    for note in [*found[0].notes, *filter(None, [reason])]:
+    for note in [*found[0].notes, *filter(None, [reason]), *guesses]:
         draft.note(note)
     _describe(draft, contents, [file for file in files if file.name != own_name], split)
     names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
