@@ -166,6 +166,7 @@ def test_files_are_found_as_in_a_folder(store, tmp_path):
 
 def test_outputs_are_never_inputs(s3):
     earlier = [f"old/{name}" for name in ("manifest.json", "index.parquet", "train/parquet/a.parquet", "report.html")]
+    earlier += [f"chat/{name}" for name in ("manifest.json", "index.parquet", "nanochat/train.parquet")]
     url = upload(s3, dict.fromkeys(["a.txt", "out/train/npz/a.npz", "outer/b.txt", *earlier], b"text"))
     for output in f"{url}/out", f"{url}/out/":
         assert [file.name for file in found(url, output)] == ["a.txt", "outer/b.txt"]

@@ -38,6 +38,6 @@ def _fitted(corpus: Corpus) -> Keys:
 
 
 # Without a tokenizer, only a filter drops the records whose text is null or blank.
-_TEXT: Keys = {"tokenizer": "none", "filters": [{"length": {"min_words": 1}}], "columns": ["text"]}
-_KEYS = {**_TEXT, **SHUFFLED_WITH_VALIDATION, "formats": ["nanochat"]}
+_TEXT: Keys = {"tokenizer": "none", "filters": [{"length": {"min_words": 1}}]}
+_KEYS = {**_TEXT, "shuffle": True, "formats": ["nanochat"]}
 TRAINER = Trainer("nanochat", {"text": _KEYS}, _call, _warnings, own_format="nanochat", fitted=_fitted)
