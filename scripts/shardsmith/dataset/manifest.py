@@ -75,5 +75,6 @@ def read(output: Where) -> dict[str, Any]:
 
 def has_sentence_pairs(manifest: dict[str, Any]) -> bool:
     """Return whether the data set was tokenized from a pair in `text`."""
-    config = manifest.get("tokenizer") and manifest["config"]
-    return bool(config) and isinstance(config["input"][0].get("text") or config["text"], list)
+    if not (manifest.get("tokenizer") and (config := manifest["config"])):
+        return False
+    return isinstance(config["input"][0].get("text") or config["text"], list)
