@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import yaml
-from chat_cases import MODEL, chat
+from chat_cases import chat, model
 from stage_runs import build, put
 
 import environments
@@ -26,8 +27,19 @@ def test_every_stock_template_of_trl(tmp_path):
     assert {verdicts[name] for name in ("llama3_1", "gemma3", "gptoss", "qwen2_5", "mistral")} == {"agrees"}
 
 
+def small_tokenizer(folder):
+    """The model's tokenizer with its first thousand tokens, since logits for all of them would take minutes."""
+    shutil.copytree(model(), folder)
+    whole = json.loads((folder / "tokenizer.json").read_text())
+    vocabulary = whole["model"]["vocab"] = {token: id for token, id in whole["model"]["vocab"].items() if id < 1000}
+    whole["model"]["merges"] = [pair for pair in whole["model"]["merges"] if pair.replace(" ", "") in vocabulary]
+    (folder / "tokenizer.json").unlink()
+    (folder / "tokenizer.json").write_text(json.dumps(whole))
+    return str(folder)
+
+
 def test_the_printed_calls_give_each_stock_trainer_whole_examples(tmp_path):
-    texts = runs.texts(12)
+    texts, tokenizer = runs.texts(12), small_tokenizer(tmp_path / "small")
     long = chat(" ".join(["and so on,"] * 270), "The end.")
     put("chats.jsonl", [*(chat(*texts[start : start + 2 + start % 2 * 2]) for start in range(5)), long])
     answers = [{"role": "assistant", "content": own} for own in texts]
@@ -42,6 +54,7 @@ def test_the_printed_calls_give_each_stock_trainer_whole_examples(tmp_path):
 
     def config(file, trainer, output, **changes):
         proposed = yaml.safe_load(propose(file, Path("config.yaml"), trainer))
+        proposed["tokenizer"] = "none" if proposed["tokenizer"] == "none" else tokenizer
         return proposed | {"output": output} | changes
 
     printed = runs.run(tmp_path, config("chats.jsonl", "trl", "sft")).text
@@ -61,5 +74,5 @@ def test_the_printed_calls_give_each_stock_trainer_whole_examples(tmp_path):
     calls = {f"{own.place} {title}": call for own in outputs for title, call in trainers.calls(own).items()}
     assert all(line in printed for line in calls["sft TRL"].splitlines())
     Path("calls.json").write_text(json.dumps(calls))
-    command = [environments.python("trainer", tmp_path), HERE / "train_on_chats.py", MODEL]
+    command = [environments.python("trainer", tmp_path), HERE / "train_on_chats.py", tokenizer]
     runs.command(tmp_path, command, env={**os.environ, "HF_DATASETS_CACHE": str(tmp_path / "cache")})
