@@ -117,7 +117,7 @@ class Reader(BatchReader):
 def _state(shards: list[Shard], schema: pa.Schema, options: Options) -> str:
     """`datasets` finds its cached results of `map` and `filter` by the fingerprint, so that depends on the content."""
     files = [shard["files"][0] for shard in shards]
-    state = {
+    state: dict[str, object] = {
         "_data_files": [{"filename": f"arrow/{PurePosixPath(file['path']).name}"} for file in files],
         "_fingerprint": fingerprint([file["sha256"] for file in files])[:16],
         "_format_columns": None,
