@@ -1,8 +1,10 @@
 """`columns` for preference pairs, and for examples without `sequence_length`."""
 
+from pathlib import Path
+
 import pytest
-from chat_cases import END, chat, model
-from stage_runs import build, failure, put, records
+from chat_cases import END, chat, model, template
+from stage_runs import build, failure, put, records, refusal
 
 import runs
 import shardsmith
@@ -47,6 +49,34 @@ def test_renamed_pairs_are_still_known_as_pairs():
     assert "results: holds preference pairs" in failure(input="results", tokenizer=model(), output="again")
 
 
+@pytest.mark.parametrize(("columns", "counted"), [(None, PARTS), (WHOLE, WHOLE[::3]), (RENAMED, list(RENAMED))])
+def test_totals_count_all_the_ids_of_a_pair(columns, counted):
+    build(**as_chat(PAIRS, columns=columns, shuffle=columns is WHOLE, formats=["parquet", "mds"]))
+    stored = sum(len(record[name]) for record in lists() for name in counted)
+    data = shardsmith.open("results")
+    totals = data.manifest["splits"]["train"]
+    assert totals["tokens"] == totals["sources"]["data"]["tokens"] == stored
+    assert set(data.index.groupby("format")["tokens"].sum()) == {stored}
+    if columns is None:
+        assert (
+            f"longest {max(sum(map(len, own.values())) for own in lists())}." in Path("results/report.html").read_text()
+        )
+        runs.command(".", [runs.SHARDSMITH[0], "verify", "results"])
+    with pytest.raises(shardsmith.ShardsmithError, match="holds preference pairs"):
+        data.windows(4, 1)
+
+
+def test_only_a_plain_prompt_is_told_to_end_with_a_line_end(capsys):
+    answer = "{% generation %}{{ messages[1].content }}{{ eos_token }}{% endgeneration %}"
+    glued = template("{{ messages[0].content }}{% if messages[1] %}" + answer + "{% endif %}")
+    build(**as_chat([chat("The sky is ", "blue")], chat=glued))
+    warned = capsys.readouterr().err
+    assert "spans the start of the answer" in warned and "line end" not in warned
+    put("data/a.jsonl", [{"q": "The sky is ", "a": "blue"}])
+    build(tokenizer=model(), prompt="q", completion="a")
+    assert "end the prompt with a line end" in capsys.readouterr().err
+
+
 def test_examples_have_an_attention_mask_without_rows():
     build(
         **as_chat(
@@ -69,4 +99,4 @@ def test_examples_have_an_attention_mask_without_rows():
     ],
 )
 def test_columns_that_do_not_suit_the_data_are_refused(rows, columns, message):
-    assert message in failure(**as_chat(rows, columns=columns))
+    assert message in refusal(**as_chat(rows, columns=columns))

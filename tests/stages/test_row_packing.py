@@ -108,6 +108,9 @@ def naive_columns(row: Row, layout: Layout) -> dict[str, list[int]]:
         "input_ids": tokens + [layout.pad_id] * padding,
         "labels": labels,
         "loss_mask": [int(label != -100) for label in labels],
+        "shifted_labels": [*labels[1:], -100],
+        "shifted_loss_mask": [int(label != -100) for label in labels[1:]] + [0],
+        "seq_starts": [sum(map(len, row[:number])) for number in range(len(row))],
         "attention_mask": [1] * len(tokens) + [0] * padding,
         "token_type_ids": [0] * layout.length,
         "special_tokens_mask": [int(token in layout.special_ids) for token in tokens] + [1] * padding,
@@ -218,8 +221,8 @@ def test_several_windows(packing: str) -> None:
 def test_padding_does_not_swell_the_blocks() -> None:
     column = pa.array([[7]] * 5000, pa.large_list(pa.uint16()))
     blocks, _ = rows(blocks_of(column, []), Layout(2048, "pad", EVERY_COLUMN, 0, []))
-    sizes = [block.select(ROW_COLUMNS).drop_columns("seq_lengths").nbytes for block in blocks]
-    assert sum(sizes) == 5000 * 2048 * 22
+    sizes = [block.select(ROW_COLUMNS).drop_columns(["seq_lengths", "seq_starts"]).nbytes for block in blocks]
+    assert sum(sizes) == 5000 * 2048 * 31
     assert max(sizes) < 5_000_000
 
 
@@ -227,8 +230,22 @@ def test_padding_does_not_swell_the_blocks() -> None:
 def test_names_and_types(id_type: pa.DataType) -> None:
     layout = Layout(3, "concat", {**EVERY_COLUMN, "targets": "input_ids"}, 0, [])
     (block,), _ = rows(blocks_of(pa.array([[4, 5]], pa.large_list(id_type)), []), layout)
-    types = [id_type, pa.int32(), pa.int64(), pa.int8(), pa.int8(), pa.int8(), pa.int8(), pa.int32(), pa.int32()]
+    types = [
+        id_type,
+        pa.int32(),
+        pa.int64(),
+        pa.int8(),
+        pa.int64(),
+        pa.int8(),
+        pa.int8(),
+        pa.int8(),
+        pa.int8(),
+        pa.int32(),
+        pa.int32(),
+    ]
     assert core_blocks.visible(block.schema) == [*ROW_COLUMNS, "targets"]
     assert block["seq_lengths"].type == pa.large_list(pa.int32())
-    assert block.drop_columns("seq_lengths").schema.types[: len(types)] == [pa.list_(type, 3) for type in types]
+    assert block.drop_columns(["seq_lengths", "seq_starts"]).schema.types[: len(types)] == [
+        pa.list_(type, 3) for type in types
+    ]
     assert block["targets"].to_pylist() == [[4, 5, 0]]

@@ -6,13 +6,15 @@ from typing import Any
 from shardsmith.core.column_names import PAIR
 
 ID_COLUMNS = "tokens", "input_ids"
-MASK_COLUMNS = "labels", "loss_mask"
+SHIFTED = {"shifted_labels": "labels", "shifted_loss_mask": "loss_mask"}
+"""Those that have at each place what another has at the next, for trainers that do not shift it themselves."""
+MASK_COLUMNS = ("labels", "loss_mask", *SHIFTED)
 """Those that say which tokens are trained."""
 DOCUMENT_COLUMNS = (*ID_COLUMNS, *MASK_COLUMNS, "attention_mask")
 """Those that need no `sequence_length`."""
 _SENTENCE_PAIR_COLUMNS = (*DOCUMENT_COLUMNS, "token_type_ids", "special_tokens_mask")
 """Those that a sentence pair can have without `sequence_length`."""
-ROW_COLUMNS = (*_SENTENCE_PAIR_COLUMNS, "position_ids", "seq_lengths")
+ROW_COLUMNS = (*_SENTENCE_PAIR_COLUMNS, "position_ids", "seq_lengths", "seq_starts")
 
 SIDES = "chosen", "rejected"
 WHOLE_SEQUENCES = {

@@ -18,7 +18,7 @@ class Numbers(NamedTuple):
 
 
 _ID_NAMES = ("tokens", "input_ids")
-_NOTE, _JSON_NOTE = b"shardsmith.ids", b"shardsmith.json"
+_NOTE, _JSON_NOTE, _COUNTED = b"shardsmith.ids", b"shardsmith.counted", b"shardsmith.json"
 
 
 def is_list(type: pa.DataType) -> bool:
@@ -64,7 +64,7 @@ def is_lone_token_column(schema: pa.Schema) -> bool:
 
 
 def token_column(schema: pa.Schema) -> str | None:
-    """The column that token counts refer to."""
+    """The column with the token ids, or the first of several."""
     candidates = schema.names if len(schema) == 1 else [_noted(schema), *_ID_NAMES]
     return next((name for name in candidates if name in schema.names and is_id_list(schema.field(name).type)), None)
 
@@ -90,6 +90,17 @@ def with_json_types(schema: pa.Schema) -> pa.Schema:
     return schema
 
 
+def counted_columns(schema: pa.Schema) -> list[str]:
+    """The columns that token counts refer to: that of the ids, or all of a preference pair that hold ids."""
+    noted = json.loads((schema.metadata or {}).get(_COUNTED, b"[]"))
+    names = [name for name in noted if name in schema.names and is_id_list(schema.field(name).type)]
+    return names or list(filter(None, [token_column(schema)]))
+
+
+def noting_counted(schema: pa.Schema, names: list[str]) -> pa.Schema:
+    return schema.with_metadata({**(schema.metadata or {}), _COUNTED: json.dumps(names)})
+
+
 def _noted(schema: pa.Schema) -> str | None:
     name = (schema.metadata or {}).get(_NOTE)
     return None if name is None else name.decode(errors="replace")
@@ -97,7 +108,7 @@ def _noted(schema: pa.Schema) -> str | None:
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
     """The same values without what only describes their storage: dictionaries, views, metadata, not-null marks."""
-    notes = {key: value for key, value in (schema.metadata or {}).items() if key == _JSON_NOTE}
+    notes = {key: value for key, value in (schema.metadata or {}).items() if key in (_JSON_NOTE, _COUNTED)}
     notes |= {_NOTE: name} if (name := _noted(schema)) in schema.names else {}
     return pa.schema([(column.name, _plain(column.type)) for column in schema], notes or None)
 

@@ -28,8 +28,7 @@ def draws(block: pa.RecordBatch, seed: int) -> NDArray[np.int64]:
 
 
 def token_columns(schema: pa.Schema) -> list[str]:
-    stored = types.token_column(blocks.subschema(schema, blocks.visible(schema)))
-    return blocks.named(schema, IDS) or list(filter(None, [stored]))
+    return blocks.named(schema, IDS) or types.counted_columns(blocks.subschema(schema, blocks.visible(schema)))
 
 
 def write_tally(given: Iterable[pa.RecordBatch], seed: int, target: Path) -> None:

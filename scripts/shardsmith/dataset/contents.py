@@ -1,6 +1,7 @@
 """Whether a shard holds the records and tokens that the index says, and only ids that the tokenizer has."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,15 @@ def problem_in(shard: Shards, vocabulary: int | None, with_ids: bool) -> str | N
             return f"holds {records:,} records, but the index says {row['records']:,}"
         if not with_ids:
             return None
-        for ids, nulls in _ids(shard, reader):
+        for ids, nulls in chain.from_iterable(_ids(shard, reader, own) for own in types.counted_columns(shard.schema)):
             tokens += len(ids) + nulls
             if vocabulary and len(ids) and ((id := ids.min()) < 0 or (id := ids.max()) >= vocabulary):
                 return f"holds the id {id:,}, but the tokenizer's are 0 to {vocabulary - 1:,}"
     return None if tokens == row["tokens"] else f"holds {tokens:,} tokens, but the index says {row['tokens']:,}"
 
 
-def _ids(shard: Shards, reader: ShardReader) -> Iterator[tuple[NDArray[Any], int]]:
+def _ids(shard: Shards, reader: ShardReader, column: str) -> Iterator[tuple[NDArray[Any], int]]:
     """Some ids at a time, and how many nulls were among them."""
-    if (column := types.token_column(shard.schema)) is None:
-        return
     if (ids := reader.ids(column)) is not None:
         yield ids, 0
         return

@@ -44,7 +44,7 @@ class Packer:
         formats.check(format, schema, options)
         self.schema = types.plain_schema(schema)
         self._name, self._format, self._options = format, formats.load(format), options
-        self._token_column = types.token_column(self.schema)
+        self._counted = types.counted_columns(self.schema)
         self._shard_size = shard_size or 2**62
         self._syncs = syncs
         self._folder = _draft_folder(self._format, output)
@@ -109,8 +109,7 @@ class Packer:
             self._writer = self._format.writer(self.schema, self._options, folder)
         taken = self._writer.add(block)
         self._records += taken
-        if self._token_column is not None:
-            self._tokens += arrays.count_items(block.column(self._token_column).slice(0, taken))
+        self._tokens += sum(arrays.count_items(block[name].slice(0, taken)) for name in self._counted)
         return taken
 
     def _end_shard(self) -> None:

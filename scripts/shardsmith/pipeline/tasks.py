@@ -67,11 +67,11 @@ class Flow:
     def blocks(self) -> Iterator[pa.RecordBatch]:
         from shardsmith.core import arrays, blocks, types
 
-        column = types.token_column(types.plain_schema(blocks.subschema(self.schema, blocks.visible(self.schema))))
+        columns = types.counted_columns(types.plain_schema(blocks.subschema(self.schema, blocks.visible(self.schema))))
         records = tokens = 0
         for block in self._pipeline.blocks(self.context):
             records += len(block)
-            tokens += 0 if column is None else arrays.count_items(block[column])
+            tokens += sum(arrays.count_items(block[name]) for name in columns)
             yield block
         metrics = self.context.metrics
         metrics.records, metrics.tokens = records, tokens

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from shardsmith.core.column_kinds import SHIFTED
 from shardsmith.core.column_names import IDS, MASK, ORIGIN, SENTENCE_NUMBERS, TOKENS, TYPE_IDS
 from shardsmith.stages.base import Stage
 
@@ -21,6 +22,8 @@ TYPES = {
     "input_ids": "int32",
     "labels": "int64",
     "loss_mask": "int8",
+    "shifted_labels": "int64",
+    "shifted_loss_mask": "int8",
     "attention_mask": "int8",
     "token_type_ids": "int8",
     "special_tokens_mask": "int8",
@@ -48,6 +51,8 @@ class Columns(Stage):
     columns: dict[str, TokenColumn]
     is_fine_tuning: bool = False
     """Whether the data set has masks, even if these blocks have none. Trained tokens are then counted."""
+    has_pairs: bool = False
+    """Whether the records are preference pairs. All their columns of ids are then counted."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         import pyarrow as pa
@@ -61,6 +66,10 @@ class Columns(Stage):
         ]
         stored = pa.schema([*own, *map(given.field, blocks.visible(given))])
         stored = types.noting_ids(stored, {name: column.kind for name, column in self.columns.items()})
+        if self.has_pairs:
+            stored = types.noting_counted(
+                stored, [name for name, own in self.columns.items() if own.kind == "input_ids"]
+            )
         return stored.append(given.field(ORIGIN))
 
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
@@ -96,8 +105,20 @@ def _made(column: TokenColumn, block: pa.RecordBatch) -> pa.Array:
         values = arrays.numbers(block[SENTENCE_NUMBERS]) == 0
     elif column.kind != "input_ids":
         trained = _trained(block, column.text) if is_answer is None else is_answer
-        values = np.where(trained, values, np.int64(NOT_TRAINED)) if column.kind == "labels" else trained
+        is_labels = SHIFTED.get(column.kind, column.kind) == "labels"
+        values = np.where(trained, values, np.int64(NOT_TRAINED)) if is_labels else trained
+        if column.kind in SHIFTED:
+            values = shifted(values, offsets, NOT_TRAINED if is_labels else 0)
     return arrays.of_lists(arrays.of_numbers(values.astype(TYPES[column.kind], copy=False)), offsets)
+
+
+def shifted(values: NDArray[Any], offsets: NDArray[np.int64], filler: int) -> NDArray[Any]:
+    """Move the values of each record one place to the left, and end it with `filler`."""
+    import numpy as np
+
+    moved = np.roll(values, -1)
+    moved[offsets[offsets > 0] - 1] = filler
+    return moved
 
 
 def _trained(block: pa.RecordBatch, text: str) -> NDArray[np.int8]:

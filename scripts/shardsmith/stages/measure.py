@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 class Measure(Stage):
     """A length is in tokens, those of the first token column; without a tokenizer it is in bytes."""
 
+    has_pairs: bool = False
+    """The length of a preference pair is that of its prompt and both answers."""
+
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         import numpy as np
 
@@ -32,7 +35,8 @@ class Measure(Stage):
         metrics.lengths = Lengths()
         for block in filter(len, blocks):
             if ids := named(block.schema, IDS):
-                metrics.lengths.add(np.diff(arrays.offsets(block[ids[0]])))
+                counted = ids if self.has_pairs else ids[:1]
+                metrics.lengths.add(np.sum([np.diff(arrays.offsets(block[name])) for name in counted], axis=0))
             else:
                 metrics.lengths.add(arrays.record_sizes(block.select(visible(block.schema))))
             if not metrics.samples_file:

@@ -144,7 +144,8 @@ class _Records:
 
     def _mask(self, record: dict[str, Any]) -> NDArray[np.bool_] | None:
         for name, kind in self._mask_columns.items():
-            return np.asarray(record[name] != (NOT_TRAINED if kind == "labels" else 0))
+            mask = np.asarray(record[name] != (NOT_TRAINED if kind.endswith("labels") else 0))
+            return np.roll(mask, 1) if kind in column_kinds.SHIFTED else mask
         return None
 
     @cached_property
@@ -153,7 +154,7 @@ class _Records:
         if "trained" not in self._data.manifest["splits"][self._data.split]["other"]:
             return {}
         kinds = self._data.manifest["config"]["columns"] or {"labels": "labels"}
-        return {name: kind for name, kind in kinds.items() if kind in ("labels", "loss_mask")}
+        return {name: kind for name, kind in kinds.items() if kind in column_kinds.MASK_COLUMNS}
 
     @cached_property
     def _token_columns(self) -> list[str]:

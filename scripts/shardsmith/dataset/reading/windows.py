@@ -41,6 +41,8 @@ class Windows(Feed[NDArray[np.int64]]):
                 f"{data.path}: has no token ids to cut windows from, only {types.describe(data.schema)}. "
                 "Write it with a tokenizer, or read it with `stream`."
             )
+        if len(types.counted_columns(data.schema)) > 1:
+            raise ShardsmithError(f"{data.path}: holds preference pairs, which make no windows. Read it with `stream`.")
         self._column, tokens = column, sum(row["tokens"] for row in data.shards.rows)
         if tokens < length:
             raise ShardsmithError(

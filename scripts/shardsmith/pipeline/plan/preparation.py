@@ -78,9 +78,7 @@ def finishing_of_tokens(config: Config, has_masks: bool = False, has_pairs: bool
         dropping += [DropUntrained()] * has_masks
     kinds = config.columns or (tuning.COLUMNS if has_masks else {TOKENS: "tokens"})
     if has_pairs:
-        shape: Stage = Columns(
-            {name: _of_pair(kind) for name, kind in (config.columns or {own: own for own in PAIR}).items()}
-        )
+        shape: Stage = _of_pairs(config.columns or {name: name for name in PAIR})
     elif config.sequence_length:
         columns = kinds | dict.fromkeys(config.keep or (), "per_document")
         shape = Rows(config.sequence_length, config.packing, IDS + TOKENS, columns, is_fine_tuning=has_masks)
@@ -90,15 +88,13 @@ def finishing_of_tokens(config: Config, has_masks: bool = False, has_pairs: bool
         )
     else:
         shape = Columns({name: TokenColumn(TOKENS, kind) for name, kind in kinds.items()}, has_masks)
-    return Finishing(dropping, [Measure(), shape])
+    return Finishing(dropping, [Measure(has_pairs), shape])
 
 
-def _of_pair(kind: str) -> TokenColumn:
-    return (
-        TokenColumn(*WHOLE_SEQUENCES[kind], prompt=PAIR[0])
-        if kind in WHOLE_SEQUENCES
-        else TokenColumn(kind, "input_ids")
-    )
+def _of_pairs(kinds: dict[str, str]) -> Columns:
+    made = {kind: TokenColumn(kind, "input_ids") for kind in PAIR}
+    made |= {kind: TokenColumn(*own, prompt=PAIR[0]) for kind, own in WHOLE_SEQUENCES.items()}
+    return Columns({name: made[kind] for name, kind in kinds.items()}, has_pairs=True)
 
 
 def users_templates(preparations: Iterable[Preparation]) -> dict[str, str]:

@@ -13,11 +13,12 @@ from shardsmith.core import arrays, types
 from shardsmith.core.blocks import ORIGIN_TYPE
 from shardsmith.core.column_names import MASK, ORIGIN, SEGMENTS, SENTENCE_NUMBERS, TYPE_IDS
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.stages.columns import NOT_TRAINED, TYPES
+from shardsmith.stages.columns import NOT_TRAINED, TYPES, shifted
 from shardsmith.stages.rows.segments import Segments
 
 BLOCK_BYTES = 1 << 22
-_NOT_PER_TOKEN = "per_document", "seq_lengths"
+_NOT_PER_TOKEN = "per_document", "seq_lengths", "seq_starts"
+_LABELS = "labels", "shifted_labels"
 _UNTRAINED_VALUES = {"labels": NOT_TRAINED, "loss_mask": 0, "attention_mask": 0, MASK: 0}
 """The per-token columns of a document that say which of its tokens are not trained, and how they say it."""
 
@@ -34,7 +35,7 @@ class Layout:
     @property
     def separates_documents(self) -> bool:
         """Whether a row's documents are trained apart. The first token of each then follows nothing."""
-        return self.is_masked or not {"position_ids", "seq_lengths"}.isdisjoint(self.columns.values())
+        return self.is_masked or not {"position_ids", "seq_lengths", "seq_starts"}.isdisjoint(self.columns.values())
 
 
 def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has_one_document: bool) -> pa.Schema:
@@ -43,9 +44,9 @@ def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has
     def type_of(name: str, kind: str) -> pa.DataType:
         if kind == "per_document":
             return given.field(name).type if has_one_document else pa.large_list(given.field(name).type)
-        if kind == "seq_lengths":
+        if kind in ("seq_lengths", "seq_starts"):
             return pa.large_list(pa.int32())
-        if kind in TYPES or (kind, name) == ("per_token", "labels"):
+        if kind in TYPES or (kind == "per_token" and name in _LABELS):
             return pa.list_(pa.type_for_alias(TYPES.get(kind) or TYPES[name]), length)
         return pa.list_(given.field(ids if kind == "tokens" else name).type.value_type, length)
 
@@ -101,9 +102,11 @@ class RowBlock:
             return taken if taken.type == field.type else arrays.of_lists(taken, self.row_starts)
         if kind == "seq_lengths":
             return self._seq_lengths()
+        if kind == "seq_starts":
+            return self._seq_starts()
         if kind == "per_token":
             own = self.values[field.name].astype(types.dtype_of(field.type.value_type), copy=False)
-            flat = self._padded(own, {"labels": NOT_TRAINED, "special_tokens_mask": 1}.get(field.name, 0))
+            flat = self._padded(own, NOT_TRAINED if field.name in _LABELS else int(field.name == "special_tokens_mask"))
         else:
             flat = getattr(self, kind)()
         items = arrays.of_flags(flat) if flat.dtype == np.bool_ else arrays.of_numbers(flat)
@@ -115,6 +118,13 @@ class RowBlock:
         lengths = np.insert(self.lengths, self.row_starts[1:][padding > 0], padding[padding > 0])
         offsets = self.row_starts + arrays.running(padding > 0)
         return arrays.of_lists(arrays.of_numbers(lengths.astype(np.int32)), offsets)
+
+    def _seq_starts(self) -> pa.Array:
+        """Padding goes with the last sequence. Megatron Bridge would make an empty sequence of a single pad token."""
+        starts = arrays.running(self.lengths)[:-1] - np.repeat(
+            arrays.running(self.fills)[:-1], np.diff(self.row_starts)
+        )
+        return arrays.of_lists(arrays.of_numbers(starts.astype(np.int32)), self.row_starts)
 
     @cached_property
     def _ids(self) -> NDArray[Any]:
@@ -155,6 +165,12 @@ class RowBlock:
 
     def loss_mask(self) -> NDArray[np.int8]:
         return self._padded(self.is_trained.view(np.int8), 0)
+
+    def shifted_labels(self) -> NDArray[np.int64]:
+        return shifted(self.labels(), np.arange(len(self.fills) + 1) * self.layout.length, NOT_TRAINED)
+
+    def shifted_loss_mask(self) -> NDArray[np.int8]:
+        return shifted(self.loss_mask(), np.arange(len(self.fills) + 1) * self.layout.length, 0)
 
     def attention_mask(self) -> NDArray[np.int8]:
         return self._is_token.view(np.int8)
