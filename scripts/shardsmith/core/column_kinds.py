@@ -21,7 +21,9 @@ WHOLE_SEQUENCES = {
     f"{side}_{kind}": (f"{side}_ids", kind) for side in SIDES for kind in ("input_ids", "attention_mask", "labels")
 }
 """The columns of a pair that hold its prompt and one answer: which answer, and the kind of the values."""
-PAIR_COLUMNS = (*PAIR, *WHOLE_SEQUENCES)
+EMPTY = "empty"
+"""A column of nulls, for a trainer that asks each pair for a field which it does not have."""
+PAIR_COLUMNS = (*PAIR, *WHOLE_SEQUENCES, EMPTY)
 PAIR_ID_COLUMNS = (*PAIR, *(f"{side}_input_ids" for side in SIDES))
 
 

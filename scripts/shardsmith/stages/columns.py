@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from shardsmith.core.column_kinds import SHIFTED
+from shardsmith.core.column_kinds import EMPTY, SHIFTED
 from shardsmith.core.column_names import IDS, MASK, ORIGIN, SENTENCE_NUMBERS, TOKENS, TYPE_IDS
 from shardsmith.stages.base import Stage
 
@@ -39,7 +39,7 @@ class TokenColumn:
     text: str
     """The name of the text whose ids it is made of."""
     kind: str
-    """One of `DOCUMENT_COLUMNS`, or for a sentence pair also `token_type_ids` or `special_tokens_mask`."""
+    """One of `DOCUMENT_COLUMNS`, or for a sentence pair also `token_type_ids` or `special_tokens_mask`; or `empty`."""
     prompt: str | None = None
     """The name of a text that goes before it, and is not trained."""
 
@@ -60,10 +60,9 @@ class Columns(Stage):
         from shardsmith.core import blocks, types
 
         ids = given.field(blocks.named(given, IDS)[0]).type
-        own = [
-            pa.field(name, ids if column.kind == "tokens" else pa.large_list(pa.type_for_alias(TYPES[column.kind])))
-            for name, column in self.columns.items()
-        ]
+        by_kind = {kind: pa.large_list(pa.type_for_alias(items)) for kind, items in TYPES.items()}
+        by_kind |= {"tokens": ids, EMPTY: pa.null()}
+        own = [pa.field(name, by_kind[column.kind]) for name, column in self.columns.items()]
         stored = pa.schema([*own, *map(given.field, blocks.visible(given))])
         stored = types.noting_ids(stored, {name: column.kind for name, column in self.columns.items()})
         if self.has_pairs:
@@ -88,9 +87,12 @@ class Columns(Stage):
 
 def _made(column: TokenColumn, block: pa.RecordBatch) -> pa.Array:
     import numpy as np
+    import pyarrow as pa
 
     from shardsmith.core import arrays
 
+    if column.kind == EMPTY:
+        return pa.nulls(len(block))
     ids = block[IDS + column.text]
     if column.kind == "tokens":
         return ids

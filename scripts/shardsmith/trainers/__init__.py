@@ -7,6 +7,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.trainers import (
     axolotl,
     litgpt,
+    llamafactory,
     llmc,
     lmdb,
     megatron,
@@ -43,6 +44,7 @@ TRAINERS = {
     "trl-kto": trl.KTO,
     "trl-grpo": trl.GRPO,
     "verl": verl.TRAINER,
+    "llamafactory": llamafactory.TRAINER,
     "axolotl": axolotl.TRAINER,
     "lmdb": lmdb.TRAINER,
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from shardsmith.core.column_kinds import WHOLE_SEQUENCES
+from shardsmith.core.column_kinds import EMPTY, WHOLE_SEQUENCES
 from shardsmith.core.column_names import IDS, PAIR, TOKENS
 from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.settings import tuning
@@ -92,7 +92,7 @@ def finishing_of_tokens(config: Config, has_masks: bool = False, has_pairs: bool
 
 
 def _of_pairs(kinds: dict[str, str]) -> Columns:
-    made = {kind: TokenColumn(kind, "input_ids") for kind in PAIR}
+    made = {kind: TokenColumn(kind, "input_ids") for kind in PAIR} | {EMPTY: TokenColumn(PAIR[0], EMPTY)}
     made |= {kind: TokenColumn(*own, prompt=PAIR[0]) for kind, own in WHOLE_SEQUENCES.items()}
     return Columns({name: made[kind] for name, kind in kinds.items()}, has_pairs=True)
 
