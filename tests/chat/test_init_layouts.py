@@ -5,13 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 from chat_cases import END, chat, trained
-from PIL import Image
 from stage_runs import build, put, records
 
 import runs
 import shardsmith
 from shardsmith.cli.survey.proposal import propose
-from shardsmith.trainers import TRAINERS
 
 TEXT = "The ferry leaves at nine, and returns by dusk."
 PAIR_COLUMNS = ["input_ids", "token_type_ids", "attention_mask"]
@@ -61,20 +59,6 @@ def test_no_field_is_lost(record, columns):
     put("data/a.jsonl", [record] * 3)
     proposed()
     assert list(records()[0]) == columns
-
-
-@pytest.mark.parametrize("trainer", [name for name, own in TRAINERS.items() if {"text", "images"} & set(own.keys)])
-def test_the_config_for_a_trainer_runs_without_a_warning_about_it(trainer, capsys):
-    if trainer == "lmdb":
-        Path("data/cats").mkdir(parents=True)
-        Image.new("RGB", (4, 4)).save("data/cats/a.png")
-    else:
-        put("data/a.jsonl", [{"text": text} for text in runs.texts(1500)])
-    config = proposed(trainer)
-    assert config.items() >= TRAINERS[trainer].keys["images" if trainer == "lmdb" else "text"].items() and len(
-        shardsmith.open("results")
-    )
-    assert " Set `" not in capsys.readouterr().err
 
 
 def test_a_trainer_that_cannot_take_the_data_is_refused(tmp_path):

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import runs
 
 PAGES = [runs.ROOT / "README.md", runs.ROOT / "config/README.md", *sorted((runs.ROOT / "docs").rglob("*.md"))]
+CALLS = runs.ROOT / "docs/trainers.md"
+"""Its blocks are for other programs. tests/trainers compares them with the calls that a run prints."""
 _FENCED = re.compile(r"^ *(?P<fence>```+|~~~+) *(?P<language>\S*).*\n(?P<text>(?s:.*?))^ *(?P=fence)", re.MULTILINE)
 
 
