@@ -65,6 +65,8 @@ def test_the_run_gives_the_call_or_says_what_is_lacking(train, validation, lack,
     calls, said = trainers.calls(output), " ".join(trainers.warnings(output, output.index))
     assert "llm.c" in calls and ("modded-nanogpt" in calls) == (lack is None)
     assert lack in said if lack else not said
+    lines = calls.get("modded-nanogpt", "").replace(output.place, "results").splitlines()
+    assert set(lines) <= set((runs.ROOT / "docs/trainers.md").read_text().splitlines())
 
 
 def test_short_documents_get_a_warning(tmp_path):

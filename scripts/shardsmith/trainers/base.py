@@ -75,9 +75,8 @@ class Output:
     @property
     def has_messages(self) -> bool:
         """Whether it holds fine-tuning examples that are not tokenized."""
-        sections = self.config, *self.config["input"]
-        tunes = any(own.get(key) for own in sections for key in ("chat", "prompt", "completion"))
-        return tunes and not self.manifest["tokenizer"]
+        sections = [] if self.manifest["tokenizer"] else [self.config, *self.config["input"]]
+        return any(own.get(key) for own in sections for key in ("chat", "prompt", "completion"))
 
     def count(self, name: str) -> int:
         """Return one of the counts that the manifest has under `other`, for all splits together."""
