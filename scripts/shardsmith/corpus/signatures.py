@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays
 from shardsmith.core.blocks import ORIGIN_TYPE, flags, origins
-from shardsmith.core.column_names import FIRST, LAST, SETTING
+from shardsmith.core.column_names import FIRST, IS_GOOD, LAST, SETTING
 from shardsmith.corpus import _minhash, digests, runs, texts, words
 from shardsmith.corpus.bands import HASHES
 
@@ -45,6 +45,8 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
                     )
                 # A piece of a large document is like only another in the same place: first, middle or last.
                 table ^= (~flags(block, FIRST) + np.uint16(2) * ~flags(block, LAST))[:, None]
+                if IS_GOOD in block.schema.names:  # A bad answer is no copy of a good one, however long their prompt.
+                    table ^= (np.uint16(4) * ~arrays.numbers(block[IS_GOOD]))[:, None]
                 spread = np.zeros((int(numbers[-1] - numbers[0]) + 1, HASHES), np.uint16)
                 spread[numbers - numbers[0]] = table
                 file.seek(int(numbers[0]) * SIGNATURE_BYTES)

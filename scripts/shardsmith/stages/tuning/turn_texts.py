@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from shardsmith.chat.example import Example
-from shardsmith.core.column_names import ORIGIN, SETTING, TEXT, TOKENS
+from shardsmith.core.column_names import IS_GOOD, ORIGIN, SETTING, TEXT, TOKENS
 from shardsmith.sources.arrays import array_of
 from shardsmith.stages.base import Stage
 from shardsmith.stages.context import Context
-from shardsmith.stages.tuning import PACKED
+from shardsmith.stages.tuning import LABEL, PACKED
 
 _SCHEMA = pa.schema({TEXT + TOKENS: pa.large_string(), SETTING: pa.large_string(), ORIGIN: pa.uint32()})
 
@@ -19,13 +19,17 @@ _SCHEMA = pa.schema({TEXT + TOKENS: pa.large_string(), SETTING: pa.large_string(
 class TurnTexts(Stage):
     """Sets the system prompt and the tools apart, since a long one would make all conversations alike."""
 
+    VERSION = 2
+
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
-        return _SCHEMA if PACKED in given.names else given
+        schema = _SCHEMA if PACKED in given.names else given
+        return schema.append(pa.field(IS_GOOD, pa.bool_())) if LABEL in given.names else schema
 
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         for block in filter(len, blocks):
+            labels = block[LABEL] if LABEL in block.schema.names else None
             if PACKED in block.schema.names:
                 pairs = (Example.unpacked(own).turns_and_setting() for own in block[PACKED].to_pylist())
                 texts = (array_of(list(own), pa.large_string()) for own in zip(*pairs, strict=True))
                 block = pa.record_batch([*texts, block[ORIGIN]], schema=_SCHEMA)
-            yield block
+            yield block if labels is None else block.append_column(IS_GOOD, labels)
