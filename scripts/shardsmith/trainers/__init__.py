@@ -70,7 +70,9 @@ def keys_for(name: str, holds: Holds) -> dict[str, Any]:
 
 def calls(output: Output) -> dict[str, str]:
     """Return the call of each trainer that can read the output, by the trainer's title."""
-    return {trainer.title: call for trainer in TRAINERS.values() if (call := trainer.call(output))}
+    # A trainer of examples would learn the bad answers as well as the good ones.
+    offered = (own for own in TRAINERS.values() if not ("examples" in own.keys and output.has_labelled_answers))
+    return {trainer.title: call for trainer in offered if (call := trainer.call(output))}
 
 
 def warnings(output: Output, index: list[Row]) -> Iterator[str]:

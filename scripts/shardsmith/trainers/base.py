@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from shardsmith.chat.layouts import LABELS
+
 Holds = Literal["text", "labelled text", "examples", "pairs", "labelled answers", "prompts", "ids", "images", "records"]
 """What `init` finds in the data. Examples are conversations, or questions with their answers."""
 Keys = Mapping[str, Any]
@@ -50,8 +52,12 @@ class Output:
 
     @property
     def columns(self) -> dict[str, str]:
-        """The kind of each column, which is its name unless the config's `columns` has renamed it."""
-        kinds = self.config["columns"] or {}
+        """The kind of each column, which is its name unless the config's `columns` has renamed it.
+
+        A field that is kept beside token ids is of the kind `kept`, whatever its name.
+        """
+        kept = self.config.get("keep") if self.manifest["tokenizer"] else None
+        kinds = dict.fromkeys(kept or (), "kept") | (self.config["columns"] or {})
         return {name: kinds.get(name, name) for name in self.manifest["schema"]["columns"]}
 
     @property
@@ -77,6 +83,26 @@ class Output:
         """Whether it holds fine-tuning examples that are not tokenized."""
         sections = [] if self.manifest["tokenizer"] else [self.config, *self.config["input"]]
         return any(own.get(key) for own in sections for key in ("chat", "prompt", "completion"))
+
+    @property
+    def has_masks(self) -> bool:
+        """Whether it holds tokenized fine-tuning examples."""
+        return any("trained" in split["other"] for split in self.manifest["splits"].values())
+
+    @property
+    def shares_rows(self) -> bool:
+        """Whether a row may hold several examples, which attend to each other unless the trainer separates them."""
+        return self.has_masks and bool(self.config["sequence_length"]) and self.config["packing"] != "pad"
+
+    @property
+    def has_labelled_answers(self) -> bool:
+        """Whether a column says which answers are good, so that bad ones may be among them."""
+        fields = (
+            {name: name for name in self.columns} | (self.config.get("keep") or {}) | (self.config["columns"] or {})
+        )
+        types = self.manifest["schema"]["columns"]
+        has_label = any(field.lower() in LABELS and types.get(name) == "bool" for name, field in fields.items())
+        return has_label and (self.has_masks or self.has_messages)
 
     def count(self, name: str) -> int:
         """Return one of the counts that the manifest has under `other`, for all splits together."""

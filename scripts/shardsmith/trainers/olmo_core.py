@@ -7,14 +7,12 @@ from shardsmith.trainers.base import Keys, Output, Row, Trainer
 SEQUENCE = 4096
 
 
-def _has_examples(output: Output) -> bool:
-    return any("trained" in split["other"] for split in output.manifest["splits"].values())
-
-
 def _call(output: Output) -> str | None:
     config, tokenizer = output.config, output.manifest["tokenizer"]
-    if not (output.has("olmo") and tokenizer) or (_has_examples(output) and config["sequence_length"]):
+    if not (output.has("olmo") and tokenizer) or (output.has_masks and config["sequence_length"]):
         return None
+    if list(output.columns.values())[1:] not in ([], ["loss_mask"]):
+        return None  # OLMo-core shifts the mask itself.
     eos = next((id for id in (tokenizer["added"]["eos"], tokenizer["eos_id"]) if id is not None), None)
     if eos is None:
         return None
@@ -26,7 +24,7 @@ def _call(output: Output) -> str | None:
     ]
     if len(output.columns) > 1:
         arguments.append(f"label_mask_paths=[{output.literal('train', 'olmo-masks', '*.npy')}]")
-    if _has_examples(output):
+    if output.has_masks:
         # Without the table, OLMo-core would end an example at each EOS, which many templates put after every turn.
         kind, length = "NumpyPackedFSLDatasetConfig", config["max_length"]
         arguments += ["use_array_if_local=False", "generate_doc_lengths=True"]
@@ -37,7 +35,7 @@ def _call(output: Output) -> str | None:
 
 
 def _warnings(output: Output, index: list[Row]) -> Iterator[str]:
-    if not _has_examples(output):
+    if not output.has_masks:
         return
     if output.config["sequence_length"]:
         yield "OLMo-core packs examples itself, and cannot tell them apart in rows. Leave `sequence_length` out."

@@ -11,9 +11,7 @@ TEXT: Keys = {"sequence_length": 2048, **EXAMPLES}
 
 def fit(output: Output) -> bool:
     """Any further column would be passed to the model, and examples that share a row would attend to each other."""
-    has_examples = any("trained" in split["other"] for split in output.manifest["splits"].values())
-    are_packed = output.config["sequence_length"] and output.config["packing"] != "pad"
-    return output.columns == {name: name for name in COLUMNS} and not (has_examples and are_packed)
+    return output.columns == {name: name for name in COLUMNS} and not output.shares_rows
 
 
 def on_disk(output: Output) -> tuple[Output, list[str]]:

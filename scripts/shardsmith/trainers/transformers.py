@@ -13,7 +13,8 @@ def _call(output: Output) -> str | None:
             f"rows = {output.loading()}\ntransformers.Trainer(model, arguments, train_dataset=rows, {padded}).train()"
         )
     if not output.has("parquet", "position_ids"):
-        return f"rows = {output.loading()}\ntransformers.Trainer(model, arguments, train_dataset=rows).train()"
+        call = f"rows = {output.loading()}\ntransformers.Trainer(model, arguments, train_dataset=rows).train()"
+        return None if output.shares_rows else call
     return (
         f"rows = {output.loading()}\n"
         'rows = rows.select_columns(["input_ids", "labels", "position_ids"])\n'

@@ -1,5 +1,6 @@
 """The trainers of TRL. Each cuts or drops what is longer than 1,024 tokens, unless it has `max_length=None`."""
 
+from shardsmith.dataset.manifest import has_sentence_pairs
 from shardsmith.trainers.base import AS_MESSAGES, PARQUET, Keys, Output, Trainer
 
 
@@ -15,10 +16,13 @@ def _sft(output: Output) -> str | None:
         return _training(output, "SFT") if output.has_messages else None
     if output.has("parquet", "input_ids", "labels", "seq_lengths"):
         return _training(output, "SFT", "max_length=None, padding_free=True")
+    if not output.has("parquet", "input_ids") or output.shares_rows or has_sentence_pairs(output.manifest):
+        return None
+    has_labels = output.has("parquet", "labels")
     if output.config["sequence_length"]:
-        reads = output.has("parquet", "input_ids", "labels") and "position_ids" not in output.columns.values()
+        reads = has_labels and "position_ids" not in output.columns.values()
     else:
-        reads = output.has("parquet", "input_ids") and (output.has("parquet", "labels") or not output.count("trained"))
+        reads = has_labels or not ("labels" in output.columns or output.count("trained"))
     return _training(output, "SFT") if reads else None
 
 
@@ -39,8 +43,10 @@ def _kto(output: Output) -> str | None:
 
 
 def _grpo(output: Output) -> str | None:
+    """It ignores the columns `tools` and `chat_template_kwargs`."""
     has_prompts = output.has_messages and output.has("parquet", "prompt")
-    if not has_prompts or {"completion", "chosen", "messages", "reward_model"} & set(output.columns.values()):
+    others = {"completion", "chosen", "messages", "reward_model", "tools", "chat_template_kwargs"}
+    if not has_prompts or others & set(output.columns.values()):
         return None
     return _training(output, "GRPO", "", ", reward_funcs=reward")
 
