@@ -66,6 +66,20 @@ def calls():
             {"prompt": said(user="Q"), "completion": said(assistant="Bad"), "label": False},
         ),
         ({"problem": "Q", "target": 4}, {**CHAT, "keep": ["target"]}, {"prompt": said(user="Q"), "target": 4}),
+        (chat("P", "B", "Q"), {**CHAT, "prompt": "messages"}, {"prompt": chat("P", "B", "Q")["messages"]}),
+        (chat("P", "B", "Q"), {**CHAT, "columns": ["prompt"]}, {"prompt": chat("P", "B", "Q")["messages"]}),
+        ({"prompt": said(user="Q", assistant="So,")}, CHAT, {"prompt": said(user="Q", assistant="So,")}),
+        (
+            {
+                "messages": [
+                    *said(user="Q"),
+                    {"role": "assistant", "content": "No", "weight": 0},
+                    *said(tool="1", assistant="A"),
+                ]
+            },
+            {**CHAT, "columns": ["prompt", "completion"]},
+            {"prompt": said(user="Q", assistant="No", tool="1"), "completion": said(assistant="A")},
+        ),
         ({"prompt": said(system="S", user="Q")}, CHAT, {"prompt": said(system="S", user="Q")}),
         (
             {"question": "Q", "answer": "4"},
@@ -108,6 +122,9 @@ def test_a_tool_call_in_a_late_file_makes_all_messages_json(shuffle):
 
     before = sorted(map(str, records()))
     Path("results").rename("first")
+    build(input="first", output="copy")
+    assert pq.read_schema(next(Path("copy/train/parquet").iterdir())).field("messages").type.value_type == pa.json_()
+    assert "results/train/parquet" in refusal(**CHAT, input="first")
     build(**CHAT, input="first/train/parquet")
     assert sorted(map(str, records())) == before
 
@@ -156,6 +173,7 @@ def test_turns_that_are_context_keep_their_weight_and_trl_is_not_offered(capsys)
         ({"keep": ["messages"]}, "Rename it"),
         ({"sequence_length": 8}, "needs a tokenizer"),
         ({"chat": {"train_on": "last"}}, "[prompt, completion]"),
+        ({"chat": {"train_on": "all"}}, "`train_on` needs a tokenizer"),
         ({"input": ["data", "pairs.jsonl"]}, "prompt, chosen, rejected"),
         ({"input": ["data", {"path": "pairs.jsonl", "chat": False}]}, "no fine-tuning examples"),
     ],

@@ -43,7 +43,7 @@ class Example(NamedTuple):
 def sides_of(prompt: list[Message] | None, answers: list[list[Message]]) -> list[list[Message]]:
     """Return a whole conversation for each answer, or an empty one for an empty answer. Raises RecordError."""
     if not answers:
-        return [prompt or []]
+        return [list(map(untrained, prompt or []))]
     if (prompt is None and len(answers) == 1) or not all(answers):
         return answers
     start = prompt or []

@@ -19,8 +19,8 @@ class Exchange(NamedTuple):
     """None of a bare prompt, one, or the chosen and the rejected one. Only the last reply is an answer."""
 
     @classmethod
-    def of(cls, example: Example, system: str | None) -> "Exchange":
-        """Raises RecordError."""
+    def of(cls, example: Example, system: str | None, wants_answer: bool = True) -> "Exchange":
+        """Unless an answer is wanted, a conversation that awaits one is a prompt as a whole. Raises RecordError."""
         sides = [list(map(_portable, with_system(side, system))) for side in example.sides]
         if len(sides) == 2:
             both = zip(sides[0][:-1], sides[1][:-1], strict=False)
@@ -30,9 +30,11 @@ class Exchange(NamedTuple):
             return cls(sides[0], _unweighted(sides[0][:start]), [_unweighted(side[start:]) for side in sides])
         roles = [message["role"] for message in sides[0]]
         end = _after_last("assistant", roles)
-        if not end or sides[0][end - 1].get("weight") == 0:
+        if not end or sides[0][end - 1].get("weight") == 0 or (end < len(roles) and not wants_answer):
             return cls(sides[0], _unweighted(sides[0]), [])
         start = _after_last("user", roles[:end])
+        if context := [place for place in range(start, end) if sides[0][place].get("weight") == 0]:
+            start = roles.index("assistant", context[-1] + 1)  # A trainer would train all of the answer.
         return cls(sides[0], _unweighted(sides[0][:start]), [sides[0][start:end]])
 
     @property

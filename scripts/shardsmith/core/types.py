@@ -18,7 +18,7 @@ class Numbers(NamedTuple):
 
 
 _ID_NAMES = ("tokens", "input_ids")
-_NOTE, _JSON_NOTE, _COUNTED = b"shardsmith.ids", b"shardsmith.counted", b"shardsmith.json"
+_NOTE, _JSON_NOTE, _COUNTED = b"shardsmith.ids", b"shardsmith.json", b"shardsmith.counted"
 
 
 def is_list(type: pa.DataType) -> bool:
@@ -82,9 +82,14 @@ def noting_json(schema: pa.Schema, names: list[str]) -> pa.Schema:
     return schema.with_metadata({_JSON_NOTE: json.dumps(names)}) if names else schema
 
 
+def json_columns(schema: pa.Schema) -> set[str]:
+    """Those of `noting_json`."""
+    return set(json.loads((schema.metadata or {}).get(_JSON_NOTE, "[]"))).intersection(schema.names)
+
+
 def with_json_types(schema: pa.Schema) -> pa.Schema:
     """Give the columns of `noting_json` Arrow's JSON type, by which `datasets` knows to decode them."""
-    for name in set(json.loads((schema.metadata or {}).get(_JSON_NOTE, "[]"))).intersection(schema.names):
+    for name in json_columns(schema):
         type = pa.list_(pa.json_()) if is_list(schema.field(name).type) else pa.json_()
         schema = schema.set(schema.get_field_index(name), pa.field(name, type))
     return schema

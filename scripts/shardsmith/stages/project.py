@@ -28,7 +28,7 @@ class Project(Stage):
         for field in wanted:
             if not columns.may_cast(type := fields.type_of(given, self.paths[field.name]), field.type):
                 raise FieldError(f"`{field.name}` is {type} here, but {field.type} in the first source")
-        return pa.schema([*wanted, *map(given.field, blocks.hidden(given))])
+        return pa.schema([*wanted, *map(given.field, blocks.hidden(given))], wanted.metadata)
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         wanted = schemas.decode(self.columns)

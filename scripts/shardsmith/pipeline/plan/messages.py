@@ -25,6 +25,11 @@ from shardsmith.stages.tuning.messages import TOOLS, VARIABLES, CheckAnswers, Me
 
 def preparation(config: Config, source: SourceProbe, project: Project) -> Preparation:
     tuning = source.files.tuning
+    if tuning is None and source.files.data_set:
+        raise ShardsmithError(
+            f"The source {source.files.source} is a finished data set, whose records are only copied. To read its "
+            "examples, name the Parquet folder of each split in `input`, as in results/train/parquet."
+        )
     if tuning is None:
         raise ShardsmithError(
             f"The source {source.files.source} holds no fine-tuning examples, unlike another, and without a tokenizer "
@@ -33,8 +38,9 @@ def preparation(config: Config, source: SourceProbe, project: Project) -> Prepar
     chat, key = tuning.chat or Chat(), "completion" if tuning.completion else "chat"
     with source.blaming(key):
         found = examples.find(tuning, source, takes_bare_prompts=True)
-        if chat.template or chat.train_on == "last":
-            cure = "choose `columns: [prompt, completion]`" if not chat.template else "leave it out"
+        if chat.template or chat.train_on != "assistant":
+            is_last = chat.train_on == "last" and not chat.template
+            cure = "choose `columns: [prompt, completion]`" if is_last else "leave it out"
             raise FieldError(f"`{'template' if chat.template else 'train_on'}` needs a tokenizer. Name one, or {cure}")
     with source.blaming("columns"):
         columns = _columns(config, source, found)

@@ -13,6 +13,7 @@ from shardsmith import sources
 from shardsmith.core import blocks, schemas
 from shardsmith.core.column_names import AS_JSON
 from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.types import json_columns, noting_json
 from shardsmith.core.wording import counted
 from shardsmith.pipeline.part_reader import numbered, with_origin
 from shardsmith.pipeline.plan import tokenized
@@ -123,7 +124,8 @@ def _refuse_strays(files: list[Found]) -> None:
 
 
 def types_of(schema: pa.Schema, paths: dict[str, str]) -> pa.Schema:
-    return pa.schema({name: fields.type_of(schema, path) for name, path in paths.items()})
+    as_json = [name for name, path in paths.items() if path in json_columns(schema)]
+    return noting_json(pa.schema({name: fields.type_of(schema, path) for name, path in paths.items()}), as_json)
 
 
 def with_json(preparation: Preparation, required: list[str], optional: list[str]) -> Preparation:

@@ -58,7 +58,7 @@ class CheckAnswers(Stage):
             needs, is_sound, is_whole = np.zeros(len(block), np.uint8), *np.ones((2, len(block)), np.bool_)
             for row, example in enumerate(map(Example.unpacked, block[PACKED].to_pylist())):
                 try:
-                    exchange = Exchange.of(example, None)
+                    exchange = Exchange.of(example, None, needs_answer)
                 except RecordError as error:
                     rejections.add(int(blocks.origins(block)[row]), error)
                     is_sound[row] = False
@@ -126,7 +126,8 @@ class Messages(Stage):
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         for block in filter(len, given):
             examples = list(map(Example.unpacked, block[PACKED].to_pylist()))
-            exchanges = [Exchange.of(example, self.system) for example in examples]
+            wants_answer = not _ANSWER_KINDS.isdisjoint(self.columns.values())
+            exchanges = [Exchange.of(example, self.system, wants_answer) for example in examples]
             schema = self.schema(block.schema, context)
             yield pa.record_batch([self._column(field, block, examples, exchanges) for field in schema], schema)
 
