@@ -202,3 +202,11 @@ def test_init_for_reinforcement_learning(trainer, record, expected, title):
     put("data/validation.jsonl", [record])
     build(**yaml.safe_load(propose("data", Path("config.yaml"), trainer)))
     assert records() == [expected] and calls() == [title]
+
+
+def test_asking_for_a_label_does_not_make_bad_answers_good():
+    put("data/a.jsonl", [chat("Q", "Good", label=True), chat("Q", "Bad", label=False), chat("Q", "Unknown")])
+    build(**CHAT, where="label is not None")
+    assert [own["label"] for own in records()] == [True, False]
+    build(**CHAT, where="label is not None", columns=["messages"])
+    assert records() == [chat("Q", "Good")]

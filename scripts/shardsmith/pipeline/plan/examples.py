@@ -174,8 +174,12 @@ def _refusals(source: SourceProbe, found: ExampleFields) -> list[tuple[tuple[str
 
 
 def named_in_config(source: SourceProbe, keep: dict[str, str]) -> set[str]:
-    """Return the top-level fields that `keep` and `where` name. What becomes of those is left to the user."""
+    """Return the top-level fields that `keep` and `where` name. What becomes of those is left to the user.
+
+    A label that is true or false is not among those of `where`, which may only ask whether there is one.
+    """
     from shardsmith.stages.expression import Expression
 
     in_where = Expression(source.files.where).paths if source.files.where else ()
-    return {path.partition(".")[0] for path in (*keep.values(), *in_where)}
+    verdicts = {own.name for own in source.available if own.name.lower() in layouts.LABELS and own.type == pa.bool_()}
+    return {path.partition(".")[0] for path in (*keep.values(), *set(in_where) - verdicts)}
