@@ -119,7 +119,7 @@ def _planted(bench: Bench, count: int, sentences: int, twins: dict[int, int]) ->
 
 
 def _shingles(text: str) -> set[tuple[int, ...]]:
-    from shardsmith.corpus.words import of_text
+    from shardsmith.steps.words.words import of_text
 
     words = of_text(text).tolist()
     return set(zip(*(words[start:] for start in range(5)), strict=False)) or {tuple(words)}
@@ -175,7 +175,8 @@ def near(bench: Bench) -> None:
 def sign(corpus: Path, rensa_folder: str | None) -> dict[str, float]:
     import pyarrow as pa
 
-    from shardsmith.corpus import _minhash, words
+    from shardsmith.steps.dedup import _minhash
+    from shardsmith.steps.words import words
 
     texts = corpora.texts(corpus)
     blocks = [pa.array(texts[start : start + 1000], pa.large_string()) for start in range(0, len(texts), 1000)]
@@ -248,7 +249,7 @@ def overlap(bench: Bench) -> None:
 
 def identify(library: str, corpus: Path, folder: str, count: int) -> dict[str, float]:
     """Each library gets the excerpts that the filter would give it."""
-    from shardsmith.stages.filters.language import excerpts
+    from shardsmith.steps.filters.language import excerpts
 
     sys.path.append(folder)
     module: Any = __import__(library)

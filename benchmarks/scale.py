@@ -16,7 +16,7 @@ import corpora
 from harness import HERE, MB, Bench, Run, main, report, run, same, workflow
 from shardsmith.core.files import WORK
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 from shardsmith.report import costs
 
 PARTS = 8000
@@ -39,7 +39,7 @@ def _tiny_parts(bench: Bench, count: int, **more: Any) -> dict[str, Any]:
         (folder / f"{number:05d}.jsonl").write_text(json.dumps({"text": f"Part {number}. " * 300})[:1900] + '"}\n')
     config = {"input": str(folder), "tokenizer": str(bench.model("bpe")), "formats": FORMATS, "shard_size": "3KB"}
     config |= more
-    same("the number of parts", len(Plan(validate({**config, "output": str(folder / "unused")})).parts), count)
+    same("the number of parts", len(Plan(validate({**config, "output": str(folder / "unused")})).input.parts), count)
     return config
 
 
@@ -92,7 +92,7 @@ def per_job(bench: Bench) -> None:
     workflow(config, output.parent, cores=1)
     cache, size = output / WORK / "cache", corpus.stat().st_size
     ids = {path.name.split(".")[0] for path in cache.glob("*/*")}
-    stages = costs.by_step(cache / costs.FOLDER, ids)
+    stages = costs.by_rule(cache / costs.FOLDER, ids)
     for step in "encode", "pack":
         what = f"{step}{' in two formats' * (step == 'pack')}"
         report(f"{what}, per part of 128 MB", stages[step].seconds * PART_SIZE / size, None, "s")

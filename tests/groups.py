@@ -16,9 +16,9 @@ def assert_can_finish(jobs, groups):
     """A group starts when all that it needs from outside is made. Every other job is a group by itself."""
     grouped = [job.id for group in groups for job in group]
     assert sorted(grouped) == sorted(job.id for job in jobs if sizing.is_submitted(job))
-    names = {job.id: f"{job.step} {job.id}" for job in jobs}
+    names = {job.id: f"{job.rule} {job.id}" for job in jobs}
     for group in groups:
-        names |= {job.id: f"{'+'.join(dict.fromkeys(job.step for job in group))} {group[0].id}" for job in group}
+        names |= {job.id: f"{'+'.join(dict.fromkeys(job.rule for job in group))} {group[0].id}" for job in group}
     order = TopologicalSorter()
     for job in jobs:
         needed = {names[name.split("/")[1].split(".")[0]] for name in job.inputs}

@@ -18,7 +18,7 @@ import yaml
 import shardsmith
 from shardsmith.core.format_names import NAMES
 from shardsmith.pipeline.config import read, validate
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

@@ -64,7 +64,7 @@ def main() -> None:
 
 def use_our_splitter(folder: Path) -> None:
     sys.path.append(str(folder))
-    from shardsmith.stages.filters._rules import split
+    from shardsmith.steps.filters._rules import split
 
     theirs = load_word_tokenizer("eng")
     theirs.word_tokenize = lambda text: split(text)[0]

@@ -8,8 +8,8 @@ import sys
 import time
 from types import FrameType
 
-PAGE = "shardsmith/pipeline/steps/report.py"
-FILES = "shardsmith/report/", "sources/origins.py", "stages/samples.py", "stages/vocabulary.py", "core/lengths.py"
+PAGE = "shardsmith/steps/publish/report_page.py"
+FILES = "shardsmith/report/", "sources/origins.py", "engine/samples.py", "engine/vocabulary.py", "core/lengths.py"
 HELPERS = "core/arrays.py", "core/blocks.py", "core/ragged.py", "core/files.py"
 FUNCTIONS = "Encoder._examine", "_has_line_end", "Measure.", "Context.save", "set_aside", "numbered"
 

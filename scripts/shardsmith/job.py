@@ -24,7 +24,7 @@ def main(message: bytes) -> int:
     from shardsmith.forkserver import client
     from shardsmith.pipeline import process
 
-    runs_users_code = process.is_step(message, "transform")  # That may import anything, so it gets a fresh process.
+    runs_users_code = process.runs_users_code(message)  # That may import anything, so it gets a fresh process.
     if not runs_users_code and (status := client.hand_over(message)) is not None:
         return status
     process.prepare(allows_pandas=runs_users_code)

@@ -14,7 +14,7 @@ from stage_runs import build, failure, put, records, texts, totals
 import runs
 import shardsmith
 from shardsmith.cli.survey.proposal import propose
-from shardsmith.stages.metrics import UNUSED
+from shardsmith.engine.metrics import UNUSED
 
 ASKED, GOOD, BAD, RULE = "When does the ferry leave?", "At nine.", "Never.", "Be brief."
 USER, ANSWER, WRONG = (

@@ -19,9 +19,10 @@ from covering import Space, pairs_of
 import groups
 import runs
 import shardsmith
-from shardsmith.pipeline.config import Config, Source, validate
-from shardsmith.pipeline.plan.batches import Scheduling
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.engine.batches import Scheduling
+from shardsmith.pipeline.config import Config, validate
+from shardsmith.pipeline.planning import Plan
+from shardsmith.steps.read.settings import Source
 
 SPACE = Space(FACTORS, REFUSED + POINTLESS)
 FIRST_SEED, _, LAST_SEED = os.environ.get("COMBINATIONS", "0").partition("-")

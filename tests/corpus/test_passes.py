@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 
 from shardsmith.core import column_names
 from shardsmith.core.column_names import ORIGIN, PART
-from shardsmith.corpus import dedup, digests, runs, shuffle
-from shardsmith.corpus.passes import Duplicates
-from shardsmith.stages.context import Context
-from shardsmith.stages.select import Pass, Select, Verdicts
+from shardsmith.engine import digests, sorted_runs
+from shardsmith.engine.context import Context
+from shardsmith.engine.verdicts import Pass, Select, Verdicts
+from shardsmith.steps.dedup import exact
+from shardsmith.steps.dedup.exact_jobs import Duplicates
+from shardsmith.steps.shuffle import random_keys
 
 quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 
@@ -28,10 +30,12 @@ def blocks_of(values, size):
 def shuffled(folder, parts, seed, buckets, block=7):
     paths = [folder / f"{number}.arrow" for number in range(len(parts))]
     for number, (path, values) in enumerate(zip(paths, parts, strict=True)):
-        shuffle.scatter(
+        random_keys.scatter(
             blocks_of(values, block), pa.schema({"value": pa.int64(), ORIGIN: pa.uint32()}), seed * 100 + number, path
         )
-    found = [row for n in range(buckets) for block in shuffle.gather(paths, n, buckets) for row in block.to_pylist()]
+    found = [
+        row for n in range(buckets) for block in random_keys.gather(paths, n, buckets) for row in block.to_pylist()
+    ]
     assert all(parts[row[PART]][row[ORIGIN]] == row["value"] for row in found)
     return [row["value"] for row in found]
 
@@ -39,7 +43,7 @@ def shuffled(folder, parts, seed, buckets, block=7):
 def test_the_order_depends_on_neither_blocks_runs_nor_buckets(tmp_path, monkeypatch):
     parts = [range(300), [], range(300, 310)]
     order = shuffled(tmp_path, parts, 0, 1, block=1000)
-    monkeypatch.setattr(runs, "RUN_BYTES", 500)
+    monkeypatch.setattr(sorted_runs, "RUN_BYTES", 500)
     assert shuffled(tmp_path, parts, 0, 3) == order != sorted(order) == list(range(310))
 
 
@@ -54,11 +58,11 @@ def test_dedup_equals_a_set(tmp_path_factory, parts, buckets):
     folder = tmp_path_factory.mktemp("dedup")
     hashes, copies = [folder / f"hashes{n}" for n in range(len(parts))], [folder / f"copies{n}" for n in range(buckets)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runs, "RUN_BYTES", 300)
+        patch.setattr(sorted_runs, "RUN_BYTES", 300)
         for values, path in zip(parts, hashes, strict=True):
-            dedup.hash_part(blocks_of(values, 5), path, path.with_suffix(".npy"))
+            exact.hash_part(blocks_of(values, 5), path, path.with_suffix(".npy"))
         for bucket, path in enumerate(copies):
-            dedup.find_copies(hashes, bucket, buckets, path)
+            exact.find_copies(hashes, bucket, buckets, path)
     (folder / "listing").write_text(json.dumps([path.name for path in copies]))
     context = Context(folder, folder, "", print)
     kept = [

@@ -13,8 +13,8 @@ from stage_runs import build, failure, lines, put, records, refusal, texts, tota
 import runs
 from shardsmith.core.ragged import Ragged
 from shardsmith.pipeline.config import validate
-from shardsmith.stages.filters import rules
-from shardsmith.stages.filters.heuristics import Heuristics
+from shardsmith.steps.filters import rules
+from shardsmith.steps.filters.heuristics import Heuristics
 
 GOOD, SHORT, CODE = prose(0), prose(1, 3), prose(2) + "\nThe set is written as {1, 2} here."
 ODDITIES = [

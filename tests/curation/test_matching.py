@@ -13,7 +13,7 @@ from curation_cases import as_records, changed, dropped, prose, vocabulary
 from stage_runs import build, failure, lines, put, records, refusal, texts, totals
 
 import runs
-from shardsmith.corpus import near, signatures
+from shardsmith.steps.dedup import near, signatures
 
 RESULTS = Path("results")
 
@@ -288,7 +288,7 @@ def test_an_item_of_several_lines_in_reasoning_or_in_a_tool_call(model):
 def test_the_index_does_not_depend_on_the_batches(monkeypatch):
     passage = words(1, 60)
     given = questions(words(0, 20), 40, 100) + questions(passage, 12, 200)
-    monkeypatch.setattr("shardsmith.corpus.items.BATCH_BYTES", 700)
+    monkeypatch.setattr("shardsmith.steps.decontaminate.items.BATCH_BYTES", 700)
     assert screened([words(0, 20), passage, given[33]["text"], words(0, 20) + " more"], given) == [1, 2]
     assert "quiz.jsonl, line 34" in (RESULTS / "report.html").read_text()
 

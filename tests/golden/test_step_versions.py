@@ -3,8 +3,8 @@
 from golden_configs import CONFIGS
 from golden_results import digest, pinned
 
-from shardsmith.pipeline.rules import STEPS
-from shardsmith.pipeline.specs import READING_VERSION
+from shardsmith.engine.rules import RULES
+from shardsmith.engine.specs import READING_VERSION
 
 # These two were true together. A step that is left out may change its version freely, as it writes no shard's bytes.
 VERSIONS = {
@@ -30,7 +30,7 @@ SHARDS = "aa6d38176298c5751ded"
 
 
 def test_pinned_bytes_change_only_with_the_version_of_a_step():
-    versions = {step: READING_VERSION if step == "reading" else STEPS[step].version for step in VERSIONS}
+    versions = {step: READING_VERSION if step == "reading" else RULES[step].version for step in VERSIONS}
     shards = digest(str(pinned(name)["shards"]) for name in CONFIGS)
     assert versions == VERSIONS, f"Bring VERSIONS up to date, and set SHARDS to {shards}."
     assert shards == SHARDS, f"Unless a run was added, raise the version of the step at fault. Set SHARDS to {shards}."

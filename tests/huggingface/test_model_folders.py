@@ -14,7 +14,7 @@ from shardsmith.cli.survey.tokenizer import beside
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.ragged import Ragged
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.plan.tokenizer import ModelPlan
+from shardsmith.steps.tokenize.model_plan import ModelPlan
 from shardsmith.tokenizers import choice, locate
 from shardsmith.tokenizers.choice import chosen
 from shardsmith.tokenizers.documents import marks_of

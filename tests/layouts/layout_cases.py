@@ -17,9 +17,9 @@ from warcio.warcwriter import WARCWriter
 
 import runs
 from shardsmith.cli.commands import init
+from shardsmith.pipeline import config_warnings
 from shardsmith.pipeline.config import read, validate
-from shardsmith.pipeline.plan import slips
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 TEXTS = runs.texts(40)
 LINES = runs.texts(12, lines=1)
@@ -99,7 +99,7 @@ def column(name="text", **config):
 
 def warnings(**config):
     plan = Plan(validate({"input": "data", "tokenizer": "none", "formats": ["parquet"], **config}))
-    return "\n".join(slips.doubts(plan.config, plan.sets))
+    return "\n".join(config_warnings.warnings(plan))
 
 
 def proposed(path="data", *options):

@@ -11,7 +11,7 @@ from stage_runs import build, refusal, totals
 import runs
 import shardsmith
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 PEER = Path(os.environ.get("SHARDSMITH_PEERS") or runs.ROOT / ".venv-peers").absolute() / "bin/python"
 ONLY = "-00000-of-00001.jsonl"

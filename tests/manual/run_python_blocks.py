@@ -60,8 +60,8 @@ def architecture(blocks):
 
     from shardsmith.core import arrays
     from shardsmith.core.column_names import IDS, ORIGIN, TOKENS
-    from shardsmith.stages.base import Stage
-    from shardsmith.stages.context import Context
+    from shardsmith.engine.context import Context
+    from shardsmith.engine.stage import Stage
 
     imported = {own.__name__.split(".")[-1]: own for own in (Iterable, Iterator, dataclass, arrays, Stage, Context)}
     stage = blocks.run(**imported, np=np, pa=pa, IDS=IDS, TOKENS=TOKENS)["MinLength"](tokens=2)

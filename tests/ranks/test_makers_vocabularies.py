@@ -10,7 +10,7 @@ import shardsmith
 from rank_cases import by_its_maker, encode, hard_texts, real
 from shardsmith import tokenizers
 from shardsmith.core.errors import InputError
-from shardsmith.pipeline.config import RankFile
+from shardsmith.steps.tokenize.settings import RankFile
 from shardsmith.tokenizers.rank_settings import Settings
 
 TEXTS = hard_texts()

@@ -8,8 +8,8 @@ import pytest
 
 from shardsmith.core.column_names import ORIGIN
 from shardsmith.core.lengths import Lengths, lower_edge
+from shardsmith.engine import origins, samples, vocabulary
 from shardsmith.report.spelling import Speller, joined
-from shardsmith.stages import origins, samples, vocabulary
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 
 
@@ -25,9 +25,9 @@ def test_each_length_falls_between_the_edges_of_its_bin():
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32])
 @pytest.mark.parametrize("compiled", [True, False])
 def test_ids_are_counted(dtype, compiled, monkeypatch):
-    importlib.import_module("shardsmith.stages._counting")
+    importlib.import_module("shardsmith.engine._counting")
     if not compiled:
-        monkeypatch.setitem(sys.modules, "shardsmith.stages._counting", None)
+        monkeypatch.setitem(sys.modules, "shardsmith.engine._counting", None)
     ids, tally = np.random.default_rng(0).integers(0, 1000, 5000, dtype), vocabulary.IdCounts(1000)
     for block in ids[:0], ids[:7], np.frombuffer(ids[7:].tobytes(), dtype):
         tally.add(block)

@@ -7,15 +7,15 @@ import sys
 import numpy as np
 import report_cases as cases
 
+from shardsmith import steps
 from shardsmith.core.lengths import Lengths
 from shardsmith.core.wording import one_line, printable
-from shardsmith.pipeline import steps
+from shardsmith.engine.metrics import Metrics
 from shardsmith.report import gallery, page
 from shardsmith.report.costs import Stage
 from shardsmith.report.gallery import DroppedSample
 from shardsmith.report.origins import Account
 from shardsmith.report.summary import Summary
-from shardsmith.stages.metrics import Metrics
 
 HOSTILE = f"{cases.MARKUP}{{{{ 7 * 7 }}}}{cases.CONTROLS}\udcff"
 
@@ -86,10 +86,10 @@ def test_long_lists_are_cut_and_the_tokenizer_has_its_revision(tmp_path):
 
 
 def test_only_the_index_job_imports_jinja():
-    def imports_jinja(names):
-        modules = ", ".join(f"shardsmith.pipeline.steps.{name}" for name in names)
-        code = f"import sys, shardsmith.cli.commands.inspect, {modules}; print('jinja2' in sys.modules)"
+    def imports_jinja(modules):
+        code = f"import sys, shardsmith.cli.commands.inspect, {', '.join(modules)}; print('jinja2' in sys.modules)"
         return subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"
 
-    others = {module.name for module in pkgutil.iter_modules(steps.__path__)} - {"index", "report"}
-    assert imports_jinja(["index"]) and not imports_jinja(others)
+    modules = [own.name for own in pkgutil.walk_packages(steps.__path__, "shardsmith.steps.")]
+    others = [name for name in modules if not name.endswith((".index", ".report_page")) and ".examples" not in name]
+    assert imports_jinja(["shardsmith.steps.publish.index"]) and not imports_jinja(others)

@@ -24,10 +24,10 @@ import runs
 import servers
 from shardsmith import sources
 from shardsmith.core.errors import ShardsmithError, TransientError
-from shardsmith.pipeline.plan import parts
-from shardsmith.pipeline.plan.inputs import FileSet
+from shardsmith.engine.file_sets import FileSet
 from shardsmith.sources import Span, fetching, hub_requests, layout
 from shardsmith.sources.origins import gathered
+from shardsmith.steps.read import parts
 from shardsmith.storage import outages
 
 TEXTS = runs.texts(400)
@@ -425,7 +425,7 @@ def test_local_reading_imports_nothing_remote(tmp_path):
     script = f"""
 import sys
 from shardsmith import sources
-from shardsmith.pipeline.plan import parts
+from shardsmith.steps.read import parts
 how = sources.Reading("text", "line", None, None, "fail", 10)
 list(sources.read([sources.Span({write(tmp_path, "a.jsonl", runs.jsonl(TEXTS))!r}, 5, 500)], how, sources.Tally()))
 print(*sys.modules)

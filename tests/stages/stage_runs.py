@@ -9,11 +9,11 @@ import pytest
 import runs
 import shardsmith
 from shardsmith.core import serial
-from shardsmith.pipeline import steps
+from shardsmith.engine.batches import Scheduling
+from shardsmith.engine.job_context import JobContext
+from shardsmith.pipeline import job_main
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.context import JobContext
-from shardsmith.pipeline.plan.batches import Scheduling
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 from shardsmith.report import origins
 
 
@@ -30,15 +30,15 @@ def build(slots=None, **config):
     def run_missing():
         for job in list(plan.jobs.by_id.values()):
             output = plan.cache.root / job.file()
-            if job.step == "tokenizer" or job.file() in made or (output.exists() and made.isdisjoint(job.inputs)):
+            if job.rule == "tokenizer" or job.file() in made or (output.exists() and made.isdisjoint(job.inputs)):
                 continue
             made.add(job.file())
-            if job.step == "listing":
+            if job.rule == "listing":
                 runs.write(output, plan.jobs.items(job.id).encode())
             else:
                 message = serial.loads(plan.jobs.message(job.id))
-                steps.run(JobContext(job.step, job.name, message["output"]), message["spec"])
-                ran[job.step] += 1
+                job_main.run(JobContext(job.rule, job.name, message["output"]), message["spec"])
+                ran[job.rule] += 1
 
     run_missing()
     plan.complete()

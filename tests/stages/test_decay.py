@@ -12,11 +12,12 @@ from stage_runs import build, failure, put
 import runs
 from shardsmith import ShardsmithError
 from shardsmith.core import once
-from shardsmith.pipeline import checksums, steps
-from shardsmith.pipeline.cache import FOLDERS
+from shardsmith.engine import checksums
+from shardsmith.engine.cache import folders
+from shardsmith.engine.job_context import JobContext
+from shardsmith.pipeline import job_main
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.context import JobContext
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 RESULTS = Path("results")
 CACHE = RESULTS / ".shardsmith/cache"
@@ -59,7 +60,7 @@ def config():
 def test_a_file_is_checked_by_each_step_that_reads_it(config):
     build(**config)
     expected, intact = runs.digests(RESULTS), shutil.copytree(RESULTS, "intact")
-    assert {folder.name for folder in CACHE.iterdir()} <= set(FOLDERS)
+    assert {folder.name for folder in CACHE.iterdir()} <= set(folders())
     readers = {
         "split/*.plain": "encode",
         "count/*.counts": "merge",
@@ -90,8 +91,8 @@ def test_a_file_is_checked_by_each_step_that_reads_it(config):
         for path in paths:
             damage(path)
         with pytest.raises(ShardsmithError, match="was damaged in the cache") as caught:
-            for job in (job for job in plan.jobs.by_id.values() if job.step == reader):
-                steps.run(JobContext(job.step, job.name, str(RESULTS)), job.spec)
+            for job in (job for job in plan.jobs.by_id.values() if job.rule == reader):
+                job_main.run(JobContext(job.rule, job.name, str(RESULTS)), job.spec)
             pytest.fail(f"{reader} did not notice {pattern}")
         assert Path(str(caught.value).partition(": ")[0]) in paths and not any(map(Path.exists, paths))
     build(**config)

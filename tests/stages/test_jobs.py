@@ -13,7 +13,7 @@ from stage_runs import build, put
 import runs
 from runs import ids, library_ids, texts
 from shardsmith import tokenizers
-from shardsmith.pipeline.plan.batches import JOB_BYTES, Load, batches
+from shardsmith.engine.batches import JOB_BYTES, Load, batches
 
 RESULTS = Path("results")
 

@@ -17,10 +17,10 @@ from shardsmith.core import blocks as core_blocks
 from shardsmith.core.column_kinds import ROW_COLUMNS
 from shardsmith.core.column_names import MASK, ORIGIN, SEGMENTS
 from shardsmith.core.ragged import Ragged
-from shardsmith.stages.context import Context
-from shardsmith.stages.metrics import TokenizerInfo
-from shardsmith.stages.rows import PACKINGS, Rows, best_fit
-from shardsmith.stages.rows.windows import windows
+from shardsmith.engine.context import Context
+from shardsmith.engine.metrics import TokenizerInfo
+from shardsmith.steps.columns.rows import PACKINGS, Rows, best_fit
+from shardsmith.steps.columns.rows.windows import windows
 
 quick = settings(max_examples=120, derandomize=True, database=None, deadline=None)
 EVERY_COLUMN = {column: column for column in ROW_COLUMNS}

@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 from stage_runs import build, lines, put, records, refusal, texts, totals
 
-from shardsmith.stages.expression import Expression
-from shardsmith.stages.fields import FieldError
+from shardsmith.core.errors import FieldError
+from shardsmith.steps.where.expression import Expression
 
 BLOCK = pa.record_batch(
     {

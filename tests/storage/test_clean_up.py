@@ -15,7 +15,7 @@ import shardsmith
 from shardsmith.core import notices
 from shardsmith.dataset import index, journal, waiting
 from shardsmith.dataset.removal import remove_data_set
-from shardsmith.pipeline.cache import Cache
+from shardsmith.engine.cache import Cache
 from shardsmith.storage.base import described
 from shardsmith.storage.copies import Copies
 from shardsmith.storage.locations import at

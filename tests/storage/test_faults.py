@@ -18,10 +18,10 @@ from storage_cases import contents, flip, prepare
 import runs
 import shardsmith
 from runs import run
+from shardsmith.engine.job_context import JobContext
 from shardsmith.pipeline.config import read, validate
-from shardsmith.pipeline.context import JobContext
-from shardsmith.pipeline.plan.run import Plan
-from shardsmith.pipeline.steps import index
+from shardsmith.pipeline.planning import Plan
+from shardsmith.steps.publish import index
 
 
 def test_a_full_disk(tmp_path, finished):

@@ -17,8 +17,8 @@ from runs import ids, jsonl, library_ids, run, texts, write
 from shardsmith import tokenizers
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.ragged import Ragged
-from shardsmith.pipeline import steps
-from shardsmith.pipeline.context import JobContext
+from shardsmith.engine.job_context import JobContext
+from shardsmith.pipeline import job_main
 from shardsmith.tokenizers.checked import Checked, Mismatch
 from shardsmith.tokenizers.locate import Model, OnHub, locate
 from shardsmith.tokenizers.sentencepiece import SentencePiece
@@ -155,7 +155,7 @@ def test_a_job_whose_sample_differs_redoes_its_part(tmp_path, config, model, los
     wrong = SentencePiece(Path(lossy_model)).kernel()
     monkeypatch.setattr(SentencePiece, "kernel", lambda self, tables: wrong)
     monkeypatch.chdir(tmp_path)
-    [job] = [job for job in runs.plan(tmp_path).jobs.by_id.values() if job.step == "encode"]
-    steps.run(JobContext("encode", job.name, "results"), job.spec)
+    [job] = [job for job in runs.plan(tmp_path).jobs.by_id.values() if job.rule == "encode"]
+    job_main.run(JobContext("encode", job.name, "results"), job.spec)
     assert path.with_suffix(".npz").read_bytes() == right
     assert "done again by the library" in capsys.readouterr().err

@@ -7,9 +7,9 @@ import pytest
 import groups
 import runs
 from runs import jsonl, texts, write
+from shardsmith.engine.jobs import Job
+from shardsmith.engine.specs import RunTasks
 from shardsmith.orchestration import sizing
-from shardsmith.pipeline.plan.jobs import Job
-from shardsmith.pipeline.specs import RunTasks
 
 SHARD = 128_000_000
 MIXTURE = [{"path": "a.jsonl", "weight": 2}, {"path": "b.jsonl", "weight": 1}]
@@ -53,7 +53,7 @@ def test_submissions_are_full_and_none_waits_for_itself(plan_of, more, together)
     plan = plan_of(more)
     groups.assert_no_cycle(plan)
     found = groups.submissions(plan.jobs.by_id.values())
-    assert together in [{job.step for job in group} for group in found]
+    assert together in [{job.rule for job in group} for group in found]
     assert len(found) < len(plan.jobs.by_id) / 20
     assert max(sum(map(sizing.minutes_of, group)) for group in found) <= sizing.GROUP_MINUTES
 
@@ -62,7 +62,7 @@ def test_jobs_that_could_run_at_once_are_not_chained(plan_of):
     """All parts need the index of the test set, and the merged file needs all parts."""
     plan = plan_of({"decontaminate": ["b.jsonl"], "lmdb": {"merge": True}})
     chains = groups.submissions(plan.jobs.by_id.values(), minutes=1)
-    assert {tuple(sorted(job.step for job in chain)) for chain in chains} == {
+    assert {tuple(sorted(job.rule for job in chain)) for chain in chains} == {
         ("test_items",),
         ("encode", "pack", "screen"),
         ("pack",),
@@ -81,14 +81,14 @@ def test_no_submission_waits_for_itself_in_any_graph():
         for minutes in 1, 4, 100:
             found = groups.submissions(jobs, minutes, {job.id for job in jobs if chance.random() < 0.3})
             groups.assert_can_finish(jobs, found)
-            chained += any(len({job.step for job in group}) > 1 for group in found)
+            chained += any(len({job.rule for job in group}) > 1 for group in found)
     assert chained > 300
 
 
 def test_the_check_finds_a_pass_over_the_corpus_between_two_jobs_of_a_group(plan_of):
     jobs = list(plan_of({"token_budget": 1000}).jobs.by_id.values())
-    around = [job for job in jobs if job.step in ("encode", "pack")]
-    others = [[job] for job in jobs if sizing.is_submitted(job) and job.step not in ("encode", "pack")]
+    around = [job for job in jobs if job.rule in ("encode", "pack")]
+    others = [[job] for job in jobs if sizing.is_submitted(job) and job.rule not in ("encode", "pack")]
     with pytest.raises(AssertionError, match="waits for itself"):
         groups.assert_can_finish(jobs, [around, *others])
 

@@ -6,8 +6,8 @@ import pytest
 import runs
 from runs import jsonl, write
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.engine.jobs import Job
 from shardsmith.orchestration import saved_jobs, sizing
-from shardsmith.pipeline.plan.jobs import Job
 
 LONGEST_ARGUMENT = 128 << 10
 SHARD = 128_000_000
@@ -20,7 +20,7 @@ def test_jobs_that_name_all_parts_get_their_whole_spec(tmp_path, monkeypatch):
     runs.run(tmp_path, {**config, "shard_size": "1KB"})
     monkeypatch.chdir(tmp_path)
     jobs = runs.plan(tmp_path).jobs
-    long = {job.step for job in jobs.by_id.values() if len(jobs.message(job.id)) > LONGEST_ARGUMENT}
+    long = {job.rule for job in jobs.by_id.values() if len(jobs.message(job.id)) > LONGEST_ARGUMENT}
     assert long == {"pack", "index"}
     with lmdb.open("results/train/lmdb", readonly=True, lock=False) as env, env.begin() as txn:
         assert txn.get(b"num_samples") == b"1500"

@@ -7,9 +7,9 @@ import pytest
 
 import runs
 import shardsmith
+from shardsmith.pipeline import config_warnings
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.plan import slips
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_a_forgotten_config_does_not_let_the_example_replace_the_data_set(folder
     shutil.copytree("results/.shardsmith", "unfinished/.shardsmith")
     for output in "without-cache", "unfinished":
         with pytest.raises(shardsmith.ShardsmithError, match="your own data"):
-            slips.refuse_example_over_data(plan_of(input="stdlib://this.py", output=output))
+            config_warnings.refuse_example_over_data(plan_of(input="stdlib://this.py", output=output))
 
 
 def test_a_run_does_not_replace_what_a_writer_made(folder):
@@ -59,7 +59,7 @@ def test_a_config_among_the_data_is_refused(folder, model):
     runs.write(folder / "mine.yaml", json.dumps({"input": ".", "tokenizer": str(model)}).encode())
     said = runs.command(folder, [*runs.SHARDSMITH, "mine.yaml", "-n"], ok=False).last_line
     assert "mine.yaml: is this run's config, and would be read as data" in said
-    slips.refuse_config_as_data(plan_of(input="mine.yaml", tokenizer=model), [folder / "mine.yaml"])
+    config_warnings.refuse_config_as_data(plan_of(input="mine.yaml", tokenizer=model), [folder / "mine.yaml"])
 
 
 HELD_OUT = {"path": "data/b.jsonl", "split": "validation"}
@@ -89,7 +89,7 @@ def test_a_file_that_two_sources_read_is_refused(folder, second, split):
 )
 def test_sources_may_share_a_file_where_that_is_plainly_meant(folder, model, sources, is_twice):
     plan = plan_of(input=sources, tokenizer=model)
-    assert ["read twice" in said for said in slips.doubts(plan.config, plan.sets)] == [True] * is_twice
+    assert ["read twice" in said for said in config_warnings.warnings(plan)] == [True] * is_twice
 
 
 @pytest.mark.parametrize("tokenizer", ["data/tokenizer.model", "data"])

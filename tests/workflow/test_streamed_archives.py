@@ -14,11 +14,11 @@ import zstandard
 import runs
 from runs import jsonl, run, texts, write
 from shardsmith import sources
-from shardsmith.pipeline import steps
-from shardsmith.pipeline.context import JobContext
-from shardsmith.pipeline.plan import parts
-from shardsmith.pipeline.plan.batches import Scheduling
+from shardsmith.engine.batches import Scheduling
+from shardsmith.engine.job_context import JobContext
+from shardsmith.pipeline import job_main
 from shardsmith.sources import streamed
+from shardsmith.steps.read import parts
 
 
 def as_csv(documents):
@@ -47,14 +47,14 @@ def test_streams_give_the_shards_of_unpacked_copies(tmp_path, config, model, mon
     monkeypatch.setattr(parts, "LARGEST_STREAMED_SHARE", 0)
     for _ in range(2):  # The parts are known once the first jobs have run.
         plan = runs.Plan(runs.validate({**config, "output": "copied"}), Scheduling(1))
-        if not plan.unmeasured:
+        if not plan.input.unmeasured:
             plan.complete()
         for job in plan.jobs.by_id.values():
-            context = JobContext(job.step, job.name, "copied")
-            if job.step == "listing":
+            context = JobContext(job.rule, job.name, "copied")
+            if job.rule == "listing":
                 context.save(job.file(), job.spec.items)
-            elif job.step not in ("index", "tokenizer"):
-                steps.run(context, job.spec)
+            elif job.rule not in ("index", "tokenizer"):
+                job_main.run(context, job.spec)
     shards = [path.read_bytes() for path in (tmp_path / "results/train").glob("*/*")]
     assert len(shards) > 40
     assert sorted(shards) == sorted(path.read_bytes() for path in tmp_path.glob("copied/.shardsmith/waiting/*"))

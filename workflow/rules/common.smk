@@ -56,16 +56,16 @@ def submission_of(wildcards):
     return JOBS.group(id_of(wildcards))
 
 
-def outputs_of(step):
-    outputs = PATHS.outputs(step)
-    if step in ("download", "train"):
+def outputs_of(rule):
+    outputs = PATHS.outputs(rule)
+    if rule in ("download", "train"):
         return directory(outputs)
     # Without tokens in the cache, a further format is packed from the unpacked archives, so those stay.
-    return temp(outputs) if step == "split" and PATHS.tokenizes else outputs
+    return temp(outputs) if rule == "split" and PATHS.tokenizes else outputs
 
 
-def publish_outputs_of(step):
-    outputs = {"receipt": PATHS.marker(step)}
-    if step == "index":
+def publish_outputs_of(rule):
+    outputs = {"receipt": PATHS.marker(rule)}
+    if rule == "index":
         outputs["page"] = report(PATHS.page, category="Data set", labels={"output": PATHS.output})
     return outputs

@@ -6,26 +6,26 @@ PUBLISH_RULES = {
     "index": "Gather the index, and publish the data set.",
 }
 
-for step, description in PUBLISH_RULES.items():
+for rule, description in PUBLISH_RULES.items():
 
     rule:
         name:
-            step
+            rule
         input:
-            inputs_of(step),
+            inputs_of(rule),
         output:
-            **publish_outputs_of(step),
+            **publish_outputs_of(rule),
         log:
-            PATHS.single_log(step),
+            PATHS.single_log(rule),
         localrule: True
         conda:
             ENV
         threads: 1
         resources:
-            **resources_of(step),
+            **resources_of(rule),
         params:
-            command=command_of(step),
+            command=command_of(rule),
         shell:
             "{params.command}"
 
-    SNAKEFILE.describe(step, description)
+    SNAKEFILE.describe(rule, description)

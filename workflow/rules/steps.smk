@@ -1,12 +1,15 @@
 # The rules that have many jobs. The wildcard `id` starts with a job's fingerprint, by which it is looked up in the plan.
 
-STEP_RULES = {
+JOB_RULES = {
     "scan": "Read an archive through, to learn the size of its text. Later jobs read it as a stream.",
     "split": "Unpack an archive that is much of the input, so that all cores can share it.",
     "listing": "Write down a long list, such as the files of a bundle.",
     "download": "Fetch a model from the hub, choose among a folder's files, or store a rank file.",
     "transform": "Run the user's own function on the records of some parts.",
     "filtering": "Apply the filters to the documents of some parts.",
+    "process": "Run a plugin's costly step on the records of some parts.",
+    "gather": "Note what a plugin's corpus step needs to know of some parts.",
+    "decide": "Make the decision of a plugin's corpus step.",
     "count": "Count the words of some parts.",
     "merge": "Add up the counts.",
     "train": "Learn a model from the counts.",
@@ -28,21 +31,21 @@ STEP_RULES = {
 }
 LOCAL_RULES = ("listing", "download")  # Snakemake would submit these too if they had a group
 
-for step, description in STEP_RULES.items():
+for rule, description in JOB_RULES.items():
 
     rule:
         name:
-            step
+            rule
         input:
             inputs_of(),
         output:
-            outputs_of(step),
+            outputs_of(rule),
         log:
-            PATHS.log(step),
-        priority: int(step == "pack")
+            PATHS.log(rule),
+        priority: int(rule == "pack")
         group:
-            None if step in LOCAL_RULES else submission_of
-        localrule: step in LOCAL_RULES
+            None if rule in LOCAL_RULES else submission_of
+        localrule: rule in LOCAL_RULES
         conda:
             ENV
         threads: 1
@@ -53,4 +56,4 @@ for step, description in STEP_RULES.items():
         shell:
             "{params.command}"
 
-    SNAKEFILE.describe(step, description)
+    SNAKEFILE.describe(rule, description)

@@ -15,6 +15,23 @@ DOCUMENT_COLUMNS = (*ID_COLUMNS, *MASK_COLUMNS, "attention_mask")
 _SENTENCE_PAIR_COLUMNS = (*DOCUMENT_COLUMNS, "token_type_ids", "special_tokens_mask")
 """Those that a sentence pair can have without `sequence_length`."""
 ROW_COLUMNS = (*_SENTENCE_PAIR_COLUMNS, "position_ids", "seq_lengths", "seq_starts")
+EXAMPLE_COLUMNS = {"input_ids": "input_ids", "labels": "labels"}
+"""The default for fine-tuning examples."""
+TYPES = {
+    "input_ids": "int32",
+    "labels": "int64",
+    "loss_mask": "int8",
+    "shifted_labels": "int64",
+    "shifted_loss_mask": "int8",
+    "attention_mask": "int8",
+    "token_type_ids": "int8",
+    "special_tokens_mask": "int8",
+    "position_ids": "int32",
+}
+"""The kinds of token columns besides `tokens`, which has the smallest type that holds the vocabulary."""
+
+NOT_TRAINED = -100
+"""The label that PyTorch's loss ignores."""
 
 SIDES = "chosen", "rejected"
 WHOLE_SEQUENCES = {

@@ -24,3 +24,7 @@ class Counts:
         self.read += other.read
         self.dropped.update(other.dropped)
         self.other.update(other.other)
+
+
+FURTHER_EXAMPLES = "further_examples"
+"""Counts the examples that conversations give beyond their first."""

@@ -45,3 +45,7 @@ def without_traceback() -> Iterator[None]:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {describe(error)}")
+
+
+class FieldError(ShardsmithError):
+    """The config asks for something that the records do not have. The planner adds the key and the file."""

@@ -6,6 +6,7 @@ An object is tagged with its class, and with the class's `VERSION` if it has one
 import dataclasses
 import hashlib
 import json
+import sys
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -36,7 +37,9 @@ def _as_dict(value: Any, compared_only: bool) -> dict[str, Any]:
 @cache
 def _layout(kind: Any, compared_only: bool) -> tuple[str, list[str]]:
     names = [field.name for field in dataclasses.fields(kind) if field.compare or not compared_only]
-    return f"{kind.__module__.removeprefix(_PACKAGE)}:{kind.__name__}:{getattr(kind, 'VERSION', 1)}", names
+    # Another package's class is found only if a plugin has imported it.
+    module = kind.__module__.removeprefix(_PACKAGE) if kind.__module__.startswith(_PACKAGE) else f"={kind.__module__}"
+    return f"{module}:{kind.__name__}:{getattr(kind, 'VERSION', 1)}", names
 
 
 def _as_object(fields: dict[str, Any]) -> Any:
@@ -48,8 +51,8 @@ def _class_of(tag: str) -> Any:
     """Raises ValueError for anything but one of our dataclasses, in its present version."""
     module, name, _ = tag.split(":")
     try:
-        kind = getattr(import_module(_PACKAGE + module), name)
-    except (ModuleNotFoundError, AttributeError) as error:
+        kind = getattr(sys.modules[module[1:]] if module[0] == "=" else import_module(_PACKAGE + module), name)
+    except (ModuleNotFoundError, AttributeError, KeyError) as error:
         raise ValueError(f"there is no type {tag}") from error
     if not (isinstance(kind, type) and dataclasses.is_dataclass(kind) and _layout(kind, False)[0] == tag):
         raise ValueError(f"there is no type {tag}")

@@ -9,19 +9,24 @@ from pathlib import Path
 
 from shardsmith import tokenizers
 from shardsmith.core import serial
+from shardsmith.engine.cache import Cache
 from shardsmith.pipeline import config_file, process
-from shardsmith.pipeline.cache import Cache
-from shardsmith.stages.encode import Encode
+from shardsmith.steps.tokenize.encode import Encode
 from shardsmith.tokenizers import export, locate
 
-_FOR_ANY_JOB = "pipeline.steps.tasks", "pipeline.part_reader", "pipeline.cached_blocks", "dataset.shards"
+_FOR_ANY_JOB = "pipeline.job_main", "engine.part_reader", "engine.cached_blocks", "dataset.shards"
 _FOR_LATER = (
-    "stages.encoder",
-    "stages.measure",
+    "steps.tokenize.encoder",
+    "steps.columns.measure",
+    "steps.columns.token_columns",
+    "steps.write.sink",
     "formats.npz",
     "sources.jsonl",
     "sources.parquet",
-    "pipeline.steps.index",
+    "steps.publish.index",
+    "steps.publish.step",
+    "steps.read.step",
+    "steps.tokenize.publishing",
 )
 
 
@@ -46,7 +51,7 @@ class Preloader:
 
     def load_for(self, message: bytes) -> None:
         """Load the tokenizer of an encode job here, so that all later jobs share it."""
-        if not process.is_step(message, "encode"):
+        if not process.is_of_rule(message, "encode"):
             return
         with suppress(Exception):
             job = serial.loads(message)

@@ -21,7 +21,7 @@ from shardsmith.orchestration.provider import JobProvider
 from shardsmith.orchestration.session import Session
 from shardsmith.orchestration.sizing import Size
 from shardsmith.orchestration.submissions import Submissions
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 
 class Controller(JobProvider):
@@ -50,7 +50,7 @@ class Controller(JobProvider):
         if id in SINGLE_RULES:
             return self._publish_command(id)
         jobs = self._plan_with(id).jobs
-        if jobs.by_id[id].step != "listing":
+        if jobs.by_id[id].rule != "listing":
             return shell_command(self._python, jobs.message(id))
         file = shlex.quote(self._session.cache.path(jobs.by_id[id].file()))
         return f"cat <<< {shlex.quote(jobs.items(id))} > {file}.draft && mv -- {file}.draft {file}"
@@ -78,7 +78,7 @@ class Controller(JobProvider):
         """The plan, completed if it does not have this job yet. Asks Snakemake to measure the archives first."""
         plan = self._plan()
         if id not in plan.jobs.by_id and not self._is_complete:
-            if plan.unmeasured:
+            if plan.input.unmeasured:
                 self._workflow.await_checkpoint("sizes")
             plan.complete()
             self._is_complete = True
@@ -104,7 +104,7 @@ class Controller(JobProvider):
     def _planned_inputs(self, rule: str) -> tuple[list[str], bool]:
         """The inputs of a rule with one job, and whether its marker belongs to the current plan."""
         if rule == "sizes":
-            return self._plan().unmeasured, not self._plan().unmeasured
+            return self._plan().input.unmeasured, not self._plan().input.unmeasured
         id = self._id_of(rule)
         inputs = self._plan_with(id).inputs(id)
         try:
@@ -158,7 +158,7 @@ class Controller(JobProvider):
 
     def _after_graph(self) -> None:
         with without_traceback():
-            if self._workflow.is_deleting_output and any(job.step == "index" for job in self._session.jobs()):
+            if self._workflow.is_deleting_output and any(job.rule == "index" for job in self._session.jobs()):
                 delete_output(self._session, dry_run=self._workflow.is_dry_run)
             if self._workflow.is_touching and not all(job.is_reused for job in self._session.jobs()):
                 raise ShardsmithError(
@@ -176,7 +176,7 @@ class Controller(JobProvider):
     def _succeed(self) -> None:
         saved_jobs.retire(self._run.output)
         self._workflow.cancel_scheduler_timers()
-        is_published = any(job.step == "index" and job.is_done for job in self._session.jobs())
+        is_published = any(job.rule == "index" and job.is_done for job in self._session.jobs())
         if is_published and (missing := [path for path in self._published_targets if not os.path.exists(path)]):
             self._run.error = f"Error: the data set has no {missing[0]}. {self.paths.manifest} lists what it has."
             sys.exit(1)

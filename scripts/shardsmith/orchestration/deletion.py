@@ -6,10 +6,10 @@ from pathlib import Path
 from shardsmith.core import cleanup, notices
 from shardsmith.core.files import WORK
 from shardsmith.core.lock import exclusive
+from shardsmith.engine.cache import folders
 from shardsmith.orchestration import saved_jobs
 from shardsmith.orchestration.session import Session
-from shardsmith.pipeline.cache import FOLDERS
-from shardsmith.pipeline.plan.inputs import STDLIB
+from shardsmith.steps.read.inputs import STDLIB
 
 
 def delete_output(session: Session, dry_run: bool) -> None:
@@ -44,7 +44,7 @@ def _clear_work_folder(session: Session) -> None:
     for file in cache.output / origins.MAP, cache.output / drops.MAP, work / "own-input", work / "repair.yaml":
         file.unlink(missing_ok=True)
     others = "cache", "claims", "distrusted", "logs", "notices", "submitted", "tmp", "waiting/tokenizer", "waiting"
-    for folder in *(cache.root / name for name in FOLDERS), *(work / name for name in others):
+    for folder in *(cache.root / name for name in folders()), *(work / name for name in others):
         with suppress(OSError):  # It is a link, or it holds files of the user's.
             folder.rmdir()
     if session.paths.is_remote:

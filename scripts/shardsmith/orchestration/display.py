@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from shardsmith.pipeline.plan.run import Plan
+    from shardsmith.pipeline.planning import Plan
 
 
 class JobStatus(NamedTuple):
@@ -17,7 +17,7 @@ class JobStatus(NamedTuple):
 
     number: int
     """Snakemake's job id."""
-    step: str
+    rule: str
     weight: int
     is_reused: bool
     is_done: bool

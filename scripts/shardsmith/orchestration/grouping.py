@@ -3,7 +3,7 @@
 Snakemake submits a group when all that its jobs need from outside is there. So no path of jobs may leave a group and
 come back to it, also not by way of other groups or of jobs that the controller runs. Three steps make sure of that:
 
-1. Jobs of one step at one depth of the graph form a *wave*. Every edge leads to a deeper wave.
+1. Jobs of one rule at one depth of the graph form a *wave*. Every edge leads to a deeper wave.
 2. Waves are merged into a *phase* if they work on the same parts, job by job, and no other phase lies between them.
 3. A phase falls into *chains* that have no edges between them, and a submission is some chains of one phase.
 
@@ -14,10 +14,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from shardsmith.engine.jobs import Job
+from shardsmith.engine.rules import RULES
+from shardsmith.engine.specs import RunTasks
 from shardsmith.orchestration import sizing
-from shardsmith.pipeline.plan.jobs import Job
-from shardsmith.pipeline.rules import STEPS
-from shardsmith.pipeline.specs import RunTasks
 
 Chain = list[Job]
 """Jobs that work on the same parts, such as those that encode and pack them. Each comes after those that it needs."""
@@ -25,7 +25,7 @@ Chain = list[Job]
 
 class _Wave(NamedTuple):
     depth: int
-    step: str
+    rule: str
     follows: frozenset["_Wave"]
     """The waves in which each of its jobs has a partner."""
 
@@ -50,7 +50,7 @@ def submissions(phase: list[Chain], minutes: int, is_done: Callable[[Job], bool]
 
 def phases(jobs: list[Job]) -> list[list[Chain]]:
     """The chains of each phase that can be submitted. Every job must be given after those that it needs."""
-    makers = {job.file(key): job for job in jobs for key in STEPS[job.step].outputs}
+    makers = {job.file(key): job for job in jobs for key in RULES[job.rule].outputs}
     needs = {
         job.id: list({makers[name].id: makers[name] for name in job.inputs if name in makers}.values()) for job in jobs
     }
@@ -60,7 +60,7 @@ def phases(jobs: list[Job]) -> list[list[Chain]]:
     for job in jobs:
         earlier = [waves[need.id] for need in needs[job.id]]
         depth = max((wave.depth + 1 for wave in earlier), default=0)
-        waves[job.id] = _Wave(depth, job.step, frozenset(waves[id] for id in partners[job.id]))
+        waves[job.id] = _Wave(depth, job.rule, frozenset(waves[id] for id in partners[job.id]))
         edges |= dict.fromkeys((wave, waves[job.id]) for wave in earlier)
     phase_of = _merge_waves(waves.values(), list(edges))
 
@@ -84,7 +84,7 @@ def phases(jobs: list[Job]) -> list[list[Chain]]:
 def _partners(jobs: list[Job], needs: dict[str, list[Job]]) -> dict[str, list[str]]:
     """For each job, the ids of those that it needs and that work on the same parts.
 
-    Such a job is the only one of its step that the later job needs, and no other job of the later one's step, split
+    Such a job is the only one of its rule that the later job needs, and no other job of the later one's rule, split
     and format needs it. To chain any others would make jobs take turns that could run at once. A user's code stays
     apart, since it may be given resources of its own, such as a GPU.
     """
@@ -93,13 +93,13 @@ def _partners(jobs: list[Job], needs: dict[str, list[Job]]) -> dict[str, list[st
         return isinstance(job.spec, RunTasks) and not sizing.runs_users_code(job)
 
     def use(job: Job, need: Job) -> tuple[str, ...]:
-        return need.id, job.step, *job.labels[1:]  # the first label is the input file
+        return need.id, job.rule, *job.labels[1:]  # the first label is the input file
 
     uses = Counter(use(job, need) for job in jobs for need in needs[job.id])
     found = {}
     for job in jobs:
-        steps = Counter(need.step for need in needs[job.id])
-        single = (need for need in needs[job.id] if steps[need.step] == 1 and uses[use(job, need)] == 1)
+        rules = Counter(need.rule for need in needs[job.id])
+        single = (need for need in needs[job.id] if rules[need.rule] == 1 and uses[use(job, need)] == 1)
         found[job.id] = [need.id for need in single if can_chain(job) and can_chain(need)]
     return found
 

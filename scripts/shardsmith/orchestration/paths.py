@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import shardsmith.steps  # noqa: F401, because it declares the rules
 from shardsmith.core.files import WORK
-from shardsmith.pipeline.rules import STEPS
+from shardsmith.engine.rules import RULES
 
 AWAIT_INPUTS = "await_inputs"
 SINGLE_RULES = ("index", "tokenizer", "sizes", AWAIT_INPUTS)
@@ -25,14 +26,14 @@ class Paths(NamedTuple):
     tokenizes: bool
     is_remote: bool
 
-    def outputs(self, step: str) -> list[str]:
+    def outputs(self, rule: str) -> list[str]:
         """The outputs of a rule with many jobs, as patterns for Snakemake."""
         # An archive's size is not declared, so that it outlasts the temporary copy.
-        return [f"{self.cache}/{name}" for key, name in STEPS[step].outputs.items() if (step, key) != ("split", "size")]
+        return [f"{self.cache}/{name}" for key, name in RULES[rule].outputs.items() if (rule, key) != ("split", "size")]
 
-    def log(self, step: str, id: str = "{id}") -> str:
+    def log(self, rule: str, id: str = "{id}") -> str:
         """The file in which a job leaves its messages."""
-        return f"{self._work('logs')}/{id}.{step}.log"
+        return f"{self._work('logs')}/{id}.{rule}.log"
 
     def marker(self, rule: str) -> str:
         """The output of one of `SINGLE_RULES`."""
@@ -42,7 +43,7 @@ class Paths(NamedTuple):
         return self.log(rule, rule)
 
     def parse_log(self, log: str) -> tuple[str, str] | None:
-        """The step and the id of the job with this log. For one of `SINGLE_RULES`, both are its name."""
+        """The rule and the id of the job with this log. For one of `SINGLE_RULES`, both are its name."""
         folder, _, name = log.rpartition("/")
         if folder != self._work("logs"):
             return None

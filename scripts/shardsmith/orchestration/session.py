@@ -11,14 +11,14 @@ from typing import Any
 from shardsmith.core import notices, once
 from shardsmith.core.errors import without_traceback
 from shardsmith.core.lock import exclusive
+from shardsmith.engine.batches import Scheduling
+from shardsmith.engine.cache import Cache
 from shardsmith.orchestration.display import Display, JobStatus, Run
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
-from shardsmith.pipeline.cache import Cache
+from shardsmith.pipeline import config_warnings
 from shardsmith.pipeline.config import read, validate
-from shardsmith.pipeline.plan import slips
-from shardsmith.pipeline.plan.batches import Scheduling
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 _launches: list[tuple[Display, ExitStack]] = []
 
@@ -70,11 +70,11 @@ class Session:
     def make_plan(self) -> Plan:
         plan = Plan(self.config, Scheduling(self._workflow.slots, self._workflow.keeps_going))
         if self.uses_default_config:
-            slips.refuse_example_over_data(plan)
-        slips.refuse_config_as_data(plan, self.run.configs)
+            config_warnings.refuse_example_over_data(plan)
+        config_warnings.refuse_config_as_data(plan, self.run.configs)
         self.run.plan = plan
         if self.run.has_started:
-            slips.mark_output(plan)
+            config_warnings.mark_output(plan)
             self.display.show_inputs(self.run)
         return plan
 
@@ -83,7 +83,7 @@ class Session:
         with without_traceback():
             self._held.enter_context(exclusive(self.run.output))
             if self.run.plan:
-                slips.mark_output(self.run.plan)
+                config_warnings.mark_output(self.run.plan)
         notices.clear(self.run.output)
         once.begin_run()
         self.run.has_started = True
@@ -112,8 +112,8 @@ class Session:
         ids = {"index": plan.index_id, "tokenizer": plan.tokenizer_id} if plan else {}
         for job in self._workflow.graph.jobs():
             if (parsed := self.paths.parse_log(job.log)) and parsed[0] != AWAIT_INPUTS:
-                step, id = parsed
+                rule, id = parsed
                 weight = planned[id].weight if id in planned else 0
-                log = self.paths.log(step, ids[id]) if id in ids else job.log
-                found.append(JobStatus(job.number, step, weight, not (job.is_done or job.must_run), job.is_done, log))
+                log = self.paths.log(rule, ids[id]) if id in ids else job.log
+                found.append(JobStatus(job.number, rule, weight, not (job.is_done or job.must_run), job.is_done, log))
         return found

@@ -1,9 +1,10 @@
 """How much memory and time a job asks for."""
 
-from math import ceil, sqrt
+from math import ceil
 from typing import NamedTuple
 
-from shardsmith.pipeline.plan.jobs import Job
+from shardsmith.engine.jobs import Job
+from shardsmith.engine.rules import RULES
 
 MB = 1_000_000
 GROUP_MINUTES = 90
@@ -11,35 +12,8 @@ GROUP_MINUTES = 90
 START_MINUTES = 5
 """For Python to start on a busy network file system."""
 
-_BASE_MB = 1000
-"""A job's libraries and the two Snakemake processes above it."""
-_SLOWEST = {
-    "scan": 10,
-    "split": 10,
-    "transform": 0.5,
-    "filtering": 2.2,
-    "count": 2.2,
-    "merge": 100,
-    "encode": 2.2,
-    "test_items": 1,
-    "screen": 10,
-    "hash": 10,
-    "dedup": 50,
-    "survivors": 15,
-    "minhash": 10,
-    "near_match": 50,
-    "near_compare": 20,
-    "near_cluster": 200,
-    "tally": 15,
-    "mix": 1000,
-    "layout": 2.2,
-    "shuffle": 10,
-    "pack": 15,
-}
-"""MB of input per second."""
-_NEVER_SUBMITTED = ("listing", "download", "tokenizer", "index")
 _TRIVIAL_SECONDS, _TRIVIAL_MB = 30, 2500
-"""Work within these is done before a submission would have been started and noticed. The rates above are cautious."""
+"""Work within these is done before a submission would have been started and noticed. The rules' speeds are cautious."""
 _START_SECONDS = 1
 
 
@@ -48,18 +22,15 @@ class Size(NamedTuple):
     minutes: int
 
 
-LOCAL = Size(_BASE_MB, 1 + START_MINUTES)
+LOCAL = Size(1000, 1 + START_MINUTES)
 """For the rules with one job, which run beside the controller."""
 
 
 def size_of(job: Job, shard_size: int) -> Size:
     """For the work alone, without the start of a submission."""
     weight = job.weight / MB
-    if job.step in ("merge", "train"):  # distinct words grow about as the root of the text
-        memory = min(2000 + 30 * sqrt(weight), 64_000)
-    else:
-        at_once = weight / job.task_count  # a job takes its tasks in turn
-        memory = _BASE_MB + (0 if job.step in ("scan", "split") else 6 * min(at_once, 4 * shard_size / MB))
+    at_once = min(weight / job.task_count, 4 * shard_size / MB)  # a job takes its tasks in turn
+    memory = RULES[job.rule].memory(weight, at_once)
     return Size(ceil(memory), minutes_of(job))
 
 
@@ -68,13 +39,13 @@ def minutes_of(job: Job) -> int:
 
 
 def _seconds_of(job: Job) -> float:
-    weight = job.weight / MB
-    return 1800 + 15 * sqrt(weight) if job.step == "train" else weight / _SLOWEST.get(job.step, 1)
+    seconds = RULES[job.rule].seconds
+    return seconds(job.weight / MB) if seconds else 0
 
 
 def is_submitted(job: Job) -> bool:
     """The others are trivial, or need the network, and always run beside the controller."""
-    return job.step not in _NEVER_SUBMITTED
+    return RULES[job.rule].seconds is not None
 
 
 def are_trivial(jobs: list[Job], shard_size: int) -> bool:
@@ -85,4 +56,4 @@ def are_trivial(jobs: list[Job], shard_size: int) -> bool:
 
 
 def runs_users_code(job: Job) -> bool:
-    return job.step == "transform"
+    return RULES[job.rule].runs_users_code

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import fingerprint
+from shardsmith.engine.jobs import Job
 from shardsmith.orchestration import grouping, saved_jobs, sizing
 from shardsmith.orchestration.grouping import Chain
 from shardsmith.orchestration.internals import local_jobs
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.sizing import Size
-from shardsmith.pipeline.plan.jobs import Job
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 
 MINUTES_VARIABLE = "SHARDSMITH_GROUP_MINUTES"
 
@@ -68,7 +68,7 @@ class Submissions:
         left = [job for chain in phase if not all(map(self._is_done, chain)) for job in chain]
         if not (local_jobs.at_once(self._workflow) and sizing.are_trivial(left, shard_size)):
             return phase
-        self._local_logs.update(self._paths.log(job.step, job.name) for job in left)
+        self._local_logs.update(self._paths.log(job.rule, job.name) for job in left)
         kept = {job.id for job in left}
         return [chain for chain in phase if chain[0].id not in kept]
 
@@ -77,7 +77,7 @@ class Submissions:
             return
         for jobs in grouping.submissions(phase, self._minutes * self._workflow.cores, self._is_done):
             if len(jobs) > 1:
-                name = f"{jobs[0].step}-{fingerprint(self._paths.output, jobs[0].id)}"
+                name = f"{jobs[0].rule}-{fingerprint(self._paths.output, jobs[0].id)}"
                 self._workflow.keep_group_together(name)
                 self._groups |= dict.fromkeys((job.id for job in jobs), name)
                 self._leaders.add(next((job for job in jobs if not self._is_done(job)), jobs[0]).id)
@@ -87,7 +87,7 @@ class Submissions:
         if plan:
             for job in filter(sizing.is_submitted, plan.jobs.by_id.values()):
                 entries[job.id] = {
-                    "step": job.step,
+                    "rule": job.rule,
                     "inputs": job.inputs,
                     "size": self.size(plan, job.id),
                     "group": self.group(job.id),

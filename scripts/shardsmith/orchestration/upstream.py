@@ -9,11 +9,12 @@ from pathlib import Path
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.internals.graph import Graph, RuleOutput
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
-from shardsmith.pipeline.config import Config, RankFile, Training
-from shardsmith.pipeline.settings.tuning import Chat
+from shardsmith.pipeline.config import Config
 from shardsmith.sources.discover import list_files
 from shardsmith.sources.globs import WILDCARD, Glob
 from shardsmith.sources.layout import around_archive
+from shardsmith.steps.examples.settings import Chat
+from shardsmith.steps.tokenize.settings import RankFile, Training
 
 
 def local_paths(config: Config) -> list[str]:

@@ -24,17 +24,17 @@ class Worker(JobProvider):
         self.paths, self._cores = Paths(*saved.header["paths"]), saved.header["cores"]
 
     @cached_property
-    def _own_steps(self) -> set[str]:
+    def _own_rules(self) -> set[str]:
         ids = (name.partition(".")[0] for name in self._workflow.target_ids())
-        return {entry["step"] for entry in map(self._entry, ids) if entry}
+        return {entry["rule"] for entry in map(self._entry, ids) if entry}
 
     def _own(self, id: str) -> Any:
         """None for a job that Snakemake looks at only because ours depend on it."""
         entry = self._entry(id)
-        return entry if entry and entry["step"] in self._own_steps else None
+        return entry if entry and entry["rule"] in self._own_rules else None
 
     def inputs(self, id: str) -> list[str]:
-        """The graph ends at the jobs of other steps, behind which there may be thousands."""
+        """The graph ends at the jobs of other rules, behind which there may be thousands."""
         return [f"{self.paths.cache}/{name}" for name in entry["inputs"]] if (entry := self._own(id)) else []
 
     def command(self, id: str) -> str:
@@ -47,7 +47,7 @@ class Worker(JobProvider):
         if refused.exists():
             return "echo 'Not tried again: the first attempt failed for a reason that stays.' >&2; false"
         command = shell_command(self._python, entry["message"])
-        if entry["step"] == "pack":
+        if entry["rule"] == "pack":
             command = f"{_NODE_SCRATCH} {command}"
         return f"{command} || {{ [ $? != {REFUSED} ] || touch {shlex.quote(str(refused))}; false; }}"
 

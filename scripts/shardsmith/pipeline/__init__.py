@@ -1,1 +1,3 @@
-"""From a config to jobs: the plan, the cache, and what each job runs."""
+"""The config, the list of steps that it stands for, the loop that plans them, and the start of a job."""
+
+import shardsmith.steps  # noqa: F401, because it declares the rules

@@ -1,32 +1,25 @@
 """The config: its keys, their defaults and their checks. workflow/schemas is generated from this."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import compress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
-    Discriminator,
     Field,
-    JsonValue,
-    Tag,
     ValidationError,
     field_validator,
-    model_serializer,
     model_validator,
 )
 
+from shardsmith import steps
 from shardsmith.core import column_kinds
 from shardsmith.core.column_names import SENTENCES
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.format_names import FormatName
-from shardsmith.pipeline import defaults
-from shardsmith.pipeline.config_file import read as read
-from shardsmith.pipeline.settings import dialects, problems, tuning
-from shardsmith.pipeline.settings.fields import (
-    Count,
+from shardsmith.engine import plugins, problems
+from shardsmith.engine.settings import (
     Documents,
     Encoding,
     Expression,
@@ -46,92 +39,20 @@ from shardsmith.pipeline.settings.fields import (
     listed,
     not_boolean,
 )
-from shardsmith.pipeline.settings.filters import Filters
-from shardsmith.pipeline.settings.formats import LitdataOptions, LmdbOptions, MdsOptions, MegatronOptions, NpzOptions
-from shardsmith.pipeline.settings.matching import Dedup, EvaluationSets
-from shardsmith.pipeline.settings.tuning import ChatKey, Completion, Prompt, Tuning
-from shardsmith.tokenizers.rank_settings import PATTERNS, Settings
+from shardsmith.pipeline import defaults
+from shardsmith.pipeline.config_file import read as read
+from shardsmith.steps.decontaminate.settings import EvaluationSets
+from shardsmith.steps.dedup.settings import Dedup
+from shardsmith.steps.examples.settings import KEYS as EXAMPLE_KEYS
+from shardsmith.steps.examples.settings import ChatKey, Completion, Prompt, Tuning
+from shardsmith.steps.filters.settings import Filters
+from shardsmith.steps.read import dialects
+from shardsmith.steps.read.settings import Source
+from shardsmith.steps.settings import StepList
+from shardsmith.steps.tokenize.settings import RankFile, TokenizerKey
+from shardsmith.steps.write.settings import LitdataOptions, LmdbOptions, MdsOptions, MegatronOptions, NpzOptions
 
-INHERITED = (
-    *("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters"),
-    *dialects.KEYS,
-    *tuning.KEYS,
-)
-"""The keys that a source takes from the top level unless it has its own."""
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
-
-
-class Source(Section):
-    """Files, and how to read them. Reading keys that are left out come from the top level."""
-
-    path: Location = Field(description="A file, folder or glob: local, s3://bucket/key or hf://datasets/owner/name.")
-    name: Text | None = Field(None, description="The source's name in the index. Default: its file or folder name.")
-    split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(None, description="Default: by file name.")
-    text: Texts | None = None
-    documents: Documents | None = None
-    separator: Separator = None
-    encoding: Encoding = None
-    json_field: dialects.JsonField = None
-    json_orient: dialects.JsonOrient = None
-    csv_escape: dialects.CsvEscape = None
-    csv_columns: dialects.CsvColumns = None
-    limit: MaybeCount = None
-    where: Expression = None
-    transform: Function = None
-    filters: Filters = Field([])
-    chat: ChatKey = False
-    prompt: Prompt = None
-    completion: Completion = None
-    weight: float | None = Field(None, ge=0, allow_inf_nan=False, description="Its relative share of the tokens.")
-    max_repeats: Count = Field(1, description="How often a mixture may use each of its documents.")
-
-    @model_serializer(mode="wrap")
-    def _without_inherited_keys(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
-        """A key that is null overrules the top level, so one that was left out must stay out."""
-        given = self.model_fields_set
-        return {key: value for key, value in serialize(self).items() if key in given or key not in INHERITED}
-
-    @field_validator("split")
-    @classmethod
-    def _usable_split(cls, split: str | None) -> str | None:
-        usual = unicodedata.normalize("NFKC", split or "").lower()
-        if usual == "tokenizer":
-            raise ValueError("the output's folder `tokenizer` holds the model. Give the split another name")
-        if usual in ("validation", "valid", "val", "dev"):
-            return "validation"
-        return usual if usual in ("train", "test") else split
-
-
-class Training(Section):
-    """A tokenizer, learnt from the train split."""
-
-    train: Literal["bpe", "unigram", "byte-bpe"]
-    vocab_size: Count = 32000
-    special_tokens: list[Text] = Field([])
-    options: dict[str, JsonValue] = Field({}, description="Passed to SentencePiece's trainer.")
-
-
-class RankFile(Section):
-    """A tiktoken rank file, and what such a file leaves out."""
-
-    tiktoken: Location = Field(description="The file, such as Llama 3's tokenizer.model.")
-    pattern: Text = Field(description=f"How text is split into words: {', '.join(PATTERNS)}, or a regex.")
-    special_tokens: dict[Text, Annotated[int, BeforeValidator(not_boolean)]] = Field({}, description="Their ids.")
-    nfc: bool | None = Field(None, description="Normalise text to NFC first. Default: only with the pattern qwen2.")
-
-    @model_validator(mode="after")
-    def _usable(self) -> Self:
-        self.settings()
-        return self
-
-    def settings(self) -> Settings:
-        return Settings.checked(self.pattern, self.special_tokens, self.nfc)
-
-
-def _tokenizer_tag(given: Any) -> str:
-    if isinstance(given, RankFile) or (isinstance(given, Mapping) and not {"tiktoken", "pattern"}.isdisjoint(given)):
-        return "  "
-    return " " if isinstance(given, Mapping | Training) else ""
 
 
 class Config(Section):
@@ -152,6 +73,10 @@ class Config(Section):
     csv_escape: dialects.CsvEscape = None
     csv_columns: dialects.CsvColumns = None
     limit: MaybeCount = Field(None, description="Read only this many records of each source and split.")
+    plugins: Annotated[list[Location], BeforeValidator(listed)] = Field(
+        [], description="Your Python files that add steps or kinds of input."
+    )
+    steps: StepList = Field([], description="What is done to the records, in this order.")
     where: Expression = Field(None, description="Keep only the records for which this expression is true.")
     transform: Function = Field(None, description="Your function from a record batch to one, as in tidy.py:clean.")
     filters: Filters = Field([], description="Drop documents for their quality, length or language.")
@@ -161,10 +86,9 @@ class Config(Section):
     keep: Fields = Field(None, description="Fields to store beside the tokens, as a list or {new name: dotted path}.")
     max_length: MaybeCount = Field(None, description="The most tokens in a record, BOS and EOS included.")
     overlong: Literal["drop", "truncate"] = Field("drop", description="What becomes of a record beyond max_length.")
-    tokenizer: Annotated[
-        Annotated[Location, Tag("")] | Annotated[Training, Tag(" ")] | Annotated[RankFile, Tag("  ")],
-        Discriminator(_tokenizer_tag),
-    ] = Field(description="A model's file, folder or hub name; `none`; how to train one; or a tiktoken rank file.")
+    tokenizer: TokenizerKey = Field(
+        description="A model's file, folder or hub name; `none`; how to train one; or a tiktoken rank file."
+    )
     engine: Literal["auto", "reference", "spm_encode"] = Field("auto", description="What does the tokenizing.")
     bos: Annotated[Mark | None, BeforeValidator(from_text)] = Field(
         None, description="Start each document with the model's BOS (true), or this token. Default: as the model does."
@@ -231,10 +155,7 @@ class Config(Section):
         for source in self.input:
             if source.max_repeats > 1 and not self.mixes:
                 raise ValueError("`max_repeats` bounds what a mixture takes. Set `weight` or `token_budget` too")
-            if self.tuning_of(source) and any(own.name == "c4" for own in self.of_source(source, "filters")):
-                raise ValueError(
-                    "`c4` removes lines, which it cannot do in a fine-tuning example. Choose other filters"
-                )
+            self.tuning_of(source)
         if self.packing != "concat" and not self.sequence_length:
             raise ValueError("`packing` fills rows of a fixed length. Set `sequence_length` too")
         has_whole_records = (self.tunes or self.has_sentence_pairs) and self.packing != "concat"
@@ -313,12 +234,12 @@ class Config(Section):
     @property
     def token_columns(self) -> dict[str, str]:
         """With a tokenizer and one text, the kind of each column."""
-        return self.columns or (tuning.COLUMNS if self.tunes else {"tokens": "tokens"})
+        return self.columns or (column_kinds.EXAMPLE_COLUMNS if self.tunes else {"tokens": "tokens"})
 
     @property
-    def compared_field(self) -> str | None:
-        """Without a tokenizer, the column by which records are compared, if they have it."""
-        return self.text if isinstance(self.text, str) and not self.tokenizes else None
+    def deduplicates(self) -> bool:
+        """Whether copies are dropped across all sources."""
+        return bool(self.dedup) or any("dedup" in item for item in self.steps)
 
     def text_of(self, source: Source) -> str | dict[str, str]:
         """Return the source's field or pattern, or several of them by name."""
@@ -326,7 +247,7 @@ class Config(Section):
         return dict(zip(SENTENCES, text, strict=True)) if isinstance(text, list) else text
 
     def tuning_of(self, source: Source) -> Tuning | None:
-        return Tuning.of(*(self.of_source(source, key) for key in tuning.KEYS))
+        return Tuning.of(*(self.of_source(source, key) for key in EXAMPLE_KEYS))
 
     @property
     def seed(self) -> int | None:
@@ -344,6 +265,8 @@ class Config(Section):
 
 def validate(given: Mapping[str, Any], origin: str = "the config") -> Config:
     """Check a config. A source of training data with `weight: 0` is then taken out, so that it affects nothing."""
+    steps.forget_plugins()
+    plugins.load(path for path in listed(given.get("plugins", [])) if isinstance(path, str))
     try:
         config = Config.model_validate({**defaults.for_config(given), **given})
     except ValidationError as error:

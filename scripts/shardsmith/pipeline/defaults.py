@@ -4,9 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from shardsmith.pipeline.data_sets import DataSet
-from shardsmith.pipeline.settings import tuning
-from shardsmith.pipeline.settings.fields import from_text, listed
+from shardsmith.core.column_kinds import EXAMPLE_COLUMNS
+from shardsmith.engine.data_sets import DataSet
+from shardsmith.engine.settings import from_text, listed
+from shardsmith.steps.examples.settings import KEYS
 
 
 def for_config(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -17,7 +18,7 @@ def for_config(given: Mapping[str, Any]) -> dict[str, Any]:
     keys = _from_data_sets(data_sets, len(data_sets) == len(sources), given) if data_sets else {}
     if _is_set(given, "token_budget") or any(_is_set(source, "weight") for source in sources):
         keys["shuffle"] = True
-    tunes = any(_is_set(section, key) for section in (given, *sources) for key in tuning.KEYS)
+    tunes = any(_is_set(section, key) for section in (given, *sources) for key in KEYS)
     if tunes or any(own.has_masks for own in data_sets):
         keys["formats"] = ["parquet"]  # npz cannot hold the several lists of an example.
         if _is_set(given, "sequence_length"):
@@ -35,11 +36,11 @@ def _is_set(section: Mapping[str, Any], key: str) -> bool:
 
 
 def _from_data_sets(data_sets: list[DataSet], are_all_sources: bool, given: Mapping[str, Any]) -> dict[str, Any]:
-    first, keys = data_sets[0], dict[str, Any]()
+    first, keys = next((own for own in data_sets if own.tokenizer), data_sets[0]), dict[str, Any]()
     keys["tokenizer"] = os.path.join(first.location, "tokenizer") if first.tokenizer else "none"
-    if are_all_sources and given.get("tokenizer") != "none":
+    if are_all_sources and first.tokenizer and given.get("tokenizer") != "none":
         keys["keep"] = [name for name in first.kept if all(name in own.kept for own in data_sets)] or None
-    if keys.get("keep") or not first.tokenizer:
+    if keys.get("keep") or (not first.tokenizer and str(given.get("tokenizer", "none")).lower() == "none"):
         keys["formats"] = ["parquet"]
     if first.holds_documents and given.get("tokenizer") != "none":
         for role in ("bos", "eos") if are_all_sources else ("bos",):
@@ -54,4 +55,4 @@ def _for_rows_of_examples(given: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     # Every array of an npz has one shape, and the number of examples differs from row to row.
     borders = ["position_ids"] if "npz" in listed(given.get("formats")) else ["position_ids", "seq_lengths"]
-    return {"packing": "best-fit", "columns": [*tuning.COLUMNS, *borders]}
+    return {"packing": "best-fit", "columns": [*EXAMPLE_COLUMNS, *borders]}

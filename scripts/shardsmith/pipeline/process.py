@@ -14,9 +14,9 @@ class WithoutPandas:
             raise ModuleNotFoundError("jobs do without pandas", name=name)
 
 
-def is_step(message: bytes, step: str) -> bool:
-    """Whether a job belongs to this step. Parsing the message would import the classes in it."""
-    return message.startswith(b'{"step":"%s"' % step.encode())
+def is_of_rule(message: bytes, rule: str) -> bool:
+    """Whether a job belongs to this rule. Parsing the message would import the classes in it."""
+    return message.startswith(b'{"rule":"%s"' % rule.encode())
 
 
 def prepare(allows_pandas: bool) -> None:
@@ -28,11 +28,15 @@ def prepare(allows_pandas: bool) -> None:
     gc.set_threshold(100_000)  # Nearly all objects come from imports, and stay.
 
 
+def runs_users_code(message: bytes) -> bool:
+    return message.startswith(b'{"plugins"') or is_of_rule(message, "transform")
+
+
 def run(message: bytes) -> int:
     """Do the job, and return the exit status."""
-    from shardsmith.pipeline.steps import main
+    from shardsmith.pipeline.job_main import main
 
-    if is_step(message, "encode"):
+    if is_of_rule(message, "encode"):
         _keep_freed_memory()
     status = main(message)
     gc.freeze()

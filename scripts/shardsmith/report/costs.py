@@ -30,11 +30,11 @@ def peak_memory() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def record(folder: Path, id: str, step: str) -> None:
+def record(folder: Path, id: str, rule: str) -> None:
     """The job's work is done, and does not fail over this."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{id}.{step}").write_text(json.dumps([round(seconds_so_far(), 3), peak_memory()]))
+        (folder / f"{id}.{rule}").write_text(json.dumps([round(seconds_so_far(), 3), peak_memory()]))
 
 
 @dataclass
@@ -50,12 +50,12 @@ class Stage:
         self.longest, self.memory = max(self.longest, seconds), max(self.memory, memory)
 
 
-def by_step(folder: Path, ids: Collection[str]) -> dict[str, Stage]:
+def by_rule(folder: Path, ids: Collection[str]) -> dict[str, Stage]:
     stages: dict[str, Stage] = {}
     for file in folder.glob("*.*"):
-        id, _, step = file.name.partition(".")
+        id, _, rule = file.name.partition(".")
         if id in ids:
             with suppress(OSError, ValueError):
                 seconds, memory = json.loads(file.read_bytes())
-                stages.setdefault(step, Stage()).add(seconds, memory)
+                stages.setdefault(rule, Stage()).add(seconds, memory)
     return stages

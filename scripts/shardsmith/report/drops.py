@@ -10,9 +10,9 @@ import numpy as np
 
 from shardsmith.core import serial
 from shardsmith.core.files import WORK
+from shardsmith.engine import drops
+from shardsmith.engine.evidence import CONTAMINATED, NEAR_DUPLICATE
 from shardsmith.report.origins import Account, Origin, PartOrigins, Untraceable, notes_in
-from shardsmith.stages import drops
-from shardsmith.stages.evidence import CONTAMINATED, NEAR_DUPLICATE
 
 MAP = f"{WORK}/drops.json"
 

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from shardsmith.core import serial
 from shardsmith.core.wording import percent
+from shardsmith.engine import samples as stored_samples
 from shardsmith.report import origins
 from shardsmith.report.origins import Account
 from shardsmith.report.plain import relative_to_cwd
 from shardsmith.report.spelling import Piece, Speller, joined
 from shardsmith.report.summary import Source, Summary
-from shardsmith.stages import samples as stored_samples
 
 if TYPE_CHECKING:
     from shardsmith.report.thumbnails import Thumbnail

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from shardsmith.engine.evidence import CONTAMINATED, EXAMPLES, HITS, NEAR_DUPLICATE
 from shardsmith.report import drops, gallery, origins
 from shardsmith.report.plain import relative_to_cwd
 from shardsmith.report.spelling import Speller
 from shardsmith.report.summary import Summary
-from shardsmith.stages.evidence import CONTAMINATED, EXAMPLES, HITS, NEAR_DUPLICATE
 
 
 class Side(NamedTuple):

@@ -16,10 +16,10 @@ from shardsmith.core import serial
 from shardsmith.core.column_names import ORIGIN, PART, SEGMENTS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
+from shardsmith.engine import origins as origin_files
+from shardsmith.engine.metrics import Metrics, PartInfo
 from shardsmith.sources.base import FILE_STEP, Rejected
 from shardsmith.sources.origins import Origins
-from shardsmith.stages import origins as origin_files
-from shardsmith.stages.metrics import Metrics, PartInfo
 
 MAP = f"{WORK}/origins.json"
 DAMAGE = OSError, ValueError, LookupError, TypeError, pa.ArrowException

@@ -8,11 +8,11 @@ import numpy as np
 
 from shardsmith.core.lengths import Lengths
 from shardsmith.core.wording import abbreviated, counted, percent, size
+from shardsmith.engine import vocabulary
 from shardsmith.report import charts, gallery, origins, totals, warnings
 from shardsmith.report.spelling import Speller
 from shardsmith.report.summary import Summary
 from shardsmith.report.totals import Totals
-from shardsmith.stages import vocabulary
 
 LISTED_SOURCES, COLOURS, FREQUENT_TOKENS = 40, 6, 10
 

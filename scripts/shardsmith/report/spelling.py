@@ -10,7 +10,7 @@ import numpy as np
 
 from shardsmith import tokenizers
 from shardsmith.core.ragged import Ragged
-from shardsmith.stages.vocabulary import unknown_id
+from shardsmith.engine.vocabulary import unknown_id
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.bytelevel.alphabet import ALPHABET
 

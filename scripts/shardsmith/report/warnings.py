@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from shardsmith import trainers
 from shardsmith.core.wording import counted, one_line, percent
 from shardsmith.dataset.manifest import has_sentence_pairs
+from shardsmith.engine.metrics import LINE_ENDS, UNUSED
 from shardsmith.report import funnel
 from shardsmith.report.totals import by_split
-from shardsmith.stages.metrics import LINE_ENDS, UNUSED
 from shardsmith.tokenizers.spellings import how_to_parse
 
 if TYPE_CHECKING:

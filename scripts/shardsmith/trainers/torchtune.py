@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from shardsmith.core.column_kinds import NOT_TRAINED
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.stages.columns import NOT_TRAINED
 from shardsmith.trainers.base import Keys, Output, Trainer
 
 _COLUMNS = {"tokens": "input_ids", "labels": "shifted_labels"}

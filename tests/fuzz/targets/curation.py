@@ -6,10 +6,11 @@ from random import Random
 import cases
 import numpy as np
 
-from shardsmith.corpus import _minhash, _words, words
 from shardsmith.pipeline.config import validate
-from shardsmith.stages.filters._rules import split
-from shardsmith.stages.filters.heuristics import Heuristics
+from shardsmith.steps.dedup import _minhash
+from shardsmith.steps.filters._rules import split
+from shardsmith.steps.filters.heuristics import Heuristics
+from shardsmith.steps.words import _words, words
 
 WORDS = [*"the of and don't e.g. U.S. 3km a-b [12] [edit] ... … { • # http://a.bc:80/ a@b.cd ( ) '".split(), *"  \n\n."]
 WORDS += ["\\", "\\n", "\\u00e", "\\u8239", "\\\\ud83d"]

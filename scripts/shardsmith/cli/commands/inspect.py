@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 import shardsmith
 from shardsmith import tokenizers
 from shardsmith.core import column_kinds, schemas, types
+from shardsmith.core.column_kinds import NOT_TRAINED
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
 from shardsmith.core.wording import counted, one_line, percent, printable, size
 from shardsmith.dataset import manifest as manifests
 from shardsmith.report import drops, origins, plain, totals
 from shardsmith.report.spelling import Speller
-from shardsmith.stages.columns import NOT_TRAINED
 
 LIMIT = 10_000
 """The most tokens or characters that are shown of a value without --full."""

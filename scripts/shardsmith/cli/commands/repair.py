@@ -13,9 +13,9 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK, write_whole
 from shardsmith.core.urls import is_s3
 from shardsmith.dataset import checks, manifest, origin
-from shardsmith.pipeline.cache import without_attempt
+from shardsmith.engine.cache import without_attempt
 from shardsmith.pipeline.config import Config, validate
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 from shardsmith.storage.base import Storage
 from shardsmith.storage.locations import at
 

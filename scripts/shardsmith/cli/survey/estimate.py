@@ -7,18 +7,17 @@ import numpy as np
 from shardsmith import tokenizers
 from shardsmith.cli.survey import sample
 from shardsmith.core import blocks
+from shardsmith.core.column_kinds import TYPES
 from shardsmith.core.column_names import TEXT
 from shardsmith.core.ragged import Ragged, id_type
-from shardsmith.pipeline.config import Config, RankFile, Training
-from shardsmith.pipeline.plan import source_probe
-from shardsmith.pipeline.plan.inputs import FileSet
-from shardsmith.pipeline.plan.packing import is_plain_npz
-from shardsmith.pipeline.plan.parts import BYTES_PER_TOKEN
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.engine.file_sets import FileSet
+from shardsmith.pipeline.config import Config
+from shardsmith.pipeline.planning import Plan
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span
 from shardsmith.sources.detect import kind_of
-from shardsmith.stages.columns import TYPES
+from shardsmith.steps.read.parts import BYTES_PER_TOKEN
+from shardsmith.steps.tokenize.settings import RankFile, Training
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.base import Tokenizer
 
@@ -50,7 +49,7 @@ class Estimator:
         config = self._plan.config
         if not config.tokenizes:
             return Estimate(0, 1, sum(_PER_BYTE.get(name, 1) for name in config.formats))
-        if files.data_set:
+        if files.data_set and files.data_set.tokenizer:
             width = id_type(self._vocab_size).itemsize / BYTES_PER_TOKEN
             return Estimate(1 / BYTES_PER_TOKEN, 0, width * len(config.formats))
         if not (texts := self._texts(files)):
@@ -67,14 +66,16 @@ class Estimator:
             places = records * length
         payload = places * sum(np.dtype(column).itemsize for column in columns)
         shards = sum(payload * _PER_BYTE.get(name, 1) + records * _PER_RECORD.get(name, 0) for name in config.formats)
-        is_linked = is_plain_npz(config) and "://" not in config.output
+        is_linked = (
+            any(getattr(step, "links_ids", False) for step, _ in self._plan.entries) and "://" not in config.output
+        )
         cached = (0 if is_linked else ids * kind.itemsize) + _CACHED_PER_RECORD * len(texts)
         return Estimate(ids / read, cached / read, shards / read)
 
     def _texts(self, files: FileSet) -> list[str]:
         if files.reading.text:
             return sample.texts_of(files.files, files.reading, _SAMPLE).texts
-        records = source_probe.sample(files, self._plan.preparations[files.source])
+        records = self._plan.sources[files.source].sample()
         columns = (records[name].to_pylist() for name in blocks.named(records.schema, TEXT))
         return list(map("".join, zip(*columns, strict=True)))
 

@@ -15,12 +15,12 @@ from shardsmith.cli.survey.draft import Draft
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
+from shardsmith.engine.data_sets import DataSet
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.data_sets import DataSet
-from shardsmith.pipeline.plan.inputs import file_sets
 from shardsmith.sources import widening
 from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.discover import Found
+from shardsmith.steps.read.inputs import file_sets
 from shardsmith.trainers.base import AS_MESSAGES, Corpus
 
 _KINDS = {"text": "plain text", "jsonl": "JSON Lines", "json_array": "JSON", "csv": "CSV", "image": "images"}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.pipeline.config import validate
-from shardsmith.pipeline.plan import guesses
-from shardsmith.pipeline.plan.inputs import file_sets
 from shardsmith.sources import split_doubts
 from shardsmith.sources.discover import Found
 from shardsmith.sources.splits import is_in_title
+from shardsmith.steps.read import guesses
+from shardsmith.steps.read.inputs import file_sets
 
 Entry = dict[str, str]
 _MOST_LISTED = 20

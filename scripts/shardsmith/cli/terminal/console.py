@@ -13,7 +13,7 @@ from shardsmith.cli.terminal.stages import stages_of
 from shardsmith.core import notices, wording
 from shardsmith.dataset import manifest
 from shardsmith.orchestration.display import Run
-from shardsmith.pipeline.plan import slips
+from shardsmith.pipeline import config_warnings
 from shardsmith.storage import outages
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class Console:
 
 
 def _input_lines(run: Run) -> list[str]:
-    return [run.plan.describe(), *slips.doubts(run.plan.config, run.plan.sets)] if run.plan else []
+    return [run.plan.describe(), *config_warnings.warnings(run.plan)] if run.plan else []
 
 
 def _notices(run: Run, kind: str) -> list[str]:

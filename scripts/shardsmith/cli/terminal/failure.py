@@ -16,7 +16,7 @@ _TAIL, _MOST_CAUSES = 5, 20
 
 
 class FailedJob(NamedTuple):
-    step: str
+    rule: str
     log: str
     cluster_logs: list[str]
     failure: JobFailure
@@ -38,7 +38,7 @@ class Diagnosis:
     def add_failure(self, job: JobStatus, failure: JobFailure) -> None:
         # Snakemake will have left its working directory by the time that the logs are read.
         others = [os.path.abspath(log) for log in failure.logs if not log.startswith(job.log)]
-        self.failed.setdefault(job.number, FailedJob(job.step, os.path.abspath(job.log), others, failure))
+        self.failed.setdefault(job.number, FailedJob(job.rule, os.path.abspath(job.log), others, failure))
 
     def causes(self, reported: list[str]) -> list[str]:
         """Each cause once. `reported` has the errors that jobs left, among them those that a retry has got over."""
@@ -62,7 +62,7 @@ class Diagnosis:
         return own or reported or list(dict.fromkeys(line for line in self.stderr if line.startswith("Error: ")))
 
     def _explain(self, job: FailedJob) -> str:
-        who, failure = f"Error: a job of the step {job.step}", job.failure
+        who, failure = f"Error: a job of the step {job.rule}", job.failure
         if failure.status is None:
             return f"Error: a job on the cluster failed. {_on_cluster(job)}"
         is_refused = failure.signal == signal.SIGABRT and any("bad_alloc" in line for line in self.stderr)

@@ -11,14 +11,14 @@ from shardsmith.cli.terminal.stages import Stage
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
+from shardsmith.engine.file_sets import FileSet
 from shardsmith.formats import merges
-from shardsmith.pipeline.config import Training
-from shardsmith.pipeline.plan import mixing
-from shardsmith.pipeline.plan.inputs import FileSet
-from shardsmith.pipeline.plan.parts import Archive, Part
-from shardsmith.pipeline.plan.pipelines import shuffled_shard_count
-from shardsmith.pipeline.plan.run import Plan
+from shardsmith.pipeline.planning import Plan
 from shardsmith.sources.names import is_compressed
+from shardsmith.steps.mixture.step import expected_uses, portions
+from shardsmith.steps.read.parts import Archive, InputPart
+from shardsmith.steps.shuffle.step import shuffled_shard_count
+from shardsmith.steps.tokenize.settings import Training
 
 _LISTED = 12
 """Of more sources and splits than this, only the largest are shown and sampled."""
@@ -26,13 +26,14 @@ _LISTED = 12
 
 def forecast(plan: Plan, stages: list[Stage], makes_shards: bool) -> list[str]:
     weights: Counter[int] = Counter()
-    for part in plan.parts:
+    for part in plan.input.parts:
         weights[id(part.origin)] += part.weight
-    lines = _reading(plan, weights)
+    lines = [*_reading(plan, weights), "Steps:"]
+    lines += (f"  {number}. {text}" for number, text in enumerate(plan.describe_steps(), 1))
     if makes_shards:
         lines += [_shards(plan), *_disk(plan, weights)]
     work = ", ".join(f"{stage.jobs:,} {stage.name}" for stage in stages if stage.jobs)
-    if work and plan.unmeasured:
+    if work and plan.input.unmeasured:
         work += "; the other jobs are planned once the archives are measured"
     lines += [f"Done already: {summary.reuse(stages) or 'nothing'}.", f"Jobs to run: {work or 'none'}."]
     return [*lines, "This was a dry run; nothing was written to the output."]
@@ -41,21 +42,21 @@ def forecast(plan: Plan, stages: list[Stage], makes_shards: bool) -> list[str]:
 def _reading(plan: Plan, weights: Counter[int]) -> list[str]:
     shown = {key for key, _ in weights.most_common(_LISTED)}
     lines = []
-    for own in (own for own in plan.sets if id(own) in shown):
+    for own in (own for own in plan.input.sets if id(own) in shown):
         size, weight = sum(file.size for file in own.files), weights[id(own)]
         more = f" and {len(own.files) - 1:,} more" * (len(own.files) > 1)
         is_guess = any(is_compressed(file.path) for file in own.files)
         unpacked = f" (about {wording.size(weight)} unpacked{', a guess' * is_guess})" * (weight > 1.2 * size)
         amount = f"the first {counted(own.limit, 'record')}" if own.limit else wording.size(size) + unpacked
         lines.append(f"Reads {own.source} for {own.split}: {own.files[0].path}{more}, {amount}")
-    hidden = len(plan.sets) - len(lines)
+    hidden = len(plan.input.sets) - len(lines)
     return lines + [f"Reads {hidden:,} smaller sources and splits too"] * bool(hidden)
 
 
 def _shards(plan: Plan) -> str:
     """Each part gives one shard per format."""
     config, parts, sizes = plan.config, Counter[str](), Counter[str]()
-    for part in plan.parts:
+    for part in plan.input.parts:
         parts[part.origin.split] += _ranges(part)
         sizes[part.origin.split] += part.weight
     held_out = config.validation if parts["train"] else 0
@@ -68,12 +69,12 @@ def _shards(plan: Plan) -> str:
             shares, size = (own[split] + own["train"] * moved for own in (parts, sizes))
             counts[split] = shuffled_shard_count(shares, size, config.shard_size)
     each = {name: len(counts) if merges(name, config.options_of(name)) else counts.total() for name in config.formats}
-    about = "about " * (config.mixes or any(isinstance(part, Archive) for part in plan.parts))
+    about = "about " * (config.mixes or any(isinstance(part, Archive) for part in plan.input.parts))
     shards = ", ".join(counted(number, f"{name} shard") for name, number in each.items())
     return f"Writes {about}{shards} to {config.output}"
 
 
-def _ranges(part: Part) -> int:
+def _ranges(part: InputPart) -> int:
     return max(1, ceil(part.weight / part.origin.reading.shard_size)) if isinstance(part, Archive) else 1
 
 
@@ -83,10 +84,10 @@ def _scaled(estimate: Estimate, weight: int, uses: float) -> Estimate:
 
 
 def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
-    config, sets = plan.config, {id(own): own for own in plan.sets}
+    config, sets = plan.config, {id(own): own for own in plan.input.sets}
     largest = weights.most_common(_LISTED)
-    trained = ((part.origin.source, part.weight) for part in plan.parts if part.origin.split == "train")
-    expected = mixing.expected_uses(config, plan.portions, trained)
+    trained = ((part.origin.source, part.weight) for part in plan.input.parts if part.origin.split == "train")
+    expected = expected_uses(config, portions(config, plan.input.sets), trained)
 
     def uses(files: FileSet) -> float:
         return expected.get(files.source, 1) if files.split == "train" else 1
@@ -99,14 +100,16 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     scale = weights.total() / max(1, sum(weight for _, weight in largest))
     total = Estimate(*(scale * sum(figures) for figures in zip(*sampled, strict=True)))
     unpacked = sum(
-        part.weight for part in plan.parts if isinstance(part, Archive) and not part.is_streamed(plan.weight)
+        part.weight
+        for part in plan.input.parts
+        if isinstance(part, Archive) and not part.is_streamed(plan.input.weight)
     )
-    unpacked += sum(plan.unpacked_streams.values())
+    unpacked += sum(plan.input.unpacked_streams.values())
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
-    cache += sum(part.weight for part in plan.parts if part.origin.transform)
-    cache += sum(part.weight for part in plan.parts if part.origin.filters)
+    costly = {name: sum(bool(step.rule) for step in own.steps) for name, own in plan.sources.items()}
+    cache += sum(part.weight * costly[part.origin.source] for part in plan.input.parts)
     if isinstance(config.tokenizer, Training):
-        counted = [part for part in plan.parts if part.origin.split == "train"]
+        counted = [part for part in plan.input.parts if part.origin.split == "train"]
         cache += sum(_ranges(part) * word_counts(part.weight / _ranges(part)) for part in counted)
         cache += word_counts(sum(part.weight for part in counted))
     passing, cache = (unpacked, cache) if config.tokenizes else (0, cache + unpacked)

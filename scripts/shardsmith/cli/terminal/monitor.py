@@ -91,7 +91,7 @@ class ProgressMonitor:
         with self._lock:
             self._progress.finish(number, time.monotonic())
             job = self._progress.jobs.get(number)
-            self._is_stale |= bool(job and job.step == "sizes")
+            self._is_stale |= bool(job and job.rule == "sizes")
 
     def job_failed(self, number: int, failure: JobFailure) -> None:
         with self._lock:

@@ -1,18 +1,18 @@
-"""The jobs of Snakemake's graph, counted by step, and how fast each step goes."""
+"""The jobs of Snakemake's graph, counted by rule, and how fast each rule goes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from shardsmith.core import wording
+from shardsmith.engine.rules import RULES
 from shardsmith.orchestration.display import JobStatus
-from shardsmith.pipeline.rules import STEPS
 
 _HIDDEN = ("listing", "sizes")
 
 
 @dataclass
 class Stage:
-    """The jobs of one step. Weights are bytes of input, and all but `reused` count the work of this run only."""
+    """The jobs of one rule. Weights are bytes of input, and all but `reused` count the work of this run only."""
 
     name: str
     jobs: int = 0
@@ -50,10 +50,10 @@ class Stage:
 
 
 def stages_of(jobs: Iterable[JobStatus]) -> dict[str, Stage]:
-    """In the order of the steps, with nothing done yet."""
-    stages = {name: Stage(name) for name in (*STEPS, *_HIDDEN)}
+    """In the order of the rules, with nothing done yet."""
+    stages = {name: Stage(name) for name in (*RULES, *_HIDDEN)}
     for job in jobs:
-        stage = stages[job.step]
+        stage = stages[job.rule]
         if job.is_reused:
             stage.reused += 1
         else:
@@ -89,7 +89,7 @@ class Progress:
             stage.latest = now
 
     def _stage(self, number: int) -> Stage | None:
-        return self.stages.get(self.jobs[number].step) if number in self.jobs else None
+        return self.stages.get(self.jobs[number].rule) if number in self.jobs else None
 
     def with_work(self) -> list[Stage]:
         return [stage for stage in self.stages.values() if stage.jobs]

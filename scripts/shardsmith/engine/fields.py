@@ -1,0 +1,52 @@
+"""Takes fields from a block by their dotted paths."""
+
+import pyarrow as pa
+
+from shardsmith.core import blocks, types
+from shardsmith.core.errors import FieldError
+from shardsmith.sources import columns
+from shardsmith.sources.faults import listing
+
+
+def type_of(schema: pa.Schema, path: str) -> pa.DataType:
+    return _resolve(schema, path)[1]
+
+
+def take(block: pa.RecordBatch, path: str) -> pa.Array:
+    keys, type = _resolve(block.schema, path)
+    array = columns.extract(block, keys)
+    return array if array.type == type else array.cast(type)
+
+
+def replaced(block: pa.RecordBatch, path: str, values: pa.Array) -> pa.RecordBatch:
+    """Return the block with other values in one field, which keeps its type."""
+
+    def within(array: pa.Array, keys: list[str]) -> pa.Array:
+        if not keys:
+            return values.cast(array.type)
+        members, place = array.flatten(), array.type.get_field_index(keys[0])
+        members[place] = within(members[place], keys[1:])
+        return pa.StructArray.from_arrays(members, fields=list(array.type), mask=array.is_null())
+
+    name, *keys = _resolve(block.schema, path)[0]
+    return block.set_column(block.schema.get_field_index(name), block.schema.field(name), within(block[name], keys))
+
+
+def renamed(path: str, chosen: dict[str, str]) -> list[str]:
+    """Return the paths under which a field is stored, given the `chosen` paths by their new names."""
+    return [name + path.removeprefix(own) for name, own in chosen.items() if f"{path}.".startswith(f"{own}.")]
+
+
+def _resolve(schema: pa.Schema, path: str) -> tuple[list[str], pa.DataType]:
+    if (found := columns.resolve(schema, path)) is None:
+        raise FieldError(f"there is no field `{path}`; {present(schema)}")
+    return found
+
+
+def present(schema: pa.Schema) -> str:
+    return listing(columns.paths_of(map(schema.field, blocks.visible(schema))))
+
+
+def types_of(schema: pa.Schema, paths: dict[str, str]) -> pa.Schema:
+    as_json = [name for name, path in paths.items() if path in types.json_columns(schema)]
+    return types.noting_json(pa.schema({name: type_of(schema, path) for name, path in paths.items()}), as_json)

@@ -1,0 +1,30 @@
+"""The files of one source and split. Cheap to import."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shardsmith.engine.data_sets import DataSet
+from shardsmith.engine.specs import ShardRange
+from shardsmith.sources.base import Reading, Stamp, outermost
+from shardsmith.sources.discover import Found
+
+
+@dataclass(frozen=True)
+class FileSet:
+    """The files of one source that go to one split, in record order."""
+
+    source: str
+    split: str
+    reading: Reading
+    files: list[Found]
+    limit: int | None = None
+    data_set: DataSet | None = None
+    shards: Sequence[tuple[ShardRange, int]] = ()
+    """Of a data set, each of `files` as a whole, with its tokens."""
+    notes: Sequence[str] = ()
+    """What the user should hear of how the source's files were chosen."""
+
+    @property
+    def stamps(self) -> list[Stamp]:
+        """An archive stands for its members."""
+        return list(dict.fromkeys(outermost((file.path, file.size, file.version)) for file in self.files))

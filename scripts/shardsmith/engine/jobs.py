@@ -1,0 +1,130 @@
+"""The table of a run's jobs, from which the rules take their inputs and parameters."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from shardsmith.core import serial
+from shardsmith.engine.batches import Load, Scheduling, batches
+from shardsmith.engine.cache import Cache, job_id, without_attempt
+from shardsmith.engine.rules import LISTING, RULES, Rule
+from shardsmith.engine.specs import Listing, RunTasks, Work
+from shardsmith.engine.tasks import Task, result_file
+
+
+class Job(NamedTuple):
+    rule: str
+    id: str
+    spec: Any
+    """A `Work`, `RunTasks`, or the `Listing` that the controller writes itself."""
+    inputs: list[str]
+    weight: int = 0
+    """The bytes of uncompressed input that it stands for. It sizes the job, and is no part of its id."""
+    labels: Sequence[str] = ()
+    """Its file, split and format, as far as it has them."""
+
+    @property
+    def name(self) -> str:
+        """The value of the rule's wildcard, which Snakemake shows in its log and its graph."""
+        return ".".join([self.id, *self.labels])
+
+    def file(self, key: str = "main") -> str:
+        """The name of one of its outputs within the cache. Specs hold such names, so that an output can be moved."""
+        return RULES[self.rule].outputs[key].format(id=self.name)
+
+    @property
+    def task_count(self) -> int:
+        return len(self.spec.tasks) if isinstance(self.spec, RunTasks) else 1
+
+
+class TaskRequest(NamedTuple):
+    """A task that needs a job."""
+
+    task: Task
+    inputs: list[str]
+    weight: int
+    file: str | None
+    """Names its input file, for people."""
+    kind: tuple[str, ...]
+    """Its split, and its format if it has one. Only tasks of one kind share a job."""
+    stream: str | None = None
+
+
+class TaskHandle(NamedTuple):
+    """Where a task's result will be."""
+
+    stem: str
+    """Starts the names of its files."""
+    receipt: str
+    """The output of its job, for other jobs to wait for."""
+
+
+class Jobs:
+    def __init__(self, cache: Cache, scheduling: Scheduling, plugins: Mapping[str, str] | None = None) -> None:
+        """`plugins` has the SHA-256 of each file that a job must load."""
+        self.cache, self._scheduling, self._plugins = cache, scheduling, plugins
+        self.by_id: dict[str, Job] = {}
+        self._receipts: dict[str, str] = {}
+        """By a task's id, that of its job."""
+
+    def add(
+        self,
+        rule: Rule,
+        spec: Work | RunTasks | Listing,
+        inputs: Iterable[str] = (),
+        id: str | None = None,
+        weight: int = 0,
+        labels: Sequence[str] = (),
+    ) -> Job:
+        id = id or self.id_of(rule, spec)
+        return self.by_id.setdefault(id, Job(rule.name, id, spec, list(dict.fromkeys(inputs)), weight, labels))
+
+    def add_tasks(self, rule: Rule, wanted: list[TaskRequest]) -> list[TaskHandle]:
+        """Share the tasks among jobs. A task's id does not depend on which others share its job."""
+        ids = [serial.fingerprint(rule.name, rule.version, own.task) for own in wanted]
+        finished, fresh = self.cache.names_in(rule.name), dict[str, TaskRequest]()
+        kinds: dict[tuple[str, ...], list[Load]] = {}
+        for id, own in zip(ids, wanted, strict=True):
+            if id not in fresh and id not in self._receipts:  # Two sources may read one file alike.
+                fresh[id] = own
+                weight = 0 if result_file(id) in finished else own.weight
+                kinds.setdefault(own.kind, []).append(Load(id, weight, own.stream))
+        for loads in kinds.values():
+            earlier = (batch for load in loads for batch in self.cache.earlier_batches(load.id))
+            for batch in batches(loads, earlier, self._scheduling.slots):
+                receipt = self._add_batch(rule, {id: fresh[id] for id in batch}).file()
+                self._receipts |= dict.fromkeys(batch, receipt)
+        return [TaskHandle(f"{rule.name}/{id}", self._receipts[id]) for id in ids]
+
+    def _add_batch(self, rule: Rule, batch: dict[str, TaskRequest]) -> Job:
+        first, *others = batch.values()
+        files = {own.file for own in others} - {first.file}
+        labels = [first.file + f"+{len(files)}" * bool(files), *first.kind] if first.file else list(first.kind)
+        inputs = list(dict.fromkeys(name for own in batch.values() for name in own.inputs))
+        # When the jobs before it are grouped anew it is another job, so that its tasks are not taken to be forced.
+        id = self.id_of(rule, [list(batch), labels, [without_attempt(name) for name in inputs]])
+        tasks = {id: own.task for id, own in batch.items()}
+        spec = RunTasks(tasks, self.cache.has_receipt(id), self._scheduling.keeps_going)
+        return self.add(rule, spec, inputs, id, sum(own.weight for own in batch.values()), labels)
+
+    @property
+    def task_ids(self) -> list[str]:
+        return list(self._receipts)
+
+    def id_of(self, rule: Rule, spec: Any) -> str:
+        id = job_id(rule.name, spec)
+        return self.cache.with_attempt(id) if rule.has_receipt else id
+
+    def listing(self, items: list[Any], inputs: Iterable[str] = ()) -> str:
+        """A file with a long list. It keeps commands short, and lets m jobs wait for n others with m + n edges."""
+        return self.add(LISTING, Listing(items), inputs).file()
+
+    def items(self, listing: str) -> str:
+        return serial.dumps(self.by_id[listing].spec.items)
+
+    def message(self, id: str) -> str:
+        """All that a job's process is told."""
+        job = self.by_id[id]
+        start = {"plugins": self._plugins} if self._plugins else {}
+        return serial.dumps(
+            {**start, "rule": job.rule, "name": job.name, "output": self.cache.destination, "spec": job.spec}
+        )

@@ -1,0 +1,91 @@
+"""What a task learns about its records besides the records themselves, for the manifest, the report and `inspect`.
+
+A field that is called a file holds a name within the cache.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from shardsmith.core.counts import Counts
+from shardsmith.core.lengths import Lengths
+from shardsmith.engine.evidence import Evidence
+from shardsmith.engine.samples import Sample
+
+if TYPE_CHECKING:
+    from shardsmith.tokenizers.spellings import Findings
+
+UNUSED = "unused:"
+"""Starts the names, in `Counts.other`, of the fields of fine-tuning records that have no effect."""
+_MOST_UNUSED = 50
+LINE_ENDS = "Line ends are lost with this tokenizer and engine. To keep them, set `newline` to a token."
+
+
+@dataclass
+class PartInfo:
+    """The part of the input that the records were read from."""
+
+    id: str
+    """The same in every task that reads it."""
+    continues: bool
+    """Whether it is a range of a file whose start is in the part before it. Its lines count from its own start."""
+    lines: int = 0
+    origins_file: str | None = None
+    """None until all is read, and if a transform has lost the origins."""
+    rejected_file: str | None = None
+
+
+@dataclass
+class TokenizerInfo:
+    library: str
+    engine: str
+    vocab_size: int
+    own_ids: dict[str, int | None]
+    """The model's `bos`, `eos`, `pad` and `unk`."""
+    added: dict[str, int | None]
+    """The ids that were added as `bos`, `eos` and `newline`, and in rows as `pad`."""
+    versions: dict[str, str]
+
+
+@dataclass
+class Encoding:
+    """How well the tokenizer suits the text."""
+
+    bytes: int = 0
+    tokens: int = 0
+    unknown: int = 0
+    loses_line_ends: bool = False
+    special_tokens: Findings | None = None
+    vocabulary_file: str = ""
+
+
+@dataclass
+class Metrics:
+    counts: Counts = field(default_factory=Counts)
+    dropped: dict[str, list[Sample]] = field(default_factory=dict)
+    """The first few records that were dropped, by reason."""
+    drop_files: list[str] = field(default_factory=list)
+    """The `DropLog` of each task that the records have passed through."""
+    thresholds: dict[str, str] = field(default_factory=dict)
+    """Of the filters' rules, by their reasons and in their order."""
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    part: PartInfo | None = None
+    """None for a range of the shuffle, whose records were counted when they were shuffled."""
+    tokenizer: TokenizerInfo | None = None
+    encoding: Encoding | None = None
+    lengths: Lengths | None = None
+    samples_file: str | None = None
+    records: int = 0
+    """How many reached the end of the pipeline."""
+    tokens: int = 0
+    """The ids that those hold, padding included."""
+    origins_file: str | None = None
+    """The origin columns of the records that were written to shards."""
+
+
+def note_unused(metrics: Metrics, field: str, count: int) -> None:
+    """Count records that have an unused field. Only the first names count, since ids may serve as field names."""
+    other, key = metrics.counts.other, UNUSED + field[:60].encode(errors="replace").decode()
+    if key in other or sum(name.startswith(UNUSED) for name in other) < _MOST_UNUSED:
+        other[key] += count

@@ -1,0 +1,110 @@
+"""Reads some records of a data set's shard as blocks with origins, and accounts for them."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith.core import arrays, once, serial, types
+from shardsmith.core.errors import InputError
+from shardsmith.core.files import sha256_of
+from shardsmith.dataset import index, manifest
+from shardsmith.dataset.reader import Dataset
+from shardsmith.engine.context import Context
+from shardsmith.engine.metrics import PartInfo
+from shardsmith.engine.part_reader import numbered, with_origin
+from shardsmith.engine.specs import ShardRange
+from shardsmith.formats.base import Span
+from shardsmith.sources.origins import Origins
+from shardsmith.storage.base import Damaged
+
+
+def _key(part: ShardRange) -> str:
+    return f"data set {part.location} {part.split} {part.format}"
+
+
+def opened(part: ShardRange, context: Context) -> Dataset:
+    if _key(part) not in context.shared:
+        context.shared[_key(part)] = Dataset(part.location, part.split, part.format)
+    data: Dataset = context.shared[_key(part)]
+    return data
+
+
+def read(part: ShardRange, context: Context) -> Iterator[pa.RecordBatch]:
+    data, name = opened(part, context), f"{part.location} ({part.split})"
+    places = {(row["sha256"], row["first_record"]): number for number, row in enumerate(data.shards.rows)}
+    if (shard := places.get((part.sha256, part.first_record))) is None:
+        raise InputError(part.location, "was written again during the run", "Run again")
+    _require_sound(data, shard, context)
+    first, zero, count = part.first_record + part.start, np.zeros(1, np.int64), 0
+    context.metrics.part = info = PartInfo(serial.fingerprint(part), continues=False)
+    context.locate = lambda origin: (name, f"record {first + origin}")
+    schema = with_origin(data.schema)
+    for start, stop in data.shards.stretches(shard):
+        start, stop = max(start, part.start), min(stop, part.stop)
+        for span in data.shards.load(shard, start, stop) if start < stop else ():
+            with data.shards.reading(shard):
+                block = _block(span, data.schema)
+            yield numbered(block, count, schema)
+            count += span.records
+    context.shared.pop(_key(part), None)  # Otherwise the pages of every shard would stay in the job's memory.
+    context.metrics.counts.read += count
+    info.origins_file = context.save("lines", Origins([name], ["record"], count, zero, zero, zero + first).to_bytes())
+
+
+def first_records(part: ShardRange, count: int) -> Iterator[pa.RecordBatch]:
+    """Yield the first records of the part's split, for the planner to try a transform on."""
+    data = Dataset(part.location, part.split, part.format)
+    for shard in range(len(data.shards.rows)):
+        for start, stop in data.shards.stretches(shard):
+            for span in data.shards.load(shard, start, min(stop, start + count)):
+                with data.shards.reading(shard):
+                    block = _block(span, data.schema)
+                yield block
+                count -= span.records
+            if count <= 0:
+                return
+
+
+def _require_sound(data: Dataset, shard: int, context: Context) -> None:
+    """Its bytes are about to get new checksums. Of the parts that share a shard, only the first reads it for this."""
+    storage = data.shards.storage
+    files = index.files_of(data.shards.rows[shard])
+    if not data.shards.are_downloaded:  # The run may take its tokenizer from there, too.
+        tokenizer = manifest.tokenizer_files(data.manifest)
+        files += (
+            own for own in data.manifest.get("files", []) if own["path"] in tokenizer and storage.stamp(own["path"])
+        )
+    for file in files:
+        with storage.on_disk(file) as path:
+            if not once.passes(context.output, f"{path} {file['sha256']}", partial(_matches, path, file["sha256"])):
+                if data.shards.are_downloaded:
+                    path.unlink(missing_ok=True)
+                    raise InputError(str(path), "was a damaged download, and is now removed", "Run again")
+                raise Damaged(storage.name(file["path"]), "does not match its checksum")
+
+
+def _matches(path: Path, sha256: str) -> bool:
+    return sha256_of(path) == sha256
+
+
+def _block(span: Span, schema: pa.Schema) -> pa.RecordBatch:
+    """Ids that lie end to end in the shard are not copied. All else is decoded record by record."""
+    columns = {field.name: _mapped(span, field) for field in schema}
+    if rest := [name for name, column in columns.items() if column is None]:
+        records = list(map(span.record, range(span.records)))
+        columns |= {name: pa.array([record[name] for record in records], schema.field(name).type) for name in rest}
+    return pa.RecordBatch.from_arrays(list(columns.values()), schema=schema)
+
+
+def _mapped(span: Span, field: pa.Field) -> pa.Array | None:
+    cells = (span.cells or {}).get(field.name)
+    if not (cells and pa.types.is_large_list(field.type) and types.is_id_list(field.type) and span.records):
+        return None
+    if not np.array_equal(cells.starts[1:], cells.stops[:-1]):
+        return None
+    dtype = types.dtype_of(field.type.value_type)
+    ids = np.frombuffer(cells.data[cells.starts[0] : cells.stops[-1]], dtype)
+    return arrays.of_lists(arrays.of_numbers(ids), arrays.running((cells.stops - cells.starts) // dtype.itemsize))

@@ -1,0 +1,162 @@
+"""What a step is. Cheap to import."""
+
+from __future__ import annotations
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from shardsmith.engine.loaders import CacheBlocks, ReadCached
+from shardsmith.engine.rules import PROCESS, Rule
+from shardsmith.engine.stage import Stage
+from shardsmith.engine.tasks import Pipeline
+
+if TYPE_CHECKING:
+    from shardsmith.engine.job_context import JobContext
+    from shardsmith.engine.jobs import Jobs
+    from shardsmith.engine.parts import Part
+    from shardsmith.engine.records import Records
+    from shardsmith.engine.specs import PartResult
+    from shardsmith.steps.publish.publication import Publication
+
+
+class Wait(IntEnum):
+    """How long a step that only drops records may be put off, if no other kind of step follows it.
+
+    Its verdicts are then applied to the cached ids, so that changing it tokenizes nothing again.
+    """
+
+    NOT = 0
+    FOR_TOKENIZING = 1
+    FOR_LENGTH_LIMIT = 2
+    """A step that keeps one of several copies must not keep one that `max_length` then drops."""
+
+
+class Step:
+    """One step of a run. The planner first has every step `check` its sources, and later `plan` their parts.
+
+    The attributes declare what the step needs and does. Their defaults are the safe ones.
+    """
+
+    name = ""
+    """What the config calls it."""
+    rule: Rule | None = None
+    """Set for a costly step. Its result is then cached, by jobs of this rule."""
+    reads_text = False
+    """Whether its blocks must have the text, as the columns that `Records.text_columns` names."""
+    compares_records = False
+    """Whether it asks for `Part.with_texts`. Records without a text are then compared by all their columns."""
+    edits_text = False
+    rewrites_records = False
+    """Whether it takes all fields and may change any. The text is then made anew after it."""
+    waits = Wait.NOT
+    takes_pending_verdicts = False
+    keeps_ids = False
+    """Whether every record passes with its ids as they are."""
+    is_light = False
+    """Whether it is planned without NumPy and Arrow, and gives no column that a format might refuse."""
+
+    @classmethod
+    def parse(cls, given: Any) -> Step:
+        """Return the step for what follows its name in the config. Raises ValueError.
+
+        The fields of a dataclass are its settings. A value that is no mapping is for the first of them.
+        """
+        from shardsmith.engine.settings import dataclass_from
+
+        return dataclass_from(cls, given)
+
+    @property
+    def fields(self) -> Sequence[str]:
+        """The dotted paths of the fields that it reads."""
+        return ()
+
+    def describe(self) -> str | None:
+        """Return the step with its settings, for the dry run. None if it does nothing in this run."""
+        settings: Mapping[str, Any] = dataclasses.asdict(self) if dataclasses.is_dataclass(self) else {}
+        return described(self.name, **settings)
+
+    def joined(self, later: Step) -> Step | None:
+        """Return a step that does the work of both in one pass, if there is one."""
+        return None
+
+    def identity(self) -> Any:
+        """Return what its result depends on besides the config and the stages, such as the files that it reads."""
+        return None
+
+    def check(self, sources: Sequence[Records]) -> None:
+        """Raise if the step cannot run on these records, and add its stages to each. No job has run yet."""
+        for records in sources:
+            with records.blaming(self.name):
+                records.add(*self.stages(records))
+
+    def stages(self, records: Records) -> Sequence[Stage]:
+        """Return the stages that the records of one source pass through."""
+        return ()
+
+    def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
+        """Add the step's jobs, and return the parts as it leaves them."""
+        parts = planner.with_stages(parts)
+        return planner.cached(self.rule, parts) if self.rule else parts
+
+
+def described(name: str, /, **settings: Any) -> str:
+    """Return a step's line for the dry run. Settings without a value are left out."""
+    given = ", ".join(f"{key} {value}" for key, value in settings.items() if value not in (None, [], {}))
+    return f"{name}: {given}" if given else name
+
+
+class RecordStep(Step, Stage):
+    """A step that looks at one record at a time. A subclass is a frozen dataclass, and is its own stage."""
+
+    reads_text = True
+    is_costly: ClassVar[bool] = False
+    """Whether to cache its result. A cheap step runs again in each job that needs its records."""
+
+    def __init_subclass__(cls) -> None:
+        cls.rule = cls.rule or (PROCESS if cls.is_costly else None)
+
+    def stages(self, records: Records) -> Sequence[Stage]:
+        return [self]
+
+
+class Contribution(ABC):
+    """A step's part of the manifest and of the report. A subclass is a frozen dataclass that the last job is given."""
+
+    @abstractmethod
+    def add_to(self, publication: Publication, job: JobContext) -> None: ...
+
+
+@dataclass
+class Planner:
+    """What the steps share while they add their jobs."""
+
+    jobs: Jobs
+    fingerprint: str
+    """Stands for the whole run. The jobs that have one fixed name take their ids from it."""
+    stages: Mapping[str, Sequence[Stage]] = field(default_factory=dict)
+    """By source, those that the present step has added."""
+    results: list[PartResult] = field(default_factory=list)
+    merged: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By split and format, the results of the tasks that write a whole split as one file."""
+    contributions: list[Contribution] = field(default_factory=list)
+    awaited: list[str] = field(default_factory=list)
+    """The outputs of the jobs that must finish before the data set is published."""
+
+    def with_stages(self, parts: Sequence[Part]) -> list[Part]:
+        return [part.then(*self.stages.get(str(part.source), ())) for part in parts]
+
+    def cached(self, rule: Rule, parts: Sequence[Part], as_npz: bool = False) -> list[Part]:
+        """Return the same records, from tasks that run each pipeline once for all that need it."""
+        handles = self.jobs.add_tasks(rule, [part.into(CacheBlocks(as_npz)) for part in parts])
+        return [
+            replace(part, pipeline=Pipeline(ReadCached(stem)), inputs=[receipt], stream=None)
+            for part, (stem, receipt) in zip(parts, handles, strict=True)
+        ]
+
+    def contribute(self, contribution: Contribution, inputs: Sequence[str] = ()) -> None:
+        self.contributions.append(contribution)
+        self.awaited += inputs

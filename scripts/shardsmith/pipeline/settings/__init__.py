@@ -1,1 +1,0 @@
-"""The sections of the config, a module for each feature."""

@@ -1,1 +1,0 @@
-"""`filters`: the stages that drop documents for their quality, length or language."""

@@ -1,0 +1,20 @@
+"""The step `dedup`, for exact copies and near ones."""
+
+from shardsmith.engine.rules import Rule as Rule
+from shardsmith.engine.rules import (
+    at_speed,
+    of_files,
+    of_tasks,
+)
+from shardsmith.engine.rules import declare as declare
+from shardsmith.engine.rules import memory_for_streaming as memory_for_streaming
+from shardsmith.engine.rules import memory_for_words as memory_for_words
+from shardsmith.engine.rules import receipt as receipt
+
+HASH = of_tasks("hash", 2, 10)
+DEDUP = of_files("dedup", 1, {"main": ".arrow"}, at_speed(50))
+SURVIVORS = of_tasks("survivors", 1, 15)
+MINHASH = of_tasks("minhash", 2, 10)
+NEAR_MATCH = of_files("near_match", 1, {"main": ".arrow"}, at_speed(50))
+NEAR_COMPARE = of_files("near_compare", 1, {"main": ".arrow"}, at_speed(20))
+NEAR_CLUSTER = of_files("near_cluster", 1, {"main": ".arrow", "examples": ".json"}, at_speed(200))

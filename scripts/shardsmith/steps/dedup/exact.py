@@ -1,0 +1,77 @@
+"""Exact copies across the corpus: each part's hashes are sorted, and a job compares one range of them in all parts."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from shardsmith.core.blocks import ORIGIN_TYPE, origins
+from shardsmith.core.column_names import ORIGIN
+from shardsmith.engine import digests, sorted_runs
+
+MARKS = np.dtype([("draw", "<u4"), ("first", "<u4")])
+"""For each record of a part, by its origin: its draw for validation, and the origin of its first copy in its run."""
+
+_HASHES = pa.schema({"rest": pa.uint64(), "origin": ORIGIN_TYPE})
+_COPIES = pa.schema({"origin": ORIGIN_TYPE})
+
+
+def hash_part(blocks: Iterable[pa.RecordBatch], hashes: Path, marks: Path) -> None:
+    """A run holds a hash once, so a document that fills the corpus does not overload its range."""
+    draws: list[tuple[NDArray[np.uint32], NDArray[np.uint32]]] = []
+    firsts: list[tuple[NDArray[np.uint32], NDArray[np.uint32]]] = []
+
+    def hashed() -> Iterator[pa.RecordBatch]:
+        for block in filter(len, blocks):
+            own = digests.of_records(block)
+            draws.append((origins(block), digests.draws(own)))
+            yield sorted_runs.keyed(own[:, 0], pa.record_batch([own[:, 1], block[ORIGIN]], schema=_HASHES))
+
+    def distinct(run: pa.RecordBatch) -> pa.RecordBatch:
+        order, first = _sorted(run)
+        numbers = run["origin"].to_numpy()
+        firsts.append((numbers[order], numbers[first]))
+        return run.take(order[order == first])
+
+    sorted_runs.write(map(distinct, sorted_runs.in_runs(hashed())), _HASHES, hashes)
+    table = np.zeros(max((int(numbers.max()) + 1 for numbers, _ in draws), default=0), MARKS)
+    for numbers, values in draws:
+        table["draw"][numbers] = values
+    for numbers, values in firsts:
+        table["first"][numbers] = values
+    with marks.open("wb") as file:
+        np.save(file, table)
+
+
+def find_copies(paths: list[Path], bucket: int, buckets: int, target: Path, protected: int | None = None) -> None:
+    """Writes the origins of the copies, keyed by the number of their part. The first in `paths` stays.
+
+    With `protected`, only copies of the records of that many first parts count, and only in the other parts.
+    """
+
+    def copies() -> Iterator[pa.RecordBatch]:
+        for low, high in sorted_runs.ranges(paths, bucket, buckets):
+            found = [sorted_runs.read(path, low, high) for path in paths]
+            parts = np.repeat(np.arange(len(found), dtype=np.uint64), list(map(len, found)))
+            hashes = pa.concat_batches(found)
+            order, first = _sorted(hashes)
+            is_copy = order != first if protected is None else (parts[first] < protected) & (parts[order] >= protected)
+            yield sorted_runs.keyed(parts[order[is_copy]], hashes.select(["origin"]).take(order[is_copy]))
+
+    sorted_runs.write(map(sorted_runs.by_key, sorted_runs.in_runs(copies())), _COPIES, target)
+
+
+def copies_in(paths: list[Path], part: int) -> NDArray[np.uint32]:
+    return np.concatenate([sorted_runs.read(path, part, part + 1)["origin"].to_numpy() for path in paths])
+
+
+def _sorted(hashes: pa.RecordBatch) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the rows in the stable order of their hashes, and beside each the first row that has its hash."""
+    keys, rests = hashes["key"].to_numpy(), hashes["rest"].to_numpy()
+    order = np.lexsort((rests, keys))
+    keys, rests = keys[order], rests[order]
+    is_copy = np.zeros(len(order), np.bool_)
+    is_copy[1:] = (keys[1:] == keys[:-1]) & (rests[1:] == rests[:-1])
+    return order, order[np.maximum.accumulate(np.arange(len(order)) * ~is_copy)]

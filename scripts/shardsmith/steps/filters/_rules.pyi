@@ -1,0 +1,21 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shardsmith.steps.filters.rules import Rule
+
+class Judge:
+    cleans: bool
+    def __init__(self, rules: Sequence[Rule], cleaning: Mapping[str, Any], stop_words: Sequence[str]) -> None: ...
+    def judge(
+        self, content: NDArray[np.uint8], offsets: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int16], NDArray[np.float64], NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64]]:
+        """For each text: the first rule that it fails or -1, what that rule measured, and the lines that it lost.
+
+        Then, if it `cleans`, the content and offsets of the new texts. One that has failed is empty.
+        """
+
+def split(text: str) -> tuple[list[str], int]:
+    """The words of a text, and the number of its sentences."""

@@ -1,0 +1,109 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False, auto_pickle=False
+# cython: cdivision=True
+"""Judges documents by rules, each of which bounds one measure. A document is split into words once for all of them."""
+
+cimport cython
+from libc.math cimport NAN
+from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
+
+import os
+import string
+import unicodedata
+
+import numpy as np
+
+from shardsmith.steps.filters import english
+
+cdef int exponent, phrase
+
+include "characters.pxi"
+include "hashing.pxi"
+include "words.pxi"
+include "document.pxi"
+include "repeats.pxi"
+include "c4.pxi"
+include "measures.pxi"
+
+cdef struct Rule:
+    Measure measure
+    size_t n
+    double least
+    double most
+
+
+@cython.final
+cdef class Judge:
+    cdef Rule *rules
+    cdef size_t count
+    cdef Buffer memory
+    cdef Cleaning cleaning
+    cdef readonly bint cleans
+    cdef const uint64_t[::1] stop_words
+    cdef Document document
+
+    def __cinit__(self, rules, cleaning, stop_words):
+        self.memory, self.document = Buffer(), Document()
+        self.rules = <Rule *>self.memory.reserve(len(rules) * sizeof(Rule))
+        for rule in rules:
+            if rule.n < 1 and MEASURES[rule.measure] in (TOP_NGRAM, DUPLICATE_NGRAM):
+                raise ValueError("an n-gram needs a word")
+            if rule.measure == "clean":
+                if self.cleans:
+                    raise ValueError("lines can be removed only once")
+                self.cleaning, self.cleans = cleaning, True
+            self.rules[self.count] = Rule(MEASURES[rule.measure], rule.n, rule.least, rule.most)
+            self.count += 1
+        self.stop_words = np.array([hash_of_string(word) for word in set(stop_words)], np.uint64)
+
+    def judge(self, const uint8_t[::1] content, const int64_t[::1] offsets):
+        cdef Py_ssize_t rows = offsets.shape[0] - 1, row
+        cdef Document document = self.document
+        arrays = (
+            np.empty(rows, np.int16),
+            np.zeros(rows, np.float64),
+            np.zeros(rows, np.int64),
+            np.empty(content.shape[0] * self.cleans + 1, np.uint8),
+            np.zeros(rows + 1, np.int64),
+        )
+        cdef int16_t[::1] failed = arrays[0]
+        cdef double[::1] values = arrays[1]
+        cdef int64_t[::1] removed_lines = arrays[2], ends = arrays[4]
+        cdef uint8_t[::1] cleaned = arrays[3]
+        cdef const uint8_t *start = &content[0] if content.shape[0] else &cleaned[0]
+        for row in range(rows):
+            if not 0 <= offsets[row] <= offsets[row + 1] <= content.shape[0]:
+                raise ValueError("the offsets point outside the content")
+            document.load(Span(start + offsets[row], start + offsets[row + 1]))
+            failed[row] = self.first_failed(&cleaned[ends[row]], &values[row])
+            ends[row + 1] = ends[row]
+            if self.cleans and failed[row] < 0:
+                ends[row + 1] += size_of(document.text)
+                removed_lines[row] = document.removed_lines
+        return arrays
+
+    cdef int first_failed(self, uint8_t *target, double *value) except -2:
+        cdef size_t number
+        cdef Rule *rule
+        for number in range(self.count):
+            rule = &self.rules[number]
+            if rule.measure == CLEAN:
+                clean(self.document, &self.cleaning, target)
+                continue
+            if rule.measure == STOP_WORDS:
+                value[0] = count_stop_words(self.document.words(), self.stop_words, rule.least)
+            else:
+                value[0] = measured(self.document, rule.measure, rule.n)
+            if value[0] < rule.least or value[0] > rule.most:
+                return number
+        return -1
+
+
+def split(text):
+    cdef bytes encoded = text.encode()
+    cdef const uint8_t *start = encoded
+    cdef Words words = Words()
+    words.add_text(Span(start, start + len(encoded)))
+    found = [encoded[word.start : word.start + word.size].decode() for word in words.items[: words.count]]
+    return found, count_sentences(words.items, words.count)

@@ -1,0 +1,203 @@
+"""The settings of `filters`. The rules of a filter apply in the order of its keys, and null switches one off."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
+
+from shardsmith.engine.settings import Section, Text, from_text, listed, not_boolean
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value := from_text(value), bool):
+        raise ValueError(f"{str(value).lower()} will not do. It should be a number, or null to switch the rule off")
+    return value
+
+
+def _codes(given: Any) -> Any:
+    """YAML reads `no`, which is Norwegian, as false."""
+    return ["no" if code is False else code for code in listed(given)]
+
+
+def _check_ranges(section: Section, *measures: str) -> None:
+    for measure in measures:
+        least, most = getattr(section, f"min_{measure}"), getattr(section, f"max_{measure}")
+        if None not in (least, most) and least > most:
+            raise ValueError(f"`min_{measure}` is {least:g} and `max_{measure}` {most:g}, so nothing would be kept")
+
+
+Share = Annotated[Annotated[float, Field(ge=0, le=1)] | None, BeforeValidator(_number)]
+Ratio = Annotated[Annotated[float, Field(ge=0, allow_inf_nan=False)] | None, BeforeValidator(_number)]
+Amount = Annotated[Annotated[int, Field(ge=0, lt=1 << 31)] | None, BeforeValidator(_number)]
+
+
+class GopherRepetition(Section):
+    """Drops documents with many repeated paragraphs, lines or n-grams."""
+
+    max_duplicate_paragraphs: Share = 0.3
+    max_duplicate_paragraph_chars: Share = 0.2
+    max_duplicate_lines: Share = 0.3
+    max_duplicate_line_chars: Share = 0.2
+    max_top_2gram: Ratio = 0.2
+    max_top_3gram: Ratio = 0.18
+    max_top_4gram: Ratio = 0.16
+    max_duplicate_5gram: Share = 0.15
+    max_duplicate_6gram: Share = 0.14
+    max_duplicate_7gram: Share = 0.13
+    max_duplicate_8gram: Share = 0.12
+    max_duplicate_9gram: Share = 0.11
+    max_duplicate_10gram: Share = 0.1
+
+
+class GopherQuality(Section):
+    """Drops documents that do not look like prose."""
+
+    min_words: Amount = 50
+    max_words: Amount = 100_000
+    min_mean_word_length: Ratio = 3
+    max_mean_word_length: Ratio = 10
+    max_hashes: Ratio = 0.1
+    max_ellipses: Ratio = 0.1
+    max_bullet_lines: Share = 0.9
+    max_ellipsis_lines: Share = 0.3
+    min_alphabetic_words: Share = 0.8
+    min_stop_words: Amount = 2
+    stop_words: list[Text] = "the be to of and that have with".split()
+
+    @model_validator(mode="after")
+    def _satisfiable(self) -> Self:
+        _check_ranges(self, "words", "mean_word_length")
+        if (self.min_stop_words or 0) > len(set(self.stop_words)):
+            raise ValueError("there are fewer `stop_words` than `min_stop_words`, so nothing would be kept")
+        return self
+
+
+class C4(Section):
+    """Removes lines that are not prose, and drops documents with code, placeholders or few sentences."""
+
+    max_word_length: Amount = 1000
+    min_line_words: Amount = 3
+    remove_citations: bool = True
+    remove_unpunctuated_lines: bool = True
+    remove_javascript_lines: bool = True
+    remove_policy_lines: bool = True
+    drop_lorem_ipsum: bool = True
+    drop_curly_bracket: bool = True
+    min_sentences: Amount = 5
+
+
+class FinewebQuality(Section):
+    """Drops documents that are mostly lists or menus."""
+
+    min_punctuated_lines: Share = 0.12
+    max_short_lines: Share = 0.67
+    short_line_length: Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(not_boolean)] = 30
+    max_repeated_line_chars: Share = 0.01
+    max_newlines_per_word: Ratio = 0.3
+
+
+class Fineweb(Section):
+    """FineWeb's four filters. Here, `c4` keeps lines without final punctuation."""
+
+    gopher_repetition: GopherRepetition = GopherRepetition()
+    gopher_quality: GopherQuality = GopherQuality()
+    c4: C4 = C4()
+    fineweb_quality: FinewebQuality = FinewebQuality()
+
+    def filters(self) -> list["Filter"]:
+        own = dict(self)
+        if "remove_unpunctuated_lines" not in self.c4.model_fields_set:
+            own["c4"] = self.c4.model_copy(update={"remove_unpunctuated_lines": False})
+        return [Filter(**{name: settings}) for name, settings in own.items()]
+
+
+class Length(Section):
+    """Drops documents that are too short or too long."""
+
+    min_chars: Amount = None
+    max_chars: Amount = None
+    min_words: Amount = None
+    max_words: Amount = None
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if all(bound is None for _, bound in self):
+            raise ValueError("this needs a bound, as in {length: {min_words: 50}}")
+        _check_ranges(self, "chars", "words")
+        return self
+
+
+class Language(Section):
+    """Drops documents in other languages."""
+
+    keep: Annotated[list[Text], Field(min_length=1), BeforeValidator(_codes, json_schema_input_type=Any)]
+    min_score: Share = 0.65
+
+
+class Filter(Section):
+    """One filter, with its settings."""
+
+    fineweb: Fineweb | None = None
+    gopher_repetition: GopherRepetition | None = None
+    gopher_quality: GopherQuality | None = None
+    c4: C4 | None = None
+    fineweb_quality: FinewebQuality | None = None
+    length: Length | None = None
+    language: Language | None = None
+
+    @model_validator(mode="after")
+    def _only_one(self) -> Self:
+        if len(self.model_fields_set) != 1:
+            raise ValueError("each item of the list is one filter, as in [c4, {length: {min_words: 50}}]")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _without_others(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        return {self.name: serialize(self)[self.name]}
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.model_fields_set))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(getattr(self, self.name))
+
+    @property
+    def given_settings(self) -> dict[str, Any]:
+        return dict(getattr(self, self.name).model_dump(exclude_defaults=True))
+
+
+def _as_mappings(given: Any) -> Any:
+    """A name alone stands for the filter with its defaults."""
+    items = [] if (given := from_text(given)) is None or given is False else listed(given)
+    items = [{item: None} if isinstance(item, str) else item for item in items]
+    return [
+        {name: {} if own is None else own for name, own in item.items()} if isinstance(item, Mapping) else item
+        for item in items
+    ]
+
+
+def _expanded(given: list[Filter]) -> list[Filter]:
+    filters = [own for item in given for own in (item.fineweb.filters() if item.fineweb else [item])]
+    names = [item.name for item in filters]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        cure = "Give it once, with all its settings"
+        if twice in Fineweb.model_fields and any(item.fineweb for item in given):
+            cure = f"It is part of `fineweb`: set it there, as in {{fineweb: {{{twice}: {{…}}}}}}"
+        raise ValueError(f"`{twice}` would run twice. {cure}")
+    return filters
+
+
+_Name = Literal["fineweb", "gopher_repetition", "gopher_quality", "c4", "fineweb_quality"]
+Filters = Annotated[
+    list[Filter],
+    AfterValidator(_expanded),
+    BeforeValidator(_as_mappings, json_schema_input_type=list[_Name | Filter] | _Name | Filter | None),
+]
+"""Once it is checked, the preset has become its four filters."""
+
+
+def filters_of(item: Mapping[str, Any]) -> list[Filter]:
+    """Return the filters that one item of `steps` stands for. Raises ValueError."""
+    return _expanded([Filter.model_validate(_as_mappings(item)[0])])

@@ -1,0 +1,66 @@
+"""Every filter is a step, and filters that follow each other share one pass."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from shardsmith.engine.records import Records
+from shardsmith.engine.stage import Stage
+from shardsmith.engine.step import Step, described
+from shardsmith.steps import register
+from shardsmith.steps.filters import FILTERING
+from shardsmith.steps.filters.settings import Filter, filters_of
+
+if TYPE_CHECKING:
+    pass
+
+
+_BY_LINES = "c4", "fineweb_quality"
+
+
+class Filters(Step):
+    rule = FILTERING
+    reads_text = True
+
+    def __init__(self, filters: Sequence[Filter]) -> None:
+        self._filters = filters
+        self.edits_text = any(own.name == "c4" for own in filters)
+        self.name = "c4" if self.edits_text else "filters"
+
+    @classmethod
+    def parse(cls, given: Any) -> Step:
+        return Filters(filters_of({cls.name: given}))
+
+    def describe(self) -> str:
+        return "; ".join(described(own.name, **own.given_settings) for own in self._filters)
+
+    def joined(self, later: Step) -> Step | None:
+        names = {own.name for own in self._filters}
+        if isinstance(later, Filters) and names.isdisjoint(own.name for own in later._filters):
+            return Filters([*self._filters, *later._filters])
+        return None
+
+    def stages(self, records: Records) -> Sequence[Stage]:
+        """Where a record has several texts, each must pass."""
+        import pyarrow as pa
+
+        from shardsmith.engine.probing import output_schema
+        from shardsmith.steps.filters.heuristics import Heuristics
+        from shardsmith.steps.filters.language import Language
+
+        for own in self._filters:
+            if own.name in _BY_LINES:
+                records.content.require_lines(own.name)
+        stages: list[Stage] = []
+        for is_language, group in groupby(self._filters, lambda own: own.name == "language"):
+            settings = {own.name: own.settings for own in group}
+            for column in records.text_columns:
+                stages.append(Language(column, **settings["language"]) if is_language else Heuristics(column, settings))
+        output_schema(stages, pa.schema([]))
+        return stages
+
+
+for _name in Filter.model_fields:
+    register(_name)(type(_name, (Filters,), {"__module__": __name__}))

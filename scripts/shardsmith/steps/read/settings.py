@@ -1,0 +1,75 @@
+"""The settings of a source."""
+
+import unicodedata
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_serializer
+
+from shardsmith.engine.settings import (
+    Count,
+    Documents,
+    Encoding,
+    Expression,
+    Function,
+    Location,
+    MaybeCount,
+    Section,
+    Separator,
+    Text,
+    Texts,
+)
+from shardsmith.steps.examples.settings import KEYS as EXAMPLE_KEYS
+from shardsmith.steps.examples.settings import ChatKey, Completion, Prompt
+from shardsmith.steps.filters.settings import Filters
+from shardsmith.steps.read import dialects
+from shardsmith.steps.settings import StepList
+
+INHERITED = (
+    *("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters"),
+    *dialects.KEYS,
+    *EXAMPLE_KEYS,
+)
+"""The keys that a source takes from the top level unless it has its own."""
+
+
+class Source(Section):
+    """Files, and how to read them. Reading keys that are left out come from the top level."""
+
+    path: Location = Field(description="A file, folder or glob: local, s3://bucket/key or hf://datasets/owner/name.")
+    name: Text | None = Field(None, description="The source's name in the index. Default: its file or folder name.")
+    split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(None, description="Default: by file name.")
+    text: Texts | None = None
+    documents: Documents | None = None
+    separator: Separator = None
+    encoding: Encoding = None
+    json_field: dialects.JsonField = None
+    json_orient: dialects.JsonOrient = None
+    csv_escape: dialects.CsvEscape = None
+    csv_columns: dialects.CsvColumns = None
+    limit: MaybeCount = None
+    where: Expression = None
+    transform: Function = None
+    filters: Filters = Field([])
+    steps: StepList = Field([], description="They come first, and see this source alone.")
+    chat: ChatKey = False
+    prompt: Prompt = None
+    completion: Completion = None
+    weight: float | None = Field(None, ge=0, allow_inf_nan=False, description="Its relative share of the tokens.")
+    max_repeats: Count = Field(1, description="How often a mixture may use each of its documents.")
+
+    @model_serializer(mode="wrap")
+    def _without_inherited_keys(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """A key that is null overrules the top level, so one that was left out must stay out."""
+        given = self.model_fields_set
+        return {key: value for key, value in serialize(self).items() if key in given or key not in INHERITED}
+
+    @field_validator("split")
+    @classmethod
+    def _usable_split(cls, split: str | None) -> str | None:
+        usual = unicodedata.normalize("NFKC", split or "").lower()
+        if usual == "tokenizer":
+            raise ValueError("the output's folder `tokenizer` holds the model. Give the split another name")
+        if usual in ("validation", "valid", "val", "dev"):
+            return "validation"
+        return usual if usual in ("train", "test") else split

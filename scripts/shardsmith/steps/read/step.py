@@ -1,0 +1,114 @@
+"""The start of every run: the parts of the input, as pipelines that read them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from shardsmith.engine.checksums import Checksums, record_file
+from shardsmith.engine.file_sets import FileSet
+from shardsmith.engine.jobs import Job, Jobs
+from shardsmith.engine.loaders import ReadPart, ReadShard
+from shardsmith.engine.parts import Part
+from shardsmith.engine.records import Records
+from shardsmith.engine.specs import PartSpec
+from shardsmith.engine.step import Contribution, Planner
+from shardsmith.engine.tasks import Pipeline
+from shardsmith.steps.read import SCAN, SPLIT
+from shardsmith.steps.read.parts import Archive, InputPart, divide, heavy_streams
+from shardsmith.steps.read.unpacking import Scan, Unpack
+
+if TYPE_CHECKING:
+    from shardsmith.engine.job_context import JobContext
+    from shardsmith.steps.publish.publication import Publication
+
+
+_LONGEST_FILE_LIST = 8
+"""A bundle of more files than this names them in a listing."""
+
+
+class Input:
+    """The parts of a large archive are known only once a job has read it through."""
+
+    def __init__(self, jobs: Jobs, sets: Sequence[FileSet], sources: Mapping[str, Records]) -> None:
+        self._jobs, self._sources = jobs, sources
+        self.sets = [replace(files, reading=sources[files.source].reading) for files in sets]
+        self.parts = [part for files in self.sets for part in divide(files)]
+        self.weight = sum(part.weight for part in self.parts)
+        self.unpacked_streams = heavy_streams(self.parts)
+        measuring = [self._measuring(part) for part in self.parts if isinstance(part, Archive)]
+        self.unmeasured = [jobs.cache.path(job.file()) for job in measuring if not self._is_measured(job)]
+        """The outputs of the jobs that must run before `read`."""
+
+    def identity(self) -> Any:
+        return [[part.stamps, part.span, part.origin.split] for part in self.parts]
+
+    def read(self, planner: Planner) -> list[Part]:
+        listing = self._jobs.listing([[own.source, own.split, own.stamps] for own in self.sets])
+        classes = {own.source: own.reading.classes for own in self.sets if own.reading.classes}
+        planner.contribute(InputFiles(listing, classes, any(own.limit for own in self.sets)), [listing])
+        ranges = (own for part in self.parts for own in self._ranges(part))
+        return [reading(self._jobs, part, self._sources[part.origin.source].read_schema) for part in ranges]
+
+    def _measuring(self, archive: Archive) -> Job:
+        rule, work = (SCAN, Scan) if archive.is_streamed(self.weight) else (SPLIT, Unpack)
+        spec = work(archive.stamps[0], archive.origin.reading)
+        return self._jobs.add(rule, spec, weight=archive.weight, labels=[archive.label])
+
+    def _ranges(self, part: InputPart) -> list[InputPart]:
+        if part.stream and part.stream in self.unpacked_streams:
+            spec, weight = Unpack(part.stream, part.origin.reading), self.unpacked_streams[part.stream]
+            return [replace(part, unpacked=self._jobs.add(SPLIT, spec, weight=weight).file())]
+        if not isinstance(part, Archive):
+            return [part]
+        job, cache = self._measuring(part), self._jobs.cache
+        Checksums(cache).require([name := _size_file(job)])
+        return part.parts(job.file() if job.rule == SPLIT.name else None, json.loads((cache.root / name).read_text()))
+
+    def _is_measured(self, job: Job) -> bool:
+        """A job that was killed may have left the size, but not yet its checksum."""
+        return all((self._jobs.cache.root / name).exists() for name in (_size_file(job), record_file(job.file())))
+
+
+def _size_file(job: Job) -> str:
+    return job.file("size" if job.rule == SPLIT.name else "main")
+
+
+def reading(jobs: Jobs, part: InputPart, schema: str | None) -> Part:
+    origin = part.origin
+    files = part.stamps if len(part.stamps) <= _LONGEST_FILE_LIST else jobs.listing(part.stamps)
+    copied = part.stream if part.unpacked else None
+    spec = PartSpec(files, part.span, origin.reading, schema, origin.limit, part.unpacked, part.streamed_size, copied)
+    return Part(
+        Pipeline(ReadShard(part.shard_range) if part.shard_range else ReadPart(spec)),
+        [name for name in (files, part.unpacked) if isinstance(name, str)],
+        origin.split,
+        origin.source,
+        part.stem,
+        part.identity,
+        part.weight,
+        part.weight,
+        stream=part.stream[0] if part.stream and not part.unpacked else None,
+        label=part.label,
+    )
+
+
+@dataclass(frozen=True)
+class InputFiles(Contribution):
+    listing: str
+    """Lists the files, by source and split."""
+    classes: dict[str, list[str]]
+    """By source, the names of the classes of images."""
+    has_limit: bool
+
+    def add_to(self, publication: Publication, job: JobContext) -> None:
+        from shardsmith.core.files import scratch_path
+        from shardsmith.dataset import provenance
+
+        publication.files[provenance.NAME] = path = scratch_path(job.output)
+        sets = (provenance.InputFiles(*own) for own in job.load(self.listing))
+        publication.manifest["inputs"] = provenance.write_inputs(sets, path)
+        publication.manifest |= {"classes": self.classes} if self.classes else {}
+        publication.is_trial = self.has_limit

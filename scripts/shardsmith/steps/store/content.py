@@ -1,0 +1,100 @@
+"""The text of records that are stored as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from shardsmith.core import blocks, types
+from shardsmith.core.column_names import TEXT, TOKENS
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.engine import fields, texts
+from shardsmith.engine.content import Content
+from shardsmith.engine.probing import output_schema
+from shardsmith.engine.records import Records
+from shardsmith.engine.stage import Stage
+from shardsmith.sources import columns
+from shardsmith.steps.text.documents import Pattern
+from shardsmith.steps.text.record_texts import AddTexts, StoreTexts
+
+if TYPE_CHECKING:
+    pass
+
+
+class PlainRecords(Content):
+    """Their text is made anew for each step that needs it, so that no cache holds it twice. They need not have one."""
+
+    def __init__(self, text: str | dict[str, str], stored: dict[str, str] | None) -> None:
+        """`stored` is the config's `columns`."""
+        self._text, self._stored = text, stored or {}
+        self.compared_field = text if isinstance(text, str) else None
+        self.is_compared_by_text = False
+        self._patterns: dict[str, Pattern] = {}
+
+    def add_texts(self, records: Records) -> list[str]:
+        if not (stage := self._stage(records)):
+            return []
+        schema = output_schema([stage], records.schema)
+        if records.step.reads_text and not all(types.is_text(schema.field(TEXT + name).type) for name in stage.texts):
+            return []
+        self._patterns = stage.texts
+        records.read_for_text([path for own in stage.texts.values() for path in own.paths], [], "columns")
+        records.prepare(stage)
+        return [TEXT + name for name in stage.texts]
+
+    def _stage(self, records: Records) -> AddTexts | None:
+        """`text` may call a field by the name that `columns` gives it."""
+        schema = records.schema
+
+        def original(path: str) -> str:
+            renamed = fields.renamed(path, {own: name for name, own in self._stored.items()})
+            return next((own for own in renamed if columns.resolve(schema, own)), path)
+
+        found = columns.resolve(schema, original("text"))
+        if self._text == "text" and not (found and types.is_text(found[1])):
+            return None
+        given = self._text if isinstance(self._text, dict) else {TOKENS: self._text}
+        with records.blaming("text"):
+            patterns = {name: Pattern.parse(own, schema) for name, own in given.items()}
+            stage = AddTexts(
+                {name: replace(own, paths=list(map(original, own.paths))) for name, own in patterns.items()}
+            )
+            output_schema([stage], schema)
+        return stage
+
+    def storing_edits(self, records: Records) -> Sequence[Stage]:
+        if not all(own.is_field for own in self._patterns.values()):
+            raise ShardsmithError(
+                f"`{records.step.name}` edits the text, and without a tokenizer a pattern in `text` is not stored. "
+                "Name one field, or choose other steps."
+            )
+        return [StoreTexts({own.paths[0]: TEXT + name for name, own in self._patterns.items()})]
+
+    def before_caching(self, records: Records) -> Sequence[Stage]:
+        return records.without_texts()
+
+    def before_comparing(self, records: Records) -> None:
+        """Pictures that share a caption are no copies, unless `text` is set. Nor does an unstored `text` count."""
+        schema = records.schema
+        paths = self._stored or {name: name for name in blocks.visible(schema)}
+        stored = [found[1] for path in paths.values() if (found := columns.resolve(schema, path))]
+        is_stored = "text" in paths or "text" in paths.values()
+        counts = self._text != "text" or (is_stored and not any(map(_holds_bytes, stored)))
+        self.is_compared_by_text = counts and bool(records.require_texts())
+        if not self.is_compared_by_text:
+            records.prepare(*records.without_texts())
+            records.selection.add(list(paths.values()))
+            records.by_step[-1].paths += paths.values()
+
+    def require_words(self, records: Records, name: str) -> None:
+        if not (self.is_compared_by_text or texts.columns(records.schema, None)):
+            raise ShardsmithError(
+                f"`{name}` compares texts, and the records have none; {fields.present(records.schema)}."
+            )
+
+
+def _holds_bytes(type: pa.DataType) -> bool:
+    return columns.is_binary(type) or any(_holds_bytes(type.field(place).type) for place in range(type.num_fields))

@@ -1,0 +1,49 @@
+"""`where`: keeps the records for which an expression is true."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from shardsmith.core import arrays, blocks
+from shardsmith.core.errors import FieldError, InputError
+from shardsmith.engine.context import Context
+from shardsmith.engine.probing import output_schema
+from shardsmith.engine.records import Records
+from shardsmith.engine.stage import Stage
+from shardsmith.engine.step import RecordStep
+from shardsmith.steps import register
+from shardsmith.steps.where.expression import Expression
+
+
+@register("where")
+@dataclass(frozen=True)
+class Where(RecordStep):
+    expression: str
+
+    reads_text = False
+
+    @property
+    def fields(self) -> Sequence[str]:
+        return list(Expression(self.expression).paths)
+
+    def describe(self) -> str:
+        return f"where: {self.expression}"
+
+    def stages(self, records: Records) -> Sequence[Stage]:
+        output_schema([self], records.schema)
+        return [self]
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        Expression(self.expression).evaluate(pa.RecordBatch.from_pylist([], given))
+        return given
+
+    def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        expression = Expression(self.expression)
+        for block in filter(len, given):
+            try:
+                mask = arrays.numbers(expression.evaluate(block))
+            except FieldError as error:
+                file, _ = context.locate(int(blocks.origins(block)[0]))
+                raise InputError(file, f"`where`: {error}", "Change the expression") from None
+            yield context.keep_only(block, mask, "where")
