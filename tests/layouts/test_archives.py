@@ -16,8 +16,8 @@ from stage_runs import build, failure, refusal, texts
 
 import runs
 from shardsmith.report import origins
-from shardsmith.sources import compression
-from shardsmith.sources.archives import contents, entries, listings, members
+from shardsmith.sources.listing.archives import entries, listings, members
+from shardsmith.sources.streams import compression, contents
 
 
 def parquet(documents):

@@ -16,7 +16,8 @@ import runs
 import shardsmith
 from runs import jsonl
 from shardsmith.formats import values
-from shardsmith.sources import dialects, streams
+from shardsmith.sources import streams
+from shardsmith.sources.kinds import dialects
 
 
 def parquet(table):

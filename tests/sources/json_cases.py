@@ -8,7 +8,8 @@ import pyarrow as pa
 from source_reading import read_parts, reading, small_chunks, write
 
 from shardsmith.core.errors import InputError
-from shardsmith.sources import Span, json_strings, jsonl, spaces
+from shardsmith.sources import Span, spaces
+from shardsmith.sources.kinds.json import json_strings, jsonl
 
 WORDS = [
     "word",

@@ -14,8 +14,9 @@ from hypothesis import HealthCheck, settings
 
 from shardsmith import sources
 from shardsmith.core.errors import InputError
-from shardsmith.sources import Reading, Span, Tally, seams, streams
+from shardsmith.sources import Reading, Span, Tally, streams
 from shardsmith.sources.origins import gathered
+from shardsmith.sources.streams import seams
 
 CLEAN = ["The ferry leaves at nine.", "Crème brûlée costs 7 €.", "Two lines:\nthis is the second."]
 EXAMPLES = int(os.environ.get("SHARDSMITH_TEST_EXAMPLES", 50))

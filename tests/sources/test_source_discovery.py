@@ -8,8 +8,8 @@ from source_reading import write
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
-from shardsmith.sources import layout
-from shardsmith.sources.splits import split_of
+from shardsmith.sources.listing import layout
+from shardsmith.sources.listing.splits import split_of
 
 
 @pytest.fixture(autouse=True)

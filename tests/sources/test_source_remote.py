@@ -25,8 +25,10 @@ import servers
 from shardsmith import sources
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.engine.file_sets import FileSet
-from shardsmith.sources import Span, fetching, hub_requests, layout
+from shardsmith.sources import Span
+from shardsmith.sources.listing import layout
 from shardsmith.sources.origins import gathered
+from shardsmith.sources.streams import fetching, hub_requests
 from shardsmith.steps.read import parts
 from shardsmith.storage import outages
 
@@ -43,7 +45,7 @@ def hub(monkeypatch, unknown_servers):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
     monkeypatch.setattr(outages, "FIRST_PAUSE", 0.001)
-    monkeypatch.setattr("shardsmith.sources.hub._locations", {})
+    monkeypatch.setattr("shardsmith.sources.streams.hub._locations", {})
     yield server
     server.stop()
 
@@ -330,7 +332,7 @@ def test_refusals_say_why_and_hold_no_secret(hub, tmp_path, monkeypatch):
 
 
 def test_offline_the_hub_is_not_asked(hub):
-    script = f"from shardsmith.sources import hub; hub.stat('{ROOT}/a.txt')"
+    script = f"from shardsmith.sources.streams import hub; hub.stat('{ROOT}/a.txt')"
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | {"HF_HUB_OFFLINE": "1"}, capture_output=True)
     assert b"is on the hub, and HF_HUB_OFFLINE" in done.stderr and not hub.requests
 
@@ -403,7 +405,7 @@ def test_a_private_certificate_is_refused_at_once_unless_it_is_named(hub, tmp_pa
         monkeypatch.setenv("HF_ENDPOINT", secure.endpoint)
         with pytest.raises(ShardsmithError, match=r"no TLS connection.*SSL_CERT_FILE"):
             found(ROOT)
-        script = f"from shardsmith.sources import hub; print(hub.stat('{ROOT}/a.txt').size)"
+        script = f"from shardsmith.sources.streams import hub; print(hub.stat('{ROOT}/a.txt').size)"
         trusting = os.environ | dict.fromkeys(["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"], str(file))
         assert subprocess.check_output([sys.executable, "-c", script], env=trusting) == b"4\n"
     finally:
@@ -431,8 +433,8 @@ list(sources.read([sources.Span({write(tmp_path, "a.jsonl", runs.jsonl(TEXTS))!r
 print(*sys.modules)
 """
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "shardsmith.sources.jsonl" in modules
-    assert not modules & {"botocore", "requests", "huggingface_hub", "shardsmith.sources.fetching"}
+    assert "shardsmith.sources.kinds.json.jsonl" in modules
+    assert not modules & {"botocore", "requests", "huggingface_hub", "shardsmith.sources.streams.fetching"}
 
 
 def test_a_run_gives_the_shards_of_the_local_files_and_redoes_only_what_changed(s3, hub, tmp_path):

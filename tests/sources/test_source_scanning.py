@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from shardsmith.sources import _scanning, json_strings, spaces
+from shardsmith.sources import _scanning, spaces
+from shardsmith.sources.kinds.json import json_strings
 
 EDGES = b"\x00\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xe1\xec\xed\xee\xef\xf0\xf1\xf3\xf4\xf5\xff"
 

@@ -9,8 +9,8 @@ import pytest
 from source_reading import CLEAN, failure, read, read_cut, reading, write
 
 from shardsmith import sources
-from shardsmith.sources import layout
-from shardsmith.sources.classes import classes_of
+from shardsmith.sources.listing import layout
+from shardsmith.sources.listing.classes import classes_of
 
 KINDS = ["parquet", "arrow", "feather"]
 JPEG = b"\xff\xd8\xff\xe0\r\n\0"

@@ -15,7 +15,7 @@ import shardsmith
 from servers import Refusal
 from shardsmith import ShardsmithError
 from shardsmith.core.errors import TransientError
-from shardsmith.sources import layout
+from shardsmith.sources.listing import layout
 from shardsmith.storage import s3 as client
 
 CONTENT = random.Random(0).randbytes(3 << 20)

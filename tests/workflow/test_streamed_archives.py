@@ -17,7 +17,7 @@ from shardsmith import sources
 from shardsmith.engine.batches import Scheduling
 from shardsmith.engine.job_context import JobContext
 from shardsmith.pipeline import job_main
-from shardsmith.sources import streamed
+from shardsmith.sources.streams import streamed
 from shardsmith.steps.read import parts
 
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from shardsmith.sources.faults import RecordError
-from shardsmith.sources.json_shapes import is_conversation
+from shardsmith.sources.kinds.json.json_shapes import is_conversation
 
 Message = dict[str, Any]
 

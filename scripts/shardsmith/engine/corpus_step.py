@@ -16,7 +16,7 @@ from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Planner, Step
 from shardsmith.engine.tasks import Flow, Sink, Written
 from shardsmith.engine.verdicts import Pass, Verdicts
-from shardsmith.sources.splits import is_for_training
+from shardsmith.sources.listing.splits import is_for_training
 
 if TYPE_CHECKING:
     import pyarrow as pa

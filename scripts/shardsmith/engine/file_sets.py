@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from shardsmith.engine.data_sets import DataSet
 from shardsmith.engine.specs import ShardRange
 from shardsmith.sources.base import Reading, Stamp, outermost
-from shardsmith.sources.discover import Found
+from shardsmith.sources.listing.discover import Found
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from shardsmith.engine.metrics import PartInfo
 from shardsmith.engine.specs import PartSpec
 from shardsmith.sources.base import Reading, Stamp, pinned
 from shardsmith.sources.origins import Origins, gathered
-from shardsmith.sources.stores import require_unchanged
-from shardsmith.sources.streamed import Streamed
+from shardsmith.sources.streams.stores import require_unchanged
+from shardsmith.sources.streams.streamed import Streamed
 
 DOCUMENTS = pa.schema({TEXT + TOKENS: pa.large_string(), FIRST: pa.bool_(), LAST: pa.bool_()})
 
@@ -81,7 +81,7 @@ def _locate(origins: Origins, origin: int, info: PartInfo) -> tuple[str, str | N
 
 def _spans(part: PartSpec, files: list[Stamp], context: Context) -> Iterator[sources.Span]:
     if part.unpacked and part.copied_archive:
-        from shardsmith.sources.archives import contents
+        from shardsmith.sources.streams import contents
 
         path, size, version = part.copied_archive
         contents.use_copy((path, size, version), str(context.cache / part.unpacked))

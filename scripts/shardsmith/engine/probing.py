@@ -20,7 +20,7 @@ from shardsmith.engine.part_reader import with_origin as with_origin
 from shardsmith.engine.stage import Stage
 from shardsmith.sources import widening
 from shardsmith.sources.base import Reading, Span, Tally
-from shardsmith.sources.discover import Found
+from shardsmith.sources.listing.discover import Found
 from shardsmith.sources.names import kind_by_name
 
 DOCUMENTS = with_origin(part_reader.DOCUMENTS)

@@ -10,9 +10,9 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.internals.graph import Graph, RuleOutput
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
 from shardsmith.pipeline.config import Config
-from shardsmith.sources.discover import list_files
-from shardsmith.sources.globs import WILDCARD, Glob
-from shardsmith.sources.layout import around_archive
+from shardsmith.sources.listing.discover import list_files
+from shardsmith.sources.listing.globs import WILDCARD, Glob
+from shardsmith.sources.listing.layout import around_archive
 from shardsmith.steps.examples.settings import Chat
 from shardsmith.steps.tokenize.settings import RankFile, Training
 

@@ -33,7 +33,7 @@ from shardsmith.sources.base import (
     is_member,
     stamped,
 )
-from shardsmith.sources.detect import kind_of
+from shardsmith.sources.kinds.detect import kind_of
 from shardsmith.sources.ranges import byte_ranges, unit_ranges
 
 if TYPE_CHECKING:
@@ -55,16 +55,16 @@ __all__ = [
 ]
 
 KINDS = {
-    "text": "shardsmith.sources.text",
-    "jsonl": "shardsmith.sources.jsonl",
-    "json_array": "shardsmith.sources.json_array",
-    "csv": "shardsmith.sources.csv",
-    "parquet": "shardsmith.sources.parquet",
-    "arrow": "shardsmith.sources.arrow",
-    "image": "shardsmith.sources.images",
-    "wet": "shardsmith.sources.wet",
-    "wiki": "shardsmith.sources.wiki",
-    "webdataset": "shardsmith.sources.webdataset",
+    "text": "shardsmith.sources.kinds.text.reader",
+    "jsonl": "shardsmith.sources.kinds.json.jsonl",
+    "json_array": "shardsmith.sources.kinds.json.json_array",
+    "csv": "shardsmith.sources.kinds.csv.reader",
+    "parquet": "shardsmith.sources.kinds.parquet",
+    "arrow": "shardsmith.sources.kinds.arrow",
+    "image": "shardsmith.sources.kinds.images",
+    "wet": "shardsmith.sources.kinds.wet",
+    "wiki": "shardsmith.sources.kinds.wiki",
+    "webdataset": "shardsmith.sources.kinds.webdataset",
 }
 TABLES = {"parquet", "arrow"}
 CONVERTED = {"json_array", "csv", "wet", "wiki"}
@@ -129,7 +129,7 @@ def unpack(path: str, target: Path, reading: Reading) -> list[tuple[int, int]] |
         copy = streams.peek(Span(str(target), origin=path), reading)
         return unit_ranges(_module(kind).weights(copy), reading.shard_size)
     if kind in ARCHIVES:
-        from shardsmith.sources.archives import contents
+        from shardsmith.sources.streams import contents
 
         streams.write(contents.plain_chunks(stamped(path)), target)
         return _tar_ranges(streams.peek(Span(str(target), origin=path), reading), kind, reading)
@@ -211,7 +211,7 @@ def _ahead(spans: list[Span]) -> Iterable[Span]:
         isinstance(span.path, Remote) and not is_member(span.path.version) and span.stop is None for span in spans
     ):
         return spans
-    from shardsmith.sources.fetching import ahead
+    from shardsmith.sources.streams.fetching import ahead
 
     return ahead(spans)
 
@@ -221,7 +221,7 @@ def _files(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tu
     for span in spans:
         file = streams.peek(span, reading, len(tally.files) * FILE_STEP)
         if (kind := kind_of(file, reading)) == "archive":
-            from shardsmith.sources.archives import members
+            from shardsmith.sources.listing.archives import members
 
             yield from _files(map(Span, members.within(span.origin or span.path, reading)), reading, tally)
             continue

@@ -8,7 +8,7 @@ from shardsmith import sources
 from shardsmith.core.errors import InputError
 from shardsmith.sources import columns, names
 from shardsmith.sources.base import Reading
-from shardsmith.sources.discover import Found
+from shardsmith.sources.listing.discover import Found
 
 FEW, MANY, SMALL = 8, 200, 8 << 20
 """How many files are looked at: a few, or many if all of them together are small."""

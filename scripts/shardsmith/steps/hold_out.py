@@ -13,7 +13,7 @@ from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records
 from shardsmith.engine.step import Planner, Step
 from shardsmith.engine.verdicts import Pass, Select, Verdicts
-from shardsmith.sources.splits import is_for_training
+from shardsmith.sources.listing.splits import is_for_training
 from shardsmith.steps.dedup import exact_jobs
 from shardsmith.steps.dedup.exact_jobs import Duplicates, HashRecords
 from shardsmith.steps.dedup.survivors import with_survivors_alone

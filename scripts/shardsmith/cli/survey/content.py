@@ -10,10 +10,10 @@ from shardsmith import sources
 from shardsmith.cli.survey import charsets, documents, fields, layouts, sample
 from shardsmith.cli.survey.files import size_of
 from shardsmith.core.errors import InputError
-from shardsmith.sources import dialects
 from shardsmith.sources.base import Reading, Rejected
-from shardsmith.sources.classes import classes_of
-from shardsmith.sources.discover import Found, evenly
+from shardsmith.sources.kinds import dialects
+from shardsmith.sources.listing.classes import classes_of
+from shardsmith.sources.listing.discover import Found, evenly
 from shardsmith.trainers.base import Holds
 
 _BINARY = "image", "webdataset", *sources.TABLES

@@ -3,7 +3,7 @@
 import re
 from statistics import median
 
-from shardsmith.sources.discover import Found
+from shardsmith.sources.listing.discover import Found
 
 SEPARATORS = ("<|endoftext|>", "<|end_of_text|>", "<|eod|>", "</s>", "<eos>", "<EOS>", "<eod>", "<EOD>")
 _BREAK = re.compile(r"\S[ \t]*\n\s*\n(?=\s*\S)")

@@ -15,7 +15,7 @@ from shardsmith.pipeline.config import Config
 from shardsmith.pipeline.planning import Plan
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span
-from shardsmith.sources.detect import kind_of
+from shardsmith.sources.kinds.detect import kind_of
 from shardsmith.steps.read.parts import BYTES_PER_TOKEN
 from shardsmith.steps.tokenize.settings import RankFile, Training
 from shardsmith.tokenizers import locate

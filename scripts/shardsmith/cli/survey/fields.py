@@ -9,11 +9,12 @@ import pyarrow as pa
 from shardsmith import sources
 from shardsmith.cli.survey import sample
 from shardsmith.core.arrays import to_python
-from shardsmith.sources import columns, json_array, json_values, streams
+from shardsmith.sources import columns, streams
 from shardsmith.sources.base import Reading, Rejected, Span, Tally
-from shardsmith.sources.detect import kind_of
-from shardsmith.sources.discover import Found
 from shardsmith.sources.faults import RecordError
+from shardsmith.sources.kinds.detect import kind_of
+from shardsmith.sources.kinds.json import json_array, json_values
+from shardsmith.sources.listing.discover import Found
 from shardsmith.sources.names import kind_by_name
 
 Record = dict[str, Any]

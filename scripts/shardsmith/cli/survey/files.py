@@ -13,8 +13,8 @@ from shardsmith.cli.survey.charsets import utf16_encoding
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span, is_member
-from shardsmith.sources.detect import kind_of
-from shardsmith.sources.discover import Found
+from shardsmith.sources.kinds.detect import kind_of
+from shardsmith.sources.listing.discover import Found
 from shardsmith.sources.names import ARCHIVE_SUFFIX, is_archive, kind_by_name
 from shardsmith.tokenizers.locate import ALL_FILES
 

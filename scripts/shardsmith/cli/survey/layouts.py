@@ -5,7 +5,7 @@ from typing import Any
 
 from shardsmith.chat import layouts, messages
 from shardsmith.cli.survey.fields import Record
-from shardsmith.sources.json_shapes import is_conversation
+from shardsmith.sources.kinds.json.json_shapes import is_conversation
 from shardsmith.trainers.base import Holds
 
 _CONVERSATIONS = "conversations; only the assistant's turns are trained"

@@ -19,7 +19,7 @@ from shardsmith.engine.data_sets import DataSet
 from shardsmith.pipeline.config import validate
 from shardsmith.sources import widening
 from shardsmith.sources.base import Rejected, Tally
-from shardsmith.sources.discover import Found
+from shardsmith.sources.listing.discover import Found
 from shardsmith.steps.read.inputs import file_sets
 from shardsmith.trainers.base import AS_MESSAGES, Corpus
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from shardsmith import sources
 from shardsmith.sources import streams
-from shardsmith.sources.archives import members
 from shardsmith.sources.base import Reading, Rejected, Span, Tally
-from shardsmith.sources.discover import Found, evenly
+from shardsmith.sources.listing.archives import members
+from shardsmith.sources.listing.discover import Found, evenly
 
 PIECE = 1 << 20
 AS_TEXT = Reading("text", "file", None, None, "skip", PIECE, is_split_given=True)

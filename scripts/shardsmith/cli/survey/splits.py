@@ -8,9 +8,9 @@ from pathlib import Path
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.pipeline.config import validate
-from shardsmith.sources import split_doubts
-from shardsmith.sources.discover import Found
-from shardsmith.sources.splits import is_in_title
+from shardsmith.sources.listing import split_doubts
+from shardsmith.sources.listing.discover import Found
+from shardsmith.sources.listing.splits import is_in_title
 from shardsmith.steps.read import guesses
 from shardsmith.steps.read.inputs import file_sets
 

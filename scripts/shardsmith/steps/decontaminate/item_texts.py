@@ -17,7 +17,7 @@ from shardsmith.engine.context import Context
 from shardsmith.engine.stage import Stage
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.faults import RecordError
-from shardsmith.sources.json_shapes import is_conversation
+from shardsmith.sources.kinds.json.json_shapes import is_conversation
 from shardsmith.steps.text.documents import Pattern
 
 _STRING = pa.large_string()

@@ -22,8 +22,9 @@ from shardsmith.engine.records import Records, Run, check
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Contribution, Planner, Step, Wait
 from shardsmith.engine.tasks import Task, result_file
-from shardsmith.sources import columns, layout
-from shardsmith.sources.splits import is_for_training
+from shardsmith.sources import columns
+from shardsmith.sources.listing import layout
+from shardsmith.sources.listing.splits import is_for_training
 from shardsmith.steps import register, words
 from shardsmith.steps.decontaminate import SCREEN, TEST_ITEMS
 from shardsmith.steps.decontaminate.item_texts import ItemTexts

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.format_names import NAMES as FORMAT_NAMES
 from shardsmith.engine.file_sets import FileSet
-from shardsmith.sources import split_doubts, splits
-from shardsmith.sources.discover import Found, evenly
 from shardsmith.sources.faults import as_yaml
+from shardsmith.sources.listing import split_doubts, splits
+from shardsmith.sources.listing.discover import Found, evenly
 from shardsmith.sources.names import kind_by_name
 from shardsmith.steps.read.inputs import source_names
 
@@ -141,7 +141,7 @@ def _require_plain_dialect(files: FileSet, is_escape_given: bool) -> None:
     kind = first and kind_by_name(first.name)
     if not first or not (kind == "csv" or (kind == "json" and is_open)):
         return
-    from shardsmith.sources import dialects
+    from shardsmith.sources.kinds import dialects
 
     alike = [file for file in files.files if kind_by_name(file.name) == kind]
     settings = {}

@@ -19,11 +19,12 @@ from shardsmith.dataset import index
 from shardsmith.engine.data_sets import DataSet
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.specs import ShardRange
-from shardsmith.sources import layout, partitions
+from shardsmith.sources import partitions
 from shardsmith.sources.base import Reading
-from shardsmith.sources.classes import classes_of
-from shardsmith.sources.discover import Found
-from shardsmith.sources.layout import Layout, NoFiles
+from shardsmith.sources.listing import layout
+from shardsmith.sources.listing.classes import classes_of
+from shardsmith.sources.listing.discover import Found
+from shardsmith.sources.listing.layout import Layout, NoFiles
 from shardsmith.steps.read import dialects
 from shardsmith.steps.tokenize.settings import RankFile
 from shardsmith.storage.locations import at

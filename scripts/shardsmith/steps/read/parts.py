@@ -13,9 +13,10 @@ from shardsmith import sources
 from shardsmith.core.files import fingerprint
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.specs import ShardRange
-from shardsmith.sources import density, names
+from shardsmith.sources import names
 from shardsmith.sources.base import Place, Reading, Remote, Stamp, is_deflated, is_member, stream_of
-from shardsmith.sources.discover import Found
+from shardsmith.sources.listing.discover import Found
+from shardsmith.sources.streams import density
 from shardsmith.steps.read.bundles import bundles
 
 MOST_LOOKS = 256

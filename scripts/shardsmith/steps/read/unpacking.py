@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from shardsmith import sources
 from shardsmith.engine.specs import READING_VERSION, Work
 from shardsmith.sources.base import Reading, Stamp, pinned
-from shardsmith.sources.stores import require_unchanged
+from shardsmith.sources.streams.stores import require_unchanged
 
 if TYPE_CHECKING:
     from shardsmith.engine.job_context import JobContext

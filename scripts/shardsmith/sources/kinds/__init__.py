@@ -1,0 +1,1 @@
+"""The kinds of input, with a module or folder for each."""

@@ -1,0 +1,1 @@
+"""JSON Lines, and JSON that is not a record per line."""
