@@ -1,15 +1,6 @@
 """The step `dedup`, for exact copies and near ones."""
 
-from shardsmith.engine.rules import Rule as Rule
-from shardsmith.engine.rules import (
-    at_speed,
-    of_files,
-    of_tasks,
-)
-from shardsmith.engine.rules import declare as declare
-from shardsmith.engine.rules import memory_for_streaming as memory_for_streaming
-from shardsmith.engine.rules import memory_for_words as memory_for_words
-from shardsmith.engine.rules import receipt as receipt
+from shardsmith.engine.rules import at_speed, of_files, of_tasks
 
 HASH = of_tasks("hash", 2, 10)
 DEDUP = of_files("dedup", 1, {"main": ".arrow"}, at_speed(50))

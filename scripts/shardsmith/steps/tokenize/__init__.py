@@ -1,15 +1,6 @@
 """The step that turns text into ids, with the jobs that fetch or train its model."""
 
-from shardsmith.engine.rules import Rule as Rule
-from shardsmith.engine.rules import (
-    at_speed,
-    memory_for_words,
-    of_files,
-    of_tasks,
-)
-from shardsmith.engine.rules import declare as declare
-from shardsmith.engine.rules import memory_for_streaming as memory_for_streaming
-from shardsmith.engine.rules import receipt as receipt
+from shardsmith.engine.rules import at_speed, memory_for_words, of_files, of_tasks
 
 DOWNLOAD = of_files("download", 3, {"main": ""}, None)
 COUNT = of_tasks("count", 1, 2.2)
