@@ -12,10 +12,12 @@ from shardsmith.core.lengths import Lengths
 from shardsmith.core.wording import one_line, printable
 from shardsmith.engine.metrics import Metrics
 from shardsmith.report import gallery, page
-from shardsmith.report.costs import Stage
+from shardsmith.report.costs import Cost
 from shardsmith.report.gallery import DroppedSample
 from shardsmith.report.origins import Account
+from shardsmith.report.report import Report
 from shardsmith.report.summary import Summary
+from shardsmith.steps.read import report as of_input
 
 HOSTILE = f"{cases.MARKUP}{{{{ 7 * 7 }}}}{cases.CONTROLS}\udcff"
 
@@ -39,7 +41,10 @@ def summary_of(sources, dropped, **manifest):
 
 
 def shown(folder, summary):
-    text = page.render(HOSTILE, summary, {"pack": Stage(1, 1, 1, 1)}, folder, None)
+    report = Report(summary, folder)
+    if "inputs" in summary.manifest:
+        of_input.add_to(report)
+    text = page.render(HOSTILE, report, {"pack": Cost(1, 1, 1, 1)})
     (folder / "page.html").write_text(text, "utf-8")
     found = cases.in_chromium(folder / "page.html", folder)
     assert not {"script", "img"} & set(found["elements"]) and not found["overflows"]

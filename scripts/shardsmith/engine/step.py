@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from shardsmith.engine.parts import Part
     from shardsmith.engine.records import Records
     from shardsmith.engine.specs import PartResult
+    from shardsmith.report.report import Report
     from shardsmith.steps.publish.publication import Publication
 
 
@@ -74,6 +74,11 @@ class Step:
         """The dotted paths of the fields that it reads."""
         return ()
 
+    @property
+    def reasons(self) -> Sequence[str]:
+        """The reasons for which it drops records, by which the report puts their counts in order."""
+        return [self.name]
+
     def describe(self) -> str | None:
         """Return the step with its settings, for the dry run. None if it does nothing in this run."""
         settings: Mapping[str, Any] = dataclasses.asdict(self) if dataclasses.is_dataclass(self) else {}
@@ -123,11 +128,14 @@ class RecordStep(Step, Stage):
         return [self]
 
 
-class Contribution(ABC):
+class Contribution:
     """A step's part of the manifest and of the report. A subclass is a frozen dataclass that the last job is given."""
 
-    @abstractmethod
-    def add_to(self, publication: Publication, job: JobContext) -> None: ...
+    def add_to(self, publication: Publication, job: JobContext) -> None:
+        """Add entries to the manifest, or files to the data set."""
+
+    def report(self, report: Report, job: JobContext) -> None:
+        """Add sections and warnings to the report, once the manifest is complete."""
 
 
 @dataclass
@@ -158,5 +166,6 @@ class Planner:
         ]
 
     def contribute(self, contribution: Contribution, inputs: Sequence[str] = ()) -> None:
-        self.contributions.append(contribution)
+        if contribution not in self.contributions:
+            self.contributions.append(contribution)
         self.awaited += inputs

@@ -38,7 +38,9 @@ def record(folder: Path, id: str, rule: str) -> None:
 
 
 @dataclass
-class Stage:
+class Cost:
+    """The time and memory of the jobs of one rule."""
+
     jobs: int = 0
     seconds: float = 0
     longest: float = 0
@@ -50,12 +52,12 @@ class Stage:
         self.longest, self.memory = max(self.longest, seconds), max(self.memory, memory)
 
 
-def by_rule(folder: Path, ids: Collection[str]) -> dict[str, Stage]:
-    stages: dict[str, Stage] = {}
+def by_rule(folder: Path, ids: Collection[str]) -> dict[str, Cost]:
+    costs: dict[str, Cost] = {}
     for file in folder.glob("*.*"):
         id, _, rule = file.name.partition(".")
         if id in ids:
             with suppress(OSError, ValueError):
                 seconds, memory = json.loads(file.read_bytes())
-                stages.setdefault(rule, Stage()).add(seconds, memory)
-    return stages
+                costs.setdefault(rule, Cost()).add(seconds, memory)
+    return costs

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from shardsmith.engine.evidence import CONTAMINATED, EXAMPLES, HITS, NEAR_DUPLICATE
+from shardsmith.engine.evidence import CONTAMINATED, EXAMPLES, NEAR_DUPLICATE
 from shardsmith.report import drops, gallery, origins
 from shardsmith.report.plain import relative_to_cwd
 from shardsmith.report.spelling import Speller
@@ -23,15 +23,6 @@ class Match(NamedTuple):
     dropped: Side
     other: Side
     similarity: float
-
-
-class TestSet(NamedTuple):
-    name: str
-    items: int
-    empty: int
-    too_short: int
-    too_common: int
-    hits: int
 
 
 def of(summary: Summary, cache: Path, speller: Speller | None) -> dict[str, list[Match]]:
@@ -60,10 +51,3 @@ def _matches(summary: Summary, reason: str, cache: Path, speller: Speller | None
         texts = example.excerpts or [[gallery.text_of(samples[key], speller), "", ""] for key in keys]
         other = side(parts[str(example.other_part)], example.other_origin, texts[1])
         yield Match(side(part, example.origin, texts[0]), other, example.similarity)
-
-
-def test_sets(summary: Summary) -> Iterator[TestSet]:
-    for account in summary.test_sets:
-        name, other = str(account.source), account.metrics.counts.other
-        hits, empty = summary.total_of("other", HITS + name), other["empty_items"]
-        yield TestSet(name, account.metrics.records + empty, empty, other["too_short"], other["too_common"], hits)

@@ -6,56 +6,58 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
 from shardsmith.core import wording
-from shardsmith.report import funnel, gallery, matches, plain, sections, warnings
-from shardsmith.report.costs import Stage
-from shardsmith.report.spelling import Speller
-from shardsmith.report.summary import Summary
+from shardsmith.report import funnel, gallery, matches, plain, sections
+from shardsmith.report.costs import Cost
+from shardsmith.report.report import Place, Report
 
 _HERE = Path(__file__).parent
 
 
-def render(
-    name: str,
-    summary: Summary,
-    stages: Mapping[str, Stage],
-    cache: Path,
-    model: Path | None,
-) -> str:
-    manifest = summary.manifest
-    speller = Speller(model, summary.tokenizer) if model else None
+def render(name: str, report: Report, costs: Mapping[str, Cost]) -> str:
+    summary, cache, speller = report.summary, report.cache, report.speller
     formats = [f"{format} {wording.size(bytes)}" for format, (_, bytes) in summary.stored.items()]
-    template = _environment().get_template("page.html.jinja")
-    return template.render(
-        name=name,
-        style=(_HERE / "page.css").read_text("utf-8"),
-        subtitle=[*formats, *plain.main_settings(manifest)],
-        tiles=sections.tiles(summary),
-        warnings=warnings.of(summary),
-        splits=sections.splits(summary),
-        mixture=sections.mixture(summary),
-        lengths=sections.lengths(summary),
-        vocabulary=sections.vocabulary_use(summary, cache, speller) if speller else None,
-        fit=sections.tokenizer_fit(summary) if speller else None,
-        samples=gallery.samples(summary, cache, speller),
-        has_masks=summary.has_masks,
-        dropped=gallery.dropped_by_reason(gallery.dropped(summary, cache, speller), summary),
-        matches=matches.of(summary, cache, speller),
-        test_sets=list(matches.test_sets(summary)),
-        funnels=funnel.of(summary),
-        listed_sources=sections.LISTED_SOURCES,
-        inputs=sections.inputs(manifest),
-        tokenizer=plain.tokenizer_origin(manifest),
-        stages=stages,
-        settings=json.dumps({key: manifest[key] for key in ("config", "tokenizer", "versions")}, indent=2),
+    added = {place.name: Markup() for place in Place}
+    for place, template, values in report.sections:
+        added[place.name] += Markup(_template(template).render(values))
+    return (
+        _environment()
+        .get_template("page.html.jinja")
+        .render(
+            name=name,
+            style=(_HERE / "page.css").read_text("utf-8"),
+            subtitle=[*formats, *plain.main_settings(summary.manifest)],
+            tiles=sections.tiles(summary),
+            warnings=report.warnings,
+            splits=sections.splits(summary),
+            funnels=funnel.of(summary),
+            funnel_notes=report.funnel_notes,
+            listed_sources=sections.LISTED_SOURCES,
+            lengths=sections.lengths(summary),
+            samples=gallery.samples(summary, cache, speller),
+            has_masks=summary.has_masks,
+            dropped=gallery.dropped_by_reason(gallery.dropped(summary, cache, speller), summary),
+            matches=matches.of(summary, cache, speller),
+            added=added,
+            costs=costs,
+            settings=json.dumps({key: summary.manifest[key] for key in ("config", "tokenizer", "versions")}, indent=2),
+        )
     )
 
 
 def compile_templates() -> None:
-    """Ahead of `render`, which otherwise does it."""
+    """Compile the templates ahead of `render`, which otherwise does it."""
     for name in _environment().list_templates():
         _environment().get_template(name)
+    for path in _HERE.parent.glob("steps/*/*.html.jinja"):
+        _template(path)
+
+
+@functools.cache
+def _template(path: Path) -> jinja2.Template:
+    return _environment().from_string(path.read_text("utf-8"))
 
 
 @functools.cache

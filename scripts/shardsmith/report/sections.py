@@ -1,23 +1,17 @@
-"""Computes the figures of the report's sections, as view objects for the templates."""
+"""Computes the figures of the sections that every report has, as view objects for the templates."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from shardsmith.core.lengths import Lengths
 from shardsmith.core.wording import abbreviated, counted, percent, size
-from shardsmith.engine import vocabulary
-from shardsmith.report import charts, gallery, origins, totals, warnings
-from shardsmith.report.spelling import Speller
+from shardsmith.report import charts, totals
 from shardsmith.report.summary import Summary
 from shardsmith.report.totals import Totals
 
-LISTED_SOURCES, COLOURS, FREQUENT_TOKENS = 40, 6, 10
+LISTED_SOURCES, COLOURS = 40, 6
 
 
-def _source_colours(summary: Summary) -> dict[str, int]:
+def source_colours(summary: Summary) -> dict[str, int]:
     """Return the colours of the sources that are listed, largest source first. The smaller ones share the last."""
     names = sorted(summary.sources, key=lambda name: -summary.sources[name].lengths.total)[:LISTED_SOURCES]
     return {name: min(rank, COLOURS - 1) for rank, name in enumerate(names)}
@@ -70,7 +64,7 @@ class Splits(NamedTuple):
 
 
 def splits(summary: Summary) -> Splits:
-    by_split, colours = totals.by_split(summary.manifest), _source_colours(summary)
+    by_split, colours = totals.by_split(summary.manifest), source_colours(summary)
     rows = []
     for name, split in by_split.items():
         amounts = {
@@ -95,62 +89,6 @@ def splits(summary: Summary) -> Splits:
     )
 
 
-class MixtureRow(NamedTuple):
-    name: str
-    colour: int
-    asked: int
-    available: int
-    achieved: int
-
-
-def mixture(summary: Summary) -> list[MixtureRow]:
-    colours, stored = _source_colours(summary), summary.manifest.get("mixture", {})
-    return [MixtureRow(name, colours.get(name, COLOURS - 1), **figures) for name, figures in stored.items()]
-
-
-class SourceFit(NamedTuple):
-    name: str
-    colour: int
-    bytes: int
-    mean_length: float
-    longest: int
-    bytes_per_token: float
-    unknown_share: float
-
-    @property
-    def has_many_unknown(self) -> bool:
-        return self.unknown_share >= warnings.UNKNOWN_SHARE
-
-
-class TokenizerFit(NamedTuple):
-    rows: list[SourceFit]
-    includes_duplicates: bool
-
-
-def tokenizer_fit(summary: Summary) -> TokenizerFit | None:
-    """Return None if this run has tokenized nothing."""
-    if not any(source.tokens for source in summary.sources.values()):
-        return None
-    rows = [
-        SourceFit(
-            name=name,
-            colour=colour,
-            bytes=source.bytes,
-            mean_length=source.lengths.total / max(1, source.lengths.count),
-            longest=source.lengths.longest,
-            bytes_per_token=source.bytes / source.tokens,
-            unknown_share=source.unknown / source.tokens,
-        )
-        for name, colour in _source_colours(summary).items()
-        if (source := summary.sources[name]).tokens
-    ]
-    return TokenizerFit(
-        rows,
-        includes_duplicates=summary.total_of("dropped", "duplicate") + summary.total_of("dropped", "near_duplicate")
-        > 0,
-    )
-
-
 class LengthDistribution(NamedTuple):
     title: str
     unit: str
@@ -165,7 +103,7 @@ class LengthDistribution(NamedTuple):
 
 def lengths(summary: Summary) -> LengthDistribution:
     own_series = COLOURS if len(summary.sources) <= COLOURS else COLOURS - 1
-    series = {name: summary.sources[name].lengths for name in list(_source_colours(summary))[:own_series]}
+    series = {name: summary.sources[name].lengths for name in list(source_colours(summary))[:own_series]}
     overall, others = Lengths(), Lengths()
     for name, source in summary.sources.items():
         overall.merge(source.lengths)
@@ -176,54 +114,3 @@ def lengths(summary: Summary) -> LengthDistribution:
     title, unit = ("Document lengths", "tokens") if summary.tokenizer else ("Record sizes", "bytes")
     mean, median = overall.total / overall.count, sorted(set(overall.median()))
     return LengthDistribution(title, unit, mean, median, overall.longest, list(series), charts.histogram(series))
-
-
-class VocabularyUse(NamedTuple):
-    used: int
-    vocab_size: int
-    coverage: charts.Curve | None
-    frequent: list[gallery.Token]
-    sampled_parts: int | None
-    """The most parts that the frequencies come from, or None if they come from all."""
-
-
-def vocabulary_use(summary: Summary, cache: Path, speller: Speller) -> VocabularyUse | None:
-    """Return None if the counts in the cache are damaged, which is no reason to withhold the data set."""
-    if not summary.vocabularies:
-        return None
-    try:
-        use = vocabulary.combined([cache / name for name in summary.vocabularies], summary.tokenizer["vocab_size"])
-    except origins.DAMAGE:
-        return None
-    counts, total = use.counts, int(use.counts.sum())
-    top = [id for id in np.argsort(-counts, kind="stable")[:FREQUENT_TOKENS].tolist() if counts[id]]
-    return VocabularyUse(
-        used=use.used,
-        vocab_size=len(counts),
-        coverage=charts.coverage(counts) if total else None,
-        frequent=[gallery.frequent_token(speller.piece(id), counts[id] / total) for id in top],
-        sampled_parts=vocabulary.COUNTED_PARTS if use.is_sample else None,
-    )
-
-
-class InputFile(NamedTuple):
-    source: str
-    split: str
-    path: str
-    bytes: int
-    version: str | None
-
-
-class Inputs(NamedTuple):
-    files: int
-    bytes: int
-    first: list[InputFile]
-    full_list: str
-    """The name of the data set's file that lists all inputs."""
-
-
-def inputs(manifest: Mapping[str, Any]) -> Inputs | None:
-    if not (stored := manifest.get("inputs")):
-        return None
-    first = [InputFile(*(file[key] for key in InputFile._fields)) for file in stored["first"]]
-    return Inputs(stored["files"], stored["bytes"], first, stored["file"])

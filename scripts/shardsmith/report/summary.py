@@ -1,7 +1,7 @@
 """The metrics of all tasks, added up."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,8 +28,15 @@ class Source:
 
 class Summary:
     def __init__(
-        self, manifest: dict[str, Any], rows: list[Row], accounts: list[Account], test_sets: Sequence[Account] = ()
+        self,
+        manifest: dict[str, Any],
+        rows: list[Row],
+        accounts: list[Account],
+        test_sets: Sequence[Account] = (),
+        reasons: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
+        self.reasons = reasons or {}
+        """By source, the reasons for which its steps may drop a record, in their order."""
         self.manifest, self.config, self.tokenizer = manifest, manifest["config"], manifest["tokenizer"]
         self.rows, self.accounts, self.test_sets = rows, accounts, list(test_sets)
         self.sources: dict[str, Source] = defaultdict(Source)

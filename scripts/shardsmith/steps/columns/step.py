@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from shardsmith.core.column_kinds import EMPTY, EXAMPLE_COLUMNS, WHOLE_SEQUENCES
 from shardsmith.core.column_names import IDS, PAIR, TOKENS
@@ -14,9 +13,6 @@ from shardsmith.steps.columns.measure import Measure
 from shardsmith.steps.columns.rows import Rows
 from shardsmith.steps.columns.token_columns import Columns, TokenColumn
 from shardsmith.steps.tokenize.step import Tokenize
-
-if TYPE_CHECKING:
-    pass
 
 
 class TokenColumns(Step):

@@ -15,6 +15,7 @@ from shardsmith.core.column_names import TEXT, TOKENS
 from shardsmith.core.errors import FieldError, ShardsmithError
 from shardsmith.engine import fields
 from shardsmith.engine.content import Content
+from shardsmith.engine.evidence import CONTAMINATED
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.jobs import Jobs, TaskHandle, TaskRequest
 from shardsmith.engine.parts import Part
@@ -40,6 +41,7 @@ from shardsmith.steps.where.step import Where
 
 if TYPE_CHECKING:
     from shardsmith.engine.job_context import JobContext
+    from shardsmith.report.report import Report
     from shardsmith.steps.publish.publication import Publication
 
 
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
 class Decontaminate(Step):
     compares_records = True
     waits = Wait.FOR_TOKENIZING
+    reasons = (CONTAMINATED,)
 
     def __init__(self, sets: Sequence[EvaluationSet]) -> None:
         self._given = sets
@@ -116,6 +119,11 @@ class TestSets(Contribution):
 
         named = zip(self.names, job.load(self.result).metrics, strict=True)
         publication.test_sets += origins.accounts([("test", name, metrics) for name, metrics in named])
+
+    def report(self, report: Report, job: JobContext) -> None:
+        from shardsmith.steps.decontaminate.report import add_to
+
+        add_to(report)
 
 
 def _test_sets(sets: Sequence[EvaluationSet], run: Run) -> Iterator[Records]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -19,14 +19,12 @@ from shardsmith.steps.dedup import exact_jobs, settings
 from shardsmith.steps.dedup.settings import Near
 from shardsmith.steps.dedup.survivors import with_survivors_alone
 
-if TYPE_CHECKING:
-    pass
-
 
 @register("dedup")
 class Dedup(Step):
     compares_records = True
     waits = Wait.FOR_LENGTH_LIMIT
+    reasons = "duplicate", "near_duplicate"
 
     def __init__(self, given: bool | Near) -> None:
         self._threshold = given.near if isinstance(given, Near) else None

@@ -16,10 +16,12 @@ from shardsmith.core.errors import FieldError, InputError, ShardsmithError
 from shardsmith.core.files import sha256_of
 from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
+from shardsmith.engine.step import Planner
 from shardsmith.steps.examples import CHOSEN, EXAMPLE, finding
 from shardsmith.steps.examples.completions import Join
 from shardsmith.steps.examples.finding import ExampleFields
 from shardsmith.steps.examples.mask import Mask
+from shardsmith.steps.examples.notes import ExampleNotes
 from shardsmith.steps.examples.render import Render
 from shardsmith.steps.examples.settings import Chat, Tuning
 from shardsmith.steps.examples.turn_texts import TurnTexts
@@ -66,6 +68,9 @@ class Examples(Tokenizable):
 
     def before_rewriting(self, records: Records) -> None:
         records.prepare(*records.without_texts(EXAMPLE))
+
+    def contribute(self, planner: Planner) -> None:
+        planner.contribute(ExampleNotes())
 
     def without_setting(self) -> Sequence[Stage]:
         return [TurnTexts()]

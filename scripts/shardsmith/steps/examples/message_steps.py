@@ -19,6 +19,7 @@ from shardsmith.steps.examples import CHOSEN, LAYOUT, REJECTED, finding
 from shardsmith.steps.examples.content import Examples
 from shardsmith.steps.examples.finding import ExampleFields
 from shardsmith.steps.examples.messages import TOOLS, VARIABLES, CheckAnswers, GatherNeeds, Messages, PlainTexts
+from shardsmith.steps.examples.notes import ExampleNotes
 from shardsmith.steps.examples.settings import Chat
 from shardsmith.steps.text.project import keeping
 
@@ -48,6 +49,7 @@ class ChooseExamples(Step):
     """Takes the place of tokenizing. It drops the conversations that lack the answer which the columns need."""
 
     name = "keep"
+    reasons = ()
     reads_text = True
 
     def __init__(self, config: Config, contents: Mapping[str, UntokenizedExamples]) -> None:
@@ -90,6 +92,7 @@ class MessageColumns(Step):
         return [self._contents[records.name].stage, Measure()]
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
+        planner.contribute(ExampleNotes())
         chats = {name: own.stage for name, own in self._contents.items() if isinstance(own.stage, Messages)}
         if not chats:
             return planner.with_stages(parts)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
-from shardsmith.engine.step import Step, described
+from shardsmith.engine.step import Contribution, Planner, Step, described
 from shardsmith.steps import register
 from shardsmith.steps.filters import FILTERING
 from shardsmith.steps.filters.settings import Filter, filters_of
 
 if TYPE_CHECKING:
-    pass
+    from shardsmith.engine.job_context import JobContext
+    from shardsmith.report.report import Report
 
 
 _BY_LINES = "c4", "fineweb_quality"
@@ -26,19 +29,23 @@ class Filters(Step):
 
     def __init__(self, filters: Sequence[Filter]) -> None:
         self._filters = filters
-        self.edits_text = any(own.name == "c4" for own in filters)
+        self.edits_text = any(filter.name == "c4" for filter in filters)
         self.name = "c4" if self.edits_text else "filters"
 
     @classmethod
     def parse(cls, given: Any) -> Step:
         return Filters(filters_of({cls.name: given}))
 
+    @property
+    def reasons(self) -> Sequence[str]:
+        return [filter.name for filter in self._filters]
+
     def describe(self) -> str:
-        return "; ".join(described(own.name, **own.given_settings) for own in self._filters)
+        return "; ".join(described(filter.name, **filter.given_settings) for filter in self._filters)
 
     def joined(self, later: Step) -> Step | None:
-        names = {own.name for own in self._filters}
-        if isinstance(later, Filters) and names.isdisjoint(own.name for own in later._filters):
+        names = {filter.name for filter in self._filters}
+        if isinstance(later, Filters) and names.isdisjoint(filter.name for filter in later._filters):
             return Filters([*self._filters, *later._filters])
         return None
 
@@ -50,16 +57,28 @@ class Filters(Step):
         from shardsmith.steps.filters.heuristics import Heuristics
         from shardsmith.steps.filters.language import Language
 
-        for own in self._filters:
-            if own.name in _BY_LINES:
-                records.content.require_lines(own.name)
+        for filter in self._filters:
+            if filter.name in _BY_LINES:
+                records.content.require_lines(filter.name)
         stages: list[Stage] = []
-        for is_language, group in groupby(self._filters, lambda own: own.name == "language"):
-            settings = {own.name: own.settings for own in group}
+        for is_language, group in groupby(self._filters, lambda filter: filter.name == "language"):
+            settings = {filter.name: filter.settings for filter in group}
             for column in records.text_columns:
                 stages.append(Language(column, **settings["language"]) if is_language else Heuristics(column, settings))
         output_schema(stages, pa.schema([]))
         return stages
+
+    def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
+        planner.contribute(FilterNotes())
+        return super().plan(parts, planner)
+
+
+@dataclass(frozen=True)
+class FilterNotes(Contribution):
+    def report(self, report: Report, job: JobContext) -> None:
+        from shardsmith.steps.filters.report import add_to
+
+        add_to(report)
 
 
 for _name in Filter.model_fields:

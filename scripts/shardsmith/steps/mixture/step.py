@@ -23,6 +23,7 @@ from shardsmith.steps.read.parts import BYTES_PER_TOKEN
 if TYPE_CHECKING:
     from shardsmith.engine.job_context import JobContext
     from shardsmith.pipeline.config import Config
+    from shardsmith.report.report import Report
     from shardsmith.steps.publish.publication import Publication
 
 
@@ -82,6 +83,11 @@ class Quotas(Contribution):
         publication.manifest["mixture"] = {
             name: {key: getattr(own, key) for key in figures} for name, own in job.load(self.file).items()
         }
+
+    def report(self, report: Report, job: JobContext) -> None:
+        from shardsmith.steps.mixture.report import add_to
+
+        add_to(report)
 
 
 def portions(config: Config, sets: list[FileSet]) -> dict[str, quotas.Portion]:

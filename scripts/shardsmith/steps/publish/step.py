@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine.parts import Part
+from shardsmith.engine.records import Records
 from shardsmith.engine.specs import PartResult, Work
 from shardsmith.engine.step import Contribution, Planner, Step
 from shardsmith.steps.publish import INDEX, TOKENIZER
@@ -21,9 +23,17 @@ class Publish(Step):
 
     def __init__(self, config: Config) -> None:
         self._config = config
+        self._reasons: dict[str, list[str]] = {}
 
     def describe(self) -> None:
         return None
+
+    def check(self, sources: Sequence[Records]) -> None:
+        for records in sources:
+            self._reasons[records.name] = reasons = ["invalid"]
+            for step in records.steps:
+                # A record without a text is dropped where the text is first needed.
+                reasons += [*["empty"] * (step.reads_text or step.compares_records), *step.reasons]
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         jobs, config = planner.jobs, self._config
@@ -35,6 +45,7 @@ class Publish(Step):
             config=config.model_dump(mode="json", exclude={"output"}),
             formats={name: config.options_of(name) for name in config.formats},
             contributions=planner.contributions,
+            reasons=self._reasons,
             jobs=[*jobs.by_id, id],
             tasks=jobs.task_ids,
         )
@@ -51,6 +62,8 @@ class Index(Work):
     formats: dict[str, dict[str, Any]]
     """With their options."""
     contributions: list[Contribution]
+    reasons: dict[str, list[str]]
+    """By source, the reasons for which its steps may drop a record, in their order."""
     jobs: list[str]
     tasks: list[str]
     """The ids of the run's jobs and tasks. The cache is cleared of all others."""

@@ -22,6 +22,7 @@ from shardsmith.steps.read.unpacking import Scan, Unpack
 
 if TYPE_CHECKING:
     from shardsmith.engine.job_context import JobContext
+    from shardsmith.report.report import Report
     from shardsmith.steps.publish.publication import Publication
 
 
@@ -112,3 +113,8 @@ class InputFiles(Contribution):
         publication.manifest["inputs"] = provenance.write_inputs(sets, path)
         publication.manifest |= {"classes": self.classes} if self.classes else {}
         publication.is_trial = self.has_limit
+
+    def report(self, report: Report, job: JobContext) -> None:
+        from shardsmith.steps.read.report import add_to
+
+        add_to(report)

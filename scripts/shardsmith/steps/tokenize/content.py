@@ -11,6 +11,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine.content import Content
 from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
+from shardsmith.engine.step import Planner
 from shardsmith.steps.tokenize.encode import Encode
 from shardsmith.steps.tokenize.model import TransformersModel
 from shardsmith.steps.tokenize.settings import Training
@@ -45,6 +46,9 @@ class Tokenizable(Content):
 
     def require_mask_column(self, name: str) -> None:
         """Raise if the source `name` would be trained wrongly without a column for its mask."""
+
+    def contribute(self, planner: Planner) -> None:
+        """Add what the report is to say of this kind of content."""
 
 
 class Documents(Tokenizable):

@@ -12,6 +12,7 @@ from shardsmith.steps.tokenize.model import Model
 
 if TYPE_CHECKING:
     from shardsmith.engine.job_context import JobContext
+    from shardsmith.report.report import Report
     from shardsmith.steps.publish.publication import Publication
 
 
@@ -38,6 +39,11 @@ class TokenizerFiles(Contribution):
         publication.manifest["versions"] |= info.versions
         templates = {f"tokenizer/{name}": Path(path) for name, path in self.templates.items()}
         publication.files = self.model.files(job.cache.root, job.output) | templates | publication.files
+
+    def report(self, report: Report, job: JobContext) -> None:
+        from shardsmith.steps.tokenize.report import add_to
+
+        add_to(report)
 
 
 @dataclass(frozen=True)

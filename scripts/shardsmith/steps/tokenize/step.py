@@ -47,6 +47,7 @@ class _Encoded(Unplanned):
 class Tokenize(Step):
     name = "keep"
     """The key that names its fields."""
+    reasons = ("empty",)
 
     def __init__(self, config: Config, contents: Mapping[str, Tokenizable], splits: set[str]) -> None:
         self.config, self.contents = config, contents
@@ -146,6 +147,8 @@ class Tokenize(Step):
         model, files = self.model_and_files = self._model.add(jobs, parts)
         jobs.add(TOKENIZER, PublishTokenizer(model), files, jobs.id_of(TOKENIZER, planner.fingerprint))
         planner.contribute(TokenizerFiles(model, self._templates()), files)
+        for content in self.contents.values():
+            content.contribute(planner)
         if "nanogpt" in config.formats:  # The planner itself then reads the model.
             Checksums(jobs.cache).require_inputs_of(model)
         vocabulary_size.require_fit(config, model, jobs.cache.root)
@@ -178,6 +181,7 @@ class LimitLength(Step):
     """`max_length` and `overlong`. It also drops the examples that have nothing to train on."""
 
     name = "max_length"
+    reasons = ("overlong",)
 
     def __init__(self, tokenize: Tokenize) -> None:
         self._tokenize, self._config = tokenize, tokenize.config
