@@ -10,6 +10,6 @@ input: stdlib://*.py
 tokenizer: {train: bpe, vocab_size: 4000}
 eos: true
 
-formats: [npz, lmdb]  # also: mds, litdata, megatron, parquet, nanogpt, llmc, webdataset, arrow, olmo, nanotron, nanochat
+formats: [npz, lmdb]  # also: mds, litdata, megatron, parquet, nanogpt, llmc, webdataset, arrow, olmo, nanotron, nanochat, jsonl
 shard_size: 2MB       # of input per shard; leave this out for a real corpus, to get 128MB
 output: results

@@ -50,7 +50,7 @@ SETTINGS = {
     },
     "shuffle": {"-": {}, "false": {"shuffle": False}, "true": {"shuffle": True}, "seed": {"shuffle": 7}},
     "formats": {  # The first of each list is never merged, so its index tells where the parts end.
-        "parquet": {"formats": ["parquet", "arrow"]},
+        "parquet": {"formats": ["parquet", "arrow", "jsonl"]},
         "npz": {"formats": ["npz"]},
         "maps": {"formats": ["webdataset", "lmdb"]},
         "streams": {"formats": ["mds", "litdata"]},
@@ -64,6 +64,7 @@ SETTINGS = {
             "mds": {"compression": "zstd"},
             "litdata": {"compression": "zstd"},
             "megatron": {"merge": True},
+            "jsonl": {"compression": "gzip"},
         },
     },
     "on_error": {"-": {}, "skip": {"on_error": "skip"}},

@@ -132,6 +132,9 @@ _VARIANTS = [
     ("llmc", {}, _TOKENS),
     ("nanotron", {}, _TOKENS),
     ("olmo", {}, [*_TOKENS, "masked"]),
+    ("jsonl", {}, [*_FLAT, "nested"]),
+    ("jsonl", {"compression": "gzip"}, ["documents", "nested"]),
+    ("jsonl", {"compression": "zstd"}, ["documents", "flat"]),
     ("nanochat", {}, ["strings"]),
     ("webdataset", {}, ["documents", "bert", "flat", "media"]),
 ]

@@ -25,8 +25,8 @@ OFFLINE = {
     "LITDATA_DISABLE_VERSION_CHECK": "1",
 }
 
-NAMED = {name: {} for name in SHARDED if name not in ("llmc", "olmo", "nanotron")}
-"""The formats whose readers take a folder of shards, and are among the peers."""
+NAMED = {name: {} for name in SHARDED if name not in ("llmc", "olmo", "nanotron", "jsonl")}
+"""The formats whose readers take a folder of shards, and are among the peers. test_jsonl.py has those of jsonl."""
 
 SPLIT_WORDS = ["train", "training", "validation", "valid", "dev", "val", "test", "testing", "eval", "evaluation"]
 RISKY_STEMS = [

@@ -6,6 +6,7 @@ import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,7 +17,7 @@ from stage_runs import build
 
 import runs
 
-FORMATS = ["lmdb", "mds", "parquet", "webdataset"]
+FORMATS = ["lmdb", "mds", "parquet", "webdataset", "jsonl"]
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WHOLE = {"input": "data/web", "tokenizer": "sp.model"}
 """What a fragment gets unless its page says otherwise."""
@@ -104,6 +105,11 @@ def _tokenized_sources():
     build(**WHOLE | {"input": "data/code"}, output="s3://bucket/code-tokens")
 
 
+def _cleaned_corpus():
+    runs.write(Path("scored.jsonl"), jsonl({"text": text, "score": n / 60} for n, text in enumerate(documents(0))))
+    build(input="scored.jsonl", tokenizer="none", formats=["jsonl"], output="clean")
+
+
 def _every_format():
     build(**WHOLE, formats=FORMATS, lmdb={"merge": True})
     build(**WHOLE, formats=["lmdb"], output="unmerged")
@@ -150,7 +156,7 @@ SETUPS = {
             input=["data/web", "data/books", "data/code"], tokenizer="sp.model", sequence_length=256, shuffle=False
         ),
     ),
-    "docs/records.md": Setup(_pictures),
+    "docs/records.md": Setup(_pictures, before_configs=_cleaned_corpus),
     "docs/reuse.md": Setup(
         lambda: {"fit.py": FIT, "https://example.org/corpus.jsonl.gz": corpus()["data/a.jsonl.gz"]}, rules=_host_rules
     ),

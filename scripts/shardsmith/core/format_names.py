@@ -16,5 +16,6 @@ FormatName = Literal[
     "olmo",
     "nanotron",
     "nanochat",
+    "jsonl",
 ]
 NAMES: tuple[str, ...] = get_args(FormatName)

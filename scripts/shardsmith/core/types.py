@@ -1,6 +1,7 @@
 """Questions about Arrow types, as the formats ask them."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ class Numbers(NamedTuple):
 
 _ID_NAMES = ("tokens", "input_ids")
 _NOTE, _JSON_NOTE, _COUNTED = b"shardsmith.ids", b"shardsmith.json", b"shardsmith.counted"
+_JSON_STRINGS = b"shardsmith.json_strings"
 
 
 def is_list(type: pa.DataType) -> bool:
@@ -77,14 +79,24 @@ def noting_ids(schema: pa.Schema, columns: dict[str, str]) -> pa.Schema:
     return schema.with_metadata({_NOTE: names[0]})
 
 
-def noting_json(schema: pa.Schema, names: list[str]) -> pa.Schema:
-    """Have the schema say that the strings of these columns are JSON."""
-    return schema.with_metadata({_JSON_NOTE: json.dumps(names)}) if names else schema
+def noting_json(schema: pa.Schema, names: Sequence[str], as_strings: Sequence[str] = ()) -> pa.Schema:
+    """Have the schema say that the strings of these columns are JSON.
+
+    Those of `as_strings` do not get Arrow's JSON type, since their readers decode the strings themselves.
+    """
+    notes = {key: json.dumps(noted) for key, noted in [(_JSON_NOTE, names), (_JSON_STRINGS, as_strings)] if noted}
+    return schema.with_metadata(notes) if notes else schema
 
 
 def json_columns(schema: pa.Schema) -> set[str]:
     """Those of `noting_json`."""
     return set(json.loads((schema.metadata or {}).get(_JSON_NOTE, "[]"))).intersection(schema.names)
+
+
+def embedded_json(schema: pa.Schema) -> set[str]:
+    """Return all columns whose strings are JSON, whether or not they get Arrow's JSON type."""
+    as_strings = json.loads((schema.metadata or {}).get(_JSON_STRINGS, "[]"))
+    return json_columns(schema) | set(as_strings).intersection(schema.names)
 
 
 def with_json_types(schema: pa.Schema) -> pa.Schema:
@@ -113,7 +125,9 @@ def _noted(schema: pa.Schema) -> str | None:
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
     """The same values without what only describes their storage: dictionaries, views, metadata, not-null marks."""
-    notes = {key: value for key, value in (schema.metadata or {}).items() if key in (_JSON_NOTE, _COUNTED)}
+    notes = {
+        key: value for key, value in (schema.metadata or {}).items() if key in (_JSON_NOTE, _JSON_STRINGS, _COUNTED)
+    }
     notes |= {_NOTE: name} if (name := _noted(schema)) in schema.names else {}
     return pa.schema([(column.name, _plain(column.type)) for column in schema], notes or None)
 

@@ -77,7 +77,7 @@ def place(
     """The name depends on the content, so it never stands for other bytes."""
     kind = formats.load(format)
     name = f"{kind.safe_stem(stem)}-{fingerprint(identity, number, [draft.sha256 for draft in shard.drafts])[:12]}"
-    files = kind.compressed_files if options.get("compression") else kind.files
+    files = kind.compressed_files[compression] if (compression := options.get("compression")) else kind.files
     return _hand_over(shard, [f"{split}/{file.format(name)}" for file in files], storage)
 
 

@@ -35,7 +35,7 @@ class Writer:
     """Writes one split of the data set at `path`, a folder or s3://bucket/prefix, and keeps any other splits.
 
     `options` are the format's: `compress` for npz, `value` for lmdb, `merge` for lmdb and megatron, `loader` for
-    litdata, and `compression` for mds and litdata.
+    litdata, and `compression` for mds, litdata and jsonl.
     """
 
     def __init__(

@@ -49,4 +49,6 @@ def present(schema: pa.Schema) -> str:
 
 def types_of(schema: pa.Schema, paths: dict[str, str]) -> pa.Schema:
     as_json = [name for name, path in paths.items() if path in types.json_columns(schema)]
-    return types.noting_json(pa.schema({name: type_of(schema, path) for name, path in paths.items()}), as_json)
+    as_strings = [name for name, path in paths.items() if path in types.embedded_json(schema) and name not in as_json]
+    chosen = pa.schema({name: type_of(schema, path) for name, path in paths.items()})
+    return types.noting_json(chosen, as_json, as_strings)

@@ -35,16 +35,18 @@ class ReadPart(Loader):
 @dataclass(frozen=True)
 class ReadShard(Loader):
     part: ShardRange
+    columns: list[str] | None = None
+    """None for all."""
 
     def schema(self, context: Context) -> pa.Schema:
         from shardsmith.engine import part_reader, shard_reader
 
-        return part_reader.with_origin(shard_reader.opened(self.part, context).schema)
+        return part_reader.with_origin(shard_reader.schema_of(self.part, self.columns, context))
 
     def blocks(self, context: Context) -> Iterator[pa.RecordBatch]:
         from shardsmith.engine import shard_reader
 
-        return shard_reader.read(self.part, context)
+        return shard_reader.read(self.part, self.columns, context)
 
 
 @dataclass(frozen=True)

@@ -214,6 +214,8 @@ class Records:
         self._read_as_fields()
         self.reading, schema = self._reading(self.selection)
         self.read_schema = schemas.encode(schema)
+        if self.files.data_set:
+            self.reading = replace(self.reading, columns=self._stored_columns())
         needed, is_all_needed = set[str](), False
         for step, own in zip(self.steps[::-1], self.by_step[::-1], strict=True):
             needed |= {path.partition(".")[0] for path in own.paths}
@@ -221,6 +223,14 @@ class Records:
             spent = [path for path in dict.fromkeys(own.text_paths) if path.partition(".")[0] not in needed]
             own.before += [RemoveColumns(spent)] if spent and not is_all_needed else []
             needed |= {path.partition(".")[0] for path in own.text_paths}
+
+    def _stored_columns(self) -> dict[str, str] | None:
+        """Return the columns of a data set that the steps read. None for all, as where it holds ids."""
+        selection, data = self.selection, self.files.data_set
+        if not data or data.tokenizer or selection.is_everything or selection.exact:
+            return None
+        paths = [f"{path}." for path in (*selection.paths, *selection.json_paths)]
+        return {name: name for name in self.probe.fields.names if any(path.startswith(f"{name}.") for path in paths)}
 
     def _read_as_fields(self) -> None:
         if self._documents:

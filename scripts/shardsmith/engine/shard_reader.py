@@ -1,13 +1,13 @@
 """Reads some records of a data set's shard as blocks with origins, and accounts for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.core import arrays, once, serial, types
+from shardsmith.core import arrays, blocks, once, serial, types
 from shardsmith.core.errors import InputError
 from shardsmith.core.files import sha256_of
 from shardsmith.dataset import index, manifest
@@ -32,7 +32,13 @@ def opened(part: ShardRange, context: Context) -> Dataset:
     return data
 
 
-def read(part: ShardRange, context: Context) -> Iterator[pa.RecordBatch]:
+def schema_of(part: ShardRange, columns: Sequence[str] | None, context: Context) -> pa.Schema:
+    """Return the schema of these columns, or of all."""
+    schema = opened(part, context).schema
+    return schema if columns is None else blocks.subschema(schema, columns)
+
+
+def read(part: ShardRange, columns: Sequence[str] | None, context: Context) -> Iterator[pa.RecordBatch]:
     data, name = opened(part, context), f"{part.location} ({part.split})"
     places = {(row["sha256"], row["first_record"]): number for number, row in enumerate(data.shards.rows)}
     if (shard := places.get((part.sha256, part.first_record))) is None:
@@ -41,14 +47,12 @@ def read(part: ShardRange, context: Context) -> Iterator[pa.RecordBatch]:
     first, zero, count = part.first_record + part.start, np.zeros(1, np.int64), 0
     context.metrics.part = info = PartInfo(serial.fingerprint(part), continues=False)
     context.locate = lambda origin: (name, f"record {first + origin}")
-    schema = with_origin(data.schema)
+    schema = schema_of(part, columns, context)
     for start, stop in data.shards.stretches(shard):
         start, stop = max(start, part.start), min(stop, part.stop)
-        for span in data.shards.load(shard, start, stop) if start < stop else ():
-            with data.shards.reading(shard):
-                block = _block(span, data.schema)
-            yield numbered(block, count, schema)
-            count += span.records
+        for block in _blocks(data, shard, start, stop, schema) if start < stop else ():
+            yield numbered(block, count, with_origin(schema))
+            count += len(block)
     context.shared.pop(_key(part), None)  # Otherwise the pages of every shard would stay in the job's memory.
     context.metrics.counts.read += count
     info.origins_file = context.save("lines", Origins([name], ["record"], count, zero, zero, zero + first).to_bytes())
@@ -59,11 +63,9 @@ def first_records(part: ShardRange, count: int) -> Iterator[pa.RecordBatch]:
     data = Dataset(part.location, part.split, part.format)
     for shard in range(len(data.shards.rows)):
         for start, stop in data.shards.stretches(shard):
-            for span in data.shards.load(shard, start, min(stop, start + count)):
-                with data.shards.reading(shard):
-                    block = _block(span, data.schema)
+            for block in _blocks(data, shard, start, min(stop, start + count), data.schema):
                 yield block
-                count -= span.records
+                count -= len(block)
             if count <= 0:
                 return
 
@@ -88,6 +90,13 @@ def _require_sound(data: Dataset, shard: int, context: Context) -> None:
 
 def _matches(path: Path, sha256: str) -> bool:
     return sha256_of(path) == sha256
+
+
+def _blocks(data: Dataset, shard: int, start: int, stop: int, schema: pa.Schema) -> list[pa.RecordBatch]:
+    with data.shards.reading(shard) as reader:
+        if (found := reader.blocks(start, stop, schema)) is not None:
+            return list(found)
+        return [_block(span, schema) for span in data.shards.load(shard, start, stop)]
 
 
 def _block(span: Span, schema: pa.Schema) -> pa.RecordBatch:

@@ -1,7 +1,7 @@
 """What a format provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
@@ -80,6 +80,10 @@ class ShardReader(ABC):
     def load(self, start: int, stop: int) -> list[Span]:
         """Read these records from disk, sequentially."""
 
+    def blocks(self, start: int, stop: int, schema: pa.Schema) -> Iterator[pa.RecordBatch] | None:
+        """Return the schema's columns of these records, if the format gives them as Arrow's blocks by itself."""
+        return None
+
     def ids(self, column: str) -> NDArray[Any] | None:
         """All token ids of the shard, if they lie end to end."""
         return None
@@ -112,8 +116,8 @@ class Format:
     reader: Callable[[list[Path], pa.Schema, Options], ShardReader]
     options: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The values that each option may have."""
-    compressed_files: Sequence[str] = ()
-    """With the option `compression`, these take the place of `files`."""
+    compressed_files: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By the value of the option `compression`, those that take the place of `files`."""
     fixed_files: Callable[[str], Sequence[str]] | None = None
     """For a reader that insists on names: where a split goes, within the data set, when it is merged into one shard."""
     safe_stem: Callable[[str], str] = lambda stem: stem

@@ -77,11 +77,18 @@ class BatchReader(ShardReader):
         return int(self._firsts[-1])
 
     def load(self, start: int, stop: int) -> list[Span]:
-        spans = []
-        for batch in self._batches_of(start, stop):
-            first, end = self._firsts[batch : batch + 2]
-            spans.append(self._batch(batch).span(max(start, first) - first, min(stop, end) - first))
-        return spans
+        return [self._batch(number).span(rows.start, rows.stop) for number, rows in self._rows_of(start, stop)]
+
+    def blocks(self, start: int, stop: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        for number, rows in self._rows_of(start, stop):
+            columns = self._batch(number).columns
+            yield pa.RecordBatch.from_arrays([columns[name][rows] for name in schema.names], schema=schema)
+
+    def _rows_of(self, start: int, stop: int) -> Iterator[tuple[int, slice]]:
+        """Yield the number of each batch that has some of these records, and their rows in it."""
+        for number in self._batches_of(start, stop):
+            first, end = self._firsts[number : number + 2]
+            yield number, slice(max(start, first) - first, min(stop, end) - first)
 
     def _batches_of(self, start: int, stop: int) -> range:
         return range(bisect_right(self._firsts, start) - 1, bisect_left(self._firsts, stop))

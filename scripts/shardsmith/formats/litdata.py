@@ -84,7 +84,7 @@ FORMAT = Format(
     writer=lambda schema, options, folder: samples.Writer("litdata", _columns(schema, options), b"", options, folder),
     reader=lambda paths, schema, options: samples.Reader(paths[0], _columns(schema, options), schema, options),
     options={"loader": [None, "tokens", "records"], "compression": samples.COMPRESSIONS},
-    compressed_files=["litdata/{}.zstd.bin"],
+    compressed_files={"zstd": ["litdata/{}.zstd.bin"]},
     unpacks=samples.unpacks,
     own_index=OwnIndex("litdata/index.json", _index),
 )

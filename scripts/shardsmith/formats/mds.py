@@ -68,7 +68,7 @@ FORMAT = Format(
     writer=_writer,
     reader=lambda paths, schema, options: samples.Reader(paths[0], _columns(schema), schema, options),
     options={"compression": samples.COMPRESSIONS},
-    compressed_files=["mds/{}.mds.zstd"],
+    compressed_files={"zstd": ["mds/{}.mds.zstd"]},
     unpacks=samples.unpacks,
     own_index=OwnIndex("mds/index.json", _index),
 )

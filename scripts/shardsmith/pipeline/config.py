@@ -50,7 +50,14 @@ from shardsmith.steps.read import dialects
 from shardsmith.steps.read.settings import Source
 from shardsmith.steps.settings import StepList
 from shardsmith.steps.tokenize.settings import RankFile, TokenizerKey
-from shardsmith.steps.write.settings import LitdataOptions, LmdbOptions, MdsOptions, MegatronOptions, NpzOptions
+from shardsmith.steps.write.settings import (
+    JsonlOptions,
+    LitdataOptions,
+    LmdbOptions,
+    MdsOptions,
+    MegatronOptions,
+    NpzOptions,
+)
 
 _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
 
@@ -120,6 +127,7 @@ class Config(Section):
     mds: MdsOptions = MdsOptions()
     litdata: LitdataOptions = LitdataOptions()
     megatron: MegatronOptions = MegatronOptions()
+    jsonl: JsonlOptions = JsonlOptions()
 
     @field_validator("input", mode="before", json_schema_input_type=Text | Source | list[Text | Source])
     @classmethod

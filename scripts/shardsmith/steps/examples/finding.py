@@ -147,6 +147,7 @@ def prepare(
     required = [own.paths[0] for own in needed if isinstance(own, Pattern) and own.is_field]
     source.read_for_text([path for pattern in patterns for path in pattern.paths], required, key)
     source.prepare(*[others] * is_final, stage)
+    source.selection.is_everything |= bool(is_typed)
     if not is_typed:
         source.selection.json_paths |= {own.path: True for own in found.every if isinstance(own, Nested)}
         source.selection.json_paths |= dict.fromkeys([*honoured, *refused, FIELD_NAMES], False)

@@ -98,6 +98,8 @@ def _value(exchange: Exchange, kind: str) -> Any:
 class Messages(Stage):
     """Messages are structs of `role` and `content`. If any has more keys, all are JSON, so none gains null keys."""
 
+    VERSION = 2
+
     columns: dict[str, str]
     """The kind of each."""
     source: str
@@ -116,7 +118,7 @@ class Messages(Stage):
         made |= {name: _STRING for name, need in [(TOOLS, Needs.TOOLS), (VARIABLES, Needs.VARIABLES)] if need in needs}
         kept = [given.field(name) for name in (*blocks.visible(given), ORIGIN)]
         as_json = [name for name, type in made.items() if type == pa.list_(_STRING) or name == VARIABLES]
-        return types.noting_json(pa.schema([*made.items(), *kept]), as_json)
+        return types.noting_json(pa.schema([*made.items(), *kept]), as_json, [TOOLS] * (Needs.TOOLS in needs))
 
     def _needs(self, context: Context) -> Needs:
         if self.needs_listing and self.needs_listing not in context.shared:

@@ -83,7 +83,11 @@ def reading(jobs: Jobs, part: InputPart, schema: str | None) -> Part:
     copied = part.stream if part.unpacked else None
     spec = PartSpec(files, part.span, origin.reading, schema, origin.limit, part.unpacked, part.streamed_size, copied)
     return Part(
-        Pipeline(ReadShard(part.shard_range) if part.shard_range else ReadPart(spec)),
+        Pipeline(
+            ReadShard(part.shard_range, list(origin.reading.columns or ()) or None)
+            if part.shard_range
+            else ReadPart(spec)
+        ),
         [name for name in (files, part.unpacked) if isinstance(name, str)],
         origin.split,
         origin.source,

@@ -24,6 +24,10 @@ class MegatronOptions(Section):
     merge: bool = Field(default=False, description="One pair of .bin and .idx files per split.")
 
 
+class JsonlOptions(Section):
+    compression: Literal["gzip", "zstd"] | None = Field(default=None, description="Write .jsonl.gz or .jsonl.zst.")
+
+
 class MdsOptions(Section):
     compression: Compression = Field(default=None, description="Smaller shards, which are unpacked before use.")
 
