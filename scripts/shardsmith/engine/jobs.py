@@ -118,6 +118,13 @@ class Jobs:
         """A file with a long list. It keeps commands short, and lets m jobs wait for n others with m + n edges."""
         return self.add(LISTING, Listing(items), inputs).file()
 
+    def feeding_rule(self, path: str) -> str | None:
+        """Return the rule whose job makes a file. For a listing of other jobs' outputs, it is the rule of those."""
+        job = self.by_id.get(path.rpartition("/")[2].partition(".")[0])
+        if job and job.rule == LISTING.name and job.inputs:
+            return self.feeding_rule(job.inputs[0])
+        return job.rule if job else None
+
     def items(self, listing: str) -> str:
         return serial.dumps(self.by_id[listing].spec.items)
 

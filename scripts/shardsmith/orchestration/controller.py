@@ -10,18 +10,20 @@ from typing import Any
 
 from shardsmith.core import lock
 from shardsmith.core.errors import ShardsmithError, describe, without_traceback
+from shardsmith.engine.rules import LISTING
 from shardsmith.job import shell_command
 from shardsmith.orchestration import saved_jobs, sizing, upstream
 from shardsmith.orchestration.deletion import delete_output
 from shardsmith.orchestration.display import Display
 from shardsmith.orchestration.internals import locks, slurm, tuning
 from shardsmith.orchestration.internals.workflow import Workflow
-from shardsmith.orchestration.paths import AWAIT_INPUTS, SINGLE_RULES
+from shardsmith.orchestration.paths import AWAIT_INPUTS, SINGLE_RULES, SIZES
 from shardsmith.orchestration.provider import JobProvider
 from shardsmith.orchestration.session import Session
 from shardsmith.orchestration.sizing import Size
 from shardsmith.orchestration.submissions import Submissions
 from shardsmith.pipeline.planning import Plan
+from shardsmith.steps.publish import INDEX
 
 
 class Controller(JobProvider):
@@ -41,16 +43,18 @@ class Controller(JobProvider):
         self._is_complete = False
         workflow.around_graph_building(self._before_graph, self._after_graph)
 
-    def inputs(self, id: str) -> list[str]:
+    def inputs(self, id: str) -> dict[str, str | None]:
         if self._workflow.is_subprocess:  # it runs one `run:` rule of a host workflow, whose inputs are there
-            return []
-        return self._single_inputs(id) if id in SINGLE_RULES else self._plan_with(id).inputs(id)
+            return {}
+        paths = self._single_inputs(id) if id in SINGLE_RULES else self._plan_with(id).inputs(id)
+        plan = self._run.plan
+        return {path: plan.jobs.feeding_rule(path) if plan else None for path in paths}
 
     def command(self, id: str) -> str:
         if id in SINGLE_RULES:
             return self._publish_command(id)
         jobs = self._plan_with(id).jobs
-        if jobs.by_id[id].rule != "listing":
+        if jobs.by_id[id].rule != LISTING.name:
             return shell_command(self._python, jobs.message(id))
         file = shlex.quote(self._session.cache.path(jobs.by_id[id].file()))
         return f"cat <<< {shlex.quote(jobs.items(id))} > {file}.draft && mv -- {file}.draft {file}"
@@ -79,7 +83,7 @@ class Controller(JobProvider):
         plan = self._plan()
         if id not in plan.jobs.by_id and not self._is_complete:
             if plan.input.unmeasured:
-                self._workflow.await_checkpoint("sizes")
+                self._workflow.await_checkpoint(SIZES)
             plan.complete()
             self._is_complete = True
             self._submissions.update(plan)
@@ -103,7 +107,7 @@ class Controller(JobProvider):
 
     def _planned_inputs(self, rule: str) -> tuple[list[str], bool]:
         """The inputs of a rule with one job, and whether its marker belongs to the current plan."""
-        if rule == "sizes":
+        if rule == SIZES:
             return self._plan().input.unmeasured, not self._plan().input.unmeasured
         id = self._id_of(rule)
         inputs = self._plan_with(id).inputs(id)
@@ -114,7 +118,7 @@ class Controller(JobProvider):
         return inputs, is_current and all(map(os.path.exists, inputs))
 
     def _id_of(self, rule: str) -> str:
-        return self._plan().index_id if rule == "index" else self._plan().tokenizer_id
+        return self._plan().index_id if rule == INDEX.name else self._plan().tokenizer_id
 
     def _file_of(self, id: str, key: str = "main") -> str:
         return self._session.cache.path(self._plan_with(id).jobs.by_id[id].file(key))
@@ -126,7 +130,7 @@ class Controller(JobProvider):
         id = self._id_of(rule)
         job = shell_command(self._python, self._plan_with(id).jobs.message(id))
         keep_log = shlex.join(["cp", "--", self.paths.log(rule, id), self.paths.single_log(rule)])
-        copies = [(self._file_of(id, "page"), self.paths.page)] if rule == "index" else []
+        copies = [(self._file_of(id, "page"), self.paths.page)] if rule == INDEX.name else []
         copies.append((self._file_of(id), self.paths.marker(rule)))
         lines = [f"{job} || {{ status=$?; {keep_log} 2> /dev/null || true; exit $status; }}"]
         return "\n".join([*lines, *(shlex.join(["cp", "--", *copy]) for copy in copies)])
@@ -135,7 +139,7 @@ class Controller(JobProvider):
 
     def _before_graph(self) -> None:
         """All rules and the executor are known, and Snakemake has not looked at files or locks yet."""
-        workflow, graph, marker = self._workflow, self._workflow.graph, self.paths.marker("index")
+        workflow, graph, marker = self._workflow, self._workflow.graph, self.paths.marker(INDEX.name)
         if not workflow.is_controller:
             return
         self._published_targets = graph.alias(self.paths.published(), marker)
@@ -158,7 +162,7 @@ class Controller(JobProvider):
 
     def _after_graph(self) -> None:
         with without_traceback():
-            if self._workflow.is_deleting_output and any(job.rule == "index" for job in self._session.jobs()):
+            if self._workflow.is_deleting_output and any(job.rule == INDEX.name for job in self._session.jobs()):
                 delete_output(self._session, dry_run=self._workflow.is_dry_run)
             if self._workflow.is_touching and not all(job.is_reused for job in self._session.jobs()):
                 raise ShardsmithError(
@@ -176,7 +180,7 @@ class Controller(JobProvider):
     def _succeed(self) -> None:
         saved_jobs.retire(self._run.output)
         self._workflow.cancel_scheduler_timers()
-        is_published = any(job.rule == "index" and job.is_done for job in self._session.jobs())
+        is_published = any(job.rule == INDEX.name and job.is_done for job in self._session.jobs())
         if is_published and (missing := [path for path in self._published_targets if not os.path.exists(path)]):
             self._run.error = f"Error: the data set has no {missing[0]}. {self.paths.manifest} lists what it has."
             sys.exit(1)

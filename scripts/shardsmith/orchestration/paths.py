@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-import shardsmith.steps  # noqa: F401, because it declares the rules
 from shardsmith.core.files import WORK
 from shardsmith.engine.rules import RULES
+from shardsmith.steps.publish import INDEX, TOKENIZER
 
-AWAIT_INPUTS = "await_inputs"
-SINGLE_RULES = ("index", "tokenizer", "sizes", AWAIT_INPUTS)
+CHECKPOINTS = AWAIT_INPUTS, SIZES = "await_inputs", "sizes"
+SINGLE_RULES = (INDEX.name, TOKENIZER.name, *CHECKPOINTS)
 """Rules with one job and no wildcard, which can therefore be named as targets.
 
 A job's id is not known while the Snakefile is parsed. So these rules declare a marker at a fixed path, and the
@@ -26,10 +26,9 @@ class Paths(NamedTuple):
     tokenizes: bool
     is_remote: bool
 
-    def outputs(self, rule: str) -> list[str]:
-        """The outputs of a rule with many jobs, as patterns for Snakemake."""
-        # An archive's size is not declared, so that it outlasts the temporary copy.
-        return [f"{self.cache}/{name}" for key, name in RULES[rule].outputs.items() if (rule, key) != ("split", "size")]
+    def output_of(self, rule: str, key: str = "main") -> str:
+        """Return an output of a rule with many jobs, as a pattern for Snakemake."""
+        return f"{self.cache}/{RULES[rule].outputs[key]}"
 
     def log(self, rule: str, id: str = "{id}") -> str:
         """The file in which a job leaves its messages."""

@@ -1,15 +1,27 @@
-"""The interface through which rules look up their jobs."""
+"""The interface through which the rule files look up their jobs."""
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.sizing import Size
 
+OTHER_INPUTS = "others"
+"""The name of the inputs that a rule file does not name, such as the files that a host workflow makes."""
+
 
 class JobProvider(ABC):
-    """An `id` is the wildcard of a job, or the name of one of `paths.SINGLE_RULES`."""
+    """Answers for a job by its `id`, which is its fingerprint, or the name of one of `paths.SINGLE_RULES`.
+
+    The methods whose names end in `_of` serve as the values of a rule's directives. Their `single` is the name of a
+    rule that has one job, and so no wildcard.
+    """
+
+    ID_PATTERN = r"[0-9a-f]{20}(-[0-9]+)?(\.[^/]+)?"
+    """The wildcard `id` goes on with the job's file, split and format, for those who read the log or the graph."""
 
     paths: Paths
 
@@ -18,7 +30,8 @@ class JobProvider(ABC):
         self._python = "python" if workflow.uses_conda else sys.executable
 
     @abstractmethod
-    def inputs(self, id: str) -> list[str]: ...
+    def inputs(self, id: str) -> Mapping[str, str | None]:
+        """Return the paths that the job waits for, each with the rule of ours that feeds it, if there is one."""
 
     @abstractmethod
     def command(self, id: str) -> str: ...
@@ -28,4 +41,39 @@ class JobProvider(ABC):
 
     @abstractmethod
     def group(self, id: str) -> str | None:
-        """The submission that the job shares with others."""
+        """Return the name of the submission that the job shares with others."""
+
+    def inputs_of(self) -> Callable[[Any], list[str]]:
+        return lambda wildcards: list(self.inputs(_id_of(wildcards)))
+
+    def named_inputs_of(
+        self, rules: Mapping[str, str | Sequence[str]], single: str | None = None
+    ) -> Callable[[Any], dict[str, list[str]]]:
+        """`rules` has, for each name of an input, the rules that make it. No input of the plan is ever left out."""
+        names = {rule: name for name, given in rules.items() for rule in ([given] if isinstance(given, str) else given)}
+
+        def named_inputs(wildcards: Any) -> dict[str, list[str]]:
+            found: dict[str, list[str]] = {name: [] for name in rules}
+            for path, rule in self.inputs(_id_of(wildcards, single)).items():
+                found.setdefault(names.get(rule or "", OTHER_INPUTS), []).append(path)
+            return found
+
+        return named_inputs
+
+    def command_of(self, single: str | None = None) -> Callable[[Any, Any], str]:
+        """A job's id says when it must run again. Taking `output` keeps Snakemake from comparing commands as well."""
+        return lambda wildcards, output: self.command(_id_of(wildcards, single))
+
+    def resources_of(self, single: str | None = None) -> dict[str, Callable[[Any, int], Any]]:
+        """Each further attempt asks for more memory and time."""
+        return {
+            "mem_mb": lambda wildcards, attempt: self.size(_id_of(wildcards, single)).mem_mb * attempt,
+            "runtime": lambda wildcards, attempt: self.size(_id_of(wildcards, single)).minutes * attempt,
+        }
+
+    def submission_of(self, wildcards: Any) -> str | None:
+        return self.group(_id_of(wildcards))
+
+
+def _id_of(wildcards: Any, single: str | None = None) -> str:
+    return single or str(wildcards.id).partition(".")[0]

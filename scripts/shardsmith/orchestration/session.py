@@ -19,6 +19,7 @@ from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
 from shardsmith.pipeline import config_warnings
 from shardsmith.pipeline.config import read, validate
 from shardsmith.pipeline.planning import Plan
+from shardsmith.steps.publish import INDEX, TOKENIZER
 
 _launches: list[tuple[Display, ExitStack]] = []
 
@@ -109,7 +110,7 @@ class Session:
         """Our jobs in Snakemake's graph. Their logs identify them, whatever a host workflow has named the rules."""
         plan, found = self.run.plan, []
         planned = plan.jobs.by_id if plan else {}
-        ids = {"index": plan.index_id, "tokenizer": plan.tokenizer_id} if plan else {}
+        ids = {INDEX.name: plan.index_id, TOKENIZER.name: plan.tokenizer_id} if plan else {}
         for job in self._workflow.graph.jobs():
             if (parsed := self.paths.parse_log(job.log)) and parsed[0] != AWAIT_INPUTS:
                 rule, id = parsed

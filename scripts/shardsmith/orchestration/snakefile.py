@@ -44,10 +44,6 @@ class Snakefile:
         provider: JobProvider = providers[self._variable]
         return provider
 
-    def describe(self, rule: str, text: str) -> None:
-        """Give a rule that is defined in a loop its docstring."""
-        self._workflow.set_docstring(rule, text)
-
     def _new_provider(self, config: Any, make_display: Callable[[], Display]) -> JobProvider:
         if self._is_worker:
             from shardsmith.orchestration.worker import Worker

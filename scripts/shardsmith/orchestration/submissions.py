@@ -88,7 +88,7 @@ class Submissions:
             for job in filter(sizing.is_submitted, plan.jobs.by_id.values()):
                 entries[job.id] = {
                     "rule": job.rule,
-                    "inputs": job.inputs,
+                    "inputs": {name: plan.jobs.feeding_rule(name) for name in job.inputs},
                     "size": self.size(plan, job.id),
                     "group": self.group(job.id),
                     "message": plan.jobs.message(job.id),

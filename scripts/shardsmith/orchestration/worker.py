@@ -24,21 +24,22 @@ class Worker(JobProvider):
         self.paths, self._cores = Paths(*saved.header["paths"]), saved.header["cores"]
 
     @cached_property
-    def _own_rules(self) -> set[str]:
+    def _target_rules(self) -> set[str]:
         ids = (name.partition(".")[0] for name in self._workflow.target_ids())
         return {entry["rule"] for entry in map(self._entry, ids) if entry}
 
-    def _own(self, id: str) -> Any:
-        """None for a job that Snakemake looks at only because ours depend on it."""
+    def _target_entry(self, id: str) -> Any:
+        """Return the saved job, or None for one that Snakemake looks at only because ours depend on it."""
         entry = self._entry(id)
-        return entry if entry and entry["rule"] in self._own_rules else None
+        return entry if entry and entry["rule"] in self._target_rules else None
 
-    def inputs(self, id: str) -> list[str]:
+    def inputs(self, id: str) -> dict[str, str | None]:
         """The graph ends at the jobs of other rules, behind which there may be thousands."""
-        return [f"{self.paths.cache}/{name}" for name in entry["inputs"]] if (entry := self._own(id)) else []
+        inputs = entry["inputs"] if (entry := self._target_entry(id)) else {}
+        return {f"{self.paths.cache}/{name}": rule for name, rule in inputs.items()}
 
     def command(self, id: str) -> str:
-        if not (entry := self._own(id)):
+        if not (entry := self._target_entry(id)):
             return "false"
         if not self._workflow.uses_cluster:  # it is told to use all cores, and may see those of the whole node
             self._workflow.limit_cores(self._cores)
@@ -46,16 +47,14 @@ class Worker(JobProvider):
         refused = self._folder / f"{entry['group'] or id}.refused"
         if refused.exists():
             return "echo 'Not tried again: the first attempt failed for a reason that stays.' >&2; false"
-        command = shell_command(self._python, entry["message"])
-        if entry["rule"] == "pack":
-            command = f"{_NODE_SCRATCH} {command}"
+        command = f"{_NODE_SCRATCH} {shell_command(self._python, entry['message'])}"
         return f"{command} || {{ [ $? != {REFUSED} ] || touch {shlex.quote(str(refused))}; false; }}"
 
     def size(self, id: str) -> Size:
         return Size(*entry["size"]) if (entry := self._entry(id)) else Size(1, 1)
 
     def group(self, id: str) -> str | None:
-        group: str | None = entry["group"] if (entry := self._own(id)) else None
+        group: str | None = entry["group"] if (entry := self._target_entry(id)) else None
         if group:
             self._workflow.keep_group_together(group)
         return group

@@ -14,6 +14,7 @@ from shardsmith.core import notices, wording
 from shardsmith.dataset import manifest
 from shardsmith.orchestration.display import Run
 from shardsmith.pipeline import config_warnings
+from shardsmith.steps.publish import INDEX
 from shardsmith.storage import outages
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Console:
 
         if run.plan:
             stages = stages_of(run.jobs())
-            lines = forecast(run.plan, list(stages.values()), makes_shards="index" in stages)
+            lines = forecast(run.plan, list(stages.values()), makes_shards=INDEX.name in stages)
         else:
             lines = [f"The jobs for {run.output} are planned once other rules have made the input."]
         say([*[""] * (not self._monitor), f"Dry run of {run.config_name}", *_input_lines(run), *lines], sys.stdout)
@@ -73,7 +74,7 @@ class Console:
         effort = summary.effort(
             list(stages.values()), time.monotonic() - _LOADED, self._monitor.retries if self._monitor else 0
         )
-        if "index" not in stages or not (output / manifest.NAME).exists():
+        if INDEX.name not in stages or not (output / manifest.NAME).exists():
             return [*notes, effort, *_notices(run, "result")]
         return [*notes, *summary.totals(output), effort, *summary.next_steps(output, place)]
 

@@ -14,6 +14,7 @@ from shardsmith.cli.terminal.stages import Progress, Stage
 from shardsmith.cli.terminal.stderr import StderrCapture
 from shardsmith.core import notices
 from shardsmith.orchestration.display import JobFailure, JobStatus
+from shardsmith.orchestration.paths import SIZES
 
 _TICK = 0.2
 
@@ -91,7 +92,7 @@ class ProgressMonitor:
         with self._lock:
             self._progress.finish(number, time.monotonic())
             job = self._progress.jobs.get(number)
-            self._is_stale |= bool(job and job.rule == "sizes")
+            self._is_stale |= bool(job and job.rule == SIZES)
 
     def job_failed(self, number: int, failure: JobFailure) -> None:
         with self._lock:

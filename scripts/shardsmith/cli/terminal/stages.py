@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from shardsmith.core import wording
-from shardsmith.engine.rules import RULES
+from shardsmith.engine.rules import LISTING, RULES
 from shardsmith.orchestration.display import JobStatus
-
-_HIDDEN = ("listing", "sizes")
 
 
 @dataclass
@@ -51,15 +49,16 @@ class Stage:
 
 def stages_of(jobs: Iterable[JobStatus]) -> dict[str, Stage]:
     """In the order of the rules, with nothing done yet."""
-    stages = {name: Stage(name) for name in (*RULES, *_HIDDEN)}
+    stages = {name: Stage(name) for name in RULES if name != LISTING.name}
     for job in jobs:
-        stage = stages[job.rule]
+        if not (stage := stages.get(job.rule)):  # Listings and checkpoints do no work worth showing.
+            continue
         if job.is_reused:
             stage.reused += 1
         else:
             stage.jobs += 1
             stage.weight += job.weight
-    return {name: stage for name, stage in stages.items() if stage.jobs + stage.reused and name not in _HIDDEN}
+    return {name: stage for name, stage in stages.items() if stage.jobs + stage.reused}
 
 
 class Progress:

@@ -53,9 +53,6 @@ class Workflow:
         """Whether the module's `prefix` applies to the path."""
         return bool(self._modifier.modify_path(path) != path)
 
-    def set_docstring(self, rule: str, text: str) -> None:
-        getattr(self._modifier.rule_proxies, rule).rule.docstring = text
-
     # What kind of process this is
 
     @property
