@@ -49,5 +49,11 @@ def take(block: pa.RecordBatch, rows: NDArray[np.intp]) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays([arrays.take(column, indices) for column in block.columns], schema=block.schema)
 
 
+def with_column(block: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatch:
+    """Return the block with this column in the place of one of that name, or else at the end."""
+    place = block.schema.get_field_index(name)
+    return block.set_column(place, name, values) if place >= 0 else block.append_column(name, values)
+
+
 def joined(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
     return blocks[0] if len(blocks) == 1 else pa.concat_batches(blocks)

@@ -13,7 +13,7 @@ from shardsmith.engine.parts import Part
 from shardsmith.engine.rules import DECIDE, GATHER
 from shardsmith.engine.specs import Work
 from shardsmith.engine.stage import Stage
-from shardsmith.engine.step import Planner, Step
+from shardsmith.engine.step import DocumentStep, Planner
 from shardsmith.engine.tasks import Flow, Sink, Written
 from shardsmith.engine.verdicts import Pass, Verdicts
 from shardsmith.sources.listing.splits import is_for_training
@@ -26,10 +26,8 @@ if TYPE_CHECKING:
     from shardsmith.engine.records import Records
 
 
-class CorpusStep(Step, ABC):
+class CorpusStep(DocumentStep, ABC):
     """A subclass is a frozen dataclass. Its three methods run in different jobs, and pass files to each other."""
-
-    reads_text = True
 
     @abstractmethod
     def gather(self, blocks: Iterable[pa.RecordBatch], target: Path) -> None:
@@ -42,11 +40,6 @@ class CorpusStep(Step, ABC):
     @abstractmethod
     def verdicts(self, gathered: Path, decision: Path, part: int) -> Verdicts:
         """Return what becomes of the records of one part, whose place among the gathered files is `part`."""
-
-    def stages(self, records: Records) -> Sequence[Stage]:
-        if self.edits_text and len(records.text_columns) > 1:
-            raise ShardsmithError(f"`{self.name}` cuts one text, and `text` names several. Name one field.")
-        return ()
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         jobs, order, parts = planner.jobs, held_out_first(parts), list(parts)

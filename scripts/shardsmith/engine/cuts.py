@@ -8,7 +8,7 @@ from shardsmith.core import arrays, blocks
 from shardsmith.core.column_names import TEXT
 from shardsmith.core.ragged import Ragged
 from shardsmith.engine.context import Context
-from shardsmith.sources.spaces import are_white
+from shardsmith.engine.texts import replaced
 
 
 class Cutter:
@@ -35,11 +35,8 @@ class Cutter:
         stays = depth.cumsum(dtype=np.int32)[:-1] == 0
         content, offsets = texts.values[stays], arrays.running(stays)[texts.offsets]
         context.metrics.counts.other[f"{self._reason}_bytes"] += len(stays) - len(content)
-        is_blank = (counts > 0) & are_white(content.data, offsets[:-1], offsets[1:])
-        context.count_dropped(block, is_blank, self._reason)
-        valid = arrays.of_flags(arrays.valid(block[name])).buffers()[1] if block[name].null_count else None
-        left = pa.LargeStringArray.from_buffers(len(block), pa.py_buffer(offsets), pa.py_buffer(content), valid)
-        return blocks.where(block.set_column(block.schema.get_field_index(name), name, left), ~is_blank)
+        left = pa.LargeStringArray.from_buffers(len(block), pa.py_buffer(offsets), pa.py_buffer(content))
+        return replaced(block, left, context, self._reason)
 
 
 def _on_characters(content: NDArray[np.uint8], places: NDArray[np.int64]) -> NDArray[np.int64]:

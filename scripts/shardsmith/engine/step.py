@@ -8,12 +8,16 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine.loaders import CacheBlocks, ReadCached
 from shardsmith.engine.rules import PROCESS, Rule
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.tasks import Pipeline
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from shardsmith.engine.context import Context
     from shardsmith.engine.job_context import JobContext
     from shardsmith.engine.jobs import Jobs
     from shardsmith.engine.parts import Part
@@ -114,18 +118,69 @@ def described(name: str, /, **settings: Any) -> str:
     return f"{name}: {given}" if given else name
 
 
-class RecordStep(Step, Stage):
-    """A step that looks at one record at a time. A subclass is a frozen dataclass, and is its own stage."""
+class DocumentStep(Step):
+    """A step that is given whole documents, however large, with their text."""
 
     reads_text = True
+
+    def check(self, sources: Sequence[Records]) -> None:
+        for records in sources:
+            records.needs_whole_documents = True
+            if self.edits_text and len(records.text_columns) > 1:
+                raise ShardsmithError(f"`{self.name}` edits one text, and `text` names several. Name one field.")
+        super().check(sources)
+
+    def text(self, block: pa.RecordBatch) -> pa.Array:
+        """Return a string for each record. Several texts of one record are joined by a line end."""
+        from shardsmith.engine import texts
+
+        return texts.of_records(block, None)
+
+
+class RecordStep(DocumentStep, Stage):
+    """A step that looks at one record at a time. A subclass is a frozen dataclass, and is its own stage."""
+
     is_costly: ClassVar[bool] = False
     """Whether to cache its result. A cheap step runs again in each job that needs its records."""
 
     def __init_subclass__(cls) -> None:
         cls.rule = cls.rule or (PROCESS if cls.is_costly else None)
 
+    @property
+    def gives(self) -> Mapping[str, pa.DataType]:
+        """The columns that it adds or replaces."""
+        return {}
+
     def stages(self, records: Records) -> Sequence[Stage]:
         return [self]
+
+    def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
+        import pyarrow as pa
+
+        from shardsmith.core.blocks import with_column
+
+        block = pa.RecordBatch.from_pylist([], given)
+        for name, type in self.gives.items():
+            block = with_column(block, name, pa.nulls(0, type))
+        return block.schema
+
+    def with_column(self, block: pa.RecordBatch, name: str, values: Any) -> pa.RecordBatch:
+        """Return the block with these values in one of the columns that the step gives."""
+        import pyarrow as pa
+
+        from shardsmith.core.blocks import with_column
+
+        if name not in self.gives:
+            raise ShardsmithError(f"The step `{self.name}` adds the column `{name}`. List it in its class's `gives`.")
+        return with_column(block, name, pa.array(values, self.gives[name]))
+
+    def with_text(self, block: pa.RecordBatch, edited: pa.Array, context: Context) -> pa.RecordBatch:
+        """Return the block with a new text for each record. Those that the edit leaves blank are dropped."""
+        from shardsmith.engine import texts
+
+        if not self.edits_text:
+            raise ShardsmithError(f"The step `{self.name}` edits the text. Give its class `edits_text = True`.")
+        return texts.replaced(block, edited, context, self.name)
 
 
 class Contribution:

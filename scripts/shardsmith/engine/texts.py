@@ -1,9 +1,11 @@
-"""The text by which a record is compared with others."""
+"""The text by which a record is judged, and compared with others."""
 
 import pyarrow as pa
 
 from shardsmith.core import arrays, blocks, types
 from shardsmith.core.column_names import TEXT
+from shardsmith.engine.context import Context
+from shardsmith.sources.spaces import are_white
 
 _STRING = pa.large_string()
 
@@ -18,6 +20,20 @@ def columns(schema: pa.Schema, field: str | None) -> list[str]:
 def of_records(block: pa.RecordBatch, field: str | None) -> pa.Array:
     """A string for each record, with a line end between its texts, however deep in lists and structs they lie."""
     return _joined([_flattened(block[name]) for name in columns(block.schema, field)])
+
+
+def replaced(block: pa.RecordBatch, edited: pa.Array, context: Context, reason: str) -> pa.RecordBatch:
+    """Return the block with a new text. A record that had no text keeps none, and one that is left blank is dropped."""
+    (name,) = blocks.named(block.schema, TEXT)
+    edited, had_text = _flattened(edited.cast(_STRING)), arrays.valid(block[name])
+    offsets = arrays.offsets(edited)
+    is_blank = had_text & are_white(arrays.content(edited).data, offsets[:-1], offsets[1:])
+    context.count_dropped(block, is_blank, reason)
+    if block[name].null_count:
+        import pyarrow.compute as pc
+
+        edited = pc.if_else(block[name].is_valid(), edited, None)
+    return blocks.where(blocks.with_column(block, name, edited), ~is_blank)
 
 
 def _holds_text(type: pa.DataType) -> bool:
