@@ -124,9 +124,9 @@ def test_a_tool_call_in_a_late_file_makes_all_messages_json(shuffle):
     Path("results").rename("first")
     build(input="first", output="copy")
     assert pq.read_schema(next(Path("copy/train/parquet").iterdir())).field("messages").type.value_type == pa.json_()
-    assert "results/train/parquet" in refusal(**CHAT, input="first")
-    build(**CHAT, input="first/train/parquet")
-    assert sorted(map(str, records())) == before
+    for source in "first", "first/train/parquet":
+        build(**CHAT, input=source)
+        assert sorted(map(str, records())) == before
 
 
 def test_messages_are_cleaned_deduplicated_decontaminated_and_held_out():

@@ -120,7 +120,6 @@ def test_the_run_says_when_most_of_a_source_is_dropped(model, capsys):
         ({"filters": ["fineweb", "c4"]}, "It is part of `fineweb`"),
         ({"filters": [{"length": {}}]}, "needs a bound"),
         ({"filters": [{"gopher_quality": {"min_words": 10, "max_words": 5}}]}, "nothing would be kept"),
-        ({"filters": ["c4"], "chat": True}, "cannot do in a fine-tuning example"),
         ({"dedup": "nearly"}, "true, false, near"),
         ({"dedup": {"near": 80}}, "less than or equal to 1"),
     ],
@@ -129,10 +128,15 @@ def test_mistakes_in_the_config(keys, problem):
     assert problem in refusal(tokenizer="a/b", **keys)
 
 
+def test_c4_is_refused_for_examples(model):
+    put("data/a.jsonl", [{"q": "Why?", "a": GOOD}])
+    assert "cannot do in a fine-tuning example" in refusal(tokenizer=model, filters=["c4"], prompt="q", completion="a")
+
+
 @pytest.mark.parametrize("keys", [{"filters": ["c4"]}, {"dedup": "near"}, {"decontaminate": "data"}])
 def test_without_a_compiler(model, monkeypatch, keys):
     put("data/a.jsonl", as_records([GOOD]))
-    for name in "stages.filters._rules", "corpus._words":
+    for name in "steps.filters._rules", "steps.words._words":
         monkeypatch.setitem(sys.modules, f"shardsmith.{name}", None)
     assert "without a C compiler" in refusal(tokenizer=model, **keys)
 

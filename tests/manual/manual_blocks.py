@@ -9,6 +9,8 @@ import runs
 PAGES = [runs.ROOT / "README.md", runs.ROOT / "config/README.md", *sorted((runs.ROOT / "docs").rglob("*.md"))]
 CALLS = runs.ROOT / "docs/trainers.md"
 """Its blocks are for other programs. tests/trainers compares them with the calls that a run prints."""
+PLUGINS = runs.ROOT / "docs/extending.md"
+"""Its Python blocks are plugins. test_extending.py runs them."""
 _FENCED = re.compile(r"^ *(?P<fence>```+|~~~+) *(?P<language>\S*).*\n(?P<text>(?s:.*?))^ *(?P=fence)", re.MULTILINE)
 
 

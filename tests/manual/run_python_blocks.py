@@ -52,26 +52,6 @@ def readme(blocks):
     assert batch.shape == (32, 1024) and batch.any()
 
 
-def architecture(blocks):
-    from collections.abc import Iterable, Iterator
-    from dataclasses import dataclass
-
-    import pyarrow as pa
-
-    from shardsmith.core import arrays
-    from shardsmith.core.column_names import IDS, ORIGIN, TOKENS
-    from shardsmith.engine.context import Context
-    from shardsmith.engine.stage import Stage
-
-    imported = {own.__name__.split(".")[-1]: own for own in (Iterable, Iterator, dataclass, arrays, Stage, Context)}
-    stage = blocks.run(**imported, np=np, pa=pa, IDS=IDS, TOKENS=TOKENS)["MinLength"](tokens=2)
-    ids = pa.array([[1], [2, 3]], pa.large_list(pa.uint16()))
-    block = pa.record_batch({IDS + TOKENS: ids, ORIGIN: pa.array([0, 1], pa.uint32())})
-    context = Context(Path("results"), Path("cache"), "task", print)
-    assert [own[IDS + TOKENS].to_pylist() for own in stage.apply([block], context)] == [[[2, 3]]]
-    assert context.metrics.counts.dropped == {"short": 1}
-
-
 def config(blocks):
     import pyarrow as pa
 

@@ -19,7 +19,7 @@ import hub_server
 import pytest
 import yaml
 from layout_cases import as_bytes
-from manual_blocks import CALLS, PAGES, blocks_of, name_of, without_blocks
+from manual_blocks import CALLS, PAGES, PLUGINS, blocks_of, name_of, without_blocks
 from manual_setups import SETUPS, WHOLE, Setup, corpus
 
 import environments
@@ -34,7 +34,7 @@ HUB, WEB = "hf://datasets/owner/name", "https://example.org"
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if page != CALLS and any(own.language in RUN for own in blocks_of(page))],
+    [page for page in PAGES if page not in (CALLS, PLUGINS) and any(own.language in RUN for own in blocks_of(page))],
     ids=name_of,
 )
 def test_every_block_runs(page, model, request, tmp_path, monkeypatch):

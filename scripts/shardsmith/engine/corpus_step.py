@@ -12,7 +12,6 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine.parts import Part
 from shardsmith.engine.rules import DECIDE, GATHER
 from shardsmith.engine.specs import Work
-from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import DocumentStep, Planner
 from shardsmith.engine.tasks import Flow, Sink, Written
 from shardsmith.engine.verdicts import Pass, Verdicts
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 
     from shardsmith.engine.context import Context
     from shardsmith.engine.job_context import JobContext
-    from shardsmith.engine.records import Records
 
 
 class CorpusStep(DocumentStep, ABC):

@@ -13,6 +13,7 @@ from shardsmith.report import costs
 from shardsmith.storage import outages
 
 
+@plugins.explaining_errors()
 def run(job: JobContext, spec: Work | RunTasks) -> None:
     if isinstance(spec, RunTasks):
         return task_runner.run(job, spec)
