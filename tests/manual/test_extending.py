@@ -33,7 +33,8 @@ def plugins():
 
 
 def edit(old, new):
-    assert old in (code := Path("house.py").read_text())
+    code = Path("house.py").read_text()
+    assert old in code
     Path("house.py").write_text(code.replace(old, new))
 
 
@@ -102,7 +103,7 @@ def test_a_plugin_does_not_serve_the_next_config():
     [
         ("to_numpy() + 1", "to_numpy() + one", r"In your code:.*house\.py.*in apply.*house\.py failed: NameError"),
         ("    edits_text = True\n", "", "edits_text = True"),
-        ('    gives = {"lines": pa.int64()}\n', "", "List it in its class's `gives`"),
+        ('block, "lines"', 'block, "count"', "List it in its class's `gives`"),
         ("import numpy", "import nothing_such, numpy", "house.py could not be loaded"),
     ],
 )
@@ -112,7 +113,7 @@ def test_a_mistake_in_a_plugin_is_shown_as_the_plugins(old, new, problem):
 
 
 def test_an_earlier_steps_error_is_not_blamed_on_the_plugin(monkeypatch):
-    monkeypatch.setattr("shardsmith.engine.part_reader.numbered", lambda *_: 1 / 0)
+    monkeypatch.setattr("shardsmith.steps.text.record_texts._text", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         build(plugins=["house.py"], steps=["min_lines"], tokenizer="none")
 

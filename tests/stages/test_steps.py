@@ -52,7 +52,8 @@ def test_a_sources_steps_come_first_and_see_that_source_alone(model):
     build(**config, tokenizer=model)
     assert texts() == ["One", "one", "Two", "Two", "One", "Four"]
     described = Plan(validate(config | {"tokenizer": model, "dedup": "near"})).describe_steps()
-    assert list(described) == ["dedup (for more)", "length: max_chars 4", f"tokenize: {model}", "dedup: near 0.8"]
+    expected = ["dedup (for more)", "length: max_chars 4", f"tokenize: {model}", "dedup: near 0.8", "write: npz"]
+    assert list(described) == expected
 
 
 def test_the_keys_give_the_bytes_of_the_steps_that_they_are_short_for(model):

@@ -79,6 +79,11 @@ class Step:
         return ()
 
     @property
+    def gives(self) -> Mapping[str, pa.DataType]:
+        """The columns that it adds or replaces."""
+        return {}
+
+    @property
     def reasons(self) -> Sequence[str]:
         """The reasons for which it drops records, by which the report puts their counts in order."""
         return [self.name]
@@ -145,11 +150,6 @@ class RecordStep(DocumentStep, Stage):
 
     def __init_subclass__(cls) -> None:
         cls.rule = cls.rule or (PROCESS if cls.is_costly else None)
-
-    @property
-    def gives(self) -> Mapping[str, pa.DataType]:
-        """The columns that it adds or replaces."""
-        return {}
 
     def stages(self, records: Records) -> Sequence[Stage]:
         return [self]

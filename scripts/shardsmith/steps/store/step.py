@@ -107,7 +107,7 @@ class Store(Step):
 def _is_as_read(records: Records) -> bool:
     """Whether the steps so far have looked at nothing but the text, so that the readers can choose the columns."""
     steps = records.steps[: len(records.by_step) - 1]
-    uses_fields = any(step.fields or step.rewrites_records for step in steps)
+    uses_fields = any(step.fields or step.gives or step.rewrites_records for step in steps)
     has_other_columns = bool(records.stages) and blocks.visible(records.schema) != records.probe.fields.names
     return not (records.files.data_set or uses_fields or has_other_columns)
 
