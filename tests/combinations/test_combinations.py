@@ -36,7 +36,7 @@ def rows_of(seed):
 
 NOT_VARIED = {
     **dict.fromkeys(
-        ["documents", "separator", "encoding", "json_field", "json_orient", "csv_escape", "csv_columns"],
+        ["documents", "separator", "encoding", "kind", "json_field", "json_orient", "csv_escape", "csv_columns"],
         "It only says how a file becomes records, which no later step can tell. tests/sources/ has it.",
     ),
     "output": "It changes no record. The data sets that are sources are made with it, and tests/storage/ has S3.",

@@ -17,7 +17,7 @@ import shardsmith
 from runs import jsonl
 from shardsmith.formats import values
 from shardsmith.sources import streams
-from shardsmith.sources.kinds import dialects
+from shardsmith.sources.kinds.json import guessing
 
 
 def parquet(table):
@@ -185,8 +185,8 @@ def test_a_table_in_one_json_object(model, monkeypatch, form):
 
 @pytest.mark.parametrize("form", ["wrapped", "lists", "default", "split"])
 def test_a_large_table_is_known_by_its_start(model, monkeypatch, form):
-    monkeypatch.setattr(dialects, "_WHOLE", 1000)
-    monkeypatch.setattr(dialects, "_LONGEST_LINE", 250)
+    monkeypatch.setattr(guessing, "_WHOLE", 1000)
+    monkeypatch.setattr(guessing, "_LONGEST_LINE", 250)
     put({"a.json": TABLES[form][0]})
     assert by_init(model) == TEXTS
 

@@ -86,12 +86,14 @@ class Probe:
 
 
 def _refuse_strays(files: list[Found]) -> None:
-    """Images share a source only with tables. Whichever kind has fewer files is blamed."""
-    images = [file for file in files if kind_by_name(file.name) == "image"]
-    others = [file for file in files if kind_by_name(file.name) not in ("image", "tar", *sources.TABLES)]
-    if images and others:
-        bulk, strays = (images, others) if len(images) >= len(others) else (others, images)
-        problem = "is not an image" if bulk is images else "is an image"
+    """Media, such as images, share a source only with other binary files. Whichever side has fewer files is blamed."""
+    kinds = [kind_by_name(file.name) for file in files]
+    media = [file for file, kind in zip(files, kinds, strict=True) if kind and kind.is_media]
+    others = [file for file, kind in zip(files, kinds, strict=True) if not (kind and kind.is_binary)]
+    if media and others:
+        noun = next(kind.noun for kind in kinds if isinstance(kind, sources.MediaKind))
+        bulk, strays = (media, others) if len(media) >= len(others) else (others, media)
+        problem = f"is not {noun}" if bulk is media else f"is {noun}"
         problem += f", unlike the source's {counted(len(bulk), 'other file')}"
         suffix = os.path.splitext(bulk[0].name)[1]
         raise InputError(strays[0].path, problem, f"Leave it out of `input`, with a glob that ends in /**/*{suffix}")

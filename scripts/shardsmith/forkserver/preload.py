@@ -22,7 +22,7 @@ _FOR_LATER = (
     "steps.write.sink",
     "formats.npz",
     "sources.kinds.json.jsonl",
-    "sources.kinds.parquet",
+    "sources.kinds.parquet.reader",
     "steps.publish.index",
     "steps.publish.step",
     "steps.read.step",

@@ -41,6 +41,7 @@ from shardsmith.engine.settings import (
 )
 from shardsmith.pipeline import defaults
 from shardsmith.pipeline.config_file import read as read
+from shardsmith.sources import registry
 from shardsmith.steps.decontaminate.settings import EvaluationSets
 from shardsmith.steps.dedup.settings import Dedup
 from shardsmith.steps.examples.settings import KEYS as EXAMPLE_KEYS
@@ -75,6 +76,7 @@ class Config(Section):
     documents: Documents = Field("file", description="What a document is in plain text.")
     separator: Separator = Field(None, description="In plain text, the string between two documents.")
     encoding: Encoding = Field(None, description="Default: UTF-8, or what a byte order mark says.")
+    kind: dialects.KindName = None
     json_field: dialects.JsonField = None
     json_orient: dialects.JsonOrient = None
     csv_escape: dialects.CsvEscape = None
@@ -274,6 +276,7 @@ class Config(Section):
 def validate(given: Mapping[str, Any], origin: str = "the config") -> Config:
     """Check a config. A source of training data with `weight: 0` is then taken out, so that it affects nothing."""
     steps.forget_plugins()
+    registry.forget_plugins()
     plugins.load(path for path in listed(given.get("plugins", [])) if isinstance(path, str))
     try:
         config = Config.model_validate({**defaults.for_config(given), **given})

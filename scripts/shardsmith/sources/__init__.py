@@ -1,22 +1,15 @@
-"""Turns files into blocks. A kind of input is a module named in `KINDS`, imported when first needed.
+"""Turns files into blocks, by the kind of each file. Cheap to import.
 
-Each has `schema(file, reading)` and `read(files, reading, tally, schema)`. A kind in `TABLES` also has
-`weights(file)`, the size of each unit that it can be cut into. A kind in `CONVERTED` has `converted(file, reading)`,
-its text in a form that can be cut by bytes. A WebDataset has `ranges(file, reading)`. The others are cut by
-bytes as they are, or not at all. Any other tar or zip is read as its members.
-
-Wherever a path is taken, a `Remote` will do.
+A plugin adds a kind with `register` and `RecordKind`. Wherever a path is taken, a `Remote` will do.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from importlib import import_module
 from itertools import islice
 from os.path import dirname
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from shardsmith.core.errors import InputError
@@ -31,16 +24,24 @@ from shardsmith.sources.base import (
     Tally,
     is_deflated,
     is_member,
-    stamped,
 )
+from shardsmith.sources.faults import RecordError
+from shardsmith.sources.kind import Kind, Ranges
+from shardsmith.sources.kinds import archives
 from shardsmith.sources.kinds.detect import kind_of
-from shardsmith.sources.ranges import byte_ranges, unit_ranges
+from shardsmith.sources.kinds.media import MediaKind
+from shardsmith.sources.kinds.records import RecordKind
+from shardsmith.sources.ranges import byte_ranges
+from shardsmith.sources.registry import register
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 __all__ = [
+    "MediaKind",
     "Reading",
+    "RecordError",
+    "RecordKind",
     "Span",
     "Tally",
     "byte_ranges",
@@ -49,40 +50,25 @@ __all__ = [
     "measure",
     "plain_text",
     "read",
+    "register",
     "schema",
     "unpack",
     "weigh",
 ]
 
-KINDS = {
-    "text": "shardsmith.sources.kinds.text.reader",
-    "jsonl": "shardsmith.sources.kinds.json.jsonl",
-    "json_array": "shardsmith.sources.kinds.json.json_array",
-    "csv": "shardsmith.sources.kinds.csv.reader",
-    "parquet": "shardsmith.sources.kinds.parquet",
-    "arrow": "shardsmith.sources.kinds.arrow",
-    "image": "shardsmith.sources.kinds.images",
-    "wet": "shardsmith.sources.kinds.wet",
-    "wiki": "shardsmith.sources.kinds.wiki",
-    "webdataset": "shardsmith.sources.kinds.webdataset",
-}
-TABLES = {"parquet", "arrow"}
-CONVERTED = {"json_array", "csv", "wet", "wiki"}
-ARCHIVES = {"archive", "webdataset"}
-_UNITS = {"parquet": "row", "arrow": "row", "image": ""} | dict.fromkeys(
-    ["json_array", "wet", "wiki", "webdataset"], "record"
-)
 _SMALL_ARCHIVE = 64 << 10
 _FILE_COST = 1024
 """What a file counts for in a bundle besides its content, so that a bundle of empty files ends too."""
 
 
 def guess(path: str, size: int, reading: Reading) -> tuple[int, bool]:
-    """A file's weight by its name and size, and whether a look at its content is called for."""
-    named = names.kind_by_name(path)
-    if named != "image" and (names.is_compressed(path) or named == "parquet"):
+    """Return a file's weight by its name and size, and whether a look at its content is called for."""
+    named = names.expected_kind(path, reading)
+    if named and named.is_media:
+        return size, False
+    if names.is_compressed(path) or (named and named.compresses_itself == "usually"):
         return size * streams.USUAL_RATIO, size >= min(_SMALL_ARCHIVE, reading.shard_size // 64)
-    if named in ("image", "tar", "zip") or (isinstance(path, Remote) and named not in (None, "arrow")):
+    if named and (named.is_archive or (isinstance(path, Remote) and named.compresses_itself == "never")):
         return size, False
     return size, size >= min(1 << 20, reading.shard_size // 64)
 
@@ -97,69 +83,49 @@ def weigh(path: str, size: int, reading: Reading) -> int:
     file = streams.peek(Span(path), reading)
     if file.compression:
         return len(file.head) if file.whole else streams.unpacked_size(path, size) or size * streams.USUAL_RATIO
-    kind = kind_of(file, reading)
-    return int(_module(kind).weigh(file)) if kind in TABLES else size
+    return kind_of(file, reading).weigh(file)
 
 
-def cut(path: str, reading: Reading) -> list[tuple[int, int]] | None:
-    """Ranges of about equal weight, to be read as spans. None if the file has to be unpacked first."""
+def cut(path: str, reading: Reading) -> Ranges | None:
+    """Return ranges of about equal weight, to be read as spans, or None if the file has to be unpacked first."""
     if names.is_archive(path) or (isinstance(path, Remote) and names.is_compressed(path)):
         return None
-    file = streams.peek(Span(path), reading)
-    kind = kind_of(file, reading)
-    if kind == "image":
-        return [(0, file.size)]
-    if kind in ARCHIVES or (isinstance(path, Remote) and is_deflated(path.version)):
-        return None
-    if kind in TABLES:
-        weights = _module(kind).weights(file)
-        return None if weights is None else unit_ranges(weights, reading.shard_size)
-    return byte_ranges(file.size, reading.shard_size) if kind not in CONVERTED and streams.is_seekable(file) else None
+    kind, file = _peek(path, reading)
+    is_in_stream = isinstance(path, Remote) and is_deflated(path.version)
+    return None if is_in_stream and not kind.is_media else kind.cut(file, reading)
 
 
-def unpack(path: str, target: Path, reading: Reading) -> list[tuple[int, int]] | None:
+def unpack(path: str, target: Path, reading: Reading) -> Ranges | None:
     """Write a copy that can be cut: by bytes, or a table or tar into the ranges that are returned.
 
     What cannot be decoded stays invalid, for `read` to report.
     """
-    file = streams.peek(Span(path), reading)
-    kind = kind_of(file, reading)
-    if kind in TABLES:
-        streams.write(streams.plain_chunks(file, 0, file.size), target)
-        copy = streams.peek(Span(str(target), origin=path), reading)
-        return unit_ranges(_module(kind).weights(copy), reading.shard_size)
-    if kind in ARCHIVES:
-        from shardsmith.sources.streams import contents
-
-        streams.write(contents.plain_chunks(stamped(path)), target)
-        return _tar_ranges(streams.peek(Span(str(target), origin=path), reading), kind, reading)
-    streams.write(plain_text(path, reading), target)
-    return None
+    kind, file = _peek(path, reading)
+    return kind.unpack(file, target, reading)
 
 
-def measure(path: str, reading: Reading) -> int | list[tuple[int, int]]:
-    """Without writing a copy: the size of a file's `plain_text`, or the ranges of a tar."""
-    file = streams.peek(Span(path), reading)
-    kind = kind_of(file, reading)
-    return _tar_ranges(file, kind, reading) if kind in ARCHIVES else sum(map(len, plain_text(path, reading)))
-
-
-def _tar_ranges(file: streams.File, kind: str, reading: Reading) -> list[tuple[int, int]]:
-    return list(_module(kind).ranges(file, reading)) if kind == "webdataset" else [(0, file.size)]
+def measure(path: str, reading: Reading) -> int | Ranges:
+    """Return the size of a file's `plain_text`, or the ranges of a tar, without writing a copy."""
+    kind, file = _peek(path, reading)
+    return kind.measure(file, reading)
 
 
 def plain_text(path: str, reading: Reading) -> Iterator[bytes]:
-    """The content of a file that is no table, in a form that can be cut by bytes."""
+    """Yield the content of a file that is no table, in a form that can be cut by bytes."""
+    kind, file = _peek(path, reading)
+    return kind.plain_text(file, reading)
+
+
+def _peek(path: str, reading: Reading) -> tuple[Kind, streams.File]:
     file = streams.peek(Span(path), reading)
-    kind = kind_of(file, reading)
-    return _module(kind).converted(file, reading) if kind in CONVERTED else streams.chunks(file)
+    return kind_of(file, reading), file
 
 
 def schema(path: str, reading: Reading) -> pa.Schema:
     """The schema of a file's records, after `columns`."""
     for kind, file in _files([Span(path)], reading, Tally()):
         if file.size or file.name == path:
-            of_file = partial(_module(kind).schema, file)
+            of_file = partial(kind.reader.schema, file)
             return partitions.schema(file.name, reading, of_file) if reading.partitions else of_file(reading)
     raise InputError(path, "has no record to take the columns from", "Leave it out of `input`")
 
@@ -184,10 +150,10 @@ def read(
 
 
 def _blocks(
-    kind: str, files: list[streams.File], reading: Reading, tally: Tally, schema: pa.Schema | None
+    kind: Kind, files: list[streams.File], reading: Reading, tally: Tally, schema: pa.Schema | None
 ) -> Iterator[pa.RecordBatch]:
     def of_files(reading: Reading, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
-        yield from _module(kind).read(files, reading, tally, schema)
+        yield from kind.reader.read(files, reading, tally, schema)
 
     if reading.partitions and schema is not None:
         return partitions.read(files[0].name, reading, schema, of_files)
@@ -202,10 +168,6 @@ def _doubling(spans: Iterable[Span]) -> Iterator[list[Span]]:
         count *= 2
 
 
-def _module(kind: str) -> ModuleType:
-    return import_module(KINDS[kind])
-
-
 def _ahead(spans: list[Span]) -> Iterable[Span]:
     if not all(
         isinstance(span.path, Remote) and not is_member(span.path.version) and span.stop is None for span in spans
@@ -216,30 +178,31 @@ def _ahead(spans: list[Span]) -> Iterable[Span]:
     return ahead(spans)
 
 
-def _files(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, streams.File]]:
+def _files(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tuple[Kind, streams.File]]:
     """Each file with its kind. An archive that the planner has left closed gives its members."""
     for span in spans:
         file = streams.peek(span, reading, len(tally.files) * FILE_STEP)
-        if (kind := kind_of(file, reading)) == "archive":
+        if archives.is_folder(kind := kind_of(file, reading)):
             from shardsmith.sources.listing.archives import members
 
             yield from _files(map(Span, members.within(span.origin or span.path, reading)), reading, tally)
             continue
         tally.files.append(file.name)
-        tally.units.append(_UNITS.get(kind, "line"))
+        tally.units.append(kind.unit)
         yield kind, file
 
 
-def _bundles(spans: list[Span], reading: Reading, tally: Tally) -> Iterator[tuple[str, list[streams.File]]]:
+def _bundles(spans: list[Span], reading: Reading, tally: Tally) -> Iterator[tuple[Kind, list[streams.File]]]:
     """Runs of small files of one kind, which a reader may parse in one go. Any other file stands alone."""
     bundle: list[streams.File] = []
-    bundle_kind, size = "", 0
+    bundle_kind: Kind | None = None
+    size = 0
     for kind, file in _files(_ahead(spans), reading, tally):
-        is_alike = kind == bundle_kind and not (reading.partitions and dirname(file.name) != dirname(bundle[0].name))
-        if bundle and not (is_alike and file.whole and bundle[0].whole and size < TEXT_BLOCK):
+        is_alike = kind is bundle_kind and not (reading.partitions and dirname(file.name) != dirname(bundle[0].name))
+        if bundle_kind and not (is_alike and file.whole and bundle[0].whole and size < TEXT_BLOCK):
             yield bundle_kind, bundle
             bundle, size = [], 0
         bundle.append(file)
         bundle_kind, size = kind, size + len(file.head) + _FILE_COST
-    if bundle:
+    if bundle_kind:
         yield bundle_kind, bundle

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -42,6 +43,10 @@ class Reading:
     """The columns that folders such as lang=en give, each with its type: int64 or string."""
     is_split_given: bool = False
     """Whether the config names the split, so that the paths within an archive need not agree with it."""
+    plugin_kinds: list[str] | None = None
+    """The classes of the plugins' kinds that may read these files. An edit to a plugin changes their module's name."""
+    kind: str | None = None
+    """The kind that the config names. Without one, each file's name and first bytes decide."""
     json_field: str | None = None
     """This and the fields below are the config's keys of the same names, which settle a file's dialect."""
     json_orient: str | None = None
@@ -118,6 +123,11 @@ def is_deflated(version: int | str) -> bool:
     """Whether it is that of a member which its zip has compressed, by any method."""
     place = Place.of(version)
     return bool(place and place.zipped and place.zipped[0])
+
+
+def printable(path: str) -> bytes:
+    """Return a path as valid UTF-8, with an escape such as \\xe9 for each byte that is not."""
+    return os.fsencode(path).decode(errors="backslashreplace").encode()
 
 
 def stamped(path: str) -> Stamp:

@@ -18,7 +18,7 @@ _MOST_POSTPONED = 100_000
 class RecordError(Exception):
     """A fault in one record, raised by code that does not know the record's place."""
 
-    def __init__(self, problem: str, cure: str) -> None:
+    def __init__(self, problem: str, cure: str = "Correct it") -> None:
         super().__init__(problem, cure)
         self.problem, self.cure = problem, cure
 

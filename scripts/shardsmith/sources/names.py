@@ -1,36 +1,42 @@
-"""What a file's name says about it."""
+"""What a file's name says about it, by the suffixes that the kinds declare."""
 
-import re
+from shardsmith.sources import registry
+from shardsmith.sources.base import Reading
+from shardsmith.sources.kind import Kind
+from shardsmith.sources.streams.compression import SUFFIXES
 
-COMPRESSED = {"gz", "gzip", "zst", "zstd", "bz2", "xz", "lz4", "tgz", "tbz2", "txz", "tzst"}
-KIND_BY_SUFFIX = {
-    **dict.fromkeys(["txt", "text", "md"], "text"),
-    **dict.fromkeys(["jsonl", "ndjson", "jsonlines"], "jsonl"),
-    **dict.fromkeys(["parquet", "pq"], "parquet"),
-    **dict.fromkeys(["arrow", "arrows", "feather"], "arrow"),
-    **dict.fromkeys(["jpg", "jpeg", "png", "gif", "bmp", "webp", "tif", "tiff", "avif", "ppm", "pgm"], "image"),
-    **dict.fromkeys(["csv", "tsv"], "csv"),
-    **dict.fromkeys(["tar", "tgz", "tbz2", "txz", "tzst"], "tar"),
-    "zip": "zip",
-    "json": "json",
-    "wet": "wet",
-}
-ARCHIVE_SUFFIX = re.compile(r"\.(?:tar(?:\.(?:gz|gzip|zst|zstd|bz2|xz|lz4))?|tgz|tbz2|txz|tzst|zip)$", re.IGNORECASE)
+
+def kind_by_name(path: str) -> Kind | None:
+    """Return the kind of the last suffix, or of the one before that of a compression."""
+    stem, dot, suffix = path.lower().rpartition(".")
+    if suffix in SUFFIXES:
+        _, dot, suffix = stem.rpartition(".")
+    return registry.with_suffix(suffix) if dot else None
+
+
+def expected_kind(path: str, reading: Reading) -> Kind | None:
+    """Return the kind that the config or the name gives a file. The config's applies within an archive, not to it."""
+    return registry.named(reading.kind) if reading.kind and not is_archive(path) else kind_by_name(path)
 
 
 def is_compressed(path: str) -> bool:
-    _, dot, suffix = path.rpartition(".")
-    return bool(dot) and suffix.lower() in COMPRESSED
+    _, dot, suffix = path.lower().rpartition(".")
+    kind = registry.with_suffix(suffix)
+    return bool(dot) and suffix in (kind.compressed_suffixes if kind else SUFFIXES)
 
 
 def is_archive(path: str) -> bool:
-    """Whether it is named like a tar or a zip."""
-    return kind_by_name(path) in ("tar", "zip")
+    """Return whether it is named like a tar or a zip."""
+    return bool((kind := kind_by_name(path)) and kind.is_archive)
 
 
-def kind_by_name(path: str) -> str | None:
-    """By the last suffix, or the one before that of a compression."""
-    stem, dot, suffix = path.lower().rpartition(".")
-    if suffix in COMPRESSED and suffix not in KIND_BY_SUFFIX:
-        _, dot, suffix = stem.rpartition(".")
-    return KIND_BY_SUFFIX.get(suffix) if dot else None
+def is_media(path: str) -> bool:
+    """Return whether it is named like a file that is one record, such as an image."""
+    return bool((kind := kind_by_name(path)) and kind.is_media)
+
+
+def without_archive_suffix(name: str) -> str:
+    if not is_archive(name):
+        return name
+    stem, _, suffix = name.rpartition(".")
+    return stem.rpartition(".")[0] if suffix.lower() in SUFFIXES else stem

@@ -11,12 +11,12 @@ from shardsmith.cli.survey import charsets, documents, fields, layouts, sample
 from shardsmith.cli.survey.files import size_of
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import Reading, Rejected
+from shardsmith.sources.kind import Kind
 from shardsmith.sources.kinds import dialects
 from shardsmith.sources.listing.classes import classes_of
 from shardsmith.sources.listing.discover import Found, evenly
 from shardsmith.trainers.base import Holds
 
-_BINARY = "image", "webdataset", *sources.TABLES
 _DIALECT_NOTES = {
     "json_field": "the records lie under this key",
     "json_orient": "each file is one table",
@@ -30,7 +30,7 @@ _ENCODING_SAMPLE = 4 << 20
 
 @dataclass
 class Content:
-    kind: str
+    kind: Kind
     files: list[Found]
     keys: dict[str, Any] = field(default_factory=dict)
     """Values for the config keys that say how to read the files."""
@@ -58,12 +58,12 @@ class Content:
         self.keys[key], self.notes[key] = value, note
 
 
-def guess_content(kind: str, files: list[Found]) -> Content:
+def guess_content(kind: Kind, files: list[Found]) -> Content:
     content = Content(kind, files)
-    if kind not in _BINARY:
+    if not kind.is_binary:
         _choose_encoding(content)
         _choose_dialect(content)
-    if kind == "text":
+    if kind.is_plain_text:
         _choose_documents(content)
     else:
         _choose_fields(content)
@@ -84,7 +84,7 @@ def by_layout(content: Content) -> list[Content]:
     Files without examples are then left out, unless they are the larger part and hold text: then the examples are.
     Files that are all alike stay together. Of many files, all are read only if a sample of them is not alike.
     """
-    if content.kind == "text" or content.holds in ("images", "ids") or len(content.files) < 2:
+    if content.kind.is_plain_text or content.holds in ("images", "ids") or len(content.files) < 2:
         return [content]
     reading = replace(content.reading, text=None)
 
@@ -141,7 +141,7 @@ def _choose_fields(content: Content) -> None:
     reading = content.reading
     chosen = sample.spread([file for file in content.files if file.split == "train"], _SAMPLED_FILES)
     chosen = chosen or sample.spread(content.files, _SAMPLED_FILES)
-    if content.kind in _BINARY and (columns := fields.image_columns(sources.schema(chosen[0].path, reading))):
+    if content.kind.is_binary and (columns := fields.image_columns(sources.schema(chosen[0].path, reading))):
         content.holds, content.columns = "images", columns
         return
     records = [record for file in chosen for record in fields.records_of(file, content.kind, reading, content.rejected)]

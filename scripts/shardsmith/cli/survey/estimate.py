@@ -16,6 +16,7 @@ from shardsmith.pipeline.planning import Plan
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span
 from shardsmith.sources.kinds.detect import kind_of
+from shardsmith.sources.kinds.json import JsonLines
 from shardsmith.steps.read.parts import BYTES_PER_TOKEN
 from shardsmith.steps.tokenize.settings import RankFile, Training
 from shardsmith.tokenizers import locate
@@ -103,7 +104,7 @@ def word_counts(text_bytes: float) -> float:
 def _line_length(files: FileSet) -> float:
     """In JSON Lines, the mean size of a record with all its other fields. Elsewhere 0."""
     first = sample.spread(files.files, 1)[0]
-    if kind_of(streams.peek(Span(first.path), files.reading), files.reading) != "jsonl":
+    if not isinstance(kind_of(streams.peek(Span(first.path), files.reading), files.reading), JsonLines):
         return 0
     starts = [sample.start_of(file, files.reading)[: _SAMPLE // 4] for file in sample.enough(files.files, _SAMPLE)]
     return sum(start.rfind(b"\n") + 1 for start in starts) / max(1, sum(start.count(b"\n") for start in starts))

@@ -10,12 +10,12 @@ from shardsmith import sources
 from shardsmith.cli.survey import sample
 from shardsmith.core.arrays import to_python
 from shardsmith.sources import columns, streams
-from shardsmith.sources.base import Reading, Rejected, Span, Tally
+from shardsmith.sources.base import Reading, Rejected, Tally
 from shardsmith.sources.faults import RecordError
-from shardsmith.sources.kinds.detect import kind_of
-from shardsmith.sources.kinds.json import json_array, json_values
+from shardsmith.sources.kind import Kind
+from shardsmith.sources.kinds.json import JsonKind, json_values
 from shardsmith.sources.listing.discover import Found
-from shardsmith.sources.names import kind_by_name
+from shardsmith.sources.names import is_media
 
 Record = dict[str, Any]
 _USUAL_TEXT = ("text", "txt", "content", "body", "document", "raw_content", "article", "code")
@@ -24,16 +24,15 @@ _RECORDS = 200
 _DEEPEST = 8
 
 
-def records_of(file: Found, kind: str, reading: Reading, rejected: list[Rejected]) -> list[Record]:
+def records_of(file: Found, kind: Kind, reading: Reading, rejected: list[Rejected]) -> list[Record]:
     """Return the first records, and add the lines that are no JSON to `rejected`.
 
     JSON is read without a schema, since fields that no job reads may vary in type.
     """
-    if kind not in ("jsonl", "json_array"):
+    if not isinstance(kind, JsonKind):
         blocks = sample.blocks_of(file, reading, Tally(), sources.schema(file.path, reading))
         return next((_as_records(block[:_RECORDS]) for block in blocks if len(block)), [])
-    peeked = streams.peek(Span(file.path), reading)
-    chunks = streams.chunks(peeked) if kind_of(peeked, reading) == "jsonl" else json_array.converted(peeked, reading)
+    chunks = sources.plain_text(file.path, reading)
     records: list[Record] = []
     for number, line in enumerate(next(streams.whole_lines(chunks), b"").split(b"\n", _RECORDS)[:_RECORDS], 1):
         try:
@@ -96,4 +95,4 @@ def image_columns(schema: pa.Schema) -> dict[str, str]:
 
 
 def _is_image_name(name: str) -> bool:
-    return name in ("image", "img") or kind_by_name(f".{name}") == "image"
+    return name in ("image", "img") or is_media(f".{name}")

@@ -13,25 +13,27 @@ from shardsmith.cli.survey.charsets import utf16_encoding
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span, is_member
+from shardsmith.sources.kind import Kind
 from shardsmith.sources.kinds.detect import kind_of
 from shardsmith.sources.listing.discover import Found
-from shardsmith.sources.names import ARCHIVE_SUFFIX, is_archive, kind_by_name
+from shardsmith.sources.names import is_archive, is_media, without_archive_suffix
+from shardsmith.sources.streams.compression import SUFFIXES
 from shardsmith.tokenizers.locate import ALL_FILES
 
 _NOT_DATA = re.compile(
     "|".join(map(re.escape, [*ALL_FILES, "vocab.json", "vocab.txt", "merges.txt", "config.json"]))
     + r"|.*\.(?:model|vocab|tiktoken)|tekken.*\.json|config\.ya?ml"
 )
-_SUFFIX = re.compile(r"(?:\.[A-Za-z]\w{0,9})?(?:\.(?:gz|gzip|zst|zstd|bz2|xz|lz4))?$")
+_SUFFIX = re.compile(rf"(?:\.[A-Za-z]\w{{0,9}})?(?:\.(?:{'|'.join(SUFFIXES)}))?$")
 _MOST_SUFFIXES, _MOST_LISTED, _MANY_IMAGES = 100, 20, 1000
 
 
-def by_kind(files: list[Found]) -> dict[str, list[Found]]:
+def by_kind(files: list[Found]) -> dict[Kind, list[Found]]:
     """Group files by kind, the bulk first. Files of one suffix are assumed to be alike."""
     by_suffix: dict[str, list[Found]] = defaultdict(list)
     for file in [file for file in files if not _NOT_DATA.fullmatch(_base(file))] or files:
         by_suffix[_suffix(file)].append(file)
-    kinds: dict[str, list[Found]] = defaultdict(list)
+    kinds: dict[Kind, list[Found]] = defaultdict(list)
     errors = []
     for own in sorted(by_suffix.values(), key=size_of, reverse=True)[:_MOST_SUFFIXES]:
         try:
@@ -45,9 +47,9 @@ def by_kind(files: list[Found]) -> dict[str, list[Found]]:
     if errors and (not kinds or errors[0][0] > 10 * max(map(size_of, kinds.values()))):
         raise errors[0][1]
     order = sorted(kinds, key=lambda kind: -size_of(kinds[kind]))
-    if "image" in kinds and len(order) > 1:
-        order.remove("image")
-        order.insert(0 if _are_the_bulk(kinds["image"], kinds[order[0]]) else len(order), "image")
+    if len(order) > 1 and (media := next((kind for kind in order if kind.is_media), None)):
+        order.remove(media)
+        order.insert(0 if _are_the_bulk(kinds[media], kinds[order[0]]) else len(order), media)
     return {kind: sorted(kinds[kind]) for kind in order}
 
 
@@ -61,7 +63,7 @@ def size_of(files: list[Found]) -> int:
     return sum(file.size for file in files)
 
 
-def _kind(file: Found) -> str:
+def _kind(file: Found) -> Kind:
     peeked = streams.peek(Span(file.path), sample.AS_RECORDS)
     try:
         return kind_of(peeked, sample.AS_RECORDS)
@@ -90,7 +92,7 @@ def sources_for(folder: str, wanted: list[Found], unwanted: list[str]) -> list[d
     if all(suffixes):
         each = [*map(escape, suffixes)]
         one = [f".{_one_of({own[1] for own in suffixes})}*{_one_of({own[-1] for own in suffixes})}"]
-        endings += [one, each] if len(each) > 4 or kind_by_name(wanted[0].name) == "image" else [each, one]
+        endings += [one, each] if len(each) > 4 or is_media(wanted[0].name) else [each, one]
     common = os.path.commonprefix(list(bases))  # noqa: RUF071, because these are names and not paths
     for ending in [*endings, [""]]:
         for start in "", escape(common), _one_of({base[0] for base in bases}):
@@ -125,8 +127,8 @@ def _outer_archive(name: str) -> tuple[str, str]:
     """The name and suffix of the outermost archive in a path. For a loose file, its own name and no suffix."""
     parts = name.split("/")
     for count, part in enumerate(parts[:-1], 1):
-        if match := ARCHIVE_SUFFIX.search(part):
-            return "/".join(parts[:count]), match[0]
+        if is_archive(part):
+            return "/".join(parts[:count]), part.removeprefix(without_archive_suffix(part))
     return name, ""
 
 

@@ -19,12 +19,11 @@ from shardsmith.engine.data_sets import DataSet
 from shardsmith.pipeline.config import validate
 from shardsmith.sources import widening
 from shardsmith.sources.base import Rejected, Tally
+from shardsmith.sources.kinds.json import JsonLines
 from shardsmith.sources.listing.discover import Found
 from shardsmith.steps.read.inputs import file_sets
 from shardsmith.trainers.base import AS_MESSAGES, Corpus
 
-_KINDS = {"text": "plain text", "jsonl": "JSON Lines", "json_array": "JSON", "csv": "CSV", "image": "images"}
-_KINDS |= {"wet": "Common Crawl's WET", "wiki": "wikiextractor's articles", "webdataset": "WebDataset"}
 _KEPT = {
     "images": ("lmdb", "images are kept as they are"),
     "ids": ("mds", "the records are tokenized already"),
@@ -169,7 +168,7 @@ def _corpus(contents: list[Content]) -> Corpus:
 
 def _share_of_text(content: Content) -> float:
     """Estimate how much of JSON Lines is text, and not other fields. Other kinds count as all text."""
-    if content.kind != "jsonl":
+    if not isinstance(content.kind, JsonLines):
         return 1
     starts = [sample.start_of(file, content.reading) for file in sample.enough(content.files, sample.PIECE)]
     line = sum(map(len, starts)) / max(1, sum(start.count(b"\n") for start in starts))
@@ -181,8 +180,7 @@ def _describe(draft: Draft, contents: list[Content], files: list[Found], split: 
     for content in contents:
         counts = Counter(split or file.split for file in content.files)
         shares = ", ".join(f"{counted(number, 'file')} for {name}" for name, number in counts.items())
-        kind = _KINDS.get(content.kind, content.kind.title())
-        draft.note(f"Found {wording.size(listing.size_of(content.files))} of {kind}: {shares}.")
+        draft.note(f"Found {wording.size(listing.size_of(content.files))} of {content.kind.title}: {shares}.")
     if left := _left_out(contents, files):
         more = f" and {len(left) - 3:,} more" * (len(left) > 3)
         draft.note(f"Left out: {', '.join(file.name for file in left[:3])}{more}.")

@@ -32,7 +32,7 @@ def spread(files: list[Found], count: int) -> list[Found]:
 
 
 def _members(file: Found) -> list[Found]:
-    if not members.may_be_archive(file) or members.kind_of((str(file.path), file.size, file.version)) != "archive":
+    if not members.is_folder(file):
         return [file]
     inner = members.within(file.path, AS_TEXT)
     return [file._replace(path=own, size=own.size, version=own.version) for own in inner if own.size]

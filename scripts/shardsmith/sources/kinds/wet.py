@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from contextlib import redirect_stderr
 from typing import Any
 
-import pyarrow as pa
-from warcio.archiveiterator import WARCIterator
-from warcio.exceptions import ArchiveLoadFailed
-
 from shardsmith.core.errors import InputError
 from shardsmith.sources import streams
-from shardsmith.sources.base import LONGEST_RECORD, Reading, Tally
-from shardsmith.sources.kinds.json import jsonl
+from shardsmith.sources.base import LONGEST_RECORD, Reading
+from shardsmith.sources.kind import Kind
+from shardsmith.sources.kinds.json import ConvertedToJson
+from shardsmith.sources.registry import register
 from shardsmith.sources.streams import File
 from shardsmith.sources.streams.compression import DamagedError
 
@@ -20,19 +18,27 @@ _HEADERS = {"url": "WARC-Target-URI", "date": "WARC-Date", "language": "WARC-Ide
 _RAW_PAGES = "response", "resource", "request", "revisit"
 
 
-def schema(file: File, reading: Reading) -> pa.Schema:
-    return jsonl.schema_of_strings(["text", *_HEADERS], file, reading)
+@register("wet")
+class Wet(ConvertedToJson):
+    title = "Common Crawl's WET"
+    suffixes = ("wet",)
+    first_bytes = rb"WARC/1\.\d\n+(?i:WARC-|Content-)"
+    string_fields = "text", *_HEADERS
+    may_gain_fields = False
 
+    def claims(self, sample: bytes, named: Kind | None, reading: Reading) -> bool:
+        """The suffix alone is not enough, since text that was taken out of such a file often keeps it."""
+        return super().claims(sample, None if named is self else named, reading)
 
-def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
-    return jsonl.read(files, reading, tally, schema, converted)
+    def plain_text(self, file: File, reading: Reading) -> Iterator[bytes]:
+        from shardsmith.sources.kinds.json import jsonl
 
-
-def converted(file: File, reading: Reading) -> Iterator[bytes]:
-    return jsonl.as_lines(_pages(file))
+        return jsonl.in_chunks(map(jsonl.as_line, _pages(file)))
 
 
 def _pages(file: File) -> Iterator[dict[str, str | None]]:
+    from warcio.exceptions import ArchiveLoadFailed
+
     count = 0
     try:
         for kind, headers, content in _records(file):
@@ -52,6 +58,8 @@ def _pages(file: File) -> Iterator[dict[str, str | None]]:
 
 def _records(file: File) -> Iterator[tuple[str, Any, bytes]]:
     """The library takes a record that is cut short as it is, and only prints a warning for one that is too long."""
+    from warcio.archiveiterator import WARCIterator
+
     records = WARCIterator(streams.AsFile(streams.chunks(file)), no_record_parse=True)
     for record in records:
         if not (record.rec_headers.get_header("Content-Length") or "").isdecimal() or record.length > LONGEST_RECORD:

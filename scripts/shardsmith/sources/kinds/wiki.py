@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 
-import pyarrow as pa
-
 from shardsmith.core.errors import InputError
 from shardsmith.sources import streams
-from shardsmith.sources.base import LONGEST_RECORD, Reading, Tally
+from shardsmith.sources.base import LONGEST_RECORD, Reading
 from shardsmith.sources.faults import TooLongError
-from shardsmith.sources.kinds.json import jsonl
+from shardsmith.sources.kinds.json import ConvertedToJson
+from shardsmith.sources.registry import register
 from shardsmith.sources.streams import File
 
 _FIELDS = ["text", "title", "id", "url"]
@@ -19,16 +18,17 @@ _ARTICLE = re.compile(
 _END = b"\n</doc>\n"
 
 
-def schema(file: File, reading: Reading) -> pa.Schema:
-    return jsonl.schema_of_strings(_FIELDS, file, reading)
+@register("wiki")
+class Wikiextractor(ConvertedToJson):
+    title = "wikiextractor's articles"
+    first_bytes = rb'\s*<doc id="[^"\n]*"[^\n]*? url="[^"\n]*" title="'
+    string_fields = _FIELDS
+    may_gain_fields = False
 
+    def plain_text(self, file: File, reading: Reading) -> Iterator[bytes]:
+        from shardsmith.sources.kinds.json import jsonl
 
-def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
-    return jsonl.read(files, reading, tally, schema, converted)
-
-
-def converted(file: File, reading: Reading) -> Iterator[bytes]:
-    return jsonl.as_lines(_articles(file))
+        return jsonl.in_chunks(map(jsonl.as_line, _articles(file)))
 
 
 def _articles(file: File) -> Iterator[dict[str, str | None]]:

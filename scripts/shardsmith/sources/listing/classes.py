@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shardsmith.sources.listing.discover import Found
 from shardsmith.sources.listing.splits import is_split_folder
-from shardsmith.sources.names import ARCHIVE_SUFFIX, kind_by_name
+from shardsmith.sources.names import is_media, without_archive_suffix
 
 _Folder = tuple[str, ...]
 
@@ -18,7 +18,7 @@ class Classes(NamedTuple):
 
 def classes_of(files: list[Found]) -> Classes | None:
     """None if there is no image. Where all classes would be one, as in n01/images and n02/images, look further up."""
-    places = {(file.name.rpartition("/")[0], file.split) for file in files if kind_by_name(file.name) == "image"}
+    places = {(file.name.rpartition("/")[0], file.split) for file in files if is_media(file.name)}
     if not places:
         return None
     folders = {(tuple(map(_plain_name, filter(None, folder.split("/")))), split) for folder, split in places}
@@ -37,7 +37,7 @@ def class_of(path: str, depth: int) -> str:
 
 def _plain_name(folder: str) -> str:
     """ImageNet has an archive for each class."""
-    return ARCHIVE_SUFFIX.sub("", folder) or folder
+    return without_archive_suffix(folder) or folder
 
 
 def _names(folders: set[tuple[_Folder, str]]) -> list[str]:

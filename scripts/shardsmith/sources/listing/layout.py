@@ -52,7 +52,7 @@ def around_archive(pattern: str) -> tuple[str, list[str]]:
     """The pattern up to a part that is named like an archive, and the parts that go on within it."""
     parts = pattern.split("/")
     for count, outer in enumerate(accumulate(parts, "{}/{}".format), 1):
-        if names.ARCHIVE_SUFFIX.search(outer) and any(parts[count:]) and not os.path.isdir(os.path.expanduser(outer)):
+        if names.is_archive(outer) and any(parts[count:]) and not os.path.isdir(os.path.expanduser(outer)):
             return outer, [part for part in parts[count:] if part not in ("", ".")]
     return pattern, []
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from shardsmith.sources.listing import splits
 from shardsmith.sources.listing.discover import Found
-from shardsmith.sources.names import ARCHIVE_SUFFIX
+from shardsmith.sources.names import is_archive
 
 _SHARD = re.compile(r"(\w+(?:\.\w+)*)-[0-9]{5}-of-[0-9]{5}[^.]*\..*")
 _NO_SPLITS = {"data", "part", "shard", "chunk"}
@@ -34,6 +34,6 @@ def with_stated_splits(files: list[Found]) -> list[Found]:
 def _are_splits(folder: str, stems: set[str]) -> bool:
     """They are in a repository's folder `data`, and wherever one is for training. Elsewhere they may be topics."""
     parent, _, own = folder.rpartition("/")
-    if own == "data" and (not parent or ARCHIVE_SUFFIX.search(parent)):
+    if own == "data" and (not parent or is_archive(parent)):
         return True
     return any(re.match(r"train(?:$|[_.])", stem) for stem in stems) and not splits.is_in_split_folder(folder)

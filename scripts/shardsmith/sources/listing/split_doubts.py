@@ -5,7 +5,7 @@ import re
 from shardsmith.sources.base import outermost
 from shardsmith.sources.listing import splits
 from shardsmith.sources.listing.discover import Found
-from shardsmith.sources.names import is_compressed, kind_by_name
+from shardsmith.sources.names import is_compressed, is_media, kind_by_name
 
 _NAMED = 5
 
@@ -50,7 +50,7 @@ def doubtful(files: list[Found], is_train_named_elsewhere: bool = False) -> list
 
 def is_evident(name: str, split: str) -> bool:
     """Whether a data file's name gives this split even where no file is named for train."""
-    is_one_record = kind_by_name(name) == "image"
+    is_one_record = is_media(name)
     plain = splits.named_split(name.rpartition("/")[0] + "/" if is_one_record else name, exactly=True)
     return _is_data(name) and (plain == split or splits.is_numbered(name))
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import Reading
-from shardsmith.sources.names import ARCHIVE_SUFFIX, kind_by_name
+from shardsmith.sources.names import is_archive, is_media, without_archive_suffix
 
 _SURE = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -46,7 +46,7 @@ def named_split(name: str, broadly: bool = False, exactly: bool = False) -> str 
         stems = (re.sub(r"(?:[-_]\d+(?:-of-\d+.*)?)$", "", stem) for stem in base.split("."))
         own = next(filter(None, (_plain_folder(stem, broadly) for stem in stems)), None)
         return next(filter(None, (_plain_folder(part, broadly) for part in folder.split("/"))), own)
-    split, is_sure = _folder_split(folder, kind_by_name(base) == "image", broadly)
+    split, is_sure = _folder_split(folder, is_media(base), broadly)
     return split if is_sure else _ALL[match[1].lower()] if (match := _WORD[broadly].search(base)) else split
 
 
@@ -127,7 +127,7 @@ def _plain_folder(part: str, broadly: bool) -> str | None:
         value = unquote(match[1])
         is_named = is_usable(value) and value.lower() != "__hive_default_partition__"
         return _ALL.get(value.lower(), value if is_named else None)
-    match = _FOLDER[broadly].fullmatch(ARCHIVE_SUFFIX.sub("", part))
+    match = _FOLDER[broadly].fullmatch(without_archive_suffix(part))
     return _ALL[match[1].lower()] if match else None
 
 
@@ -138,7 +138,7 @@ def _folder_split(folder: str, holds_images: bool, broadly: bool) -> tuple[str |
     for depth, part in enumerate(parts, 1):
         if split := _plain_folder(part, broadly):
             return split, True
-        may_be_class = holds_images and depth == len(parts) and not ARCHIVE_SUFFIX.search(part)  # such as test_tube
+        may_be_class = holds_images and depth == len(parts) and not is_archive(part)  # such as test_tube
         found = [] if may_be_class else [_ALL[word.lower()] for word in _WORD[broadly].findall(part)]
         if len(set(found)) == 1:
             return found[0], True

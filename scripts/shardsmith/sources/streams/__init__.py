@@ -1,10 +1,11 @@
 """Reads a file as chunks of UTF-8, whatever its compression and encoding."""
 
+import io
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Remote, Span, is_member, outermost, stamped
@@ -107,13 +108,15 @@ def unpacked_size(path: str, size: int) -> int | None:
 
 def chunks(file: File, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
     """Yield the text between two positions of a seekable file, or all the text of any file."""
-    start = max(start, file.begin)
-    if file.compression:
-        raw = _skip_bytes(_unpacked(file.span.path, file.compression, CHUNK, file.size), start)
-    else:
-        raw = plain_chunks(file, start, file.size if stop is None else stop)
-    text = charsets.to_utf8(raw, file.encoding)
+    text = charsets.to_utf8(decompressed(file, max(start, file.begin), stop), file.encoding)
     return with_any_line_end(text) if file.ends_lines_with_cr else text
+
+
+def decompressed(file: File, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    """Yield the file's bytes without decoding them. Only a file that is not compressed can have a `stop`."""
+    if file.compression:
+        return _skip_bytes(_unpacked(file.span.path, file.compression, CHUNK, file.size), start)
+    return plain_chunks(file, start, file.size if stop is None else stop)
 
 
 def with_any_line_end(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -141,16 +144,20 @@ def plain_chunks(file: File, start: int, stop: int) -> Iterator[bytes]:
         raise unreadable(file.name, error) from error
 
 
-class AsFile:
+class AsFile(io.RawIOBase):
     """Chunks, for a library that reads a file. A read may come back short before the end."""
 
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._chunks, self._held = filter(None, chunks), memoryview(b"")
 
-    def read(self, size: int) -> bytes:
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
         held = self._held or memoryview(next(self._chunks, b""))
-        self._held = held[size:]
-        return bytes(held[:size])
+        count = min(len(buffer), len(held))
+        buffer[:count], self._held = held[:count], held[count:]
+        return count
 
 
 def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, cast
 
 from shardsmith.core.errors import InputError
 
+SUFFIXES = "gz", "gzip", "zst", "zstd", "bz2", "xz", "lz4"
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
     rb"|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)|(?P<lz4>\x04\x22\x4d\x18)"

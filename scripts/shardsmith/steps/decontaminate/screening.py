@@ -43,7 +43,9 @@ class IndexItems(Sink):
             coverage = items.build(list(map(_without_skipping, flows)), self.ngrams, drafts, drafts.texts.parent)
             for name, ngram, flow, own in zip(self.names, self.ngrams, flows, coverage, strict=True):
                 counts = flow.context.metrics.counts
-                is_plain_text = all(kind_by_name(file) in ("text", None) for file in flow.context.files_read)
+                is_plain_text = all(
+                    not kind or kind.is_plain_text for kind in map(kind_by_name, flow.context.files_read)
+                )
                 empty = 0 if is_plain_text else counts.dropped["empty"]  # A blank line is no item.
                 _require_most(name, ngram, replace(own, items=own.items + empty, too_short=own.too_short + empty))
                 counts.other.update(too_short=own.too_short, too_common=own.too_common, empty_items=empty)

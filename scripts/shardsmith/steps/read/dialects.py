@@ -1,13 +1,26 @@
-"""The keys for JSON and CSV files whose form cannot be told for sure."""
+"""The keys for files whose kind or form cannot be told for sure."""
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from shardsmith.engine.settings import Text, from_text
+from shardsmith.sources import registry
 
-KEYS = "json_field", "json_orient", "csv_escape", "csv_columns"
+KEYS = "kind", "json_field", "json_orient", "csv_escape", "csv_columns"
 
+
+def _registered(name: str) -> str:
+    if name not in (names := registry.names()):
+        raise ValueError(f"there is no such kind of input. Choose one of {', '.join(names)}, or add it in `plugins`")
+    return name
+
+
+KindName = Annotated[
+    Annotated[Text, AfterValidator(_registered)] | None,
+    BeforeValidator(from_text),
+    Field(description="The kind of all files, such as jsonl or csv. Default: by each one's suffix and first bytes."),
+]
 JsonField = Annotated[
     Text | None,
     BeforeValidator(from_text),

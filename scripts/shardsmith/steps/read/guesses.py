@@ -16,7 +16,7 @@ from shardsmith.engine.file_sets import FileSet
 from shardsmith.sources.faults import as_yaml
 from shardsmith.sources.listing import split_doubts, splits
 from shardsmith.sources.listing.discover import Found, evenly
-from shardsmith.sources.names import kind_by_name
+from shardsmith.sources.names import expected_kind
 from shardsmith.steps.read.inputs import source_names
 
 if TYPE_CHECKING:
@@ -138,12 +138,12 @@ def _require_plain_dialect(files: FileSet, is_escape_given: bool) -> None:
     """Where the config names a field, a job fails on a wrong form. Where it names none, nothing else would show it."""
     first = next((file for file in files.files if file.size), None)
     is_open = files.reading.text is None and not files.reading.columns
-    kind = first and kind_by_name(first.name)
-    if not first or not (kind == "csv" or (kind == "json" and is_open)):
+    kind = expected_kind(first.name, files.reading) if first else None
+    if not (first and kind and (question := kind.dialect_question(is_open))):
         return
     from shardsmith.sources.kinds import dialects
 
-    alike = [file for file in files.files if kind_by_name(file.name) == kind]
+    alike = [file for file in files.files if expected_kind(file.name, files.reading) is kind]
     settings = {}
     with suppress(InputError):  # A job reports it, with its place.
         settings = dialects.shared_settings([file.path for file in evenly(alike, _SAMPLED_FILES)], files.reading)
@@ -154,9 +154,8 @@ def _require_plain_dialect(files: FileSet, is_escape_given: bool) -> None:
         )
     settings.pop("csv_escape", None)
     if settings and is_open:
-        problem = "looks like a table in one object" if kind == "json" else "has a first row that looks like a record"
-        otherwise = "it is one record" if kind == "json" else "that row is its header"
-        raise InputError(first.path, problem, f"Set {as_yaml(settings)}. If {otherwise}, list its fields in `columns`")
+        cure = f"Set {as_yaml(settings)}. If {question.otherwise}, list its fields in `columns`"
+        raise InputError(first.path, question.problem, cure)
 
 
 def notes(sets: list[FileSet]) -> Iterator[str]:

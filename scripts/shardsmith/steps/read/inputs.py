@@ -19,7 +19,7 @@ from shardsmith.dataset import index
 from shardsmith.engine.data_sets import DataSet
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.specs import ShardRange
-from shardsmith.sources import partitions
+from shardsmith.sources import names, partitions, registry
 from shardsmith.sources.base import Reading
 from shardsmith.sources.listing import layout
 from shardsmith.sources.listing.classes import classes_of
@@ -106,8 +106,8 @@ def _without_model(files: list[Found], config: Config) -> list[Found]:
         own = [] if isinstance(model, OnHub) else list(model.files().values())
     else:
         return files
-    names, real = tuple(path.name for path in own), set(map(os.path.realpath, own))
-    return [file for file in files if not (file.path.endswith(names) and os.path.realpath(file.path) in real)] or files
+    bases, real = tuple(path.name for path in own), set(map(os.path.realpath, own))
+    return [file for file in files if not (file.path.endswith(bases) and os.path.realpath(file.path) in real)] or files
 
 
 def _pattern(path: str) -> str:
@@ -132,7 +132,21 @@ def reading_of(config: Config, source: Source, files: list[Found]) -> Reading:
         is_split_given=source.split is not None,
         **{key: config.of_source(source, key) for key in dialects.KEYS},
     )
-    return replace(reading, partitions=_partitions(files, reading))
+    return replace(reading, partitions=_partitions(files, reading), plugin_kinds=_plugin_kinds(files, reading))
+
+
+def _plugin_kinds(files: list[Found], reading: Reading) -> list[str] | None:
+    """Return the classes of the plugins' kinds that may claim one of the files, to judge by the names."""
+    if not (added := registry.of_plugins()):
+        return None
+    from shardsmith.sources.listing.archives import members
+
+    if reading.kind:
+        added = [kind for kind in added if kind.name == reading.kind]
+    elif not any(map(members.may_be_archive, files)):
+        named = {names.kind_by_name(file.name) for file in files}
+        added = [kind for kind in added if kind in named or any(map(kind.may_overrule, named))]
+    return [f"{kind.__module__}:{type(kind).__name__}" for kind in added] or None
 
 
 def _partitions(files: list[Found], reading: Reading) -> dict[str, str] | None:

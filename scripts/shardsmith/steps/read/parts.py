@@ -15,6 +15,7 @@ from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.specs import ShardRange
 from shardsmith.sources import names
 from shardsmith.sources.base import Place, Reading, Remote, Stamp, is_deflated, is_member, stream_of
+from shardsmith.sources.kind import TableKind
 from shardsmith.sources.listing.discover import Found
 from shardsmith.sources.streams import density
 from shardsmith.steps.read.bundles import bundles
@@ -83,10 +84,10 @@ class Archive(InputPart):
 
     def is_streamed(self, total_weight: int) -> bool:
         """A stream is read by one job. So a file that is much of the input is unpacked, for all cores to share."""
-        kind = names.kind_by_name(self.files[0].path)
+        kind = names.expected_kind(self.files[0].path, self.origin.reading)
         if not self.is_packed:
-            return kind == "tar"  # Once its samples have been found, they can be sought.
-        return kind not in sources.TABLES and self.weight <= LARGEST_STREAMED_SHARE * total_weight
+            return bool(kind and kind.is_archive)  # Once its samples have been found, they can be sought.
+        return not isinstance(kind, TableKind) and self.weight <= LARGEST_STREAMED_SHARE * total_weight
 
     def parts(self, unpacked: str | None, measured: int | dict[str, Any]) -> list[InputPart]:
         """`measured` is the size of its text; for a table or a WebDataset, its `size` and `ranges`."""

@@ -12,25 +12,16 @@ from contextlib import suppress
 from itertools import chain
 
 import numpy as np
-import pyarrow as pa
 
 from shardsmith.core.errors import InputError
 from shardsmith.sources import streams
-from shardsmith.sources.base import LONGEST_RECORD, Reading, Tally
+from shardsmith.sources.base import LONGEST_RECORD, Reading
 from shardsmith.sources.kinds.json import json_shapes, jsonl
 from shardsmith.sources.kinds.json.json_scanner import SPACE, Scanner
 from shardsmith.sources.streams import File
 
 _STRINGS, _STRING_LINE = re.compile(rb'\s*\[\s*"'), re.compile(rb'^[ \t\r]*(?:"|null)[^\n]*', re.MULTILINE)
 _KEY, _KEY_REACH = re.compile(rb'[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*\Z'), 1024
-
-
-def schema(file: File, reading: Reading) -> pa.Schema:
-    return jsonl.schema(file, reading, converted)
-
-
-def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
-    return jsonl.read(files, reading, tally, schema, converted)
 
 
 def converted(file: File, reading: Reading) -> Iterator[bytes]:
@@ -97,4 +88,4 @@ def _of_table(chunks: Iterator[bytes], orient: str, name: str) -> Iterator[bytes
     except (ValueError, RecursionError) as error:
         problem = f"is not a table of the form `json_orient: {orient}` ({error})"
         raise InputError(name, problem, "Correct it, or that key") from None
-    return jsonl.as_lines(records, errors="backslashreplace")
+    return jsonl.in_chunks(jsonl.as_line(record, "backslashreplace") for record in records)

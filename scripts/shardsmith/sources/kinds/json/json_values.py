@@ -23,6 +23,8 @@ _NAMES = {bool: "a boolean", int: "a number", float: "a number", str: "a string"
 _NAMES[bytes] = "binary"
 _GAP = re.compile("[ \\t\\r\\n\ufeff]+")
 _ONE_PER_LINE = "Correct it so that it is one JSON object"
+_REJECTED = b"\xffrejected: "
+"""Starts the line that stands for a bad record in a converted file. No UTF-8 has its first byte."""
 DEEPEST = 32
 """The most levels of arrays and objects in a record that is kept."""
 
@@ -40,6 +42,8 @@ def parse(line: bytes, reading: Reading) -> list[dict[str, Any]]:
             records.append(record)
             position = _after_gap(text, position)
     except UnicodeDecodeError:
+        if line.startswith(_REJECTED):
+            raise RecordError(*line.removeprefix(_REJECTED).decode(errors="replace").partition("\t")[::2]) from None
         raise undecodable(reading) from None
     except json.JSONDecodeError as error:
         raise RecordError(
@@ -52,6 +56,12 @@ def parse(line: bytes, reading: Reading) -> list[dict[str, Any]]:
     if records and not isinstance(records[0], dict):
         raise RecordError(f"it is {_NAMES.get(type(records[0]), 'null')}, not an object", _ONE_PER_LINE)
     return records
+
+
+def rejection_line(error: RecordError) -> bytes:
+    """Return a line for which `parse` raises this error. It keeps the record's place when the file is cut."""
+    problem, cure = (" ".join(str(text).split()) for text in (error.problem, error.cure))
+    return _REJECTED + f"{problem}\t{cure}\n".encode(errors="backslashreplace")
 
 
 def _after_gap(text: str, position: int) -> int:

@@ -4,11 +4,11 @@ Strings are taken by `json_strings`, and other types by Arrow. A chunk that both
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +29,7 @@ from shardsmith.sources.streams.seams import line_seams
 
 _Value = TypeVar("_Value")
 _Converter: TypeAlias = Callable[[File, Reading], Iterator[bytes]]
-"""Gives a file of another form of JSON as JSON Lines. Its lines are then called records."""
+"""Gives a file of another kind as JSON Lines. Its lines are then called records."""
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 _LONG_SAMPLE = 8 * SCHEMA_SAMPLE
 """How far the sample goes on for a field that has shown only nulls or empty arrays."""
@@ -61,20 +61,40 @@ def schema(file: File, reading: Reading, convert: _Converter | None = None) -> p
     return pa.schema(json_values.infer(rows))
 
 
-def schema_of_strings(names: list[str], file: File, reading: Reading) -> pa.Schema:
-    """For a kind whose records always have these fields."""
-    return tables.selected_schema(pa.schema(dict.fromkeys(names, pa.string())), file.name, reading)
+class ConvertingReader(NamedTuple):
+    """Reads a kind of file that is first converted to JSON Lines."""
+
+    convert: _Converter
+    string_fields: Sequence[str]
+
+    def schema(self, file: File, reading: Reading) -> pa.Schema:
+        if not self.string_fields:
+            return schema(file, reading, self.convert)
+        return tables.selected_schema(pa.schema(dict.fromkeys(self.string_fields, pa.string())), file.name, reading)
+
+    def read(
+        self, files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None
+    ) -> Iterator[pa.RecordBatch]:
+        return read(files, reading, tally, schema, self.convert)
 
 
-def as_lines(records: Iterable[Any], errors: str = "surrogateescape") -> Iterator[bytes]:
-    """Chunks of JSON Lines. By default, bytes that did not decode are put back, so that their record is reported."""
-    lines, size = [], 0
-    for record in records:
-        lines.append(_ENCODER.encode(record).encode(errors=errors) + b"\n")
-        if (size := size + len(lines[-1])) >= streams.CHUNK:
-            yield b"".join(lines)
-            lines, size = [], 0
-    yield b"".join(lines)
+def as_line(record: Any, errors: str = "surrogateescape") -> bytes:
+    """By default, bytes that did not decode are put back, so that their record is reported."""
+    text = _ENCODER.encode(record)
+    try:
+        return text.encode(errors=errors) + b"\n"
+    except UnicodeEncodeError:  # Any other lone surrogate becomes an escape, which the parser repairs.
+        return text.encode(errors="backslashreplace") + b"\n"
+
+
+def in_chunks(lines: Iterable[bytes]) -> Iterator[bytes]:
+    held, size = [], 0
+    for line in lines:
+        held.append(line)
+        if (size := size + len(line)) >= streams.CHUNK:
+            yield b"".join(held)
+            held, size = [], 0
+    yield b"".join(held)
 
 
 def read(

@@ -1,1 +1,23 @@
-"""Plain text."""
+"""Plain text, which is cut by bytes. A file that no other kind claims is read as this one."""
+
+from shardsmith.sources.base import Reading
+from shardsmith.sources.kind import Kind, Reader
+from shardsmith.sources.registry import register
+
+
+@register("text")
+class PlainText(Kind):
+    title = "plain text"
+    suffixes = "txt", "text", "md"
+    is_plain_text = True
+    may_be_in_sample = True
+
+    @property
+    def reader(self) -> Reader:
+        import shardsmith.sources.kinds.text.reader as reader
+
+        return reader
+
+    def claims(self, sample: bytes, named: Kind | None, reading: Reading) -> bool:
+        """Its suffixes are no claim, so that the first bytes of every other kind are tried."""
+        return False

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Literal
 
 from shardsmith.core.errors import InputError
-from shardsmith.sources import names
+from shardsmith.sources import names, registry
 from shardsmith.sources.base import Place, Reading, Remote, Stamp, is_deflated, is_member, outermost, stamped
 from shardsmith.sources.listing import splits
 from shardsmith.sources.listing.archives import entries, listings, samples
@@ -24,15 +25,20 @@ _ENTRY_COST = 512
 """What a member counts for besides its content, so that the limit bounds their number too."""
 
 
-def kind_of(file: Stamp) -> str | None:
-    """Return "archive" or "webdataset" for a tar or a zip, and None for any other file."""
+def form_of(file: Stamp) -> Literal["zip", "tar", "webdataset"] | None:
+    """Return the name of an archive's kind, and None for any other file."""
     head = contents.plain(file)(0, 512)
     # Many other kinds of file are zips inside, so a zip must be named like one.
     if entries.is_zip(head):
-        return "archive" if names.is_archive(file[0]) else None
-    if entries.is_tar(head) or (names.kind_by_name(file[0]) == "tar" and b"\0" in head):
-        return "webdataset" if samples.is_webdataset(file) else "archive"
+        return "zip" if names.is_archive(file[0]) else None
+    if entries.is_tar(head) or (names.kind_by_name(file[0]) is registry.named("tar") and b"\0" in head):
+        return "webdataset" if samples.is_webdataset(file) else "tar"
     return None
+
+
+def is_folder(file: Found) -> bool:
+    """Return whether the file is an archive that is read as its members."""
+    return may_be_archive(file) and form_of(_stamp(file)) in ("zip", "tar")
 
 
 def opened(files: list[Found], parts: Sequence[str] = ()) -> list[Found]:
@@ -92,19 +98,19 @@ class _Opener:
         first, states = min(candidates.values(), key=lambda own: own[0].name)
         if not self._glob.is_matched(states):
             return candidates
-        if (kind := kind_of(_stamp(first))) != "archive":
-            return {} if kind else {path: own for path, own in candidates.items() if names.is_archive(path)}
+        if (form := form_of(_stamp(first))) in (None, "webdataset"):
+            return {} if form else {path: own for path, own in candidates.items() if names.is_archive(path)}
         is_plain = all(
-            names.kind_by_name(file.name) != "image" and not splits.named_split(file.name[len(first.name) :])
+            not names.is_media(file.name) and not splits.named_split(file.name[len(first.name) :])
             for file in self.members((first, states), None)
         )
         return {path: own for path, own in candidates.items() if own[0].size > SMALL or not is_plain}
 
     def _if_archive(self, reached: _Reached, total: _Total | None) -> list[Found] | None:
         """A WebDataset is a folder too if the glob goes on within it."""
-        kind = kind_of(_stamp(reached[0]))
-        is_folder = kind == "archive" or (kind == "webdataset" and not self._glob.is_matched(reached[1]))
-        return self.members(reached, total) if is_folder else None
+        form = form_of(_stamp(reached[0]))
+        is_opened = form and not (form == "webdataset" and self._glob.is_matched(reached[1]))
+        return self.members(reached, total) if is_opened else None
 
     def members(self, reached: _Reached, total: _Total | None) -> list[Found]:
         (archive, states), glob = reached, self._glob
@@ -143,5 +149,5 @@ def _depth(file: Stamp) -> int:
 def may_be_archive(file: Found) -> bool:
     """A compressed file whose name says no more may be a tar. Finding that out is not worth a request to a store."""
     if (kind := names.kind_by_name(file.path)) or not file.size:
-        return kind in ("tar", "zip") and bool(file.size)
+        return bool(kind and kind.is_archive and file.size)
     return names.is_compressed(file.path) and (is_member(file.version) or not isinstance(file.path, Remote))

@@ -12,7 +12,6 @@ from shardsmith.sources.listing import splits
 from shardsmith.sources.listing.archives import entries
 
 _USUAL = {"cls", "json", "txt", "npy", "npz", "pth", "wav", "flac", "mp3", "ogg", "mp4"}
-_WHOLE_CORPORA = {"jsonl", "csv", "parquet", "arrow", "tar", "zip", "wet"}
 _SAMPLED = 4
 _LARGEST_SAMPLED = 64 << 20
 
@@ -50,7 +49,8 @@ def is_webdataset(tar: Stamp) -> bool:
         for field in islice(fields(tar), 100):
             if len({own.key for own in (*seen, field)}) > _SAMPLED:
                 break
-            is_corpus = names.kind_by_name(f".{field.name}") in _WHOLE_CORPORA or field.size > _LARGEST_SAMPLED
+            kind = names.kind_by_name(f".{field.name}")
+            is_corpus = (kind and not kind.may_be_in_sample) or field.size > _LARGEST_SAMPLED
             if is_corpus or splits.named_split(f"{field.key.rpartition('/')[2]}.{field.name}", exactly=True):
                 return False
             seen.append(field)
@@ -58,10 +58,10 @@ def is_webdataset(tar: Stamp) -> bool:
         return False
     runs = [[field.name for field in own] for _, own in groupby(seen, lambda field: field.key)]
     suffixes = {field.name.rpartition(".")[2] for field in seen}
-    has_images = any(names.kind_by_name(f".{suffix}") == "image" for suffix in suffixes)
-    is_usual = has_images or ("cls" in suffixes) or (len(runs) > 1 and not suffixes.isdisjoint(_USUAL))
+    has_media = any(names.is_media(f".{suffix}") for suffix in suffixes)
+    is_usual = has_media or ("cls" in suffixes) or (len(runs) > 1 and not suffixes.isdisjoint(_USUAL))
     # Images alone are more likely a class folder, as in cat.1.jpg and cat.2.jpg.
-    has_others = any(names.kind_by_name(f".{suffix}") != "image" for suffix in suffixes)
+    has_others = not all(names.is_media(f".{suffix}") for suffix in suffixes)
     is_numbered = any(re.match(r"\d+\.", field.name) for field in seen) and len(runs) < 2
     return is_usual and has_others and not is_numbered and all(1 < len(run) == len(set(run)) for run in runs)
 

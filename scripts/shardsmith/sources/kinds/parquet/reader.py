@@ -1,4 +1,4 @@
-"""Parquet, cut by row groups and streamed a few megabytes at a time, however large a group is."""
+"""Reads Parquet a few megabytes at a time, however large a row group is."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,10 +17,6 @@ _MOST_ROWS = 1 << 14
 _FIRST_ROWS = 32
 _GROWTH = 8
 _WIDTHS = {"INT_8": 1, "UINT_8": 1, "INT_16": 2, "UINT_16": 2, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8}
-
-
-def weigh(file: File) -> int:
-    return sum(weights(file))
 
 
 def weights(file: File) -> list[int]:
