@@ -6,6 +6,7 @@ dependencies:
   - pip
   - pip:
       - botocore>=1.36
+      - chardet>=7.8
       - huggingface_hub>=0.30
       - isal>=1.4
       - jinja2>=3.1.6

@@ -20,6 +20,13 @@ def test_an_encoding_named_for_one_file_does_not_garble_its_neighbours(tmp_path)
     assert read(*paths, encoding="cp1252").documents == ["un café"] * 2
 
 
+@pytest.mark.parametrize("encoding", ["shift_jis", "mac_croatian"])
+def test_utf8_is_recognised_whatever_encoding_is_named(tmp_path, encoding):
+    text = {"shift_jis": "渡し船は九時に出ます", "mac_croatian": "Galebovi čekaju kruh"}[encoding]
+    paths = [write(tmp_path, f"{name}.txt", text.encode(name)) for name in (encoding, "utf-8", "utf-8-sig", "utf-16")]
+    assert read(*paths, encoding=encoding).documents == [text] * 4
+
+
 def test_a_first_record_is_not_taken_for_the_header(tmp_path):
     path = write(tmp_path, "a.csv", "1,hello there\n2,more\n")
     assert "no header" in failure(path, text=None).problem

@@ -1,12 +1,13 @@
 """Any division of a file into byte ranges gives the documents of one pass, which are those of a naive reader."""
 
+import codecs
 import csv
 import io
 import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from source_reading import QUICK, failure, read, read_cut, small_chunks, write
 
@@ -57,6 +58,10 @@ def every_way(path, cuts, chunk, **how):
 @QUICK
 @given(texts(*WORDS), CUTS | st.just(range(400)), CHUNKS, SHARDS, st.sampled_from(["utf-8", "utf-8-sig", "cp1252"]))
 def test_text(folder, layout, text, cuts, chunk, shard_size, encoding):
+    # In cp1252, a text such as "é€€" is UTF-8 too, and is read as that.
+    assume(
+        encoding != "cp1252" or text.isascii() or "\ufffd" in codecs.utf_8_decode(text.encode(encoding), "replace")[0]
+    )
     path = write(folder, "a.txt", text.encode(encoding))
     every = naive(text, **layout)
     expected = [document for document in every if document.strip()]

@@ -5,6 +5,7 @@ import gzip
 import json
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -27,6 +28,8 @@ RUSSIAN = [
     "Паром уходит в девять часов утра и возвращается вечером.",
     "Чайки ждут хлеба в гавани, пока стоит туман.",
 ] * 5
+POLISH = ["Prom odpływa o dziewiątej i wraca późnym wieczorem.", "Mewy czekają na chleb, aż świt rozproszy gęstą mgłę."]
+TURKISH = ["Vapur sabah dokuzda kalkıyor ve akşam geç dönüyor.", "Martılar sis dağılana kadar iskelede bekliyor."]
 ODD = "a: #{b} \"c'\n"
 
 
@@ -54,7 +57,7 @@ def config_for(folder, files, *arguments):
 def documents_of(folder):
     """By split, as the jobs would read them."""
     found = {}
-    for own in runs.plan(folder).sets:
+    for own in runs.plan(folder).input.sets:
         blocks = sources.read([sources.Span(file.path) for file in own.files], own.reading, sources.Tally())
         found.setdefault(own.split, []).extend(text for block in blocks for text in block["text"].to_pylist())
     return found
@@ -85,7 +88,19 @@ def test_each_form_gives_its_documents(tmp_path, form):
     assert documents_of(tmp_path) == {"train": DOCUMENTS}
 
 
-@pytest.mark.parametrize(("lines", "encoding"), [(LINES, "utf-8"), (FRENCH, "cp1252"), (RUSSIAN, "cp1251")])
+@pytest.mark.parametrize(
+    ("lines", "encoding"),
+    [
+        (LINES, "utf-8"),
+        (FRENCH, "cp1252"),
+        (RUSSIAN, "cp1251"),
+        (RUSSIAN, "utf-16-be"),
+        (POLISH, "cp1250"),
+        (POLISH, "iso8859-2"),
+        (["The ferry leaves at nine."] * 2000 + POLISH, "cp1250"),
+        (TURKISH, "cp1254"),
+    ],
+)
 def test_lines_and_their_encoding(tmp_path, lines, encoding):
     config_for(tmp_path, {"a.txt": "\n".join(lines).encode(encoding)}, "a.txt")
     assert documents_of(tmp_path) == {"train": lines}
@@ -95,6 +110,12 @@ def test_one_stray_byte_does_not_garble_the_rest(tmp_path):
     config = config_for(tmp_path, {"a.txt": "\n".join(LINES).encode() + b"\ncaf\xe9 noir\n"}, "a.txt")
     assert "encoding" not in config and config["on_error"] == "skip"
     assert "a.txt, at 31" in (tmp_path / "mine.yaml").read_text()
+
+
+def test_token_ids_are_not_taken_for_utf16(tmp_path):
+    ids = np.random.default_rng(0).zipf(1.1, 5000) % 32_000
+    with pytest.raises(ShardsmithError, match="is binary"):
+        config_for(tmp_path, {"data/train.bin": ids.astype(np.uint16).tobytes()})
 
 
 def test_a_tokenizer_among_the_data_is_used_and_not_read(tmp_path, model):

@@ -113,8 +113,12 @@ def by_layout(content: Content) -> list[Content]:
 
 def _choose_encoding(content: Content) -> None:
     chosen = sample.enough(content.files, _ENCODING_SAMPLE)
-    size = max(_ENCODING_SAMPLE // len(chosen), 1 << 16)
-    if encoding := charsets.guess([sample.start_of(file, sample.AS_TEXT)[:size] for file in chosen]):
+    size = min(max(_ENCODING_SAMPLE // len(chosen), 1 << 16), sample.PIECE)
+    heads = [sample.start_of(file, sample.AS_TEXT)[:size] for file in chosen]
+    whole_lines = [(head.rpartition(b"\n")[0] or head) if len(head) == size else head for head in heads]
+    # UTF-16 has NULs, and cannot be split into lines before it is decoded.
+    evidence = heads[0] if b"\0" in heads[0] else charsets.undecodable_lines(whole_lines)
+    if evidence and (encoding := charsets.guess(evidence)):
         content.keys["encoding"] = encoding
         starts = (sample.start_of(file, content.reading).decode(errors="replace") for file in chosen)
         word = next((word for start in starts for word in start.split() if not word.isascii()), None)

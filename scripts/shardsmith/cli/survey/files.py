@@ -8,8 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from glob import escape
 
-from shardsmith.cli.survey import sample
-from shardsmith.cli.survey.charsets import utf16_encoding
+from shardsmith.cli.survey import charsets, sample
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.sources import streams
 from shardsmith.sources.base import Span, is_member
@@ -68,7 +67,7 @@ def _kind(file: Found) -> Kind:
     try:
         return kind_of(peeked, sample.AS_RECORDS)
     except ShardsmithError:
-        if not (encoding := utf16_encoding(peeked.head)):
+        if not (encoding := charsets.guess(peeked.head)):
             raise
     reading = replace(sample.AS_RECORDS, encoding=encoding)
     return kind_of(streams.peek(Span(file.path), reading), reading)

@@ -1,7 +1,6 @@
 """Converts text to UTF-8 with `codecs`. Bytes that do not decode become invalid UTF-8, so readers report their line."""
 
 import codecs
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -11,8 +10,6 @@ UTF8 = "utf-8"
 # UTF-32 comes first, because its little-endian byte order mark starts with that of UTF-16.
 _BOMS = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", UTF8)}
 _WITHOUT_BOM = {"utf-8-sig": UTF8, "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
-_SURELY_UTF8 = re.compile(r"[\xa0-\xff\u2010-\u2026]|(?:[^\0-\x7f][\0-\x7f]*+){4}")
-"""A few bytes can be valid UTF-8 by chance, but hardly a Western accent, a quote or four characters."""
 _KEEP_INVALID = "shardsmith.keep_invalid"
 codecs.register_error(_KEEP_INVALID, lambda error: ("\udcff", error.end))
 
@@ -20,8 +17,8 @@ codecs.register_error(_KEEP_INVALID, lambda error: ("\udcff", error.end))
 def encoding_of(head: bytes, declared: str | None) -> tuple[str, int]:
     """Return the encoding of a file that starts with `head`, and the length of its byte order mark.
 
-    A mark overrides `declared`. So does evident UTF-8 if `declared` is a single-byte encoding, which would garble it
-    without an error. No codec applies either rule.
+    A mark overrides `declared`. So does UTF-8 where chardet finds it, since a code page would garble that without an
+    error. Input that declares no other encoding does not pay for the library.
     """
     for bom, name in _BOMS.items():
         if head.startswith(bom):
@@ -32,14 +29,13 @@ def encoding_of(head: bytes, declared: str | None) -> tuple[str, int]:
         raise ShardsmithError(f"`encoding: {declared}` is unknown. Use a name such as cp1252 or utf-16.") from None
     name = codecs.lookup(declared or UTF8).name
     name = _WITHOUT_BOM.get(name, name)
-    return UTF8 if name != UTF8 and is_seekable(name) and _is_surely_utf8(head) else name, 0
+    if name == UTF8 or head.isascii():
+        return name, 0
+    import chardet
 
-
-def _is_surely_utf8(head: bytes) -> bool:
-    try:
-        return not head.isascii() and bool(_SURELY_UTF8.search(codecs.getincrementaldecoder(UTF8)().decode(head)))
-    except UnicodeDecodeError:
-        return False
+    # Latin-1 stands for the declared encoding, which chardet may not know. It can hold any bytes.
+    found = chardet.detect(head, max_bytes=len(head), include_encodings=[UTF8, "latin-1"], no_match_encoding=None)
+    return UTF8 if found["encoding"] == UTF8 else name, 0
 
 
 @cache
