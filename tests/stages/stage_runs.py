@@ -23,7 +23,9 @@ def put(name, records):
 
 def build(slots=None, **config):
     """Returns how many jobs of each step ran."""
-    plan, ran = Plan(validate({"input": "data", "formats": ["parquet"], **config}), Scheduling(slots)), Counter()
+    checked, ran = validate({"input": "data", "formats": ["parquet"], **config}), Counter()
+    plan = Plan(checked, Scheduling(slots, cores=slots))
+    plan.cache.save_trials()
 
     made = set()
 

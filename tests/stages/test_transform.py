@@ -92,7 +92,7 @@ def test_its_exception_is_shown_as_the_users(config):
         ("    return None", "returned a NoneType"),
         ("    return batch.drop_columns('text')", "no field `text`; the fields present are: number"),
         ("    return (", "could not be loaded: SyntaxError"),
-        ("    return batch\ndel clean", "has no function `clean`"),
+        ("    return batch\ndel clean", "has no function or class `clean`"),
     ],
 )
 def test_what_shows_on_the_first_records_is_an_error_before_any_job(config, body, words):
@@ -103,8 +103,8 @@ def test_what_shows_on_the_first_records_is_an_error_before_any_job(config, body
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("pa.concat_batches([batch, batch])", "returned 600 records for 300"),
-        ("batch.take([0, 0])", "returned a record twice"),
+        ("pa.concat_batches([batch, batch]).select([0, 1])", "returned 600 records for 300, without the column"),
+        ("batch.set_column(2, batch.schema.field(2).name, batch[1])", "changed the column `shardsmith:origin`"),
         ("batch.drop_columns('number')", "but for the first records text, number"),
         ("batch.set_column(1, 'number', batch['text'])", "`number` as string, but for the first records as int64"),
     ],

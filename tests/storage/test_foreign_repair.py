@@ -64,6 +64,8 @@ def test_modules_that_snakemake_would_import(theirs):
     [
         ({"transform": "code.py:f"}, "--allow-transform"),
         ({"input": [{"path": "data", "transform": "code.py:f"}]}, "--allow-transform"),
+        ({"steps": [{"transform": {"call": "code.py:f"}}]}, "--allow-transform"),
+        ({"plugins": ["code.py"]}, "--allow-transform"),
         ({"__use_yte__": True}, "__use_yte__"),
     ],
 )

@@ -11,7 +11,7 @@ rule job:
         JOBS.submission_of
     conda:
         config["env"]
-    threads: 1
+    threads: JOBS.threads_of
     resources:
         **JOBS.resources_of(),
     params:

@@ -1,4 +1,4 @@
-"""How many records were read, written and dropped. Cheap to import."""
+"""How many records were read, added, written and dropped. Cheap to import."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ class Counts:
     """By reason."""
     other: Counter[str] = field(default_factory=Counter)
     """Further figures that add up over tasks, such as `repaired` and `padding`."""
+    added: int = 0
+    """The records that steps have given beyond one for each that they got."""
 
     def __post_init__(self) -> None:
         self.dropped, self.other = Counter(self.dropped), Counter(self.other)
@@ -18,10 +20,11 @@ class Counts:
     @property
     def documents(self) -> int:
         """Those that are written."""
-        return self.read - self.dropped.total()
+        return self.read + self.added - self.dropped.total()
 
     def add(self, other: "Counts") -> None:
         self.read += other.read
+        self.added += other.added
         self.dropped.update(other.dropped)
         self.other.update(other.other)
 

@@ -94,6 +94,7 @@ def _totals(size: Size, counts: Counts) -> dict[str, Any]:
         "tokens": size.tokens - padding,
         "padding": padding,
         "read": counts.read,
+        "added": counts.added,
         "documents": counts.documents,
         "dropped": dict(sorted(counts.dropped.items())),
         "other": dict(sorted(counts.other.items())),

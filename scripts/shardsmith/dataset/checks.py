@@ -100,8 +100,8 @@ def _disagreements(content: dict[str, Any], rows: list[index.Row], notes: dict[s
         if [row["first_record"] for row in own] != np.cumsum([0, *(row["records"] for row in own)])[:-1].tolist():
             yield f"the index does not number the records of {split}/{format} in order"
     for split, totals in content["splits"].items():
-        if totals["read"] != totals["documents"] + sum(totals["dropped"].values()):
-            yield f"in the split {split!r}, what was read is not what was kept plus what was dropped"
+        if totals["read"] + totals.get("added", 0) != totals["documents"] + sum(totals["dropped"].values()):
+            yield f"in the split {split!r}, what was read or added is not what was kept plus what was dropped"
 
 
 def _held_faults(storage: Storage, files: list[StoredFile], held: ExitStack) -> list[Fault]:

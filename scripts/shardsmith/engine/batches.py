@@ -20,6 +20,8 @@ class Scheduling:
     slots: int | None = None
     """How many can run at once. None for no bound."""
     keeps_going: bool = False
+    cores: int | None = None
+    """Of this machine, or of one submission to a cluster."""
 
 
 class Load(NamedTuple):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from shardsmith.core import cleanup, serial
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.core.files import DRAFT, WORK, stamp_of
+from shardsmith.core.files import DRAFT, WORK, stamp_of, write_whole
 from shardsmith.dataset.publish import has_leftovers, refuse_foreign
 from shardsmith.dataset.stamps import Checker, Stamps
 from shardsmith.engine.rules import RECEIPTS, RULES
@@ -24,8 +24,13 @@ VERSION = 3
 """Raise it when all jobs leave other files than before, so that no older cache is used."""
 DIGESTS = "digests"
 """The folder of the records of checksums, one for each job or task."""
-_NOTES = "costs", "dependencies", "drops", "lines", "origins", "page", "rejected", "samples", "tables", "vocabulary"
+_NOTES = (
+    *("costs", "dependencies", "drops", "families", "lines", "origins"),
+    *("page", "rejected", "samples", "tables", "vocabulary"),
+)
 """The folders of what tasks leave beside their results."""
+_TRIALS = "trials"
+"""The folder of what the user's code returned when the latest run was planned."""
 _LOG = re.compile(rf"({cleanup.BY_ID.pattern}|(?P<rule>\w+)\.(?P=rule))\.log", re.DOTALL)
 
 
@@ -51,6 +56,7 @@ class Cache:
         self.root = self.output / WORK / "cache"
         self._receipts: dict[str, Receipt | None] = {}
         self._checker = Checker(self.storage)
+        self._trials: dict[str, bytes] = {}
 
     def refuse_foreign(self) -> None:
         for path in self.output / WORK, self.output, *self.output.parents:
@@ -119,12 +125,30 @@ class Cache:
     def stamps(self, names: Iterable[str]) -> dict[str, list[int]]:
         return {name: stamp_of(self.path(name)) for name in names}
 
+    def trial(self, id: str) -> bytes:
+        """Return what this plan or the latest run has kept under the id. It is empty if there is nothing."""
+        with suppress(OSError):
+            return self._trials.get(id) or (self.root / _TRIALS / id).read_bytes()
+        return b""
+
+    def keep_trial(self, id: str, content: bytes) -> None:
+        """Nothing is written before `save_trials`, which a dry run does not call."""
+        self._trials[id] = content
+
+    def save_trials(self) -> None:
+        """Replace the stored trials with those of this plan. The caller holds the output's lock."""
+        cleanup.remove(cleanup.listed(self.root / _TRIALS, cleanup.BY_ID))
+        for id, content in self._trials.items():
+            write_whole(self.root / _TRIALS / id, content, self.output)
+
     def prune(self, live: Collection[str], keeps_results: bool = False) -> None:
         """Remove all drafts and, unless `keeps_results`, what belongs to no job or task of the finished run."""
         cleanup.remove_drafts(self.output)
         if keeps_results:
             return
         live, found = {*live, *map(without_attempt, live)}, cleanup.listed(self.output / WORK / "logs", _LOG)
+        if live:  # The trials belong to the plan, not to a job.
+            live.update(_names(self.root / _TRIALS))
         for folder in folders():
             found += cleanup.listed(self.root / folder, cleanup.BY_ID) + cleanup.listed(self.root / folder, DRAFT)
         cleanup.remove(path for path in found if path.name.split(".")[0] not in live)
@@ -132,7 +156,7 @@ class Cache:
 
 def folders() -> list[str]:
     """Return all that we make in the cache. Any other folder there is the user's."""
-    return [*RULES, DIGESTS, RECEIPTS, *_NOTES]
+    return [*RULES, DIGESTS, RECEIPTS, _TRIALS, *_NOTES]
 
 
 def job_id(rule: str, spec: object) -> str:

@@ -24,8 +24,8 @@ from shardsmith.engine.cache import DIGESTS, Cache, folders, job_id
 from shardsmith.engine.rules import RULES
 from shardsmith.engine.specs import Listing
 
-_NOTES = "lines", "rejected"
-"""The folders of the files that a result names, and from which `rejected.jsonl` is made."""
+_NOTES = "lines", "rejected", "families"
+"""The folders of the files that a result names, and on which the hold-out and `rejected.jsonl` depend."""
 _NAME = re.compile(r'"\w+/[0-9a-f]{20}(?:\.(?:[^"\\/]|\\.)*)?"')
 _SHA256 = "sha256:"
 _SMALL = 1 << 18

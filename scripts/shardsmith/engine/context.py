@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +13,20 @@ from shardsmith.core import blocks
 from shardsmith.core.column_names import FIRST
 from shardsmith.core.files import write_whole
 from shardsmith.engine import samples
+from shardsmith.engine.cache import Cache
 from shardsmith.engine.drops import DropLog
 from shardsmith.engine.metrics import Metrics
 
 DROPPED_SAMPLES = 3
 """How many records a task keeps as samples for each reason."""
+
+
+class InputBatch(NamedTuple):
+    """A batch that a costly step is given."""
+
+    first_row: int
+    """Counts all records that reach the step in this part."""
+    block: pa.RecordBatch
 
 
 @dataclass
@@ -37,6 +46,10 @@ class Context:
     drops: DropLog = field(default_factory=DropLog)
     files_read: list[str] = field(default_factory=list)
     """The input files that have been opened so far."""
+    input_batch: InputBatch | None = None
+    """In the task of a costly step, the batch that the step is working on."""
+    planning: Cache | None = None
+    """Set while the planner tries the stages on a sample. It has the results of earlier trials."""
 
     def file(self, kind: str) -> str:
         """The name of a file in the cache that lasts as long as the task's result."""

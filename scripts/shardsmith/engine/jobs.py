@@ -1,11 +1,13 @@
 """The table of a run's jobs, from which the rules take their inputs and parameters."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from shardsmith.core import serial
 from shardsmith.engine.batches import Load, Scheduling, batches
 from shardsmith.engine.cache import Cache, job_id, without_attempt
+from shardsmith.engine.resources import Resources
 from shardsmith.engine.rules import LISTING, RULES, Rule
 from shardsmith.engine.specs import Listing, RunTasks, Work
 from shardsmith.engine.tasks import Task, result_file
@@ -21,6 +23,8 @@ class Job(NamedTuple):
     """The bytes of uncompressed input that it stands for. It sizes the job, and is no part of its id."""
     labels: Sequence[str] = ()
     """Its file, split and format, as far as it has them."""
+    resources: Resources = Resources()
+    """Those that its step has declared."""
 
     @property
     def name(self) -> str:
@@ -47,6 +51,12 @@ class TaskRequest(NamedTuple):
     kind: tuple[str, ...]
     """Its split, and its format if it has one. Only tasks of one kind share a job."""
     stream: str | None = None
+    id: str | None = None
+    """By default, the task's fingerprint."""
+
+
+def task_id(rule: Rule, task: Task) -> str:
+    return serial.fingerprint(rule.name, rule.version, task)
 
 
 class TaskHandle(NamedTuple):
@@ -65,6 +75,27 @@ class Jobs:
         self.by_id: dict[str, Job] = {}
         self._receipts: dict[str, str] = {}
         """By a task's id, that of its job."""
+        self._resources = Resources()
+
+    @contextmanager
+    def asking_for(self, resources: Resources) -> Iterator[None]:
+        """Give these resources to the jobs that are added within the block, but for those that the controller runs."""
+        earlier, self._resources = self._resources, resources
+        try:
+            yield
+        finally:
+            self._resources = earlier
+
+    @property
+    def parallel_jobs(self) -> int:
+        """How many jobs with the present resources one machine runs at once. Those that need a GPU take turns."""
+        return 1 if self._resources.gpu else max(1, (self._scheduling.cores or 1) // self._resources.threads)
+
+    @property
+    def _slots(self) -> int | None:
+        """Snakemake gives a job no more cores than there are."""
+        slots, threads = self._scheduling.slots, self._resources.threads
+        return slots and max(1, slots // min(threads, self._scheduling.cores or threads))
 
     def add(
         self,
@@ -76,11 +107,14 @@ class Jobs:
         labels: Sequence[str] = (),
     ) -> Job:
         id = id or self.id_of(rule, spec)
-        return self.by_id.setdefault(id, Job(rule.name, id, spec, list(dict.fromkeys(inputs)), weight, labels))
+        resources = self._resources if rule.seconds else Resources()
+        return self.by_id.setdefault(
+            id, Job(rule.name, id, spec, list(dict.fromkeys(inputs)), weight, labels, resources)
+        )
 
     def add_tasks(self, rule: Rule, wanted: list[TaskRequest]) -> list[TaskHandle]:
         """Share the tasks among jobs. A task's id does not depend on which others share its job."""
-        ids = [serial.fingerprint(rule.name, rule.version, own.task) for own in wanted]
+        ids = [request.id or task_id(rule, request.task) for request in wanted]
         finished, fresh = self.cache.names_in(rule.name), dict[str, TaskRequest]()
         kinds: dict[tuple[str, ...], list[Load]] = {}
         for id, own in zip(ids, wanted, strict=True):
@@ -90,7 +124,7 @@ class Jobs:
                 kinds.setdefault(own.kind, []).append(Load(id, weight, own.stream))
         for loads in kinds.values():
             earlier = (batch for load in loads for batch in self.cache.earlier_batches(load.id))
-            for batch in batches(loads, earlier, self._scheduling.slots):
+            for batch in batches(loads, earlier, self._slots):
                 receipt = self._add_batch(rule, {id: fresh[id] for id in batch}).file()
                 self._receipts |= dict.fromkeys(batch, receipt)
         return [TaskHandle(f"{rule.name}/{id}", self._receipts[id]) for id in ids]

@@ -5,7 +5,7 @@ A field that is called a file holds a name within the cache.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from shardsmith.core.counts import Counts
@@ -34,6 +34,8 @@ class PartInfo:
     origins_file: str | None = None
     """None until all is read, and if a transform has lost the origins."""
     rejected_file: str | None = None
+    families_file: str | None = None
+    """Set once a step has given several records for one. See `families`."""
 
 
 @dataclass
@@ -82,6 +84,12 @@ class Metrics:
     """The ids that those hold, padding included."""
     origins_file: str | None = None
     """The origin columns of the records that were written to shards."""
+
+    def clear_account(self) -> None:
+        """Forget what has become of the records so far, because another task accounts for that."""
+        self.counts, self.dropped, self.encoding = Counts(), {}, None
+        self.part = self.part and replace(self.part, rejected_file=None)
+        self.drop_files, self.evidence = [], {}
 
 
 def note_unused(metrics: Metrics, field: str, count: int) -> None:

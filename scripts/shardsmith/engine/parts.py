@@ -51,6 +51,8 @@ class Part:
     pending: Sequence[Pass] = ()
     """Verdicts that are not in the pipeline yet, so that the hold-out can count their drops on either of its sides."""
     pending_inputs: Sequence[str] = ()
+    is_quick_to_load: bool = False
+    """Whether its loader is about as fast as the cache, so that a costly step need not store the text again."""
 
     def then(self, *stages: Stage, inputs: Sequence[str] = ()) -> Part:
         return replace(self, pipeline=self.pipeline.then(*stages), inputs=[*self.inputs, *inputs])

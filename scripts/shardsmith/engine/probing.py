@@ -13,6 +13,7 @@ from shardsmith.core import blocks, schemas
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.engine import part_reader
+from shardsmith.engine.cache import Cache
 from shardsmith.engine.context import Context
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.part_reader import numbered
@@ -33,7 +34,8 @@ _SEARCHES = 1000, 100_000
 class Probe:
     """What the first file with records shows of a source. `sets` are all its splits."""
 
-    def __init__(self, files: FileSet, sets: Sequence[FileSet]) -> None:
+    def __init__(self, files: FileSet, sets: Sequence[FileSet], cache: Cache) -> None:
+        self._cache = cache
         self._files, self._all_files = files, [file for own in sets for file in own.files if file.size]
         self.file = next((file.path for file in files.files if file.size), None)
         """The one that was looked at."""
@@ -65,7 +67,7 @@ class Probe:
         return pa.RecordBatch.from_pylist([], output_schema(stages, whole))
 
     def _first_kept(self, block: pa.RecordBatch, stages: Sequence[Stage]) -> pa.RecordBatch:
-        context = _context(self._files.files[0].path)
+        context = replace(_context(self._files.files[0].path), planning=self._cache)
         stream: Iterable[pa.RecordBatch] = (block[start : start + SAMPLE] for start in range(0, len(block), SAMPLE))
         for stage in stages:
             stream = stage.apply(stream, context)

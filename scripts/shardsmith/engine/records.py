@@ -112,7 +112,9 @@ class Records:
     def probe(self) -> Probe:
         from shardsmith.engine.probing import Probe
 
-        return self.stand_in.probe if self.stand_in and not self.has_records else Probe(self.files, self.sets)
+        if self.stand_in and not self.has_records:
+            return self.stand_in.probe
+        return Probe(self.files, self.sets, self.run.cache)
 
     @property
     def schema(self) -> pa.Schema:

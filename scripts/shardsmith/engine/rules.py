@@ -78,6 +78,6 @@ def of_files(
 
 LISTING = of_files("listing", 1, {"main": ".json"}, None)
 # These three serve the steps that declare no rules of their own.
-PROCESS = of_tasks("process", 1, 1)
+PROCESS = of_tasks("process", 1, 1, runs_users_code=True)
 GATHER = of_tasks("gather", 1, 2)
 DECIDE = of_files("decide", 1, {"main": ".decision"}, at_speed(10))

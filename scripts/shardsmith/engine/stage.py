@@ -22,6 +22,8 @@ class Stage(ABC):
     """Raise it when the same fields give other blocks, so that caches are rebuilt."""
     keeps_ids = False
     """Whether every record passes with its ids as they are, so that a cached shard of them may be linked."""
+    is_slow = False
+    """Whether running it again would take much longer than reading its blocks from the cache."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         """The schema of the blocks that it makes of blocks of `given`."""

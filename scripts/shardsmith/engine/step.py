@@ -9,7 +9,9 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.engine import costly
 from shardsmith.engine.loaders import CacheBlocks, ReadCached
+from shardsmith.engine.resources import Resources
 from shardsmith.engine.rules import PROCESS, Rule
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.tasks import Pipeline
@@ -49,6 +51,8 @@ class Step:
     """What the config calls it."""
     rule: Rule | None = None
     """Set for a costly step. Its result is then cached, by jobs of this rule."""
+    resources = Resources()
+    """What each of its jobs needs. A record step that declares any is costly. It may be a field of the dataclass."""
     reads_text = False
     """Whether its blocks must have the text, as the columns that `Records.text_columns` names."""
     compares_records = False
@@ -113,8 +117,9 @@ class Step:
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         """Add the step's jobs, and return the parts as it leaves them."""
-        parts = planner.with_stages(parts)
-        return planner.cached(self.rule, parts) if self.rule else parts
+        if not (rule := self.rule or (PROCESS if self.resources.declared else None)):
+            return planner.with_stages(parts)
+        return costly.cached(planner.jobs, rule, parts, [planner.stages.get(str(part.source), ()) for part in parts])
 
 
 def described(name: str, /, **settings: Any) -> str:
@@ -147,9 +152,11 @@ class RecordStep(DocumentStep, Stage):
 
     is_costly: ClassVar[bool] = False
     """Whether to cache its result. A cheap step runs again in each job that needs its records."""
+    adds_records: ClassVar[bool] = False
+    """Whether it may give several records for one, each with that one's origin. Its result is then cached too."""
 
     def __init_subclass__(cls) -> None:
-        cls.rule = cls.rule or (PROCESS if cls.is_costly else None)
+        cls.rule = cls.rule or (PROCESS if cls.is_costly or cls.adds_records else None)
 
     def stages(self, records: Records) -> Sequence[Stage]:
         return [self]

@@ -88,6 +88,8 @@ class Written:
     shards: list[Shard] = field(default_factory=list)
     schema: str | None = None
     """Of the shards' records, from `schemas.encode`."""
+    has_added_records: bool = False
+    """Whether a costly step has given several records for one, which then share an origin."""
 
 
 class Sink(ABC):

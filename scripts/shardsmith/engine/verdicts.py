@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from shardsmith.core.column_names import FIRST
-from shardsmith.core.counts import Counts
 from shardsmith.engine.stage import Stage
 
 if TYPE_CHECKING:
@@ -65,19 +64,20 @@ class Select(Stage):
         import numpy as np
 
         from shardsmith.core.blocks import flags, origins, where
-        from shardsmith.engine import samples
+        from shardsmith.engine import families, samples
         from shardsmith.engine.cuts import Cutter
         from shardsmith.engine.drops import DropLog
         from shardsmith.engine.metrics import Metrics
 
         decided = [own.verdicts(context) for own in self.passes]
-        own, arrived, left = replace(context, metrics=Metrics(), drops=DropLog()), 0, 0
+        own = replace(context, metrics=Metrics(), drops=DropLog())
+        arrived, left = [np.zeros(0, np.uint32)], [np.zeros(0, np.uint32)]
         tables = [np.append(verdicts.uses, np.uint8(1)) for verdicts in decided]
         cutters = [Cutter(one.cuts, str(one.reason)) for one in decided if one.cuts is not None]
         for block in blocks:
             numbers, firsts = origins(block), flags(block, FIRST)
             uses = np.ones(len(block), np.int64)
-            arrived += int(np.count_nonzero(firsts))
+            is_leaving = np.zeros(len(block), np.bool_)
             for verdicts, table in zip(decided, tables, strict=True):
                 if (evidence := verdicts.evidence) and evidence.wanted:
                     rows = np.flatnonzero(np.isin(numbers, evidence.wanted)).tolist()
@@ -87,8 +87,11 @@ class Select(Stage):
                 if verdicts.reason:
                     own.count_dropped(block, unused, verdicts.reason)
                 else:
-                    left += int(np.count_nonzero(unused & firsts))
+                    is_leaving |= unused
                 uses *= factors
+            left.append(numbers[is_leaving & firsts])
+            if self.is_moved:
+                arrived.append(numbers[~is_leaving & firsts])
             if uses.any():
                 block = where(block, uses > 0)
                 for cutter in cutters:
@@ -97,10 +100,13 @@ class Select(Stage):
 
         metrics = context.metrics
         if self.is_moved:
-            metrics.counts, metrics.dropped, metrics.encoding = Counts(arrived), {}, None
-            metrics.part = metrics.part and replace(metrics.part, rejected_file=None)
-            metrics.drop_files, metrics.evidence = [], {}
+            metrics.clear_account()
+            metrics.counts = families.counts_of(np.concatenate(arrived), context)
             context.drops.clear()
+        else:
+            gone = families.counts_of(np.concatenate(left), context)
+            metrics.counts.read -= gone.read
+            metrics.counts.added -= gone.added
         for verdicts in decided:
             if verdicts.reason and verdicts.matches is not None:
                 own.drops.matches[verdicts.reason] = verdicts.matches
@@ -108,6 +114,5 @@ class Select(Stage):
                 metrics.evidence[verdicts.reason] = verdicts.evidence
                 metrics.counts.other.update(verdicts.figures)
         context.drops.extend(own.drops)
-        metrics.counts.read -= left
         metrics.counts.add(own.metrics.counts)
         metrics.dropped = own.metrics.dropped | metrics.dropped

@@ -3,7 +3,7 @@
 Snakemake submits a group when all that its jobs need from outside is there. So no path of jobs may leave a group and
 come back to it, also not by way of other groups or of jobs that the controller runs. Three steps make sure of that:
 
-1. Jobs of one rule at one depth of the graph form a *wave*. Every edge leads to a deeper wave.
+1. Jobs with the same rule, resources and depth in the graph form a *wave*. Every edge leads to a deeper wave.
 2. Waves are merged into a *phase* if they work on the same parts, job by job, and no other phase lies between them.
 3. A phase falls into *chains* that have no edges between them, and a submission is some chains of one phase.
 
@@ -26,6 +26,8 @@ Chain = list[Job]
 class _Wave(NamedTuple):
     depth: int
     rule: str
+    resources: tuple[tuple[str, int], ...]
+    """Those that its step has declared. Two sources may each have a step of one rule."""
     follows: frozenset["_Wave"]
     """The waves in which each of its jobs has a partner."""
 
@@ -60,7 +62,8 @@ def phases(jobs: list[Job]) -> list[list[Chain]]:
     for job in jobs:
         earlier = [waves[need.id] for need in needs[job.id]]
         depth = max((wave.depth + 1 for wave in earlier), default=0)
-        waves[job.id] = _Wave(depth, job.rule, frozenset(waves[id] for id in partners[job.id]))
+        resources = tuple(job.resources.declared.items())
+        waves[job.id] = _Wave(depth, job.rule, resources, frozenset(waves[id] for id in partners[job.id]))
         edges |= dict.fromkeys((wave, waves[job.id]) for wave in earlier)
     phase_of = _merge_waves(waves.values(), list(edges))
 
@@ -90,7 +93,7 @@ def _partners(jobs: list[Job], needs: dict[str, list[Job]]) -> dict[str, list[st
     """
 
     def can_chain(job: Job) -> bool:
-        return isinstance(job.spec, RunTasks) and not sizing.runs_users_code(job)
+        return isinstance(job.spec, RunTasks) and not sizing.stays_apart(job)
 
     def use(job: Job, need: Job) -> tuple[str, ...]:
         return need.id, job.rule, *job.labels[1:]  # the first label is the input file

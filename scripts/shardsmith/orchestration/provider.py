@@ -65,11 +65,23 @@ class JobProvider(ABC):
         return lambda wildcards, output: self.command(_id_of(wildcards, single))
 
     def resources_of(self, single: str | None = None) -> dict[str, Callable[[Any, int], Any]]:
-        """Each further attempt asks for more memory and time."""
+        """Each further attempt asks for more memory and time. A resource whose value is None is not asked for.
+
+        Snakemake lowers `threads` to `--cores`, which on a cluster counts the jobs of a submission that run at once.
+        So SLURM is told a job's cores by `cpus_per_task`.
+        """
+        declared = {
+            "cpus_per_task": lambda wildcards, attempt: n if (n := self.threads_of(wildcards)) > 1 else None,
+            "gpu": lambda wildcards, attempt: self.size(_id_of(wildcards)).gpu or None,
+        }
         return {
+            **({} if single else declared),
             "mem_mb": lambda wildcards, attempt: self.size(_id_of(wildcards, single)).mem_mb * attempt,
             "runtime": lambda wildcards, attempt: self.size(_id_of(wildcards, single)).minutes * attempt,
         }
+
+    def threads_of(self, wildcards: Any) -> int:
+        return self.size(_id_of(wildcards)).threads
 
     def submission_of(self, wildcards: Any) -> str | None:
         return self.group(_id_of(wildcards))

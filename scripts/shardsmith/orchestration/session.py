@@ -69,13 +69,18 @@ class Session:
                 atexit.register(self.close)  # Snakemake calls no hook in a dry run, or when there is nothing to do
 
     def make_plan(self) -> Plan:
-        plan = Plan(self.config, Scheduling(self._workflow.slots, self._workflow.keeps_going))
+        workflow = self._workflow
+        plan = Plan(self.config, Scheduling(workflow.slots, workflow.keeps_going, workflow.cores))
+        gpus = max(entry.step.resources.gpu for entry in plan.entries)
+        if gpus and not (workflow.uses_cluster or workflow.is_module):  # The jobs take turns on this machine's GPU.
+            workflow.limit_by_default("gpu", gpus)
         if self.uses_default_config:
             config_warnings.refuse_example_over_data(plan)
         config_warnings.refuse_config_as_data(plan, self.run.configs)
         self.run.plan = plan
         if self.run.has_started:
             config_warnings.mark_output(plan)
+            plan.cache.save_trials()
             self.display.show_inputs(self.run)
         return plan
 
@@ -85,6 +90,7 @@ class Session:
             self._held.enter_context(exclusive(self.run.output))
             if self.run.plan:
                 config_warnings.mark_output(self.run.plan)
+                self.run.plan.cache.save_trials()
         notices.clear(self.run.output)
         once.begin_run()
         self.run.has_started = True

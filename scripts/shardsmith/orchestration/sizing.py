@@ -20,6 +20,8 @@ _START_SECONDS = 1
 class Size(NamedTuple):
     mem_mb: int
     minutes: int
+    threads: int = 1
+    gpu: int = 0
 
 
 LOCAL = Size(1000, 1 + START_MINUTES)
@@ -30,8 +32,8 @@ def size_of(job: Job, shard_size: int) -> Size:
     """For the work alone, without the start of a submission."""
     weight = job.weight / MB
     at_once = min(weight / job.task_count, 4 * shard_size / MB)  # a job takes its tasks in turn
-    memory = RULES[job.rule].memory(weight, at_once)
-    return Size(ceil(memory), minutes_of(job))
+    memory = job.resources.mem_mb or RULES[job.rule].memory(weight, at_once)
+    return Size(ceil(memory), minutes_of(job), job.resources.threads, job.resources.gpu)
 
 
 def minutes_of(job: Job) -> int:
@@ -51,9 +53,10 @@ def is_submitted(job: Job) -> bool:
 def are_trivial(jobs: list[Job], shard_size: int) -> bool:
     """Whether a login node can bear all these jobs. What a user's code will take is not known."""
     return sum(_START_SECONDS + _seconds_of(job) for job in jobs) <= _TRIVIAL_SECONDS and not any(
-        runs_users_code(job) or size_of(job, shard_size).mem_mb > _TRIVIAL_MB for job in jobs
+        stays_apart(job) or size_of(job, shard_size).mem_mb > _TRIVIAL_MB for job in jobs
     )
 
 
-def runs_users_code(job: Job) -> bool:
-    return RULES[job.rule].runs_users_code
+def stays_apart(job: Job) -> bool:
+    """Whether the job is always submitted, and never with another step, since its needs are its own."""
+    return RULES[job.rule].runs_users_code or bool(job.resources.declared)

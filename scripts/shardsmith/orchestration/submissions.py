@@ -34,7 +34,7 @@ class Submissions:
         """One job of each submission also asks for the time that it takes to start."""
         size = sizing.size_of(plan.jobs.by_id[id], plan.config.shard_size)
         is_first = id in self._leaders or not self._groups.get(id)
-        return Size(size.mem_mb, size.minutes + sizing.START_MINUTES * is_first)
+        return size._replace(minutes=size.minutes + sizing.START_MINUTES * is_first)
 
     def start(self, plan: Plan | None) -> None:
         """Save the jobs that are known. A host workflow's cluster jobs need the file even before there is a plan."""

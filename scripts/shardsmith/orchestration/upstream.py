@@ -15,6 +15,7 @@ from shardsmith.sources.listing.globs import WILDCARD, Glob
 from shardsmith.sources.listing.layout import around_archive
 from shardsmith.steps.examples.settings import Chat
 from shardsmith.steps.tokenize.settings import RankFile, Training
+from shardsmith.steps.transform.settings import calls_in
 
 
 def local_paths(config: Config) -> list[str]:
@@ -22,8 +23,7 @@ def local_paths(config: Config) -> list[str]:
     paths = [source.path for source in config.input] + [test_set.path for test_set in config.decontaminate]
     chats = (config.of_source(source, "chat") for source in config.input)
     paths += (chat.template for chat in chats if isinstance(chat, Chat) and chat.template)
-    transforms = (config.of_source(source, "transform") for source in config.input)
-    paths += (name.rpartition(":")[0] for name in transforms if name)
+    paths += (call.file for call in calls_in(config))
     if isinstance(config.tokenizer, Training):
         paths += [str(path) for name, path in config.tokenizer.options.items() if name.endswith(("_tsv", "_file"))]
     elif isinstance(config.tokenizer, RankFile):

@@ -42,7 +42,7 @@ class Worker(JobProvider):
         if not (entry := self._target_entry(id)):
             return "false"
         if not self._workflow.uses_cluster:  # it is told to use all cores, and may see those of the whole node
-            self._workflow.limit_cores(self._cores)
+            self._workflow.limit_cores(max(self._cores, self.size(id).threads))
         # Snakemake tries any failure again, but more memory and time are no cure for bad input.
         refused = self._folder / f"{entry['group'] or id}.refused"
         if refused.exists():

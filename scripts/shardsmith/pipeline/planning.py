@@ -78,7 +78,8 @@ class Plan:
             stages = {name: next(remaining[name]) for name in names or self.sources}
             planner.stages = {name: own.own for name, own in stages.items()}
             given = [part for part in parts if names is None or part.source in names]
-            planned = step.plan([_prepared(part, stages, step.takes_pending_verdicts) for part in given], planner)
+            with self.jobs.asking_for(step.resources):
+                planned = step.plan([_prepared(part, stages, step.takes_pending_verdicts) for part in given], planner)
             parts = planned if names is None else _in_place(planned, parts, names)
 
     def inputs(self, id: str) -> list[str]:

@@ -23,7 +23,7 @@ def prepare(allows_pandas: bool) -> None:
     """Call before any library is imported."""
     if not allows_pandas:
         sys.meta_path.insert(0, WithoutPandas())
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # A job has one core, and does no linear algebra.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Our own jobs have one core, and do no linear algebra.
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # as Snakemake sets it for a job
     gc.set_threshold(100_000)  # Nearly all objects come from imports, and stay.
 

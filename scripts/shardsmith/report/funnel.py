@@ -19,6 +19,7 @@ class Loss(NamedTuple):
 class Funnel(NamedTuple):
     source: str
     read: int
+    added: int
     losses: list[Loss]
     """In the order of the steps. Reasons for which nothing was dropped are left out."""
 
@@ -28,7 +29,7 @@ def counts_by_source(summary: Summary) -> dict[str, Counts]:
     counts: dict[str, Counts] = defaultdict(Counts)
     for split in by_split(summary.manifest).values():
         for name, source in split.sources.items():
-            counts[name].add(Counts(source.read, +Counter(source.dropped), Counter(source.other)))
+            counts[name].add(Counts(source.read, +Counter(source.dropped), Counter(source.other), source.added))
     return counts
 
 
@@ -47,9 +48,9 @@ def _funnel(source: str, counts: Counts, order: Sequence[str], thresholds: dict[
         step = reason.partition(":")[0]
         return order.index(step) if step in order else len(order)
 
-    losses, left = [], counts.read
+    losses, left = [], counts.read + counts.added
     for reason in sorted(dict.fromkeys([*thresholds, *sorted(counts.dropped)]), key=place):
         if dropped := counts.dropped[reason]:
             left -= dropped
             losses.append(Loss(reason, thresholds.get(reason, ""), dropped, left))
-    return Funnel(source, counts.read, losses)
+    return Funnel(source, counts.read, counts.added, losses)

@@ -75,6 +75,7 @@ def _figures(totals: Totals) -> dict[str, int | None]:
         "padding": totals.padding,
         "documents": totals.documents,
         "read": totals.read,
+        "added": totals.added,
         **{f"dropped: {reason}": count for reason, count in totals.dropped_by_filter.items()},
         **totals.other,
     }

@@ -22,6 +22,7 @@ class Totals:
     dropped: Mapping[str, int]
     other: Mapping[str, int]
     sources: Mapping[str, Self]
+    added: int = 0
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -30,9 +31,8 @@ class Totals:
         if tokens and "padding" not in stored:
             tokens -= padding  # Manifests without the key `padding` count padding as tokens.
         sources = {name: cls.from_json(source) for name, source in stored.get("sources", {}).items()}
-        return cls(
-            stored["read"], stored["documents"], stored["records"], tokens, padding, stored["dropped"], other, sources
-        )
+        counts = stored["read"], stored["documents"], stored["records"], tokens, padding
+        return cls(*counts, stored["dropped"], other, sources, stored.get("added", 0))
 
     @property
     def dropped_by_filter(self) -> Counter[str]:

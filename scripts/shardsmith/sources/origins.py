@@ -38,6 +38,13 @@ class Origins(NamedTuple):
         runs = np.searchsorted(self.record, rows, side="right") - 1
         return self.file[runs], self.line[runs] + (rows - self.record[runs])
 
+    def with_copies(self, rows: Positions) -> Origins:
+        """Return the table with a further row for each of these, which has the same file and line."""
+        numbers = np.arange(self.count, self.count + len(rows))
+        file, line = self.locate(rows)
+        record, file, line = map(np.append, (self.record, self.file, self.line), (numbers, file, line))
+        return Origins(self.files, self.units, self.count + len(rows), record, file, line)
+
     def to_bytes(self) -> bytes:
         """An Arrow stream of the differences from run to run, which compress well."""
         steps = {name: arrays.of_numbers(np.diff(getattr(self, name), prepend=0)) for name in _RUN_FIELDS}

@@ -38,8 +38,9 @@ class Side(Pass):
         import numpy as np
 
         from shardsmith.engine.digests import is_held_out
+        from shardsmith.engine.families import shared_draws
 
-        draws = np.load(context.cache / self.marks_file)["draw"]
+        draws = shared_draws(np.load(context.cache / self.marks_file)["draw"], context)
         return Verdicts((is_held_out(draws, self.share) == self.held_out).view(np.uint8), None)
 
 

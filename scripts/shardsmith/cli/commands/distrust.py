@@ -4,26 +4,37 @@ They chose the config and the working directory, and may have filled that direct
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-
-from pydantic import BaseModel
+from typing import Any
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK, users_cache
 from shardsmith.orchestration.configs import workflow_folder
+from shardsmith.pipeline.config import Config
+from shardsmith.steps.transform.settings import calls_in
 
 _SNAKEMAKE = ".snakemake"
 _CONDA_PREFIX = "SNAKEMAKE_CONDA_PREFIX"
 _SEARCH_PATHS = "PATH", "PYTHONPATH", "LD_LIBRARY_PATH"
 
 
-def refuse_their_code(where: str, config: BaseModel, directory: Path, output: Path) -> None:
+def refuse_their_plugins(where: str, config: Mapping[str, Any]) -> None:
+    """Call it before the config is validated, which loads them."""
+    if config.get("plugins"):
+        raise _refusal(where, f"would run the code {config['plugins']!r}, which its manifest names")
+
+
+def refuse_their_code(where: str, config: Config, directory: Path, output: Path) -> None:
     """Call it before planning, which runs a transform, and before Snakemake is imported."""
     if danger := next(_dangers(config, directory, output), None):
-        raise ShardsmithError(
-            f"{where}: repairing it {danger}. Nothing was changed. If you trust that file, add --allow-transform."
-        )
+        raise _refusal(where, danger)
+
+
+def _refusal(where: str, danger: str) -> ShardsmithError:
+    return ShardsmithError(
+        f"{where}: repairing it {danger}. Nothing was changed. If you trust that file, add --allow-transform."
+    )
 
 
 def safe_options() -> list[str]:
@@ -40,23 +51,13 @@ def safe_environment(directory: Path) -> dict[str, str]:
     return variables | {"PYTHONSAFEPATH": "1"}  # A cluster job starts with `python -m snakemake`.
 
 
-def _dangers(config: BaseModel, directory: Path, output: Path) -> Iterator[str]:
-    yield from (f"would run the code {name!r}, which its manifest names" for name in _transforms(config))
+def _dangers(config: Config, directory: Path, output: Path) -> Iterator[str]:
+    yield from (f"would run the code {call.call!r}, which its manifest names" for call in calls_in(config))
     for folder in Path.cwd(), directory:
         if os.path.lexists(modules := folder / _SNAKEMAKE / "pip-deployments"):
             yield f"would let Snakemake import the modules in {modules}"
     links = [*_links(directory / _SNAKEMAKE), *(link for link in _links(output / WORK) if not link.is_dir())]
     yield from (f"could write or delete through the link {link}" for link in links)
-
-
-def _transforms(value: object) -> Iterator[object]:
-    """Those of the config, and of anything within it that can have one."""
-    if isinstance(value, BaseModel):
-        yield from filter(None, [getattr(value, "transform", None)])
-        value = list(vars(value).values())
-    if isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _transforms(item)
 
 
 def _links(folder: Path) -> Iterator[Path]:

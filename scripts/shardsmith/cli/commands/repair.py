@@ -30,6 +30,8 @@ def repair(where: str, found: checks.Findings, options: list[str], allow_transfo
     output = str(Path(where).relative_to(made.directory)) if is_below else where
     config = {**found.manifest["config"], "output": output}
     variables, directory = {origin.REPAIRING: "1"}, Path(made.directory)
+    if not allow_transform:
+        distrust.refuse_their_plugins(where, config)
     with chdir(directory):
         settings, folder = validate(config, manifest.NAME), at(output).folder.absolute()
     if not allow_transform:

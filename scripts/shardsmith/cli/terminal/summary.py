@@ -28,6 +28,8 @@ def _figures(split: Totals) -> str:
         written += f" ({percent(trained, split.tokens or 0)} trained)"
     if split.padding:
         written += f" and {split.padding:,} of padding ({percent(split.padding, split.positions)})"
+    if split.added:
+        written += f"; read {split.read:,}, added {split.added:,}"
     dropped = [f"{count:,} {reason}" for reason, count in split.dropped_by_filter.items() if count]
     return f"{written}; {'dropped ' + ', '.join(dropped) if dropped else 'none dropped'}"
 

@@ -113,6 +113,11 @@ class Workflow:
     def limit_cores(self, cores: int) -> None:
         self.raw.global_resources["_cores"] = cores
 
+    def limit_by_default(self, resource: str, amount: int) -> None:
+        """Act as `--resources` does, unless that has named the resource."""
+        if self.raw.global_resources.get(resource).value is None:
+            self.raw.register_resource(resource, amount)
+
     def target_ids(self) -> list[str]:
         """The wildcard `id` of each job that this cluster job was told to run."""
         return [job.wildcards_dict.get("id", "") for job in self.raw.dag_settings.target_jobs]

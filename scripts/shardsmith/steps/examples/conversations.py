@@ -45,6 +45,7 @@ class Conversations(Stage):
     """A pattern makes one message: the user's for a prompt, and the assistant's for a completion."""
 
     VERSION: ClassVar[int] = 4
+    is_slow = True
 
     prompt: list[Field]
     """Several are patterns, whose texts become the lines of one message."""

@@ -27,6 +27,9 @@ BYTES_PER_TOKEN = 4
 """Of usual text. Tokens are weighed by it."""
 DENSE = 4
 """A file that holds this many times its declared or guessed size is weighed by an estimate of its real one."""
+_QUICK_KINDS = "jsonl", "text", "parquet", "arrow"
+_LEAST_QUICK_FILE = 100_000
+"""Smaller files take longer to open than to read."""
 _LEAST_DENSE = 1 << 20
 _FEW = 32
 _THREADS = 8
@@ -68,6 +71,17 @@ class InputPart:
     def label(self) -> str:
         """Names it for people, in characters that are safe in a path."""
         return re.sub(r"[^A-Za-z0-9_.-]+", "_", os.path.basename(self.files[0].name))[:80]
+
+    @property
+    def is_quick_to_read(self) -> bool:
+        """Whether its files are local and uncompressed, and of a kind that is parsed at about a disk's speed."""
+        if self.shard_range or self.origin.reading.encoding or len(self.files) > 1 + self.weight / _LEAST_QUICK_FILE:
+            return False
+        return all(
+            names.kind_by_name(file.path) in _QUICK_KINDS
+            and not (isinstance(file.path, Remote) or is_member(file.version) or names.is_compressed(file.path))
+            for file in self.files
+        )
 
     @cached_property
     def identity(self) -> str:

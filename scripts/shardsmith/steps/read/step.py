@@ -97,6 +97,7 @@ def reading(jobs: Jobs, part: InputPart, schema: str | None) -> Part:
         part.weight,
         stream=part.stream[0] if part.stream and not part.unpacked else None,
         label=part.label,
+        is_quick_to_load=part.is_quick_to_read,
     )
 
 

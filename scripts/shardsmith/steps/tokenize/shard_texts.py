@@ -36,6 +36,8 @@ class DecodeField(Stage):
     """If the data set has kept its text under this name, nothing is decoded."""
     token_columns: list[str]
 
+    is_slow = True
+
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         kept = [field for field in given if field.name not in self.token_columns]
         decoded = [(self.field, pa.large_string())] * all(field.name != self.field for field in kept)

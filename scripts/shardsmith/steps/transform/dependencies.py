@@ -8,7 +8,7 @@ import os
 import stat
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -36,7 +36,7 @@ State = list[int] | str | None
 @dataclass(frozen=True)
 class Record:
     stage: str
-    """The fingerprint of the stage, without its revision."""
+    """The fingerprint of the code and its settings."""
     revision: str
     states: dict[str, State]
     """By path, as the code found them."""
@@ -53,17 +53,22 @@ def revision(stage: str, cache_root: Path) -> str:
                 records.append(record)
         except (OSError, ValueError, TypeError, AttributeError):
             return serial.fingerprint(path.name, _state(str(path)))  # What a damaged record stood for is redone.
-    written = {path for own in records for path in own.written}
+    written = {path for record in records for path in record.written}
     states = [
-        (own.revision, path, state) for own in records for path, state in own.states.items() if path not in written
+        (record.revision, *item) for record in records for item in record.states.items() if item[0] not in written
     ]
     # A library that the planner cannot see at all lies in the jobs' container.
-    states = [own for own in states if now(own[1]) is not None or not _is_installed(own[1])]
+    states = [entry for entry in states if now(entry[1]) is not None or not _is_installed(entry[1])]
     stale = {revision for revision, path, state in states if now(path) != state}
-    if holding := {own.revision for own in records} - stale:
+    if holding := {record.revision for record in records} - stale:
         return min(holding)
     paths = sorted({path for _, path, _ in states})
     return serial.fingerprint(sorted(stale), paths, list(map(now, paths))) if stale else ""
+
+
+def holds(record: Record) -> bool:
+    """Return whether the files are still as the code found them."""
+    return all(_state(path) == state for path, state in record.states.items() if path not in record.written)
 
 
 def _state(path: str) -> State:
@@ -107,13 +112,23 @@ class Recorder:
         """Compiled libraries open their models unseen. So any string in the module that names a file counts too."""
         folder = os.path.dirname(str(module.__file__))
         values = [value for name, value in vars(module).items() if not name.startswith("__")]
-        own = [value for value in values if isinstance(value, FunctionType | type)]
-        for value in (value for value in own if value.__module__ == module.__name__):
+        definitions = [value for value in values if isinstance(value, FunctionType | type)]
+        for value in (value for value in definitions if value.__module__ == module.__name__):
             values += vars(value).values() if isinstance(value, type) else [value]
-        for text in {text for value in values for text in _strings(value) if 0 < len(text) < _LONGEST_PATH}:
-            for path in os.path.expanduser(text), os.path.join(folder, text):
-                if os.path.isfile(path) and path != module.__file__ and not _is_installed(os.path.abspath(path)):
-                    self._add(path)
+        for path in _paths(values, folder):
+            if os.path.isfile(path) and path != module.__file__ and not _is_installed(os.path.abspath(path)):
+                self._add(path)
+
+    def add_settings(self, settings: dict[str, Any], folder: Path) -> None:
+        """Add the files that the settings name, and those in a folder that they name, unless the project lies in it."""
+        for path in _paths(settings.values(), str(folder)):
+            if os.path.isfile(path):
+                self._add(path)
+            elif os.path.isdir(path) and not Path.cwd().is_relative_to(os.path.realpath(path)):
+                for parent, folders, names in os.walk(path):
+                    folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+                    for name in names:
+                        self._add(os.path.join(parent, name))
 
     def record(self, stage: str, revision: str, output: Path) -> Record:
         """Paths below the working directory are relative, so that a project can be moved."""
@@ -153,6 +168,12 @@ def _install_hook() -> None:
 
 def _is_installed(path: str) -> bool:
     return any(folder in path for folder in _LIBRARIES) or path.startswith(_OURS_AND_PYTHONS)
+
+
+def _paths(values: Iterable[object], folder: str) -> Iterator[str]:
+    """Yield what each string in the values would name, from the working directory and from the code's folder."""
+    for text in {text for value in values for text in _strings(value) if 0 < len(text) < _LONGEST_PATH}:
+        yield from (os.path.expanduser(text), os.path.join(folder, text))
 
 
 def _strings(value: object, depth: int = 0) -> Iterator[str]:

@@ -1,0 +1,127 @@
+"""What a costly step stores, and how its work is shared among the cores."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from stage_runs import build, failure, put, records, totals
+
+import runs
+from shardsmith.report import drops
+
+CODE = """
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def score(batch):
+    print(len(batch), file=open("calls", "a"))
+    batch = batch.append_column("batch_size", pa.array([len(batch)] * len(batch), pa.int32()))
+    return batch.filter(pc.not_equal(pc.bit_wise_and(batch["number"], 7), 0))
+
+
+def mirror(batch):
+    edited = pc.if_else(pc.equal(batch["number"], 9), pc.utf8_reverse(batch["text"]), batch["text"])
+    return batch.set_column(0, "text", edited).sort_by([("number", "descending")])
+"""
+PLUGIN = """
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from shardsmith.engine.step import RecordStep
+from shardsmith.steps import register
+
+
+@register("gathering")
+@dataclass(frozen=True)
+class Gathering(RecordStep):
+    is_costly = True
+
+    def apply(self, blocks, context):
+        if held := list(blocks):
+            yield pa.concat_batches(held)
+
+
+@register("fickle")
+@dataclass(frozen=True)
+class Fickle(RecordStep):
+    def apply(self, blocks, context):
+        for block in blocks:
+            yield context.keep_only(block, np.random.default_rng().random(len(block)) < 0.5, "fickle")
+"""
+PAGES = [{"text": text, "number": number} for number, text in enumerate(runs.texts(400, lines=40))]
+KEPT = [page for page in PAGES if page["number"] % 8]
+
+
+@pytest.fixture(autouse=True)
+def files():
+    put("data/a.jsonl", PAGES)
+    Path("mine.py").write_text(CODE)
+
+
+def cached_share(*rules):
+    """The size of these rules' results, as a share of the input's."""
+    found = (path for rule in rules for path in Path("results/.shardsmith/cache", rule).iterdir())
+    return sum(path.stat().st_size for path in found) / len(json.dumps(PAGES, ensure_ascii=False).encode())
+
+
+def pages():
+    return [{name: record[name] for name in ("text", "number")} for record in records()]
+
+
+def compress():
+    Path("data/a.jsonl.gz").write_bytes(gzip.compress(Path("data/a.jsonl").read_bytes()))
+    Path("data/a.jsonl").unlink()
+
+
+def test_steps_that_add_a_column_or_drop_records_do_not_store_the_text(model):
+    steps = [{"length": {"min_words": 20}}, {"transform": "mine.py:score"}]
+    build(steps=steps, tokenizer=model, keep=["text", "number"])
+    assert pages() == [page for page in KEPT if len(page["text"].split()) >= 20]
+    assert cached_share("filtering", "transform") < 0.1
+    Path("calls").unlink()
+    assert build(steps=steps, tokenizer=model, keep=["text", "number"], formats=["mds"]).keys() == {"pack", "index"}
+    assert not Path("calls").exists()
+
+
+def test_compressed_input_is_stored_once_and_an_edit_only_with_its_batch():
+    compress()
+    build(1, steps=[{"transform": "mine.py:score"}, {"transform": "mine.py:mirror"}], tokenizer="none")
+    edited = [page | {"text": page["text"][::-1]} if page["number"] == 9 else page for page in KEPT]
+    assert sorted(pages(), key=lambda page: page["number"]) == edited != pages()
+    assert 0.8 < cached_share("transform") < 1.1
+
+
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_one_part_is_shared_among_all_cores_and_no_result_depends_on_their_number(model, is_compressed):
+    def results():
+        stored = json.loads(Path("results/manifest.json").read_text())
+        listed = [found.origin for found in drops.listed(Path("results"), stored, "transform", None)]
+        return runs.digests(Path("results")), listed
+
+    if is_compressed:
+        compress()
+    steps = [{"where": "number != 3"}, {"transform": {"call": "mine.py:score", "adds": {"batch_size": "int32"}}}]
+    config = {"steps": steps, "tokenizer": model, "keep": ["number", "batch_size"], "formats": ["parquet", "mds"]}
+    assert build(1, **config)["transform"] == 1
+    assert not build(8, **config)
+    expected = results()
+    shutil.rmtree("results")
+    Path("calls").unlink()
+    assert build(8, **config)["transform"] == 8 + is_compressed
+    assert results() == expected and totals() == (400, 349, {"where": 1, "transform": 50})
+    assert not build(3, **config)
+    assert "transform" not in build(2, **config, dedup=True)
+    assert sum(map(int, Path("calls").read_text().split())) == 399
+
+
+def test_a_step_may_hold_records_back_but_a_cheap_one_must_not_vary():
+    Path("plugin.py").write_text(PLUGIN)
+    assert build(3, plugins="plugin.py", steps=["gathering"], tokenizer="none")["process"] == 3
+    assert pages() == PAGES
+    message = failure(plugins="plugin.py", steps=["fickle", {"transform": "mine.py:score"}], tokenizer="none")
+    assert "needs `is_costly = True`" in message
