@@ -188,6 +188,12 @@ CONFIGS = {
         "tokenizer": BYTE_LEVEL,
         "formats": ["npz", "nanogpt", "llmc"],
     },
+    "cleaned-text": {
+        "input": "records",
+        "tokenizer": "none",
+        "dedup": {"by": "text", "against": "records/a.jsonl"},
+        "formats": ["jsonl", "arrow"],
+    },
 }
 
 # The runs that make the data sets which a golden run has as sources.

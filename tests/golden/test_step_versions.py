@@ -18,15 +18,15 @@ VERSIONS = {
     "encode": 3,
     "test_items": 2,
     "screen": 2,
-    "hash": 2,
-    "dedup": 1,
+    "hash": 3,
+    "dedup": 2,
     "minhash": 2,
     "tally": 1,
     "mix": 1,
     "shuffle": 3,
     "pack": 4,
 }
-SHARDS = "aa6d38176298c5751ded"
+SHARDS = "6e9ca495b4b84b82c7e3"
 
 
 def test_pinned_bytes_change_only_with_the_version_of_a_step():

@@ -131,7 +131,15 @@ pathlib.Path(sys.argv[2]).write_text(str(tokens))
 """
 
 SETUPS = {
-    "docs/curation.md": Setup(lambda: {"data/evals/a.jsonl": jsonl([{"question": prose(100), "answer": "Nine."}])}),
+    "docs/curation.md": Setup(
+        lambda: {
+            "data/evals/a.jsonl": jsonl([{"question": prose(100), "answer": "Nine."}]),
+            "data/old-crawl/a.jsonl": jsonl([{"content": prose(101)}]),
+            "pages.jsonl": jsonl({"url": f"a.org/{n % 50}", "text": text} for n, text in enumerate(documents(0))),
+        },
+        fragments={"steps": {"input": "pages.jsonl"}},
+        before_configs=lambda: build(**WHOLE | {"input": "data/code"}, output="phase-1"),
+    ),
     "docs/fine-tuning.md": Setup(
         _tuning_files,
         fragments={

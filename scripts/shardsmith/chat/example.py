@@ -35,6 +35,10 @@ class Example(NamedTuple):
         setting = messages.transcript([own for own in every if own["role"] in SETTING_ROLES], self.tools)
         return "\n\n".join([turns, *self._documents()]), setting
 
+    def last_answers(self) -> str:
+        """Return the assistant's turn with which each side ends, if it does."""
+        return messages.transcript([side[-1] for side in self.sides if side and side[-1]["role"] == "assistant"], None)
+
     def _documents(self) -> list[str]:
         documents = self.variables.get("documents")
         return [f"documents: {messages.sorted_json(documents)}"] if documents else []

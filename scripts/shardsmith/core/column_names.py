@@ -19,6 +19,8 @@ TEXT, IDS = f"{HIDDEN}text:", f"{HIDDEN}ids:"
 """The prefixes of the columns of text to tokenize, and of the ids that it becomes. The token column's name follows."""
 SETTING = f"{HIDDEN}setting"
 """A conversation's system prompt and tools, where its text is that of its turns alone."""
+ANSWER = f"{HIDDEN}answer"
+"""For `dedup: near`, an example's last answer, or both answers of a preference pair. It is also within the text."""
 IS_GOOD = f"{HIDDEN}is_good"
 """For `dedup: near`, the label of an example's answer, where bad answers are stored too."""
 

@@ -17,6 +17,8 @@ class Content(ABC):
 
     compared_field: str | None = None
     """The column by which records are compared if they have no text columns."""
+    is_compared_by_text = True
+    """Whether records are compared by a text, rather than by all their columns. It is known once they are compared."""
 
     @abstractmethod
     def add_texts(self, records: Records) -> list[str]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays
 
-ENTRY = np.dtype([("record", "<i8"), ("other_part", "<u4"), ("other_origin", "<u4"), ("similarity", "<f4")])
+ENTRY = np.dtype([("record", "<i8"), ("other_part", "<u8"), ("other_origin", "<u4"), ("similarity", "<f4")])
 """A dropped record, and the record that it was found to match, if that is the reason.
 
 `record` is an origin. A record that a reader dropped never got one, and has its place instead, negated.
@@ -39,7 +39,13 @@ class DropLog:
     def extend(self, other: "DropLog") -> None:
         for reason, records in other._records.items():
             self._records[reason] += records
-        self.matches |= other.matches
+        for reason, matches in other.matches.items():
+            self.add_matches(reason, matches)
+
+    def add_matches(self, reason: str, matches: Entries) -> None:
+        """Several passes may drop for one reason. Where two have matched a record, the earlier one counts."""
+        both = np.concatenate([self.matches.get(reason, matches[:0]), matches])
+        self.matches[reason] = both[np.argsort(both["record"], kind="stable")]
 
     def clear(self) -> None:
         self._records.clear()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from shardsmith.engine.samples import Sample
 
-NEAR_DUPLICATE, CONTAMINATED = "near_duplicate", "contaminated"
+CONTAMINATED = "contaminated"
 HITS = "test_set:"
 """With a test set's name, the key in `Counts.other` of the number of documents that overlap with it."""
 EXAMPLES = 4
@@ -16,11 +16,11 @@ EXAMPLES = 4
 
 @dataclass(frozen=True)
 class Example:
-    """A dropped record and its match: the near-copy that was kept, or a test item."""
+    """A dropped record and its match: the copy that was kept or seen before, or a test item."""
 
     origin: int
     other_part: int
-    """The number of the match's part, or of its test set."""
+    """The id of the match's part, or the number of its test set."""
     other_origin: int
     similarity: float = 0
     excerpts: list[list[str]] = field(default_factory=list)
@@ -33,8 +33,14 @@ class Evidence:
 
     examples: list[Example]
     part: int | None = None
-    """The number by which matches name this part."""
+    """The id by which matches name this part."""
     wanted: list[int] = field(default_factory=list)
     """The origins of its records that are either side of some part's example."""
     samples: list[Sample] = field(default_factory=list)
     """Those records, once `Select` has met them."""
+
+    def after(self, earlier: Evidence | None) -> Evidence:
+        """Return it together with that of an earlier pass for the same reason."""
+        if earlier is None:
+            return self
+        return replace(self, examples=earlier.examples + self.examples, samples=earlier.samples + self.samples)

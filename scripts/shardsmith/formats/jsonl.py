@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import zstandard
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from shardsmith.core import types
 from shardsmith.formats import json_lines, npy, zstd
@@ -114,7 +114,7 @@ class Reader(BatchReader):
     def _lines(self, number: int) -> bytes | memoryview:
         try:
             return self._decompress(self._file.record(*self._positions[number : number + 2]))
-        except (igzip_lib.IsalError, zstandard.ZstdError) as error:
+        except (isal_zlib.error, zstandard.ZstdError) as error:  # type: ignore[misc]
             raise ValueError(str(error)) from error
 
 

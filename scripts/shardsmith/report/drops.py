@@ -1,6 +1,6 @@
 """Every dropped record, with its file and line and what it matches, for `shardsmith inspect --dropped`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from shardsmith.core import serial
 from shardsmith.core.files import WORK
 from shardsmith.engine import drops
-from shardsmith.engine.evidence import CONTAMINATED, NEAR_DUPLICATE
+from shardsmith.engine.evidence import CONTAMINATED
 from shardsmith.report.origins import Account, Origin, PartOrigins, Untraceable, notes_in
 
 MAP = f"{WORK}/drops.json"
@@ -29,7 +29,7 @@ class DropMap:
     index_sha256: str
     parts: list[PartDrops]
     matched: dict[str, dict[str, PartOrigins]]
-    """By reason, where the records that it matches lie, by the number of their part or test set."""
+    """By reason, where the records that it matches lie, by the id of their part or the number of their test set."""
 
 
 class Dropped(NamedTuple):
@@ -38,21 +38,26 @@ class Dropped(NamedTuple):
     similarity: float
 
 
-def matched_parts(accounts: list[Account], test_sets: list[Account]) -> dict[str, dict[str, PartOrigins]]:
-    signed = ((own.metrics.evidence.get(NEAR_DUPLICATE), own.origins) for own in accounts)
-    return {
-        NEAR_DUPLICATE: {str(evidence.part): origins for evidence, origins in signed if evidence and origins},
-        CONTAMINATED: {str(number): own.origins for number, own in enumerate(test_sets) if own.origins},
-    }
+def matched_parts(
+    accounts: list[Account], test_sets: list[Account], seen: Mapping[str, PartOrigins]
+) -> dict[str, dict[str, PartOrigins]]:
+    """Return `DropMap.matched`."""
+    matched = {CONTAMINATED: {str(number): items.origins for number, items in enumerate(test_sets) if items.origins}}
+    for account in accounts:
+        for reason, evidence in account.metrics.evidence.items():
+            if evidence.part is not None and account.origins:
+                parts = matched[reason] if reason in matched else matched.setdefault(reason, dict(seen))
+                parts[str(evidence.part)] = account.origins
+    return matched
 
 
-def encode_map(accounts: list[Account], test_sets: list[Account], manifest: dict[str, Any]) -> bytes:
+def encode_map(accounts: list[Account], matched: dict[str, dict[str, PartOrigins]], manifest: dict[str, Any]) -> bytes:
     parts = [
         PartDrops(own.split, own.origins, own.metrics.drop_files)
         for own in accounts
         if own.origins and own.metrics.drop_files
     ]
-    return serial.dumps(DropMap(manifest["index"]["sha256"], parts, matched_parts(accounts, test_sets))).encode()
+    return serial.dumps(DropMap(manifest["index"]["sha256"], parts, matched)).encode()
 
 
 def listed(folder: Path, manifest: dict[str, Any], reason: str, split: str | None) -> Iterator[Dropped]:

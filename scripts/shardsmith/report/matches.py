@@ -1,11 +1,11 @@
-"""Dropped records beside what they match: the near-copy that was kept, or the test item."""
+"""Dropped records beside what they match: the copy that was kept or seen before, or the test item."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from shardsmith.engine.evidence import CONTAMINATED, EXAMPLES, NEAR_DUPLICATE
+from shardsmith.engine.evidence import CONTAMINATED, EXAMPLES
 from shardsmith.report import drops, gallery, origins
 from shardsmith.report.plain import relative_to_cwd
 from shardsmith.report.spelling import Speller
@@ -22,20 +22,22 @@ class Side(NamedTuple):
 class Match(NamedTuple):
     dropped: Side
     other: Side
-    similarity: float
+    label: str
+    """What the other side is."""
 
 
 def of(summary: Summary, cache: Path, speller: Speller | None) -> dict[str, list[Match]]:
-    """A few for each of the two reasons."""
+    """Return a few for each reason that has matches."""
     found = {}
-    for reason in NEAR_DUPLICATE, CONTAMINATED:
+    for reason, parts in drops.matched_parts(summary.accounts, summary.test_sets, summary.seen).items():
         with suppress(*origins.DAMAGE):
-            found[reason] = list(_matches(summary, reason, cache, speller))
+            found[reason] = list(_matches(summary, reason, parts, cache, speller))
     return found
 
 
-def _matches(summary: Summary, reason: str, cache: Path, speller: Speller | None) -> Iterator[Match]:
-    parts = drops.matched_parts(summary.accounts, summary.test_sets)[reason]
+def _matches(
+    summary: Summary, reason: str, parts: dict[str, origins.PartOrigins], cache: Path, speller: Speller | None
+) -> Iterator[Match]:
     evidence = [
         (own.origins, own.metrics.evidence[reason]) for own in summary.accounts if reason in own.metrics.evidence
     ]
@@ -48,6 +50,10 @@ def _matches(summary: Summary, reason: str, cache: Path, speller: Speller | None
     examples = [(part, own.part, example) for part, own in evidence for example in own.examples]
     for part, number, example in gallery.spread(examples, EXAMPLES):
         keys = (number, example.origin), (example.other_part, example.other_origin)
-        texts = example.excerpts or [[gallery.text_of(samples[key], speller), "", ""] for key in keys]
-        other = side(parts[str(example.other_part)], example.other_origin, texts[1])
-        yield Match(side(part, example.origin, texts[0]), other, example.similarity)
+        # The text of a document that counts as seen is not kept.
+        shown = (gallery.text_of(samples[key], speller) if key in samples else "" for key in keys)
+        texts = example.excerpts or [[text, "", ""] for text in shown]
+        other = side(parts.get(str(example.other_part)), example.other_origin, texts[1])
+        label = "seen before" if str(example.other_part) in summary.seen else "kept"
+        label += f", similarity {example.similarity:.2f}" * bool(example.similarity)
+        yield Match(side(part, example.origin, texts[0]), other, "test item" if reason == CONTAMINATED else label)

@@ -8,7 +8,7 @@ from typing import Any
 from shardsmith.core import column_kinds
 from shardsmith.core.lengths import Lengths
 from shardsmith.dataset.index import Row, files_of
-from shardsmith.report.origins import Account
+from shardsmith.report.origins import Account, PartOrigins
 from shardsmith.tokenizers.spellings import Findings
 
 
@@ -34,7 +34,10 @@ class Summary:
         accounts: list[Account],
         test_sets: Sequence[Account] = (),
         reasons: Mapping[str, Sequence[str]] | None = None,
+        seen: Mapping[str, PartOrigins] | None = None,
     ) -> None:
+        self.seen = seen or {}
+        """By their ids, the parts of the sets that count as seen for `dedup`."""
         self.reasons = reasons or {}
         """By source, the reasons for which its steps may drop a record, in their order."""
         self.manifest, self.config, self.tokenizer = manifest, manifest["config"], manifest["tokenizer"]

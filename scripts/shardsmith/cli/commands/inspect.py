@@ -20,6 +20,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
 from shardsmith.core.wording import counted, one_line, percent, printable, size
 from shardsmith.dataset import manifest as manifests
+from shardsmith.engine.evidence import CONTAMINATED
 from shardsmith.report import drops, origins, plain, totals
 from shardsmith.report.spelling import Speller
 
@@ -83,10 +84,8 @@ def _dropped(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[st
     try:
         for reason in reasons:
             for origin, match, similarity in drops.listed(local_folder(given.dataset), manifest, reason, given.split):
-                matched = (
-                    f"\t{'like' if similarity else 'shares text with'} {plain.relative_to_cwd(str(match))}"
-                    * bool(match)
-                )
+                relation = "like" if similarity else "shares text with" if reason == CONTAMINATED else "same as"
+                matched = f"\t{relation} {plain.relative_to_cwd(str(match))}" * bool(match)
                 yield f"{plain.relative_to_cwd(str(origin))}\t{reason}{matched}" + f"\t{similarity:.2f}" * bool(
                     similarity
                 )

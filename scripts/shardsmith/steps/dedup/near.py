@@ -35,7 +35,7 @@ _DROPS = pa.schema({"other_part": pa.uint32(), "other_origin": pa.uint32(), "sim
 
 
 def match(signatures: Signatures, keys: list[Path], share: int, shares: int, target: Path) -> None:
-    """For one share of the keys, writes a row for each document of a bucket but its first, with the bucket's firsts."""
+    """For one share of the keys, write a row for each document of a bucket but its first, with the bucket's firsts."""
     found = (
         rows
         for low, high in sorted_runs.ranges(keys, share, shares, RUN_BYTES)
@@ -61,7 +61,7 @@ def _candidates(signatures: Signatures, paths: list[Path], low: int, high: int) 
 def _buckets(
     keys: NDArray[np.uint64], numbers: Numbers, carried: int
 ) -> tuple[pa.RecordBatch, NDArray[np.uint64], Numbers]:
-    """The rows of all documents but the first `carried`, which have theirs; and the firsts of each bucket."""
+    """Return the rows of all documents but the first `carried`, which have theirs; and the firsts of each bucket."""
     order = np.argsort(keys, kind="stable")
     keys, numbers = keys[order], numbers[order]
     places, is_head = np.arange(len(keys)), np.ones(len(keys), np.bool_)
@@ -85,31 +85,35 @@ def compare(
     candidates: list[Path],
     parts: Iterator[tuple[int, NDArray[np.bool_]]],
     threshold: float,
+    seen: int,
     target: Path,
 ) -> None:
-    """Writes the pairs that reach the threshold, as `Chooser.choose` takes them, in a run for each window.
+    """Write the pairs that reach the threshold, as `Chooser.choose` takes them, in a run for each window.
 
-    `parts` has the numbers of some parts, each with a mask of its origins that no other pass drops.
+    `parts` has the numbers of some parts, each with a mask of its origins that no other pass drops. The first
+    `seen` parts of all count as seen, so their documents need not be compared with each other.
     """
 
     def windows() -> Iterator[pa.RecordBatch]:
         for part, is_eligible in parts:
             for origin in range(0, len(is_eligible), WINDOW):
-                first, own = int(signatures.starts[part]) + origin, is_eligible[origin : origin + WINDOW]
-                rows = pa.concat_batches([sorted_runs.read(path, first, first + len(own)) for path in candidates])
-                if len(pairs := _pairs(signatures, rows, first, own, agreement_for(threshold))):
+                first, mask = int(signatures.starts[part]) + origin, is_eligible[origin : origin + WINDOW]
+                rows = pa.concat_batches([sorted_runs.read(path, first, first + len(mask)) for path in candidates])
+                if len(pairs := _pairs(signatures, rows, first, mask, agreement_for(threshold), part < seen)):
                     yield pairs
 
     sorted_runs.write(windows(), _PAIRS, target)
 
 
 def _pairs(
-    signatures: Signatures, rows: pa.RecordBatch, first: int, is_eligible: NDArray[np.bool_], needed: int
+    signatures: Signatures, rows: pa.RecordBatch, first: int, is_eligible: NDArray[np.bool_], needed: int, is_seen: bool
 ) -> pa.RecordBatch:
     numbers, *firsts = (arrays.numbers(column).view(np.int64) for column in rows.columns)
-    is_wanted = is_eligible[numbers - first]
+    is_wanted = is_eligible[numbers - first] & (not is_seen)
     # One number for a pair lets one sort remove the repeats, and bring together what is read from one window.
-    packed = np.concatenate([(own << WINDOW_BITS | numbers - first)[is_wanted & (own != numbers)] for own in firsts])
+    packed = np.concatenate(
+        [(other << WINDOW_BITS | numbers - first)[is_wanted & (other != numbers)] for other in firsts]
+    )
     packed = _distinct(packed)
     earlier, later = packed >> WINDOW_BITS, packed % WINDOW
     agreed, starts, window = (
@@ -130,22 +134,25 @@ def _pairs(
     earlier = np.concatenate([earlier[is_like], marked + first])
     agreed = np.concatenate([agreed[is_like], is_eligible[marked] * np.uint8(HASHES)])
     order = np.argsort(later.astype(np.uint16), kind="stable")
-    columns = [arrays.of_numbers(own[order]) for own in (earlier, agreed)]
+    columns = [arrays.of_numbers(column[order]) for column in (earlier, agreed)]
     return sorted_runs.keyed((later[order] + first).view(np.uint64), pa.record_batch(columns, schema=_PAIRS))
 
 
 def _distinct(values: Numbers) -> Numbers:
-    """Sorted. `np.unique` hashes first in newer versions, which takes many times as long."""
+    """Return each value once, sorted. `np.unique` hashes first in newer versions, which takes many times as long."""
     values.sort()
     return values.compress(np.diff(values, prepend=-1) != 0)
 
 
-def cluster(signatures: Signatures, pairs: list[Path], threshold: float, target: Path) -> list[tuple[int, Example]]:
-    """Writes the dropped documents by part and origin, each with the kept one that it is like.
+def cluster(
+    signatures: Signatures, pairs: list[Path], threshold: float, seen: int, target: Path
+) -> list[tuple[int, Example]]:
+    """Write the dropped documents by part and origin, each with the kept one that it is like.
 
-    Returns a few of them from all over the corpus, with their parts.
+    Return a few from all over the corpus, with their parts: some that are like a document of the first `seen` parts,
+    and some that are like another.
     """
-    examples = []
+    examples: dict[bool, list[tuple[int, Example]]] = {True: [], False: []}
     chooser = _minhash.Chooser(int(signatures.starts[-1]), rows_for(threshold), agreement_for(threshold), REMEMBERED)
 
     def drops() -> Iterator[pa.RecordBatch]:
@@ -156,16 +163,19 @@ def cluster(signatures: Signatures, pairs: list[Path], threshold: float, target:
             dropped, kept, agreed = chooser.choose(later, earlier, agreed, signatures.window(first), first)
             parts, origins = signatures.locate(dropped)
             columns = [
-                *(own.astype(np.uint32) for own in signatures.locate(kept)),
+                *(column.astype(np.uint32) for column in signatures.locate(kept)),
                 (agreed / HASHES).astype(np.float32),
             ]
             block = pa.record_batch(list(map(arrays.of_numbers, columns)), schema=_DROPS)
-            for row in _spread(len(block)):
-                examples.append((int(parts[row]), Example(int(origins[row]), *(own[row].item() for own in columns))))
+            for is_like_seen, found in examples.items():
+                rows = np.flatnonzero((parts >= seen) & ((columns[0] < seen) == is_like_seen))
+                for row in rows[_spread(len(rows))]:
+                    match = (column[row].item() for column in columns)
+                    found.append((int(parts[row]), Example(int(origins[row]), *match)))
             yield sorted_runs.keyed((parts << 32 | origins).view(np.uint64), block)
 
     sorted_runs.write(sorted_runs.in_runs(drops(), RUN_BYTES), _DROPS, target)
-    return [examples[place] for place in _spread(len(examples))]
+    return [found[place] for found in examples.values() for place in _spread(len(found))]
 
 
 def _spread(count: int) -> list[int]:
@@ -173,7 +183,7 @@ def _spread(count: int) -> list[int]:
 
 
 def drops_in(path: Path, part: int) -> Entries:
-    """Those of one part, from the file that `cluster` has written."""
+    """Return the dropped documents of one part, from the file that `cluster` has written."""
     block = sorted_runs.read(path, part << 32, part + 1 << 32)
     entries = np.zeros(len(block), ENTRY)
     entries["record"] = arrays.numbers(block["key"]).astype(np.uint32)

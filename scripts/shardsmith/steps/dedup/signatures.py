@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays
 from shardsmith.core.blocks import ORIGIN_TYPE, flags, origins
-from shardsmith.core.column_names import FIRST, IS_GOOD, LAST, SETTING
+from shardsmith.core.column_names import ANSWER, FIRST, IS_GOOD, LAST, SETTING
 from shardsmith.engine import digests, sorted_runs, texts
 from shardsmith.steps.dedup import _minhash
 from shardsmith.steps.dedup.bands import HASHES
@@ -35,7 +35,7 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
     with signatures.open("wb") as file:
 
         def keyed() -> Iterator[pa.RecordBatch]:
-            for block in (own for whole in filter(len, blocks) for own in _by_window(whole)):
+            for block in (piece for whole in filter(len, blocks) for piece in _by_window(whole)):
                 numbers, compared = origins(block), texts.of_records(block, field)
                 found = words.of_texts(compared)
                 table = _minhash.signatures(found.hashes, found.offsets)
@@ -45,6 +45,8 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
                     table.view(np.uint64)[:] ^= (
                         digests.of_records(pa.record_batch([block[SETTING]], ["setting"]))[:, :1] * is_short[:, None]
                     )
+                if ANSWER in block.schema.names:
+                    table ^= _of_minor_answers(block[ANSWER], np.diff(found.offsets))
                 # A piece of a large document is like only another in the same place: first, middle or last.
                 table ^= (~flags(block, FIRST) + np.uint16(2) * ~flags(block, LAST))[:, None]
                 if IS_GOOD in block.schema.names:  # A bad answer is no copy of a good one, however long their prompt.
@@ -61,8 +63,21 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
         sorted_runs.write(map(sorted_runs.by_key, sorted_runs.in_runs(keyed(), RUN_BYTES)), _KEYS, keys)
 
 
+def _of_minor_answers(answers: pa.Array, text_words: NDArray[np.int64]) -> NDArray[np.uint16]:
+    """Return the signatures of the answers that are under a third of their texts, and zeros for the others.
+
+    Mixed into the texts' signatures, they let two hashes agree only if they do for both the text and the answer. A
+    longer answer needs no such help, since another one brings the similarity of the whole down to a half.
+    """
+    found = words.of_texts(answers)
+    table, counts = _minhash.signatures(found.hashes, found.offsets), np.diff(found.offsets)
+    table.view(np.uint64)[:] ^= words.symbol_hashes(answers, counts < SHORT)[:, None]
+    table[3 * counts >= text_words] = 0
+    return table
+
+
 def _by_window(block: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-    """In the order of the origins, which a transform may have changed within the block."""
+    """Yield the records of each window, by their origins. A transform may have changed their order."""
     numbers = origins(block)
     if (numbers[1:] < numbers[:-1]).any():
         block = block.take(np.argsort(numbers))
@@ -71,13 +86,13 @@ def _by_window(block: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
 
 
 def stretches(values: NDArray[np.integer]) -> Iterator[tuple[int, int]]:
-    """The start and the stop of each stretch of equal values."""
+    """Return the start and the stop of each stretch of equal values."""
     starts = np.flatnonzero(values[1:] != values[:-1]) + 1
     return pairwise([0, *starts.tolist(), len(values)] if len(values) else [])
 
 
 class Signatures:
-    """Those of all parts. A document's number counts the origins through the corpus, so earlier is lower."""
+    """The signatures of all parts. A document's number counts the origins through the corpus, so earlier is lower."""
 
     def __init__(self, paths: list[Path]) -> None:
         self._paths = paths
@@ -85,7 +100,7 @@ class Signatures:
         """The first number of each part, and the number after the last."""
 
     def locate(self, numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The part and the origin of each document."""
+        """Return the part and the origin of each document."""
         parts = self.starts.searchsorted(numbers, "right") - 1
         return parts, numbers - self.starts[parts]
 
@@ -93,7 +108,7 @@ class Signatures:
         return numbers - self.locate(numbers)[1] % WINDOW
 
     def window(self, first: int) -> NDArray[np.uint16]:
-        """Mapped, so that only the rows that are used are read."""
+        """Return the window that starts with this document. It is mapped, so that only the used rows are read."""
         part = int(self.starts.searchsorted(first, "right")) - 1
         shape = min(WINDOW, int(self.starts[part + 1]) - first), HASHES
         return np.memmap(self._paths[part], np.uint16, "r", (first - int(self.starts[part])) * SIGNATURE_BYTES, shape)

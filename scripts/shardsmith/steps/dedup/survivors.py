@@ -70,4 +70,4 @@ def with_survivors_alone(jobs: Jobs, parts: Sequence[Part], is_near: bool) -> li
         part.with_texts().then(KeepSurvivors(MarkSurvivors.file(stem)), inputs=[receipt])
         for part, (stem, receipt) in zip(parts, handles, strict=True)
     )
-    return [replace(part, text_view=TextView(own)) for part, own in zip(parts, texts, strict=True)]
+    return [replace(part, text_view=TextView(text)) for part, text in zip(parts, texts, strict=True)]

@@ -74,7 +74,8 @@ def run(job: JobContext, spec: Index) -> None:
 
     # Until the switch, `inspect` needed the earlier map.
     write_whole(job.output / origins.MAP, origins.encode_map(accounts, content), job.output)
-    write_whole(job.output / drops.MAP, drops.encode_map(accounts, publication.test_sets, content), job.output)
+    matched = drops.matched_parts(accounts, publication.test_sets, publication.seen)
+    write_whole(job.output / drops.MAP, drops.encode_map(accounts, matched, content), job.output)
     if storage.location != job.output:
         # The run's last lines are made from this copy.
         write_whole(job.output / manifest.NAME, manifest.encode(content), job.output)

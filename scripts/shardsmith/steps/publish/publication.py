@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from shardsmith.report.origins import Account
+from shardsmith.report.origins import Account, PartOrigins
 
 
 @dataclass
@@ -18,5 +18,7 @@ class Publication:
     model: Path | None = None
     """The tokenizer's file, with which the report spells its samples."""
     test_sets: list[Account] = field(default_factory=list)
+    seen: dict[str, PartOrigins] = field(default_factory=dict)
+    """By their ids, the parts of the sets that count as seen for `dedup`."""
     is_trial: bool = False
     """Whether a `limit` applies. The cache is then not cleared, since it may hold the work of the whole run."""

@@ -25,7 +25,7 @@ def make_page(
     rows: list[Row],
     manifest: dict[str, Any],
 ) -> bytes:
-    summary = Summary(manifest, rows, publication.accounts, publication.test_sets, spec.reasons)
+    summary = Summary(manifest, rows, publication.accounts, publication.test_sets, spec.reasons, publication.seen)
     speller = Speller(publication.model, summary.tokenizer) if publication.model else None
     report = Report(summary, job.cache.root, speller)
     for contribution in spec.contributions:

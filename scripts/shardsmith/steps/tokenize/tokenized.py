@@ -41,6 +41,10 @@ class Tokenized(Documents):
         self._data, self._has_texts = self._files.data_set, has_texts
         self.has_masks, self.is_decoded = self._data.has_masks, False
 
+    @property
+    def has_kept_text(self) -> bool:
+        return self._field in self._data.kept
+
     def add_texts(self, records: Records) -> list[str]:
         self._decode(records)
         return super().add_texts(records)
@@ -89,7 +93,7 @@ class Tokenized(Documents):
 
     def _decoded(self, text: str) -> str:
         """Return what the steps would get for this text."""
-        if self._field in self._data.kept:
+        if self.has_kept_text:
             return text
         tokenizer = Tokenizer(self._data.location)
         return tokenizer.decode(tokenizer.encode(text))
@@ -115,10 +119,15 @@ def sources_to_decode(config: Config, sources: Sequence[Records], contents: Mapp
     data_sets = {own.name: data for own in sources if (data := own.files.data_set) and data.tokenizer}
     if not (others := {name for name, own in contents.items() if not (name in data_sets or own.is_rendered)}):
         return set(contents)
-    tokenizer = Tokenizer(next(iter(data_sets.values())).location)
-    is_exact = all(tokenizer.decode(tokenizer.encode(text)) == text for text in _HARD_TEXTS)
+    is_exact = decodes_exactly(next(iter(data_sets.values())).location)
     is_exact &= not (config.newline or config.parse_special_tokens or config.overlong == "truncate")
     return contents.keys() - (others if is_exact else set())
+
+
+def decodes_exactly(location: str) -> bool:
+    """Return whether the data set's tokenizer gives back unchanged the texts that tokenizers tend to change."""
+    tokenizer = Tokenizer(location)
+    return all(tokenizer.decode(tokenizer.encode(text)) == text for text in _HARD_TEXTS)
 
 
 def check_tokenizers(config: Config, sets: list[FileSet]) -> None:

@@ -42,7 +42,7 @@ def plain_words(library: Library, compiled: ModuleType) -> Any:
 def _word_piece(library: Library, compiled: ModuleType) -> Any:
     model = json.loads(library.pipeline().model)
     prefix, unknown = model.get("continuing_subword_prefix"), model["vocab"].get(model.get("unk_token"))
-    if not prefix or unknown is None or not 0 < model.get("max_input_chars_per_word", 0) < 1 << 31:
+    if not prefix or unknown is None or not 0 < (model.get("max_input_chars_per_word") or 0) < 1 << 31:
         return None
     firsts, start = {token.encode(): id for token, id in model["vocab"].items()}, prefix.encode()
     continuations = {token.removeprefix(start): id for token, id in firsts.items() if token.startswith(start)}
