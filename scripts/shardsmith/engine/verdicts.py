@@ -109,9 +109,9 @@ class Select(Stage):
             metrics.counts.added -= gone.added
         for verdicts in decided:
             if verdicts.reason and verdicts.matches is not None:
-                own.drops.matches[verdicts.reason] = verdicts.matches
+                own.drops.add_matches(verdicts.reason, verdicts.matches)
             if verdicts.reason and verdicts.evidence and not self.is_moved:
-                metrics.evidence[verdicts.reason] = verdicts.evidence
+                metrics.evidence[verdicts.reason] = verdicts.evidence.after(metrics.evidence.get(verdicts.reason))
                 metrics.counts.other.update(verdicts.figures)
         context.drops.extend(own.drops)
         metrics.counts.add(own.metrics.counts)

@@ -15,7 +15,7 @@ from shardsmith.engine import texts
 from shardsmith.engine.context import Context
 from shardsmith.engine.stage import Stage
 from shardsmith.sources.arrays import array_of
-from shardsmith.steps.tokenize.shard_texts import _UNKNOWN as UNKNOWN
+from shardsmith.steps.tokenize.shard_texts import UNKNOWN
 
 _SCHEMA = pa.schema({TEXT + TOKENS: pa.large_string(), ORIGIN: blocks.ORIGIN_TYPE})
 

@@ -20,7 +20,7 @@ from shardsmith.engine.stage import Stage
 from shardsmith.sources.arrays import array_of
 
 _IDS, _TEXT = IDS + TOKENS, TEXT + TOKENS
-_UNKNOWN = "\U0010fffd"
+UNKNOWN = "\U0010fffd"
 """Stands for an unknown token in decoded text, and becomes one again. Its usual spelling would become other tokens."""
 _DIGEST = f"{HIDDEN}digest"
 """The hash of the text that a record's stored ids stand for."""
@@ -57,10 +57,8 @@ class DecodeField(Stage):
         starts, stops = (ids.offsets[:-1] + has_bos).tolist(), (ids.offsets[1:] - has_eos).tolist()
         texts = [tokenizer.decode(ids.values[start:stop]) for start, stop in zip(starts, stops, strict=True)]
         unknown = context.metrics.tokenizer.own_ids["unk"] if context.metrics.tokenizer else None
-        if unknown is not None and unknown in tokenizer.encode(_UNKNOWN) and (spelling := tokenizer.decode([unknown])):
-            texts = [
-                text.replace(spelling, _UNKNOWN) if unknown in ids[row] else text for row, text in enumerate(texts)
-            ]
+        if unknown is not None and unknown in tokenizer.encode(UNKNOWN) and (spelling := tokenizer.decode([unknown])):
+            texts = [text.replace(spelling, UNKNOWN) if unknown in ids[row] else text for row, text in enumerate(texts)]
         return array_of(texts, pa.large_string())
 
 
