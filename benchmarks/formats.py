@@ -6,6 +6,7 @@ litdata       100 million strings of 100 bytes from Parquet, against litdata.opt
 images        2 GB of JPEG Parquet to one LMDB, against a pandas script
 megatron      the corpus with the BPE model, against a process pool around the library and Megatron's builder
 lmdb-pages    token rows from memory to one LMDB: Writer, which also hashes them, against py-lmdb's putmulti
+lmdb-values   a block of records as msgpack and as pickle values, against the library's call for each record
 
 Most cases need the peers: run `.ci/install-peers DIR`, and set SHARDSMITH_PEERS=DIR.
 """
@@ -263,5 +264,35 @@ def lmdb_pages(bench: Bench) -> None:
         _lmdb_pages(bench, length)
 
 
+def encode_values(kind: str, count: int, is_ours: bool) -> dict[str, Any]:
+    """Return the time for a block of labelled rows of 128 ids, and a digest of what the library reads back."""
+    import msgpack
+    import pyarrow as pa
+
+    from shardsmith.formats import maps
+
+    ids = np.random.default_rng(0).integers(0, 50_000, count * 128, np.uint16)
+    block = pa.record_batch({"input_ids": pa.FixedSizeListArray.from_arrays(ids, 128), "label": np.arange(count)})
+    libraries: dict[str, Any] = {
+        "msgpack": (maps.MSGPACK, msgpack.Packer().pack, msgpack.unpackb),
+        "pickle": (maps.PICKLE, pickle.dumps, pickle.loads),
+    }
+    notation, dumps, loads = libraries[kind]
+    start = time.perf_counter()
+    encoded: Any = maps.encode(block, notation) if is_ours else list(map(dumps, block.to_pylist()))
+    seconds = time.perf_counter() - start
+    values = map(bytes, np.split(encoded.data, encoded.offsets[1:-1])) if is_ours else encoded
+    return {"seconds": seconds, "digest": hashlib.sha256(repr(list(map(loads, values))).encode()).hexdigest()}
+
+
+def lmdb_values(bench: Bench) -> None:
+    count = bench.scaled(30_000)
+    for kind in "msgpack", "pickle":
+        ours, theirs = (call(encode_values, kind, count, is_ours, cores=1) for is_ours in (True, False))
+        same("the records", ours.result["digest"], theirs.result["digest"])
+        what = f"{count:,} rows of 128 ids as {kind} values, against the library"
+        report(what, ours.seconds, theirs.seconds, "s", at_least=2, smaller_is_better=True)
+
+
 if __name__ == "__main__":
-    main(__doc__, [mds_writer, mds_workflow, litdata, images, megatron, lmdb_pages])
+    main(__doc__, [mds_writer, mds_workflow, litdata, images, megatron, lmdb_pages, lmdb_values])

@@ -53,6 +53,7 @@ ROUNDS = {
     "gpt2 english": 3,
     "wordcache": 3,
     "workflow speed": 3,
+    "workflow fork-server": 3,
     "formats images": 3,
     "formats litdata": 5,
     "formats lmdb-pages": 5,

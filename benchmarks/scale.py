@@ -2,18 +2,22 @@
 
 dry-run     plan and dry run of 8,000 parts in two formats, against 800; by `shardsmith run` and by plain Snakemake
 barriers    the same with a tokenizer to train, dedup and shuffle, where every job waits for all of an earlier step
+groups      building the graph of 300 such parts for SLURM, against doing so with Snakemake's own checks of groups
 scheduling  the time per job of a real run of 400 parts, against 50
 per-job     what the jobs of one part of the default size cost, and the estimate of docs/cluster.md for 10 TB
 """
 
 import json
+import os
 import sys
+import time
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 import corpora
-from harness import HERE, MB, Bench, Run, main, report, run, same, workflow
+from harness import HERE, MB, Bench, Run, call, main, report, run, same, workflow
 from shardsmith.core.files import WORK
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.planning import Plan
@@ -74,6 +78,44 @@ def barriers(bench: Bench) -> None:
     report(f"{what}, peak memory", many.peak, None, "MB")
 
 
+def build_cluster_graph(folder: Path, kept_check: str | None) -> dict[str, float]:
+    """Return the processor time until the first job would be submitted. It needs no SLURM."""
+    from unittest.mock import patch
+
+    from shardsmith.cli.running import run as run_workflow
+    from shardsmith.orchestration.controller import Controller
+    from shardsmith.orchestration.internals import slurm, tuning
+
+    def stop(_: Controller) -> None:
+        print(json.dumps({"seconds": time.process_time()}), flush=True)
+        os._exit(0)
+
+    os.chdir(folder)
+    skipped = [check for check in tuning.GROUP_CHECKS if check != kept_check]
+    with (
+        patch.object(tuning, "GROUP_CHECKS", skipped),
+        patch.object(slurm, "repair_plugin"),
+        patch.object(Controller, "_start", stop),
+    ):
+        run_workflow(["--profile", "slurm", "--jobs", "1000", "--resources", "controller_jobs=0"])
+    raise RuntimeError("The graph was not built.")
+
+
+def groups(bench: Bench) -> None:
+    from shardsmith.orchestration.internals.tuning import GROUP_CHECKS
+
+    config = _tiny_parts(bench, count := bench.scaled(300), dedup=True, shuffle=True)
+
+    def build(kept_check: str | None, out: Path) -> Run:
+        (out / "config.yaml").write_text(json.dumps(config))
+        return call(build_cluster_graph, out, kept_check)
+
+    runs = bench.race({check or "ours": partial(build, check) for check in (None, *GROUP_CHECKS)})
+    for check in GROUP_CHECKS:
+        what = f"graph of {count:,} parts with dedup and shuffle for SLURM, against one with `{check}`"
+        report(what, runs["ours"].seconds, runs[check].seconds, "s", smaller_is_better=True)
+
+
 def scheduling(bench: Bench) -> None:
     count = bench.scaled(50)
     few, many = (_tiny_parts(bench, parts, formats=["npz"]) for parts in (count, 8 * count))
@@ -108,4 +150,4 @@ def per_job(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [dry_run, barriers, scheduling, per_job])
+    main(__doc__, [dry_run, barriers, groups, scheduling, per_job])

@@ -3,13 +3,16 @@
 speed          the corpus ten times over, against split, spm_encode and a packing script
 memory         the largest job, on the corpus and on ten times as much
 rerun          what an unchanged rerun does
+fork-server    a whole run with the fork server and without it, on the corpus and on ten times as much
 shuffle-dedup  both together against the plain run, on ten times the corpus with each document made distinct
 """
 
 import hashlib
+import json
 import shutil
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +102,28 @@ def rerun(bench: Bench) -> None:
     report(f"unchanged rerun ({second.seconds:.1f} s)", len(second.watched), None, "jobs", at_most=0)
 
 
+# This is `shardsmith run` without the line that starts the server, so each job loads all that it needs itself.
+_WITHOUT_FORK_SERVER = "import sys; from shardsmith.cli.running import run; sys.exit(not run(sys.argv[1:]))"
+
+
+def _without_fork_server(config: dict[str, Any], folder: Path) -> Run:
+    (folder / "config.yaml").write_text(json.dumps({**config, "output": "results"}, default=str))
+    return run([sys.executable, "-P", "-c", _WITHOUT_FORK_SERVER, "config.yaml", "-j", 2], cwd=folder)
+
+
+def fork_server(bench: Bench) -> None:
+    for copies, more in (1, {}), (COPIES, {}), (1, {"dedup": True, "shuffle": True, "validation": 0.01}):
+        corpus = bench.corpus("txt", copies)
+        config = _config(bench, corpus) | more
+        runs = bench.race(
+            {"with": partial(workflow, config), "without": partial(_without_fork_server, config)},
+            lambda outs: same("the documents", _digests(outs["with"]), _digests(outs["without"])),
+        )
+        steps = " with dedup, validation and shuffle" * bool(more)
+        what = f"{corpus.stat().st_size / MB:,.0f} MB of text to npz{steps}, against no fork server"
+        report(what, runs["with"].seconds, runs["without"].seconds, "s", at_least=1.1, smaller_is_better=True)
+
+
 def _write_mostly_distinct(texts: list[str], path: Path) -> list[bool]:
     """Each round numbers its documents, but for a few that repeat the first round's. Returns which are copies."""
     is_copy = []
@@ -140,4 +165,4 @@ def shuffle_dedup(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [speed, memory, rerun, shuffle_dedup])
+    main(__doc__, [speed, memory, rerun, fork_server, shuffle_dedup])

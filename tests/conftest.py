@@ -18,11 +18,11 @@ def s3_server(tmp_path_factory):
 
 
 @pytest.fixture
-def unknown_servers(monkeypatch, tmp_path_factory):
+def unknown_servers(monkeypatch):
     """No server has answered yet, and the patience is the default."""
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.delenv(outages.VARIABLE, raising=False)
     monkeypatch.setattr(outages, "_answered", set())
+    monkeypatch.setattr(outages, "_were_reached", False)
     monkeypatch.setattr(outages, "_announced", {})
 
 

@@ -139,8 +139,7 @@ def test_a_large_file_is_read_once_however_many_jobs_need_it(monkeypatch):
     shutil.rmtree(RESULTS / "train")
     reads, real = Counter(), checksums._xxh3_of
     monkeypatch.setattr(checksums, "_xxh3_of", lambda path: (reads.update([path]), real(path))[1])
-    monkeypatch.setenv("SHARDSMITH_RUN", "")
-    once.begin_run()
+    monkeypatch.setenv(once.VARIABLE, "a run")
     assert build(**config)["pack"] > 2
     assert {reads[path] for path in CACHE.glob("shuffle/*.arrow")} == {1}
 

@@ -124,9 +124,15 @@ def test_downloads_make_no_room_among_other_files_that_are_named_by_checksums(tm
 
 
 def test_the_drafts_of_a_killed_run_are_removed(tmp_path):
-    """Earlier releases named them without a prefix. A copy from another disk is drafted beside its target."""
+    """A copy from another disk is drafted beside its target."""
     work = tmp_path / "out/.shardsmith"
-    drafts = put(work, f"tmp/{'a' * 24}", f"tmp/{'b' * 24}/0.npz", f"tmp/{LIKE_OURS[1]}", f"waiting/{LIKE_OURS[1]}")
+    drafts = put(
+        work,
+        f"tmp/shardsmith-{'a' * 24}",
+        f"tmp/shardsmith-{'b' * 24}/0.npz",
+        f"tmp/{LIKE_OURS[1]}",
+        f"waiting/{LIKE_OURS[1]}",
+    )
     mine = put(tmp_path / "out", "a" * 24, ".shardsmith/tmp/notes.txt")
     write(tmp_path / "out")
     assert are_kept(mine) and not any(map(Path.exists, drafts))

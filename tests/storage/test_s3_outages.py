@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import signal
 import socket
@@ -83,7 +84,7 @@ def test_the_patience_can_be_set(gateway, hurried, monkeypatch):
             client.stat(READY)
 
 
-def test_only_an_endpoint_that_has_answered_before_is_waited_for_long(relay, hurried, monkeypatch):
+def test_only_an_endpoint_that_has_answered_before_is_waited_for_long(s3, relay, hurried, monkeypatch):
     def be_down_for(seconds):
         end = time.monotonic() + seconds
         relay.watch = lambda *_: time.monotonic() < end
@@ -93,9 +94,15 @@ def test_only_an_endpoint_that_has_answered_before_is_waited_for_long(relay, hur
         client.read(READY)
     be_down_for(0)
     client.read(READY)
-    outages._answered.clear()  # as in a later process
     be_down_for(0.5)
     assert client.read(READY) == b"ready"
+
+    with shardsmith.Writer(url := f"{s3.url()}/set", "parquet") as writer:
+        writer.write({"text": ["one"]})
+    pickled = pickle.dumps(shardsmith.open(url))
+    outages._answered.clear()  # as in a DataLoader's spawned worker
+    be_down_for(0.5)
+    assert pickle.loads(pickled)[0] == {"text": "one"}
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])

@@ -16,17 +16,18 @@ import pytest
 
 import runs
 from runs import ROOT, jsonl, texts, write
-from shardsmith.orchestration.internals import wrap
+from shardsmith.orchestration.internals import tuning, wrap
 
 PACKAGE = ROOT / "scripts/shardsmith"
-HOST = """
-import json, threading
-
+MODULE = """
 module shards:
     snakefile: {snakefile!r}
-    config: {{"input": "a.jsonl", "tokenizer": "none", "formats": ["parquet"]}}
+    config: {{"input": "a.jsonl", "tokenizer": "none", "formats": ["parquet"], **{more!r}}}
 
 use rule * from shards
+"""
+SCHEDULER = """
+import json, threading
 
 onstart:
     scheduler = workflow.scheduler
@@ -45,6 +46,59 @@ onsuccess:
     if not TIMER.finished.is_set():
         TIMER.function()
 """
+WATCHFUL_HOST = """
+import gc, json, logging, os, signal, sys, warnings
+
+def state():
+    handlers = {number: repr(signal.getsignal(number)) for number in range(1, 32) if number != signal.SIGTERM}
+    return {
+        "garbage collector": [gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()],
+        # Snakemake itself adds the folder of every file that it parses, and handles SIGTERM.
+        "path": [folder for folder in sys.path if not folder.startswith(WORKFLOW)],
+        "signals": handlers,
+        "environment": dict(os.environ),
+        "logging": repr([logging.root.level, logging.root.handlers, logging.root.manager.disable]),
+        "streams": repr([sys.stdout, sys.stderr, sys.excepthook, sys.getrecursionlimit(), os.getcwd()]),
+        "helpers": sorted(name for name in sys.modules if name.startswith("helper")),
+    }
+
+BEFORE, MODULES = state(), dict(sys.modules)
+
+rule mine:
+    input: "results/manifest.json"
+    output: "environment"
+    shell: "env > {output}"
+
+onsuccess:
+    replaced = [name for name, module in MODULES.items() if sys.modules.get(name) is not module]
+    scheduler = [workflow.scheduler.subsample, workflow.scheduler.job_rate_limiter is not None]
+    with open("seen.json", "w") as file:
+        json.dump([BEFORE, state(), replaced, scheduler], file)
+"""
+PLUGIN = """
+from dataclasses import dataclass
+
+import helper_of_plugin
+
+from shardsmith.engine.step import RecordStep
+from shardsmith.steps import register
+
+@register("same")
+@dataclass(frozen=True)
+class Same(RecordStep):
+    def plan(self, parts, planner):
+        import helper_of_plugin as again, helpers.late
+
+        assert again is helper_of_plugin
+        return super().plan(parts, planner)
+
+    def apply(self, blocks, context):
+        return blocks
+"""
+
+
+def module(**more):
+    return MODULE.format(snakefile=str(ROOT / "workflow/Snakefile"), more=more)
 
 
 def test_only_the_internals_folder_imports_snakemake_or_unwraps_its_objects():
@@ -72,18 +126,34 @@ def test_wrapping_a_function_that_has_gone_fails():
     [([], [32, False]), (["--max-jobs-per-timespan", "50/10m", "--scheduler-subsample", "7"], [7, True])],
 )
 def test_the_scheduler_gets_our_settings_and_only_its_own_timers_are_cancelled(tmp_path, options, seen):
+    """This host has no rule of its own, as when the workflow catalog has deployed ours."""
     write(tmp_path / "a.jsonl", jsonl(texts(3)))
-    (tmp_path / "Snakefile").write_text(HOST.format(snakefile=str(ROOT / "workflow/Snakefile")))
+    (tmp_path / "Snakefile").write_text(module() + SCHEDULER)
     # A timer of the rate limit would hold up the exit for ten minutes.
     runs.command(tmp_path, [runs.SNAKEMAKE[0], "-j", "2", *options], timeout=300)
     assert json.loads((tmp_path / "seen.json").read_text()) == seen
     assert (tmp_path / "rang").exists()
 
 
+def test_a_hosts_process_stays_as_it_was(tmp_path):
+    write(tmp_path / "a.jsonl", jsonl(texts(3)))
+    write(tmp_path / "code/plugin.py", PLUGIN.encode())
+    write(tmp_path / "code/tidy.py", b"from helper_of_transform import same\n")
+    write(tmp_path / "code/helper_of_transform.py", b"def same(batch):\n    return batch\n")
+    for name in "helper_of_plugin.py", "helpers/late.py":
+        write(tmp_path / "code" / name, b"")
+    ours = module(plugins=["code/plugin.py"], steps=["same", {"transform": "code/tidy.py:same"}])
+    (tmp_path / "Snakefile").write_text(f"WORKFLOW = {str(ROOT / 'workflow')!r}\n{WATCHFUL_HOST}{ours}")
+    runs.command(tmp_path, [runs.SNAKEMAKE[0], "-j", "2", "mine"])
+    before, after, replaced_modules, scheduler = json.loads((tmp_path / "seen.json").read_text())
+    assert after == before and not replaced_modules and scheduler == [None, True]
+    assert "SHARDSMITH_RUN" not in (tmp_path / "environment").read_text()
+
+
 def test_the_checks_that_we_skip_are_still_the_ones_that_grouping_makes():
     import_module("snakemake.api")  # the other modules cannot be imported first
     source = inspect.getsource(import_module("snakemake.dag").DAG.update_groups)
-    assert "self.validate_group(" in source and "self._check_groups(" in source
+    assert all(f"self.{check}(" in source for check in tuning.GROUP_CHECKS)
 
 
 def test_the_command_starts_without_pandas():

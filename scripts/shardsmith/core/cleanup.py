@@ -16,9 +16,6 @@ from shardsmith.core.files import DRAFT, WORK
 BY_ID = re.compile(r"[0-9a-f]{20}(-[0-9]+)?(\..+)?", re.DOTALL)
 """The names that start with a fingerprint."""
 
-_TEMPORARY = re.compile(r"(shardsmith-)?[0-9a-f]{24}")
-"""The drafts in the folder `tmp`. Those that a killed run of an earlier release left there have no prefix."""
-
 _STATE = "claims", "distrusted", "lock", "notices", "submitted", "targets", "waiting"
 """A run goes wrong unless it can clear these, so they cannot be links."""
 
@@ -42,7 +39,7 @@ def remove(paths: Iterable[Path]) -> None:
 
 def remove_drafts(output: Path) -> None:
     """For whoever holds the output's lock. A draft lies in the output itself on its way from another disk."""
-    remove([*listed(output / WORK / "tmp", _TEMPORARY), *listed(output.resolve(), DRAFT)])
+    remove([*listed(output / WORK / "tmp", DRAFT), *listed(output.resolve(), DRAFT)])
 
 
 def link_on_the_way(root: Path, path: str) -> Path | None:

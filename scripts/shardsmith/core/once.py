@@ -8,16 +8,12 @@ from pathlib import Path
 from shardsmith.core.files import WORK, fingerprint
 from shardsmith.core.lock import where_supported
 
-_RUN = "SHARDSMITH_RUN"
-
-
-def begin_run() -> None:
-    """The run's jobs inherit its name. One that does not has to make every check itself."""
-    os.environ[_RUN] = os.urandom(8).hex()
+VARIABLE = "SHARDSMITH_RUN"
+"""Each job's command sets this to a name for the run. A job without one has to make every check itself."""
 
 
 def current_run() -> str | None:
-    return os.environ.get(_RUN)
+    return os.environ.get(VARIABLE)
 
 
 def passes(output: Path, key: str, check: Callable[[], bool], waits: bool = True) -> bool:

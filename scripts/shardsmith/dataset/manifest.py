@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from shardsmith.core.errors import ShardsmithError
@@ -32,9 +33,16 @@ def is_intact(manifest: dict[str, Any]) -> bool:
     return manifest.get("checksum") == _checksum(manifest) or {"checksum", "files"}.isdisjoint(manifest)
 
 
-def tokenizer_files(manifest: dict[str, Any]) -> dict[str, str]:
-    """The SHA-256 of each, by its path."""
-    return {file["path"]: file["sha256"] for file in manifest.get("files", []) if file["path"].startswith("tokenizer/")}
+def listed_files(manifest: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the files other than the shards and the index. The earliest manifests have no such list."""
+    return list(manifest.get("files", ()))
+
+
+def tokenizer_files(manifest: Mapping[str, Any]) -> dict[str, str]:
+    """Return the SHA-256 of each of the tokenizer's files, by its path. The earliest manifests name only the model."""
+    if "files" not in manifest and (facts := manifest.get("tokenizer")):
+        return {facts["file"]: facts["sha256"]}
+    return {file["path"]: file["sha256"] for file in listed_files(manifest) if file["path"].startswith("tokenizer/")}
 
 
 def read_if_ours(storage: Storage) -> dict[str, Any] | None:

@@ -27,6 +27,7 @@ from shardsmith.dataset.reading.snapshot import Snapshot, written_again
 from shardsmith.dataset.reading.stream import Stream
 from shardsmith.dataset.reading.windows import Windows
 from shardsmith.formats.base import Record
+from shardsmith.storage import outages
 from shardsmith.storage.base import Storage
 from shardsmith.storage.bucket import Bucket
 from shardsmith.storage.copies import Copies
@@ -231,12 +232,14 @@ def _reopen(
     allow_pickle: bool,
     index_sha256: str,
     cache: dict[str, Any],
-    tokenizer_version: str | None = None,
+    tokenizer_version: str,
 ) -> Dataset:
-    """Pickles of the first release have no `tokenizer_version`."""
+    """Open a pickled data set, and refuse it if it has been written again since."""
+    if is_s3(path):  # A DataLoader's worker may start during an outage.
+        outages.assume_reached()
 
     def require_same(content: dict[str, Any]) -> None:
-        if content["index"]["sha256"] != index_sha256 or tokenizer_version not in (None, _tokenizer_version(content)):
+        if content["index"]["sha256"] != index_sha256 or tokenizer_version != _tokenizer_version(content):
             raise written_again(path) from None
 
     try:

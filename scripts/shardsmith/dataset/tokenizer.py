@@ -93,15 +93,15 @@ class Tokenizer:
         if not (facts := content.get("tokenizer")):
             raise ShardsmithError(f"{storage.location}: was written without a tokenizer. Name a model instead.")
         files = {}
-        for file in content.get("files") or [{"path": facts["file"], "sha256": facts["sha256"]}]:
-            folder, _, name = file["path"].partition("/")
+        for path, sha256 in manifest.tokenizer_files(content).items():
+            folder, _, name = path.partition("/")
             if folder == FOLDER and name in locate.ALL_FILES:
                 try:
-                    files[name] = storage.read(file["path"])
+                    files[name] = storage.read(path)
                 except FileNotFoundError:
-                    raise Damaged(storage.name(file["path"]), "missing") from None
-                if described(file["path"], files[name])["sha256"] != file["sha256"]:
-                    raise _changed(storage, file["path"], content)
+                    raise Damaged(storage.name(path), "missing") from None
+                if described(path, files[name])["sha256"] != sha256:
+                    raise _changed(storage, path, content)
         if parse_special_tokens is None:
             parse_special_tokens = bool(content["config"].get("parse_special_tokens"))
         self.__setstate__((files, parse_special_tokens, facts.get("added") or {}))

@@ -11,7 +11,6 @@ from typing import Any
 from shardsmith.core import lock
 from shardsmith.core.errors import ShardsmithError, describe, without_traceback
 from shardsmith.engine.rules import LISTING
-from shardsmith.job import shell_command
 from shardsmith.orchestration import saved_jobs, sizing, upstream
 from shardsmith.orchestration.deletion import delete_output
 from shardsmith.orchestration.display import Display
@@ -36,7 +35,8 @@ class Controller(JobProvider):
         self._run, self.paths = self._session.run, self._session.paths
         if workflow.moves_path(self.paths.output):
             raise ShardsmithError("The module's `prefix` would move its outputs. Set `output` in its config instead.")
-        self._submissions = Submissions(workflow, self.paths, variable)
+        self._run_name = os.urandom(8).hex()
+        self._submissions = Submissions(workflow, self.paths, variable, self._run_name)
         self._upstream: list[str] = []
         self._upstream_error: ShardsmithError | None = None
         self._published_targets: list[str] = []
@@ -55,7 +55,7 @@ class Controller(JobProvider):
             return self._publish_command(id)
         jobs = self._plan_with(id).jobs
         if jobs.by_id[id].rule != LISTING.name:
-            return shell_command(self._python, jobs.message(id))
+            return self._job_command(jobs.message(id))
         file = shlex.quote(self._session.cache.path(jobs.by_id[id].file()))
         return f"cat <<< {shlex.quote(jobs.items(id))} > {file}.draft && mv -- {file}.draft {file}"
 
@@ -84,7 +84,8 @@ class Controller(JobProvider):
         if id not in plan.jobs.by_id and not self._is_complete:
             if plan.input.unmeasured:
                 self._workflow.await_checkpoint(SIZES)
-            plan.complete()
+            with self._session.user_imports.visible():
+                plan.complete()
             self._is_complete = True
             self._submissions.update(plan)
         return plan
@@ -128,7 +129,7 @@ class Controller(JobProvider):
         if self._run.error or self._workflow.is_deleting_output or not self._workflow.is_controller:
             return "false"
         id = self._id_of(rule)
-        job = shell_command(self._python, self._plan_with(id).jobs.message(id))
+        job = self._job_command(self._plan_with(id).jobs.message(id))
         keep_log = shlex.join(["cp", "--", self.paths.log(rule, id), self.paths.single_log(rule)])
         copies = [(self._file_of(id, "page"), self.paths.page)] if rule == INDEX.name else []
         copies.append((self._file_of(id), self.paths.marker(rule)))
@@ -147,7 +148,8 @@ class Controller(JobProvider):
             graph.force(marker)
         others = [other.paths for other in workflow.shared.values() if other is not self]
         try:
-            self._upstream = upstream.connect(graph, self._session.config, self.paths, others)
+            with self._session.user_imports.visible():
+                self._upstream = upstream.connect(graph, self._session.config, self.paths, others)
         except ShardsmithError as error:  # a run that has no need of the data set may go on
             self._upstream_error = error
         if not workflow.is_executing:

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from shardsmith.core import once
+from shardsmith.job import shell_command
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.sizing import Size
@@ -24,6 +26,7 @@ class JobProvider(ABC):
     """The wildcard `id` goes on with the job's file, split and format, for those who read the log or the graph."""
 
     paths: Paths
+    _run_name: str
 
     def __init__(self, workflow: Workflow) -> None:
         self._workflow = workflow
@@ -42,6 +45,10 @@ class JobProvider(ABC):
     @abstractmethod
     def group(self, id: str) -> str | None:
         """Return the name of the submission that the job shares with others."""
+
+    def _job_command(self, message: str) -> str:
+        """Return the command that runs a job. It names the run, so that a host's environment need not."""
+        return f"{once.VARIABLE}={self._run_name} {shell_command(self._python, message)}"
 
     def inputs_of(self) -> Callable[[Any], list[str]]:
         return lambda wildcards: list(self.inputs(_id_of(wildcards)))

@@ -8,7 +8,7 @@ from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
-from shardsmith.core import notices, once
+from shardsmith.core import notices
 from shardsmith.core.errors import without_traceback
 from shardsmith.core.lock import exclusive
 from shardsmith.engine.batches import Scheduling
@@ -16,6 +16,7 @@ from shardsmith.engine.cache import Cache
 from shardsmith.orchestration.display import Display, JobStatus, Run
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
+from shardsmith.orchestration.user_imports import UserImports
 from shardsmith.pipeline import config_warnings
 from shardsmith.pipeline.config import read, validate
 from shardsmith.pipeline.planning import Plan
@@ -44,11 +45,14 @@ def _name_the_user() -> None:
 class Session:
     def __init__(self, workflow: Workflow, config: Mapping[str, Any], make_display: Callable[[], Display]) -> None:
         self._workflow = workflow
-        _name_the_user()
+        self.user_imports = UserImports()
+        if not workflow.is_module:
+            _name_the_user()
         for file in workflow.given_config_files:
             read(Path(file))  # Snakemake's own parser lets faults pass, such as a repeated key
         files = list(dict.fromkeys(map(os.path.abspath, workflow.config_files)))
-        self.config = validate(config, ", ".join(files) or "the config")
+        with self.user_imports.visible():
+            self.config = validate(config, ", ".join(files) or "the config")
         self.cache = Cache(self.config.output)
         self.paths = Paths(
             output=str(self.cache.output),
@@ -70,7 +74,8 @@ class Session:
 
     def make_plan(self) -> Plan:
         workflow = self._workflow
-        plan = Plan(self.config, Scheduling(workflow.slots, workflow.keeps_going, workflow.cores))
+        with self.user_imports.visible():
+            plan = Plan(self.config, Scheduling(workflow.slots, workflow.keeps_going, workflow.cores))
         gpus = max(entry.step.resources.gpu for entry in plan.entries)
         if gpus and not (workflow.uses_cluster or workflow.is_module):  # The jobs take turns on this machine's GPU.
             workflow.limit_by_default("gpu", gpus)
@@ -92,7 +97,6 @@ class Session:
                 config_warnings.mark_output(self.run.plan)
                 self.run.plan.cache.save_trials()
         notices.clear(self.run.output)
-        once.begin_run()
         self.run.has_started = True
         self.display.start(self.run)
 
@@ -104,7 +108,7 @@ class Session:
         folder, place = self._workflow.folder, self.config.output
         if not self.paths.is_remote and Path.cwd() != folder:
             place = str(folder / self.run.output)
-        with self._held, chdir(folder), without_traceback():
+        with self._held, chdir(folder), without_traceback(), self.user_imports.visible():
             if not self.jobs():  # a host workflow had no need of ours
                 return
             if self._workflow.is_dry_run:

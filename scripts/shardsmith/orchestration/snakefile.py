@@ -38,7 +38,8 @@ class Snakefile:
         """A module is parsed once per `use rule`, and gets the same provider each time."""
         providers = self._workflow.shared
         if self._variable not in providers:
-            tuning.collect_garbage_seldom()
+            if not self._workflow.is_module:
+                tuning.collect_garbage_seldom()
             with without_traceback():
                 providers[self._variable] = self._new_provider(config, make_display)
         provider: JobProvider = providers[self._variable]

@@ -18,9 +18,9 @@ MINUTES_VARIABLE = "SHARDSMITH_GROUP_MINUTES"
 
 
 class Submissions:
-    def __init__(self, workflow: Workflow, paths: Paths, variable: str) -> None:
+    def __init__(self, workflow: Workflow, paths: Paths, variable: str, run_name: str) -> None:
         """`variable` names the environment variable in which workers find the saved jobs."""
-        self._workflow, self._paths, self._variable = workflow, paths, variable
+        self._workflow, self._paths, self._variable, self._run_name = workflow, paths, variable, run_name
         self._minutes = _group_minutes()
         self._folder: Path | None = None
         self._groups: dict[str, str | None] = {}
@@ -93,7 +93,7 @@ class Submissions:
                     "group": self.group(job.id),
                     "message": plan.jobs.message(job.id),
                 }
-        header = {"paths": self._paths, "cores": self._workflow.cores or 1}
+        header = {"run": self._run_name, "paths": self._paths, "cores": self._workflow.cores or 1}
         os.environ[self._variable] = str(saved_jobs.save(folder, header, entries, Path(self._paths.output)))
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from shardsmith.core.errors import REFUSED
-from shardsmith.job import shell_command
 from shardsmith.orchestration.internals.workflow import Workflow
 from shardsmith.orchestration.paths import Paths
 from shardsmith.orchestration.provider import JobProvider
@@ -22,6 +21,7 @@ class Worker(JobProvider):
         saved = SavedJobs(path)
         self._folder, self._entry = path.parent, cache(saved.get)
         self.paths, self._cores = Paths(*saved.header["paths"]), saved.header["cores"]
+        self._run_name = saved.header["run"]
 
     @cached_property
     def _target_rules(self) -> set[str]:
@@ -47,7 +47,7 @@ class Worker(JobProvider):
         refused = self._folder / f"{entry['group'] or id}.refused"
         if refused.exists():
             return "echo 'Not tried again: the first attempt failed for a reason that stays.' >&2; false"
-        command = f"{_NODE_SCRATCH} {shell_command(self._python, entry['message'])}"
+        command = f"{_NODE_SCRATCH} {self._job_command(entry['message'])}"
         return f"{command} || {{ [ $? != {REFUSED} ] || touch {shlex.quote(str(refused))}; false; }}"
 
     def size(self, id: str) -> Size:

@@ -1,7 +1,7 @@
 """Waiting for a server that is down or overloaded. Cheap to import.
 
 A server that is down looks just like a wrong address. So we wait long only for an endpoint that has answered before,
-which an empty file in the user's state folder records for later processes.
+in this process or in the one that gave it its work.
 """
 
 import math
@@ -13,12 +13,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from shardsmith.core.errors import ShardsmithError, TransientError
-from shardsmith.core.files import fingerprint
 
 VARIABLE = "SHARDSMITH_PATIENCE"
 # All times are in seconds.
@@ -34,7 +32,7 @@ _LONGEST_ASKED, _MOST_ASKED = 310.0, 7
 
 _answered: set[str] = set()
 _announced: dict[str, float] = {}
-_is_job = False
+_were_reached = False
 
 
 def _say(text: str) -> None:
@@ -50,10 +48,14 @@ def announce_by(say: Callable[[str], object]) -> None:
     _announce = say
 
 
+def assume_reached() -> None:
+    """Wait in full for every server from now on, since the process that gave us our work has reached them."""
+    global _were_reached
+    _were_reached = True
+
+
 def enter_job(say: Callable[[str], object]) -> None:
-    """Wait in full for every server from now on: planning has reached them, if perhaps from another machine."""
-    global _is_job
-    _is_job = True
+    assume_reached()
     announce_by(say)
 
 
@@ -71,20 +73,10 @@ class Server(NamedTuple):
         return urlsplit(self.endpoint).netloc.rpartition("@")[2]
 
     def note_answer(self) -> None:
-        if self.endpoint in _answered:
-            return
         _answered.add(self.endpoint)
-        if (record := self._record()).is_absolute():  # it is not for a user without a home
-            with suppress(OSError):
-                record.parent.mkdir(parents=True, exist_ok=True)
-                record.touch()
 
     def has_answered(self) -> bool:
-        return _is_job or self.endpoint in _answered or os.path.exists(self._record())
-
-    def _record(self) -> Path:
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-        return Path(state, "shardsmith", "servers", fingerprint(urlsplit(self.endpoint).scheme, self.host))
+        return _were_reached or self.endpoint in _answered
 
 
 class Patience:

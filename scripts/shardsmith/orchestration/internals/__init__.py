@@ -1,4 +1,7 @@
-"""All use of Snakemake's and its SLURM plugin's internals. tests/workflow/test_internals.py fails if one goes."""
+"""All use of the internals of Snakemake and of its SLURM plugin.
+
+Each function that is patched has a test that fails without the patch, or a benchmark. docs/reuse.md lists them.
+"""
 
 from collections.abc import Callable
 from typing import Any

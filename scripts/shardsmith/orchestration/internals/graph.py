@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from shardsmith.core.files import WORK
 from shardsmith.orchestration.internals import wrap
 
 
@@ -31,9 +32,19 @@ class RuleOutput(NamedTuple):
         return self.example != self.path
 
 
+def is_ours(job_or_rule: Any) -> bool:
+    """Tell by the place of its log, since a host workflow may rename our rules."""
+    return any(f"{WORK}/logs/" in str(log) for log in job_or_rule.log)
+
+
 class Graph:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
+
+    @property
+    def has_host_rules(self) -> bool:
+        """Whether a host workflow has rules of its own that run something. Ask when all Snakefiles are parsed."""
+        return not all(rule.norun or is_ours(rule) for rule in self._workflow.rules)
 
     def jobs(self) -> Iterator[GraphJob]:
         """The jobs that have a log."""

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from shardsmith.orchestration.internals import wrap
+from shardsmith.orchestration.internals.graph import is_ours
 from shardsmith.orchestration.internals.workflow import Workflow
 
 _PLUGIN = "snakemake_executor_plugin_slurm"
@@ -27,8 +28,9 @@ def repair_plugin(workflow: Workflow) -> None:
     plugin = import_module(_PLUGIN)
     if not hasattr(plugin, "reports_lost_jobs"):  # once, however many modules there are
         vars(plugin)["reports_lost_jobs"] = True
-        _report_lost_jobs(plugin)
-        _pause_by_age(plugin)
+        _report_lost_jobs(plugin, workflow.graph.has_host_rules)
+        if not workflow.graph.has_host_rules:  # The pause is one for all jobs.
+            _pause_by_age(plugin)
 
 
 def _pause_by_age(plugin: Any) -> None:
@@ -53,8 +55,8 @@ def pause(age: float, shortest: float) -> float:
     return max(shortest, min(age / 4, _LONGEST_PAUSE))
 
 
-def _report_lost_jobs(plugin: Any) -> None:
-    """Report a job as failed, so that Snakemake tries it again, if it has ended and the plugin still waits for it."""
+def _report_lost_jobs(plugin: Any, has_host_rules: bool) -> None:
+    """Report a job of ours as failed, so that it is tried again, if it has ended and the plugin still waits for it."""
     latest: list[tuple[dict[str, str], bool]] = []
 
     async def query(original: Callable[..., Any], command: str, logger: Any) -> Any:
@@ -64,11 +66,13 @@ def _report_lost_jobs(plugin: Any) -> None:
 
     async def check(original: Callable[..., Any], executor: Any, jobs: list[Any]) -> AsyncIterator[Any]:
         latest.clear()
-        executor._preemption_warning = True  # it would promise that SLURM resumes the job
+        ours = {job.external_jobid for job in jobs if is_ours(job.job)}
+        if not has_host_rules:
+            executor._preemption_warning = True  # It would promise that SLURM resumes the job.
         waiting = [job async for job in original(executor, jobs)]
         if jobs and not latest:  # SLURM did not answer, and the plugin would lose track of all jobs
             waiting = jobs
-        lost = lost_jobs((job.external_jobid for job in waiting), *latest[0]) if latest else {}
+        lost = lost_jobs(ours & {job.external_jobid for job in waiting}, *latest[0]) if latest else {}
         for job in waiting:
             if state := lost.get(job.external_jobid):
                 message = f"SLURM-job '{job.external_jobid}' failed, SLURM status is: '{state}'. "

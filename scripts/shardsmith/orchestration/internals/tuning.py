@@ -1,4 +1,4 @@
-"""What makes Snakemake quick for our runs, and cannot stand in a profile."""
+"""What makes Snakemake quick for our runs, and cannot stand in a profile. None of it touches a host's own jobs."""
 
 import atexit
 import gc
@@ -10,18 +10,23 @@ from typing import Any
 from shardsmith.orchestration.internals import wrap
 from shardsmith.orchestration.internals.workflow import Workflow
 
+GROUP_CHECKS = "validate_group", "_check_groups"
+"""Snakemake's two searches for a group that waits for itself. Each walks all ancestors of every grouped job."""
 _DEFAULT_RATE = 100, 1
 _LEAST_SAMPLE = 32
 
 
 def collect_garbage_seldom() -> None:
-    """Modules and jobs live to the end. Searching them for garbage takes a third of the time of planning."""
+    """Call only where ours is the main workflow. Modules and jobs live to the end, so searching them finds little."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
 
 def defer_pandas() -> None:
-    """Call before Snakemake is imported. It loads every plugin, and SLURM's loads pandas for a report on request."""
+    """Keep SLURM's plugin from importing pandas, which it needs only for a report on request.
+
+    Only `shardsmith run` calls this, before Snakemake is imported and loads every plugin.
+    """
     name = "snakemake_executor_plugin_slurm.efficiency_report"
 
     def create(*arguments: Any, **options: Any) -> Any:
@@ -34,8 +39,18 @@ def defer_pandas() -> None:
 
 
 def for_many_jobs(view: Workflow) -> None:
-    """Keeps the work per job from growing with the number of jobs. What the user has set is left alone."""
+    """Keep the work per job from growing with the number of jobs."""
     workflow = view.raw
+    if not view.graph.has_host_rules:
+        _tune_scheduler(workflow)
+    # Our groups never wait for themselves, as `grouping` explains.
+    if workflow.non_local_exec and all(_is_ours(rule.group) for rule in workflow.rules if rule.group):
+        for check in GROUP_CHECKS:
+            wrap(workflow.dag, check, lambda *_: None)
+
+
+def _tune_scheduler(workflow: Any) -> None:
+    """Change two settings, unless the user has set them."""
     settings = workflow.scheduling_settings
     # Under a rate limit each finished job starts a chain of timers, and each tick is a round of scheduling.
     rate = settings.max_jobs_per_timespan
@@ -45,11 +60,7 @@ def for_many_jobs(view: Workflow) -> None:
     slots = workflow.resource_settings.cores if workflow.local_exec else workflow.nodes
     if settings.subsample is None and slots not in (None, sys.maxsize):
         settings.subsample = max(_LEAST_SAMPLE, 2 * slots)
-    # Two checks for cycles walk all ancestors of each grouped job. Our own groups have none: see `grouping`.
-    if workflow.non_local_exec and all(_is_ours(rule.group) for rule in workflow.rules if rule.group):
-        for check in "validate_group", "_check_groups":
-            wrap(workflow.dag, check, lambda *_: None)
 
 
 def _is_ours(group: Any) -> bool:
-    return getattr(group, "__name__", None) == "submission_of"
+    return getattr(group, "__qualname__", None) == "JobProvider.submission_of"
