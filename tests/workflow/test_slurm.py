@@ -27,11 +27,16 @@ SUBMIT_ALL = ["--resources", "controller_jobs=0"]
 """Our jobs are so small that the controller would run them itself."""
 PROFILE = ["--profile", str(runs.ROOT / "workflow/profiles/slurm")]
 
-# A submission that a test holds back grows old, and is then seldom asked about.
+# A submission that a test holds back grows old, and is then seldom asked about. The pause that would have been
+# made is noted, with the age of the run.
 IMPATIENTLY = """
-import asyncio, runpy, sys
+import asyncio, runpy, sys, time
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
-RemoteExecutor.sleep = lambda self: asyncio.sleep(0.5)
+def sleep(self, start=time.monotonic()):
+    with open("pauses", "a") as file:
+        print(self.next_seconds_between_status_checks, time.monotonic() - start, file=file)
+    return asyncio.sleep(0.5)
+RemoteExecutor.sleep = sleep
 del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
@@ -41,7 +46,7 @@ SNAKEMAKE = [*PYTHON, *runs.SNAKEMAKE, "--configfile", "mine.yaml", *PROFILE, *S
 
 # Bash reads this before a job's command. It holds pack jobs back while the file `gate` exists, and traces all jobs.
 BEFORE_A_JOB = """
-if [[ $BASH_EXECUTION_STRING == *'"step":"pack"'* && -e gate ]]; then
+if [[ $BASH_EXECUTION_STRING == *'"rule":"pack"'* && -e gate ]]; then
     touch "held-$SLURM_JOB_ID"
     while [[ -e gate ]]; do sleep 0.1; done
 fi
@@ -116,8 +121,8 @@ def held(folder):
     return [path.name.removeprefix("held-") for path in folder.glob("held-*")]
 
 
-def steps_of(submitted):
-    """The first step of each submission."""
+def rules_of(submitted):
+    """The first rule of each submission."""
     return [re.sub(r"^rule_|-.*|_wildcards.*", "", job["comment"]) for job in submitted]
 
 
@@ -150,7 +155,7 @@ def test_a_run_gives_the_local_bytes_in_few_submissions(folder):
     assert done.jobs["encode"] >= 3 and done.jobs["pack"] == 2 * done.jobs["encode"]
 
     submitted = submissions(folder)
-    assert steps_of(submitted) == ["split", "count", "merge", "train", "encode"]
+    assert rules_of(submitted) == ["split", "count", "merge", "train", "encode"]
     assert {(job["state"], job["cores"]) for job in submitted} == {("COMPLETED", "1")}
     assert (folder / "trace").read_text().count("+ SHARDSMITH_SCRATCH=/") == done.jobs["pack"]
 
@@ -172,7 +177,7 @@ def test_the_curated_mixture_gives_the_local_bytes_though_a_submission_is_cancel
     example = yaml.safe_load((runs.ROOT / "examples/curated_mixture.yaml").read_text())
     runs.configure(folder, {**example, "token_budget": "10K"})
     expected = made_locally(folder)
-    steps = steps_of(run_and_cancel_while_packing(folder))
+    steps = rules_of(run_and_cancel_while_packing(folder))
     assert runs.digests(folder / "results") == expected
     assert {"near_cluster", "encode", "mix", "pack"} <= set(steps)
     dropped = runs.manifest(folder / "results")["splits"]["train"]["dropped"]
@@ -197,7 +202,7 @@ def test_chats_with_near_dedup_give_the_local_bytes_and_a_cancelled_job_gets_mor
 
 # Each job that the controller starts notes how many of them are running.
 COUNT_LOCAL_JOBS = """
-if [[ ! $SLURM_JOB_ID && $BASH_EXECUTION_STRING =~ '"step":"'(encode|pack) ]]; then
+if [[ ! $SLURM_JOB_ID && $BASH_EXECUTION_STRING =~ '"rule":"'(encode|pack) ]]; then
     touch "running-$$"
     trap 'rm "running-$$"' EXIT
     ls running-* | wc -l >> at-once
@@ -213,7 +218,7 @@ def test_trivial_jobs_run_beside_the_controller_two_at_a_time_but_not_a_transfor
     options = "--config", "transform=same.py:same", "--profile", "slurm", *SITE
     with running(folder, [*runs.SHARDSMITH, "mine.yaml", *options]) as process:
         done = finish(process, folder)
-    assert steps_of(submissions(folder)) == ["transform"]
+    assert rules_of(submissions(folder)) == ["transform"]
     assert runs.ids(folder / "results") == runs.library_ids(model, [*texts(60, 0), *texts(60, 1), *texts(60, 2)])
     counts = list(map(int, (folder / "at-once").read_text().split()))
     assert len(counts) == done.jobs["encode"] + done.jobs["pack"] >= 6 and max(counts) <= 2
@@ -248,6 +253,9 @@ def test_a_preempted_job_is_submitted_again_also_after_slurm_did_not_answer(fold
     assert [job["state"] for job in submissions(folder)] == ["PREEMPTED", "COMPLETED"]
     assert runs.ids(folder / "results") == runs.library_ids(model, texts(60))
     assert "tried again" in done.text and "leave it to SLURM" not in done.text
+    # The plugin alone would add ten seconds whenever no job has ended.
+    pauses = [tuple(map(float, line.split())) for line in (folder / "pauses").read_text().splitlines()]
+    assert len(pauses) > 2 and all(seconds <= pause(age, 2) for seconds, age in pauses)
 
 
 def test_a_job_is_lost_only_if_it_has_ended_and_is_not_queued_again(folder):
