@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import zstandard
 from curation_cases import prose
 from layout_cases import png, tar
+from manual_blocks import blocks_of
 from stage_runs import build
 
 import runs
@@ -115,6 +116,11 @@ def _every_format():
     build(**WHOLE, formats=["lmdb"], output="unmerged")
 
 
+def _transform_files():
+    (code,) = (block.text for block in blocks_of(runs.ROOT / "docs/transform.md") if block.language == "python")
+    return {"tidy.py": code, "words.txt": "nature object"}
+
+
 def _host_rules(snakefile):
     """The second block is about a config that names a folder, which a pattern fills."""
     if "await_inputs" not in snakefile:
@@ -170,6 +176,7 @@ SETUPS = {
     ),
     "docs/s3.md": Setup(changes={"/scratch/shards": "scratch/shards"}),
     "docs/tokenizers.md": Setup(_rank_file, environment="trainer"),
+    "docs/transform.md": Setup(_transform_files),
     "docs/training.md": Setup(
         lambda: {"corpus.txt": "<|endoftext|>".join(documents(0))}, changes={"vocab_size: 32000": "vocab_size: 500"}
     ),

@@ -7,6 +7,7 @@ import pytest
 from stage_runs import build, lines, put, records, texts
 
 import runs
+import shardsmith
 from shardsmith.cli.terminal import summary
 from shardsmith.dataset import checks
 from shardsmith.storage.locations import at
@@ -69,6 +70,7 @@ def test_later_steps_judge_each_new_record_by_itself(model):
     found = dict(zip((record["text"] for record in records()), lines(), strict=True))
     assert found == {"one": [2], "two": [2], "menu": [2], "three": [3], "four": [3], long: [4], other: [4], "five": [5]}
     assert account() == (5, 7, 8, {"where": 2, "duplicate": 1, "near_duplicate": 1})
+    assert shardsmith.open("results").index["added"].sum() == 7
     assert not checks.check(at("results")).faults
     assert "; read 5, added 7; dropped" in summary.totals(Path("results"))[0]
     assert "with 7 added by steps" in (page := Path("results/report.html").read_text()) and "<th>Added</th>" in page
@@ -99,4 +101,4 @@ def test_a_plugins_step_may_add_records_to_a_mixture(model):
     read, added, written, dropped = account()
     assert (read, added) == (3, 2) and read + added == written + sum(dropped.values())
     assert texts().count("the ferry") + texts().count("the fog") >= 3
-    assert json.loads(Path("results/manifest.json").read_text())["splits"]["train"]["sources"]["b"]["added"] == 0
+    assert json.loads(Path("results/manifest.json").read_text())["splits"]["train"]["sources"]["a"]["added"] == 2

@@ -58,6 +58,22 @@ def test_submissions_are_full_and_none_waits_for_itself(plan_of, more, together)
     assert max(sum(map(sizing.minutes_of, group)) for group in found) <= sizing.GROUP_MINUTES
 
 
+def test_a_steps_resources_reach_its_jobs_and_keep_them_from_the_jobs_of_other_steps(plan_of):
+    def source(path, **resources):
+        return {"path": path, "transform": {"call": "tidy.py:tidy", "resources": resources}}
+
+    plan = plan_of({"input": [source("a.jsonl", threads=4, mem_mb=9000, gpu=1), source("b.jsonl", threads=2)]})
+    groups.assert_no_cycle(plan)
+    found = groups.submissions(plan.jobs.by_id.values())
+    sizes = [{(job.rule, *sizing.size_of(job, SHARD)[2:]) for job in group} for group in found]
+    assert {tuple(sorted(group)) for group in sizes} == {
+        (("transform", 4, 1),),
+        (("transform", 2, 0),),
+        (("encode", 1, 0), ("pack", 1, 0)),
+    }
+    assert {sizing.size_of(job, SHARD).mem_mb for job in plan.jobs.by_id.values() if job.resources.gpu} == {9000}
+
+
 def test_jobs_that_could_run_at_once_are_not_chained(plan_of):
     """All parts need the index of the test set, and the merged file needs all parts."""
     plan = plan_of({"decontaminate": ["b.jsonl"], "lmdb": {"merge": True}})

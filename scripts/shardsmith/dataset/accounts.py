@@ -94,7 +94,7 @@ def _totals(size: Size, counts: Counts) -> dict[str, Any]:
         "tokens": size.tokens - padding,
         "padding": padding,
         "read": counts.read,
-        "added": counts.added,
+        **({"added": counts.added} if counts.added else {}),
         "documents": counts.documents,
         "dropped": dict(sorted(counts.dropped.items())),
         "other": dict(sorted(counts.other.items())),
@@ -138,6 +138,8 @@ def _row(split: str, format: str, source: str | None, shard: Shard, reasons: lis
 
 def _add_counts(row: Row, counts: Counts) -> None:
     row["read"] += counts.read
+    if counts.added:
+        row["added"] = row.get("added", 0) + counts.added
     row["documents"] += counts.documents
     for reason, count in counts.dropped.items():
         row[f"dropped_{reason}"] += count

@@ -157,6 +157,8 @@ def _account(
         dropped = sum((part.counts.dropped for part in parts), Counter[str]())
         why += "".join(f", {count:,} for `{reason}`" for reason, count in dropped.most_common(3))
         raise ShardsmithError(f"There are no records to make a data set of: {why}. Check the input.{hint(dropped)}")
+    if any("added" in row for row in rows):
+        rows = [{**row, "added": row.get("added", 0)} for row in rows]
     return rows, totals
 
 

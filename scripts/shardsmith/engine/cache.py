@@ -137,7 +137,7 @@ class Cache:
 
     def save_trials(self) -> None:
         """Replace the stored trials with those of this plan. The caller holds the output's lock."""
-        cleanup.remove(cleanup.listed(self.root / _TRIALS, cleanup.BY_ID))
+        forget_trials(self.root)
         for id, content in self._trials.items():
             write_whole(self.root / _TRIALS / id, content, self.output)
 
@@ -152,6 +152,10 @@ class Cache:
         for folder in folders():
             found += cleanup.listed(self.root / folder, cleanup.BY_ID) + cleanup.listed(self.root / folder, DRAFT)
         cleanup.remove(path for path in found if path.name.split(".")[0] not in live)
+
+
+def forget_trials(root: Path) -> None:
+    cleanup.remove(cleanup.listed(root / _TRIALS, cleanup.BY_ID))
 
 
 def folders() -> list[str]:

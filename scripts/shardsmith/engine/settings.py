@@ -94,13 +94,6 @@ def _location(location: str) -> str:
     return location
 
 
-def _function(name: str) -> str:
-    path, _, function = name.rpartition(":")
-    if not (path and function.isidentifier()):
-        raise ValueError(f"{shown(name)} will not do. Name a file and a function in it, as in tidy.py:clean")
-    return name
-
-
 def _by_name(given: Any) -> Any:
     """A list of fields stands for a mapping in which each keeps its name."""
     given = None if given == [] else from_text(given)
@@ -136,7 +129,6 @@ Fields = Annotated[
     BeforeValidator(_by_name, json_schema_input_type=list[Text] | dict[Text, Text] | None),
 ]
 Expression = Annotated[Text | None, BeforeValidator(lambda given: None if given == "null" else given)]
-Function = Annotated[Annotated[Text, AfterValidator(_function)] | None, BeforeValidator(from_text)]
 Size = Annotated[int, BeforeValidator(_size), WithJsonSchema({"type": ["string", "integer"]})]
 TokenCount = Annotated[int | None, BeforeValidator(_tokens), WithJsonSchema({"type": ["string", "number", "null"]})]
 

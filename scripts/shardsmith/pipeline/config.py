@@ -24,7 +24,6 @@ from shardsmith.engine.settings import (
     Encoding,
     Expression,
     Fields,
-    Function,
     Location,
     Mark,
     MaybeCount,
@@ -51,6 +50,7 @@ from shardsmith.steps.read import dialects
 from shardsmith.steps.read.settings import Source
 from shardsmith.steps.settings import StepList
 from shardsmith.steps.tokenize.settings import RankFile, TokenizerKey
+from shardsmith.steps.transform.settings import Transform
 from shardsmith.steps.write.settings import (
     JsonlOptions,
     LitdataOptions,
@@ -87,7 +87,7 @@ class Config(Section):
     )
     steps: StepList = Field([], description="What is done to the records, in this order.")
     where: Expression = Field(None, description="Keep only the records for which this expression is true.")
-    transform: Function = Field(None, description="Your function from a record batch to one, as in tidy.py:clean.")
+    transform: Transform = Field(None, description="Your code on batches of records, as in tidy.py:clean.")
     filters: Filters = Field([], description="Drop documents for their quality, length or language.")
     chat: ChatKey = Field(False, description="Read conversations, and render them with a chat template.")
     prompt: Prompt = Field(None, description="The field or pattern that is not trained. Goes with `completion`.")

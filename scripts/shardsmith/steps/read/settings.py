@@ -11,7 +11,6 @@ from shardsmith.engine.settings import (
     Documents,
     Encoding,
     Expression,
-    Function,
     Location,
     MaybeCount,
     Section,
@@ -24,6 +23,7 @@ from shardsmith.steps.examples.settings import ChatKey, Completion, Prompt
 from shardsmith.steps.filters.settings import Filters
 from shardsmith.steps.read import dialects
 from shardsmith.steps.settings import StepList
+from shardsmith.steps.transform.settings import Transform
 
 INHERITED = (
     *("text", "documents", "separator", "encoding", "limit", "where", "transform", "filters"),
@@ -50,7 +50,7 @@ class Source(Section):
     csv_columns: dialects.CsvColumns = None
     limit: MaybeCount = None
     where: Expression = None
-    transform: Function = None
+    transform: Transform = None
     filters: Filters = Field([])
     steps: StepList = Field([], description="They come first, and see this source alone.")
     chat: ChatKey = False

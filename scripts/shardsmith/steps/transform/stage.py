@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from shardsmith.core import arrays, blocks, schemas, serial, types
 from shardsmith.core.column_names import ORIGIN
+from shardsmith.core.errors import InputError
+from shardsmith.engine.cache import forget_trials
 from shardsmith.engine.context import Context
 from shardsmith.engine.stage import Stage
 from shardsmith.sources import columns
@@ -41,7 +43,11 @@ class Transform(Stage):
             return
         key = serial.fingerprint(self.code)
         runner: Runner = context.shared.setdefault(key, Runner(self.code))
-        yield from self._results(given, runner, context)
+        try:
+            yield from self._results(given, runner, context)
+        except InputError:  # Something that we cannot see may have changed the columns since they were tried.
+            forget_trials(context.cache)
+            raise
         record = runner.recorder.record(key, self.revision, context.output)
         if record.states or record.written or record.revision:
             context.save(dependencies.FOLDER, serial.dumps(record).encode())
