@@ -25,6 +25,11 @@ class FileSet:
     """What the user should hear of how the source's files were chosen."""
 
     @property
+    def root(self) -> str:
+        """What precedes the path within the source in each file's own path."""
+        return self.files[0].path.removesuffix(self.files[0].name) if self.files else ""
+
+    @property
     def stamps(self) -> list[Stamp]:
         """An archive stands for its members."""
         return list(dict.fromkeys(outermost((file.path, file.size, file.version)) for file in self.files))

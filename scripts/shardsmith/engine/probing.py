@@ -52,10 +52,24 @@ class Probe:
 
     @cached_property
     def fields(self) -> pa.Schema:
-        """All that the files have."""
+        """All fields that the records have, the implicit ones last."""
+        implicit = [pa.field(name, pa.large_string()) for name in self.implicit_fields]
+        return pa.schema([*self.stored_fields, *implicit], self.stored_fields.metadata)
+
+    @cached_property
+    def stored_fields(self) -> pa.Schema:
+        """The fields that the files and their folders hold."""
         if self._files.data_set:
             return schemas.from_json(self._files.data_set.manifest["schema"])
         return self.schema(self._files.reading)
+
+    @cached_property
+    def implicit_fields(self) -> list[str]:
+        """The fields that are written only if the config names them, such as a text file's `path`."""
+        stored = self.stored_fields.names
+        if self._files.data_set or not self.file:
+            return []
+        return [name for name in sources.implicit_fields(self.file, self._files.reading) if name not in stored]
 
     def sample(self, reading: Reading, schema: pa.Schema, stages: Sequence[Stage]) -> pa.RecordBatch:
         """Return some of the first records that pass the stages. Bad records are left for the jobs to report."""

@@ -18,7 +18,7 @@ from shardsmith.engine.content import Content
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.selection import FieldSelection
 from shardsmith.engine.stage import RemoveColumns, Stage
-from shardsmith.sources.base import Reading
+from shardsmith.sources.base import PATH, Reading
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -124,6 +124,13 @@ class Records:
         self._read_as_fields()
         fields = self.selection.exact[1] if self.selection.exact else self.probe.fields
         return probing.output_schema(self.stages, probing.with_origin(fields))
+
+    def default_columns(self) -> list[str]:
+        """Return the fields at this point that are written if the config names none."""
+        from shardsmith.core.blocks import visible
+
+        given = {name for step in self.steps[: len(self.by_step)] for name in step.gives}
+        return [name for name in visible(self.schema) if name in given or name not in self.probe.implicit_fields]
 
     def final_schema(self) -> pa.Schema:
         """Return the schema after the last step. Where the readers give documents, no file is looked at for it."""
@@ -243,10 +250,12 @@ class Records:
 
     def _reading(self, selection: FieldSelection) -> tuple[Reading, pa.Schema]:
         if selection.exact:
-            return replace(self.files.reading, columns=selection.exact[0]), selection.exact[1]
-        if self.files.data_set:
+            reading, schema = replace(self.files.reading, columns=selection.exact[0]), selection.exact[1]
+        elif self.files.data_set:
             return self.files.reading, self.probe.fields
-        return selection.reading(self.files.reading, self.probe.fields)
+        else:
+            reading, schema = selection.reading(self.files.reading, self.probe.fields)
+        return replace(reading, root=self.files.root if PATH in (reading.columns or {}).values() else None), schema
 
 
 def check(step: Step, sources: Sequence[Records]) -> None:

@@ -1,11 +1,11 @@
 """Turns files into blocks, by the kind of each file. Cheap to import.
 
-A plugin adds a kind with `register` and `RecordKind`. Wherever a path is taken, a `Remote` will do.
+Each kind is a class in `kinds/` or in a plugin. Wherever a path is taken, a `Remote` will do.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from os.path import dirname
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 __all__ = [
+    "Kind",
     "MediaKind",
     "Reading",
     "RecordError",
@@ -47,6 +48,7 @@ __all__ = [
     "byte_ranges",
     "cut",
     "guess",
+    "implicit_fields",
     "measure",
     "plain_text",
     "read",
@@ -128,6 +130,12 @@ def schema(path: str, reading: Reading) -> pa.Schema:
             of_file = partial(kind.reader.schema, file)
             return partitions.schema(file.name, reading, of_file) if reading.partitions else of_file(reading)
     raise InputError(path, "has no record to take the columns from", "Leave it out of `input`")
+
+
+def implicit_fields(path: str, reading: Reading) -> Sequence[str]:
+    """Return the fields that a file's records have besides its `schema`, if `columns` asks for them."""
+    kinds = (kind for kind, file in _files([Span(path)], reading, Tally()) if file.size)
+    return next((kind.implicit_fields for kind in kinds), ())
 
 
 def read(

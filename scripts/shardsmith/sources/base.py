@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from shardsmith.sources.spaces import Positions
 
 
+PATH = "path"
+"""The field that has the path of a plain text file within its source."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """How to read a source. Every field is plain JSON, so that a job can be given it."""
@@ -43,6 +47,8 @@ class Reading:
     """The columns that folders such as lang=en give, each with its type: int64 or string."""
     is_split_given: bool = False
     """Whether the config names the split, so that the paths within an archive need not agree with it."""
+    root: str | None = None
+    """What precedes the path within the source in a file's own path. It is set only if the field `path` is read."""
     plugin_kinds: list[str] | None = None
     """The classes of the plugins' kinds that may read these files. An edit to a plugin changes their module's name."""
     kind: str | None = None
@@ -55,7 +61,8 @@ class Reading:
 
     def may_lack(self, name: str) -> bool:
         """Whether a whole file may be without this column."""
-        return name in (self.as_json or ()) and (self.columns or {})[name] in (self.optional or ())
+        path = (self.columns or {}).get(name)
+        return (name in (self.as_json or ()) or path == PATH) and path in (self.optional or ())
 
 
 class Remote(str):

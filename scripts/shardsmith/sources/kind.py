@@ -50,7 +50,7 @@ class Kind:
     compressed_suffixes: Sequence[str] = ()
     """Further suffixes, which also say that the file is compressed, as tgz does."""
     first_bytes: bytes | None = None
-    """A regular expression for the start of a decompressed file. Text is matched as UTF-8 with LF for each CR."""
+    """A regular expression for the start of a decompressed file. Text is matched as UTF-8 with LF for any line end."""
     unit = "line"
     """What the place of a record counts, in messages and origins. It is empty if a file is one record."""
 
@@ -64,10 +64,14 @@ class Kind:
     may_be_compressed = True
     compresses_itself: Literal["never", "sometimes", "usually"] = "never"
     """Whether a file may hold much more than its size, though its name has no suffix such as .gz."""
+    is_quick_to_parse = False
+    """Whether it is parsed at about a disk's speed, so that reading it again costs less than keeping a copy."""
     may_gain_fields = False
     """Whether later files may have fields that the first one lacks."""
     may_be_in_sample = False
     """Whether such a file may be a member of a WebDataset's sample. A tar that holds another kind is a folder."""
+    implicit_fields: Sequence[str] = ()
+    """Fields of strings that the reader gives only if `columns` asks for them. They are not written unless named."""
     sporadic_dialect_keys: Sequence[str] = ()
     """The keys of `dialect` that apply to a source even if only one of its files shows the need."""
 
@@ -135,6 +139,7 @@ class TableKind(Kind):
 
     unit = "row"
     is_binary = True
+    is_quick_to_parse = True
     may_be_compressed = False
 
     def weights(self, file: File) -> list[int] | None:

@@ -15,8 +15,6 @@ def register(name: str) -> Callable[[_Kind], _Kind]:
     """Make a class the kind of input that a config calls `name`."""
 
     def add(declared: _Kind) -> _Kind:
-        if not issubclass(declared, Kind):
-            raise TypeError(f"{declared.__name__} must be a subclass of RecordKind, or of another Kind")
         kind = declared()
         given = [kind.suffixes] if isinstance(kind.suffixes, str) else kind.suffixes
         kind.name, kind.title = name, kind.title or name

@@ -54,7 +54,8 @@ def _unless_archive(file: File, named: Kind | None, reading: Reading) -> Kind:
         raise InputError(file.name, f"is {cause}, not a {named.name} archive", "Download it again, or correct its name")
     if named and named.is_binary:
         return named
-    sample = charsets.as_utf8(file.head[file.begin : file.begin + _SAMPLE], file.encoding).replace(b"\r", b"\n")
+    sample = charsets.as_utf8(file.head[file.begin : file.begin + _SAMPLE], file.encoding)
+    sample = sample.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if unread := _UNREAD.match(file.head):
         raise InputError(file.name, *_UNREAD_CURES[str(unread.lastgroup)])
     if _BINARY.match(file.head) or _looks_binary(sample, file.encoding):

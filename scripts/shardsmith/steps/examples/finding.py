@@ -132,7 +132,7 @@ def prepare(
         labels,
         refused,
         sorted({*in_example, *in_config, *honoured, *refused}),
-        blocks.visible(schema),
+        source.default_columns(),
         skips,
         stores_label,
     )

@@ -27,7 +27,6 @@ BYTES_PER_TOKEN = 4
 """Of usual text. Tokens are weighed by it."""
 DENSE = 4
 """A file that holds this many times its declared or guessed size is weighed by an estimate of its real one."""
-_QUICK_KINDS = "jsonl", "text", "parquet", "arrow"
 _LEAST_QUICK_FILE = 100_000
 """Smaller files take longer to open than to read."""
 _LEAST_DENSE = 1 << 20
@@ -78,7 +77,8 @@ class InputPart:
         if self.shard_range or self.origin.reading.encoding or len(self.files) > 1 + self.weight / _LEAST_QUICK_FILE:
             return False
         return all(
-            names.kind_by_name(file.path) in _QUICK_KINDS
+            (kind := names.expected_kind(file.path, self.origin.reading))
+            and kind.is_quick_to_parse
             and not (isinstance(file.path, Remote) or is_member(file.version) or names.is_compressed(file.path))
             for file in self.files
         )

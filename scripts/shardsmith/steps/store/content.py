@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from shardsmith.core import blocks, types
+from shardsmith.core import types
 from shardsmith.core.column_names import TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine import fields, texts
@@ -79,7 +79,7 @@ class PlainRecords(Content):
     def before_comparing(self, records: Records) -> None:
         """Pictures that share a caption are no copies, unless `text` is set. Nor does an unstored `text` count."""
         schema = records.schema
-        paths = self._stored or {name: name for name in blocks.visible(schema)}
+        paths = self._stored or {name: name for name in records.default_columns()}
         stored = [found[1] for path in paths.values() if (found := columns.resolve(schema, path))]
         is_stored = "text" in paths or "text" in paths.values()
         counts = self._text != "text" or (is_stored and not any(map(_holds_bytes, stored)))

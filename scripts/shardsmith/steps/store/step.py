@@ -58,7 +58,7 @@ class Store(Step):
             schema = first.probe.schema(replace(first.files.reading, columns=paths))
         else:
             with first.blaming("columns"):
-                schema = types_of(first.schema, paths or {name: name for name in blocks.visible(first.schema)})
+                schema = types_of(first.schema, paths or {name: name for name in first.default_columns()})
         self._paths = paths or {name: name for name in schema.names}
         for records in sources:
             self._choose(records, paths, schema)
@@ -73,9 +73,7 @@ class Store(Step):
         if not is_as_read:
             with records.blaming("columns"):
                 output_schema([project], records.schema)
-                if not paths and (
-                    extra := [name for name in blocks.visible(records.schema) if name not in self._paths]
-                ):
+                if not paths and (extra := [name for name in records.default_columns() if name not in self._paths]):
                     raise FieldError(f"the first source lacks the field `{extra[0]}`. Name the fields to keep")
         if any(step.compares_records for step in records.later_steps):
             records.content.before_comparing(records)
@@ -93,8 +91,9 @@ class Store(Step):
         else:
             records.selection.add(list(self._paths.values()), list((paths or {}).values()))
             records.selection.key = "columns"
-            if not (paths or records.selection.is_everything):
-                records.selection.exact = None, records.probe.fields
+            reads_implicit = any(name in records.selection.paths for name in records.probe.implicit_fields)
+            if not (paths or records.selection.is_everything or reads_implicit):
+                records.selection.exact = None, records.probe.stored_fields
             records.prepare(project)
         records.add(*records.without_texts())
         records.is_stored = True

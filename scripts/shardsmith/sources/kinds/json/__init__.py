@@ -55,6 +55,7 @@ class JsonLines(_JsonFile):
     title = "JSON Lines"
     suffixes = "jsonl", "ndjson", "jsonlines"
     first_bytes = _LINE
+    is_quick_to_parse = True
 
     def claims(self, sample: bytes, named: Kind | None, reading: Reading) -> bool:
         return isinstance(named, _JsonFile) or (named is None and self.starts(sample))

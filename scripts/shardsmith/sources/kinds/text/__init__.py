@@ -1,6 +1,6 @@
 """Plain text, which is cut by bytes. A file that no other kind claims is read as this one."""
 
-from shardsmith.sources.base import Reading
+from shardsmith.sources.base import PATH, Reading
 from shardsmith.sources.kind import Kind, Reader
 from shardsmith.sources.registry import register
 
@@ -9,7 +9,9 @@ from shardsmith.sources.registry import register
 class PlainText(Kind):
     title = "plain text"
     suffixes = "txt", "text", "md"
+    implicit_fields = (PATH,)
     is_plain_text = True
+    is_quick_to_parse = True
     may_be_in_sample = True
 
     @property

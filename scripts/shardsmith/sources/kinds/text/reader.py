@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from shardsmith.core import arrays
 from shardsmith.sources import blocks, origins, streams, tables
-from shardsmith.sources.base import LONGEST_RECORD, TEXT_BLOCK, Reading, Tally
+from shardsmith.sources.arrays import array_of
+from shardsmith.sources.base import FILE_STEP, LONGEST_RECORD, PATH, TEXT_BLOCK, Reading, Tally, printable
 from shardsmith.sources.faults import Faults, undecodable
 from shardsmith.sources.kinds.text.splitting import layout_of, separator_of, splitter_of
 from shardsmith.sources.spaces import Positions, count_line_ends, is_utf8, is_white, line_ends_before
@@ -20,15 +21,30 @@ from shardsmith.sources.streams.seams import Seam, document_seams
 
 
 def schema(file: File, reading: Reading) -> pa.Schema:
-    return tables.selected_schema(pa.schema({"text": pa.large_string()}), file.name, reading)
+    names = ["text", PATH] if reading.columns else ["text"]
+    return tables.selected_schema(pa.schema(dict.fromkeys(names, pa.large_string())), file.name, reading)
 
 
 def read(files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
     if schema is None:
         yield from _documents(files, reading, tally)
         return
+    paths = _paths(files, reading) if PATH in (reading.columns or {}).values() else None
+    row, first_run = tally.rows, len(tally.runs)
     for block in _documents(files, replace(reading, shard_size=sys.maxsize), tally):
-        yield tables.conformed(block.select(["text"]), schema, files[0].name, reading)
+        records = block.select(["text"])
+        if paths is not None and len(files) == 1:
+            records = records.append_column(PATH, pa.repeat(paths[0], len(block)))
+        elif paths is not None:
+            found = origins.gathered(replace(tally, runs=tally.runs[first_run:]))
+            numbers = found.locate(np.arange(row, row + len(block)))[0] - files[0].place // FILE_STEP
+            records = records.append_column(PATH, paths.take(arrays.of_numbers(numbers)))
+        row += len(block)
+        yield tables.conformed(records, schema, files[0].name, reading)
+
+
+def _paths(files: list[File], reading: Reading) -> pa.Array:
+    return array_of([printable(file.name.removeprefix(reading.root or "")) for file in files], pa.large_string())
 
 
 def _documents(files: list[File], reading: Reading, tally: Tally) -> Iterator[pa.RecordBatch]:
