@@ -78,6 +78,8 @@ def _tuning_files():
 def _input_files():
     return {
         "data/books/a.txt": "Crème brûlée.\n\nStraße.".encode("cp1252"),
+        "data/notes/2024/a.txt": "The ferry leaves at nine.",
+        "data/notes/drafts/b.txt": "The ferry",
         "data/held-out.csv": "id,body\n1,The ferry leaves at nine.\n",
         "s3://bucket/crawl/2025/a.jsonl.zst": zstandard.compress(runs.jsonl(documents(400, 5))),
         "hf://datasets/owner/name/data/a.jsonl": runs.jsonl(documents(500, 5)),
