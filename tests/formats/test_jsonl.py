@@ -20,6 +20,7 @@ from test_real_readers import OFFLINE, PEERS, TIMES
 import runs
 import shardsmith
 from shardsmith import ShardsmithError
+from shardsmith.core import types
 from shardsmith.formats import json_lines, jsonl
 from stage_fixtures import folder, model  # noqa: F401
 
@@ -68,6 +69,17 @@ def test_what_json_has_no_type_for():
         write("late", pa.record_batch({"at": pa.array([2**40], pa.timestamp("s"))}), {"jsonl": {}})
     with pytest.raises(ShardsmithError, match="jsonl cannot hold the column 'tags'"):
         write("maps", pa.record_batch({"tags": pa.array([[]], pa.map_(pa.string(), pa.int8()))}), {"jsonl": {}})
+
+
+def test_json_that_a_step_has_edited_spoils_no_line():
+    def lines(value):
+        block = pa.record_batch({"tools": [value]})
+        return json_lines.encode(block.cast(types.noting_json(block.schema, ["tools"]))).tobytes()
+
+    assert lines("[\n1]") == b'{"tools":[ 1]}\n'
+    assert lines({"name": "add"}) == b'{"tools":{"name":"add"}}\n'
+    with pytest.raises(ShardsmithError, match="'tools' is declared to hold JSON"):
+        lines("add")
 
 
 READ_BY_DATASETS = """
@@ -129,6 +141,33 @@ def test_a_cleaned_corpus_is_the_source_of_later_runs(model, monkeypatch):  # no
     assert (texts(), totals(), parsed) == (documents, (41, 40, {"duplicate": 1}), {"text"})
     build(input="clean", tokenizer=model, where="score < 0.1", keep={"day": "meta.day"})
     assert [record["day"].day for record in records()] == [1, 2, 3, 4]
+
+
+SCORE = """
+import pyarrow.compute as pc
+
+def score(batch):
+    batch = batch.append_column("size", pc.utf8_length(batch["body"]))
+    return batch.append_column("site", pc.utf8_slice_codeunits(batch["url"], 0, 1))
+"""
+
+
+def test_documents_go_by_their_text_and_keep_all_columns_and_scores():
+    pages = [
+        {"url": f"{site}{n}", "title": "T", "body": body} for n, body in enumerate(runs.texts(30)) for site in "ab"
+    ]
+    put("data/a.jsonl", pages)
+    Path("score.py").write_text(SCORE)
+    keys = {"tokenizer": "none", "text": "{title}: {body}", "formats": ["jsonl"]}
+    scored = [page | {"size": len(page["body"]), "site": page["url"][0]} for page in pages]
+    build(**keys, steps=["dedup", {"transform": "score.py:score"}])
+    assert list(map(json.loads, lines_of("results").splitlines())) == scored[::2]
+    build(**keys, steps=[{"transform": "score.py:score"}, {"dedup": {"by": "site"}}])
+    assert records() == scored[:2]
+    build(**keys, validation=0.4)
+    assert records("validation") and not {page["body"] for page in records()} & {
+        page["body"] for page in records("validation")
+    }
 
 
 def test_messages_are_plain_lines():

@@ -2,6 +2,7 @@
 
 import binascii
 import json
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
@@ -45,7 +46,7 @@ def _is_spelt(type: pa.DataType) -> bool:
 
 def encode(block: pa.RecordBatch) -> NDArray[np.uint8]:
     """Return a line for each record. A column that holds JSON is written as that JSON, and left out where null."""
-    embedded = types.embedded_json(block.schema)
+    embedded = _embedded(block.schema)
     pieces: _Pieces = []
     for name, column in zip(block.schema.names, block.columns, strict=True):
         key = f"{',' if pieces else '{'}{_as_json(name)}:"
@@ -54,6 +55,24 @@ def encode(block: pa.RecordBatch) -> NDArray[np.uint8]:
         else:
             pieces += key, *_values(column, name, name in embedded)
     return arrays.content(_joined([*pieces, "}\n"], len(block)))
+
+
+def _embedded(schema: pa.Schema) -> set[str]:
+    """Return the columns whose strings are JSON. A transform may have given such a column another type."""
+    found = {name: schema.field(name).type for name in types.embedded_json(schema)}
+    return {name for name, type in found.items() if types.is_text(type.value_type if types.is_list(type) else type)}
+
+
+def _on_one_line(array: pa.Array, column: str) -> pa.Array:
+    """A transform may have edited the JSON, and a fault in it would spoil the whole line."""
+    try:
+        deque(map(json.loads, array.drop_null().to_pylist()), maxlen=0)
+    except ValueError as error:
+        raise ShardsmithError(
+            f"The column {column!r} is declared to hold JSON, and one of its values is none ({error}). "
+            "Correct the step that changes it, or give the changed column another name."
+        ) from None
+    return pc.replace_substring_regex(array.cast(_STRING), r"[\r\n]", " ")
 
 
 def _values(array: pa.Array, column: str, is_json: bool) -> _Pieces:
@@ -71,7 +90,7 @@ def _values(array: pa.Array, column: str, is_json: bool) -> _Pieces:
         lists = arrays.of_lists(_joined(_values(items, column, is_json), len(items)), arrays.offsets(array))
         pieces = ["[", pc.binary_join(lists, _scalar(",")), "]"]
     elif types.is_text(type):
-        pieces = [array.cast(_STRING)] if is_json else ['"', _escaped(array), '"']
+        pieces = [_on_one_line(array, column)] if is_json else ['"', _escaped(array), '"']
     elif types.is_bytes(type):
         encoded = map(partial(binascii.b2a_base64, newline=False), _without_nulls(array).to_pylist())
         pieces = ['"', array_of(list(encoded), pa.large_binary()).view(_STRING), '"']
@@ -149,7 +168,7 @@ def _spelt(array: pa.Array, column: str) -> pa.Array:
 
 def decode(lines: bytes | memoryview, schema: pa.Schema) -> pa.RecordBatch:
     """Return the schema's columns of lines that `encode` has made. Raises ValueError."""
-    embedded = types.embedded_json(schema)
+    embedded = _embedded(schema)
     typed = [field for field in schema if field.name not in embedded]
     columns = dict(zip((field.name for field in typed), _parsed(lines, typed), strict=True)) if typed else {}
     if embedded:  # Arrow's parser cannot give a value as the JSON that it is.

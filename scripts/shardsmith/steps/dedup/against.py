@@ -6,6 +6,7 @@ comparison passes through the same tokenizer. The sets that need the same treatm
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -121,6 +122,11 @@ def _found(given: Sequence[SeenSet], first: Records) -> Iterator[tuple[SeenSet, 
                 f"`{KEY}`: {seen.path} is this run's own output, so a second run would drop every document. "
                 "Choose another `output`."
             )
+        if hidden := _data_sets_within(seen.path, str(output)):
+            raise ShardsmithError(
+                f"`{KEY}`: {seen.path} covers data sets, which are read only where they are named. "
+                f"List them, as in [{', '.join(hidden[:3])}]."
+            )
     sources = [Source(split=_SPLIT, **seen.model_dump(exclude={"by", "where"})) for seen in given]
     if len(names := [source.name for source in sources if source.name]) > len(set(names)):
         raise ShardsmithError(f"`{KEY}`: two items have the same `name`. Give each its own.")
@@ -129,7 +135,21 @@ def _found(given: Sequence[SeenSet], first: Records) -> Iterator[tuple[SeenSet, 
     for seen, (name, source) in zip(given, sources_by_name(config).items(), strict=True):
         if name not in sets or not any(file.size for file in sets[name].files):
             raise ShardsmithError(f"`{KEY}`: {seen.path} has no records. Check the path, or leave it out.")
+        if (data := sets[name].data_set) and data.manifest["formats"][data.format].get("value") == "pickle":
+            raise ShardsmithError(
+                f"`{KEY}`: the values of {seen.path} are pickled, and unpickling can run code. "
+                "Name the files that it was made from instead."
+            )
         yield seen, source, sets[name]
+
+
+def _data_sets_within(path: str, output: str) -> list[str]:
+    """Return the data sets that a local glob matches or a folder holds. A listing of inputs would pass over them."""
+    if "://" in path or DataSet.at(path := os.path.expanduser(path)):
+        return []
+    pattern = glob.escape(path) if os.path.exists(path) else path
+    folders = glob.glob(os.path.join(pattern, "")) + glob.glob(os.path.join(pattern, "*", ""))
+    return sorted(os.path.normpath(name) for name in folders if DataSet.at(name) and not _lies_within(name, output))
 
 
 def _lies_within(path: str, folder: str) -> bool:
