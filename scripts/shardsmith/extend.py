@@ -6,11 +6,22 @@ from typing import TypeVar
 from shardsmith import sources, steps
 from shardsmith.core.blocks import origins
 from shardsmith.engine.corpus_step import CorpusStep
+from shardsmith.engine.resources import Resources
 from shardsmith.engine.step import RecordStep, Step
 from shardsmith.engine.verdicts import Verdicts
 from shardsmith.sources import Kind, MediaKind, RecordError, RecordKind
 
-__all__ = ["CorpusStep", "MediaKind", "RecordError", "RecordKind", "RecordStep", "Verdicts", "origins", "register"]
+__all__ = [
+    "CorpusStep",
+    "MediaKind",
+    "RecordError",
+    "RecordKind",
+    "RecordStep",
+    "Resources",
+    "Verdicts",
+    "origins",
+    "register",
+]
 
 _Class = TypeVar("_Class", bound=type[Step] | type[Kind])
 

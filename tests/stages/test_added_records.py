@@ -26,8 +26,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shardsmith.engine.step import RecordStep
-from shardsmith.steps import register
+from shardsmith.extend import RecordStep, register
 
 
 @register("twice")

@@ -32,8 +32,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.engine.step import RecordStep
-from shardsmith.steps import register
+from shardsmith.extend import RecordStep, Resources, register
 
 
 @register("gathering")
@@ -44,6 +43,15 @@ class Gathering(RecordStep):
     def apply(self, blocks, context):
         if held := list(blocks):
             yield pa.concat_batches(held)
+
+
+@register("heavy")
+@dataclass(frozen=True)
+class Heavy(RecordStep):
+    resources: Resources = Resources(threads=2)
+
+    def apply(self, blocks, context):
+        return iter(blocks)
 
 
 @register("fickle")
@@ -117,6 +125,18 @@ def test_one_part_is_shared_among_all_cores_and_no_result_depends_on_their_numbe
     assert not build(3, **config)
     assert "transform" not in build(2, **config, dedup=True)
     assert sum(map(int, Path("calls").read_text().split())) == 399
+
+
+def test_any_step_may_declare_resources_and_changing_them_redoes_nothing():
+    Path("plugin.py").write_text(PLUGIN)
+    config = {"plugins": "plugin.py", "tokenizer": "none"}
+    assert build(6, **config, steps=["heavy"])["process"] == 3
+    config["steps"] = [{"heavy": {"resources": {"gpu": 1}}}]
+    assert build(6, **config).keys() == {"index"}
+    runs.configure(Path(), config | {"input": "data", "formats": ["parquet"]})
+    declared = {(job.rule, *job.resources.declared.items()) for job in runs.plan(Path()).jobs.by_id.values()}
+    assert ("process", ("gpu", 1)) in declared and ("pack",) in declared
+    assert "at least 1" in failure(**config | {"steps": [{"heavy": {"resources": {"threads": 0}}}]})
 
 
 def test_a_step_may_hold_records_back_but_a_cheap_one_must_not_vary():
