@@ -61,7 +61,7 @@ def test_a_killed_fork_is_reported_as_a_killed_job(folder):
     with started(folder) as run:
         stopped_fork(run)[1].kill()
         done = ended(run)
-    assert done.status == 1 and "step encode was" in done.last_line and "lack of memory" in done.last_line
+    assert done.status == 1 and "rule encode was" in done.last_line and "lack of memory" in done.last_line
 
 
 def test_a_killed_job_takes_its_fork_along(folder):

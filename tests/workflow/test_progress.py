@@ -21,7 +21,7 @@ import slurm
 from processes import below, started, wait_for
 from runs import jsonl, run, texts, write
 from shardsmith.cli.terminal.lines import Lines
-from shardsmith.cli.terminal.stages import Progress
+from shardsmith.cli.terminal.progress import Progress
 from shardsmith.orchestration.display import JobStatus
 
 COMMAND = [*runs.SHARDSMITH, "mine.yaml", "-j", "2"]
@@ -66,7 +66,7 @@ def small(tmp_path, model):
     return tmp_path
 
 
-def test_a_terminal_gets_a_bar_per_stage_and_a_summary(tmp_path, model):
+def test_a_terminal_gets_a_bar_per_rule_and_a_summary(tmp_path, model):
     write(tmp_path / "data/a.jsonl.gz", gzip.compress(jsonl([*texts(120), " "])))
     write(tmp_path / "data/val.jsonl", jsonl(texts(9, 1)))
     runs.configure(tmp_path, {"input": "data", "tokenizer": model, "shard_size": "15KB"})
@@ -132,7 +132,7 @@ def test_a_killed_job_is_the_cause(small, number, cause):
             job.resume()
         done = runs.Run(process.wait(), process.stdout.read())
     assert done.status == 1 and done.text.count("Error") == 1
-    assert done.last_line.startswith("Error: a job of the step encode was") and cause in done.last_line
+    assert done.last_line.startswith("Error: a job of the rule encode was") and cause in done.last_line
 
 
 def test_a_failure_that_a_retry_gets_over_is_no_error(small):

@@ -24,11 +24,12 @@ def main() -> None:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     name = parser.parse_args(sys.argv[1:2] or ["--help"]).command
-    own = argparse.ArgumentParser(
+    command_parser = argparse.ArgumentParser(
         f"shardsmith {name}", description=f"{COMMANDS[name].capitalize()}.", allow_abbrev=False
     )
     try:
         with without_traceback():
-            sys.exit(0 if import_module(f"shardsmith.cli.commands.{name}").main(own, sys.argv[2:]) else 1)
+            command = import_module(f"shardsmith.cli.commands.{name}")
+            sys.exit(0 if command.main(command_parser, sys.argv[2:]) else 1)
     except KeyboardInterrupt:
         sys.exit("\nStopped.")

@@ -42,7 +42,7 @@ def _has_started(connection: socket.socket, name: str, message: bytes) -> bool:
 
 
 def _end_by(number: int) -> None:
-    """Snakemake must see the signal that ended the job, since the run's last lines explain it."""
+    """End by the signal that ended the job, so that Snakemake sees it and the run can explain it."""
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)

@@ -35,7 +35,7 @@ class ForkServer:
             os.environ[protocol.VARIABLE] = name
 
     def close(self) -> None:
-        """Jobs that start after this do their work themselves."""
+        """End the server. Jobs that start after this do their work themselves."""
         os.environ.pop(protocol.VARIABLE, None)
         if self._process:
             with self._process:

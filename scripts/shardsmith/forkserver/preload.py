@@ -55,22 +55,22 @@ class Preloader:
             return
         with suppress(Exception):
             job = serial.loads(message)
-            stages = (stage for task in job["spec"].tasks.values() for own in task.pipelines for stage in own.stages)
-            for stage in stages:
+            pipelines = (pipeline for task in job["spec"].tasks.values() for pipeline in task.pipelines)
+            for stage in (stage for pipeline in pipelines for stage in pipeline.stages):
                 if isinstance(stage, Encode) and repr(stage) not in self._encodes:
                     self._encodes.add(repr(stage))
                     _keep(stage.model.for_encoding(Cache(job["output"]).root), bool(stage.parse_special_tokens))
 
 
 def _keep_named_tokenizer(config: Path) -> None:
-    """A guess, since the run has yet to read its config. A model that must be fetched or chosen has to wait."""
+    """Load the tokenizer that the config file names, unless it must be fetched or chosen first."""
     given = config_file.read(config) if config.is_file() else {}
     if isinstance(name := given.get("tokenizer"), str) and isinstance(model := locate.locate(name), locate.Model):
         _keep(model, given.get("parse_special_tokens") is True)
 
 
 def _convert_named_tokenizer(config: Path) -> None:
-    """A SentencePiece model is saved with a copy for transformers, which would otherwise hold up the last job."""
+    """Make a SentencePiece model's copy for transformers, which would otherwise hold up the last job."""
     name = (config_file.read(config) if config.is_file() else {}).get("tokenizer")
     model = locate.locate(name) if isinstance(name, str) else None
     if isinstance(model, locate.Model) and locate.SENTENCEPIECE in model.files():

@@ -21,11 +21,11 @@ class Request(NamedTuple):
 
 
 def address(name: str) -> str:
-    """An abstract socket has no file that a killed run could leave behind."""
+    """Return the address of an abstract socket, which has no file that a killed run could leave behind."""
     return f"\0{name}"
 
 
 def is_same_user(connection: socket.socket) -> bool:
-    """An abstract socket has no permissions either, so both ends check who is at the other."""
+    """Check who is at the other end. Both ends do, since an abstract socket has no permissions."""
     _, user, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
     return bool(user == os.geteuid())

@@ -47,7 +47,7 @@ class Server:
         return sys.stdin.fileno() not in ready
 
     def _accept(self) -> None:
-        """A job that is turned away does its work itself."""
+        """Take a job's request, and fork for it. A job that is turned away does its work itself."""
         connection, _ = self._listener.accept()
         outputs: list[int] = []
         with suppress(OSError, EOFError, pickle.UnpicklingError):

@@ -11,19 +11,19 @@ _PUBLISHED_JSON = ("manifest.json", "index.json", "tokenizer.json")
 
 
 def is_config(argument: str) -> bool:
-    """Of a word on the command line, which may also be an option or a target."""
+    """Return whether a word on the command line names a config, and not an option or a target."""
     is_output = argument.startswith("-") or WORK in argument or os.path.basename(argument) in _PUBLISHED_JSON
     return argument.lower().endswith((".yaml", ".yml", ".json")) and not is_output
 
 
 def workflow_folder() -> Path:
-    """The folder with the Snakefile: within a wheel, or the checkout of an editable install."""
+    """Return the folder with the Snakefile: within a wheel, or the checkout of an editable install."""
     package = Path(__file__).parent.parent
     return package / "bundled" if (package / "bundled").is_dir() else package.parent.parent
 
 
 def default_config(workflow: Path, folder: Path = Path()) -> str:
-    """The config in the working directory, or else the example that comes with the workflow."""
+    """Return the config in the working directory, or else the example that comes with the workflow."""
     from shardsmith.pipeline.config_file import read
 
     path = (folder if (folder / CONFIG).exists() else workflow) / CONFIG

@@ -79,7 +79,7 @@ class Controller(JobProvider):
         return plan
 
     def _plan_with(self, id: str) -> Plan:
-        """The plan, completed if it does not have this job yet. Asks Snakemake to measure the archives first."""
+        """Return the plan, completed if it lacks this job. Snakemake is asked to measure the archives first."""
         plan = self._plan()
         if id not in plan.jobs.by_id and not self._is_complete:
             if plan.input.unmeasured:
@@ -107,7 +107,7 @@ class Controller(JobProvider):
         return [*inputs, *self._upstream]
 
     def _planned_inputs(self, rule: str) -> tuple[list[str], bool]:
-        """The inputs of a rule with one job, and whether its marker belongs to the current plan."""
+        """Return the inputs of a rule with one job, and whether its marker belongs to the current plan."""
         if rule == SIZES:
             return self._plan().input.unmeasured, not self._plan().input.unmeasured
         id = self._id_of(rule)
@@ -139,7 +139,7 @@ class Controller(JobProvider):
     # Hooks
 
     def _before_graph(self) -> None:
-        """All rules and the executor are known, and Snakemake has not looked at files or locks yet."""
+        """Prepare the run. All rules and the executor are known, and Snakemake has not looked at files or locks."""
         workflow, graph, marker = self._workflow, self._workflow.graph, self.paths.marker(INDEX.name)
         if not workflow.is_controller:
             return

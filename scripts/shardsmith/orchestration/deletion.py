@@ -34,7 +34,7 @@ def delete_output(session: Session, dry_run: bool) -> None:
 
 
 def _clear_work_folder(session: Session) -> None:
-    """The lock stays because it is held, and the markers because Snakemake deletes them next."""
+    """Remove our state, but for the lock, which is held, and the markers, which Snakemake deletes next."""
     from shardsmith.report import drops, origins
 
     cache, work = session.cache, session.cache.output / WORK

@@ -1,7 +1,7 @@
 """Decides which jobs share a cluster submission, from the graph of jobs alone.
 
 Snakemake submits a group when all that its jobs need from outside is there. So no path of jobs may leave a group and
-come back to it, also not by way of other groups or of jobs that the controller runs. Three steps make sure of that:
+come back to it, also not by way of other groups or of jobs that the controller runs. This makes sure of that:
 
 1. Jobs with the same rule, resources and depth in the graph form a *wave*. Every edge leads to a deeper wave.
 2. Waves are merged into a *phase* if they work on the same parts, job by job, and no other phase lies between them.
@@ -51,7 +51,7 @@ def submissions(phase: list[Chain], minutes: int, is_done: Callable[[Job], bool]
 
 
 def phases(jobs: list[Job]) -> list[list[Chain]]:
-    """The chains of each phase that can be submitted. Every job must be given after those that it needs."""
+    """Return the chains of each phase that can be submitted. A job must be given after those that it needs."""
     makers = {job.file(key): job for job in jobs for key in RULES[job.rule].outputs}
     needs = {
         job.id: list({makers[name].id: makers[name] for name in job.inputs if name in makers}.values()) for job in jobs
@@ -85,7 +85,7 @@ def phases(jobs: list[Job]) -> list[list[Chain]]:
 
 
 def _partners(jobs: list[Job], needs: dict[str, list[Job]]) -> dict[str, list[str]]:
-    """For each job, the ids of those that it needs and that work on the same parts.
+    """Return, for each job, the ids of those that it needs and that work on the same parts.
 
     Such a job is the only one of its rule that the later job needs, and no other job of the later one's rule, split
     and format needs it. To chain any others would make jobs take turns that could run at once. A user's code stays

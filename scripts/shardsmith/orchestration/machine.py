@@ -14,7 +14,7 @@ _JOB_BYTES, _PARTS_IN_MEMORY = 250_000_000, 6
 
 
 def default_jobs(shard_size: int, process: Path = Path("/proc/self")) -> int:
-    """One for each core that we may use, as far as they fit into the memory limit."""
+    """Return one job for each core that we may use, as far as they fit into the memory limit."""
     bounds = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     for folder in _cgroups(process):
         for names in ("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"):
@@ -26,13 +26,13 @@ def default_jobs(shard_size: int, process: Path = Path("/proc/self")) -> int:
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:
-    """The limits in these files, as far as they exist. The kernel writes "max" or -1 where there is none."""
+    """Return the limits in these files, as far as they exist. The kernel writes "max" or -1 for none."""
     words = [word for name in names for word in _read(folder / name).split()]
     return [int(word) for word in words if word.isdecimal()]
 
 
 def _cgroups(process: Path) -> Iterator[Path]:
-    """The folders of the process's control groups, of version 1 and 2, and those above them, whose limits hold too."""
+    """Yield the folders of the process's control groups, and of those above them, whose limits hold too."""
     paths: dict[str, str] = {}
     for line in _read(process / "cgroup").splitlines():
         _, controllers, path = line.split(":", 2)

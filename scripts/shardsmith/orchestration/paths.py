@@ -31,18 +31,18 @@ class Paths(NamedTuple):
         return f"{self.cache}/{RULES[rule].outputs[key]}"
 
     def log(self, rule: str, id: str = "{id}") -> str:
-        """The file in which a job leaves its messages."""
+        """Return the file in which a job leaves its messages."""
         return f"{self._work('logs')}/{id}.{rule}.log"
 
     def marker(self, rule: str) -> str:
-        """The output of one of `SINGLE_RULES`."""
+        """Return the output of one of `SINGLE_RULES`."""
         return f"{self._work('targets')}/{rule}"
 
     def single_log(self, rule: str) -> str:
         return self.log(rule, rule)
 
     def parse_log(self, log: str) -> tuple[str, str] | None:
-        """The rule and the id of the job with this log. For one of `SINGLE_RULES`, both are its name."""
+        """Return the rule and the id of the job with this log. For one of `SINGLE_RULES`, both are its name."""
         folder, _, name = log.rpartition("/")
         if folder != self._work("logs"):
             return None
@@ -59,7 +59,7 @@ class Paths(NamedTuple):
         return str(Path(self.output, "manifest.json"))
 
     def published(self) -> re.Pattern[str]:
-        """Matches the files and folders of the data set. Of one on S3, only the manifest has a local copy."""
+        """Return a pattern for the data set's files and folders. On S3, only the manifest has a local copy."""
         names = [r"manifest\.json"]
         if not self.is_remote:
             formats = "|".join(self.formats)

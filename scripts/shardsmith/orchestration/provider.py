@@ -56,7 +56,7 @@ class JobProvider(ABC):
     def named_inputs_of(
         self, rules: Mapping[str, str | Sequence[str]], single: str | None = None
     ) -> Callable[[Any], dict[str, list[str]]]:
-        """`rules` has, for each name of an input, the rules that make it. No input of the plan is ever left out."""
+        """Sort a job's inputs under the names of `rules`, by the rules that make them. None is ever left out."""
         names = {rule: name for name, given in rules.items() for rule in ([given] if isinstance(given, str) else given)}
 
         def named_inputs(wildcards: Any) -> dict[str, list[str]]:
@@ -68,7 +68,7 @@ class JobProvider(ABC):
         return named_inputs
 
     def command_of(self, single: str | None = None) -> Callable[[Any, Any], str]:
-        """A job's id says when it must run again. Taking `output` keeps Snakemake from comparing commands as well."""
+        """Look up a job's command. Taking `output` keeps Snakemake from rerunning a job whose command has changed."""
         return lambda wildcards, output: self.command(_id_of(wildcards, single))
 
     def resources_of(self, single: str | None = None) -> dict[str, Callable[[Any, int], Any]]:

@@ -39,7 +39,7 @@ def new_folder(output: Path) -> Path:
 
 
 def save(folder: Path, header: Any, entries: Mapping[str, Any], output: Path) -> Path:
-    """A line per job, sorted by id. The name is new each time, as another machine may have cached an old one."""
+    """Write a line per job, sorted by id. The name is new each time, as a node may have cached an old one."""
     path = folder / f"{os.urandom(4).hex()}.jobs"
     with whole(path, output) as draft, draft.open("w", encoding="ascii") as file:
         print(canonical(header), file=file)
@@ -65,7 +65,7 @@ class SavedJobs:
         self.header = json.loads(self._text.readline())
 
     def get(self, id: str) -> Any:
-        """None for a job that is not submitted."""
+        """Return a job's entry, or None for a job that is not submitted."""
         key = f"{id} ".encode()
         place = bisect_left(range(len(self._text)), key, key=lambda place: self._line_after(place) or b"~")
         line = self._line_after(place)

@@ -35,7 +35,7 @@ def displayed_on(display: Display) -> Iterator[None]:
 
 
 def _name_the_user() -> None:
-    """Snakemake asks for the user's name, which a container may lack, as after `docker run --user`."""
+    """Set USER where the user has no name, as after `docker run --user`. Snakemake would fail without one."""
     try:
         getpass.getuser()
     except (KeyError, OSError):
@@ -117,7 +117,7 @@ class Session:
                 self.display.finish(self.run, place)
 
     def jobs(self) -> list[JobStatus]:
-        """Our jobs in Snakemake's graph. Their logs identify them, whatever a host workflow has named the rules."""
+        """Return our jobs in Snakemake's graph. Their logs identify them, whatever a host has named the rules."""
         plan, found = self.run.plan, []
         planned = plan.jobs.by_id if plan else {}
         ids = {INDEX.name: plan.index_id, TOKENIZER.name: plan.tokenizer_id} if plan else {}

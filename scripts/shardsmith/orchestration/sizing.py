@@ -29,7 +29,7 @@ LOCAL = Size(1000, 1 + START_MINUTES)
 
 
 def size_of(job: Job, shard_size: int) -> Size:
-    """For the work alone, without the start of a submission."""
+    """Return what the job's work needs, without the time that a submission takes to start."""
     weight = job.weight / MB
     at_once = min(weight / job.task_count, 4 * shard_size / MB)  # a job takes its tasks in turn
     memory = job.resources.mem_mb or RULES[job.rule].memory(weight, at_once)
@@ -46,12 +46,12 @@ def _seconds_of(job: Job) -> float:
 
 
 def is_submitted(job: Job) -> bool:
-    """The others are trivial, or need the network, and always run beside the controller."""
+    """Return whether the job may go to a cluster. The others are trivial, or need the network."""
     return RULES[job.rule].seconds is not None
 
 
 def are_trivial(jobs: list[Job], shard_size: int) -> bool:
-    """Whether a login node can bear all these jobs. What a user's code will take is not known."""
+    """Return whether a login node can bear all these jobs. What a user's code will take is not known."""
     return sum(_START_SECONDS + _seconds_of(job) for job in jobs) <= _TRIVIAL_SECONDS and not any(
         stays_apart(job) or size_of(job, shard_size).mem_mb > _TRIVIAL_MB for job in jobs
     )

@@ -27,7 +27,7 @@ class Snakefile:
         self._is_worker = self._workflow.is_cluster_job and self._variable in os.environ
 
     def default_config(self) -> str | None:
-        """The file to load, if no config is given. `--configfile` replaces it; Snakemake alone would merge the two."""
+        """Return the file to load if no config is given. `--configfile` replaces it; Snakemake would merge them."""
         if self._is_worker or self._workflow.has_given_config:
             return None
         from shardsmith.orchestration.configs import default_config
@@ -35,7 +35,7 @@ class Snakefile:
         return default_config(self._workflow.current_folder().parent.parent)
 
     def jobs(self, config: Any, make_display: Callable[[], Display]) -> JobProvider:
-        """A module is parsed once per `use rule`, and gets the same provider each time."""
+        """Return the provider of the jobs. A module is parsed once per `use rule`, and always gets the same one."""
         providers = self._workflow.shared
         if self._variable not in providers:
             if not self._workflow.is_module:

@@ -31,7 +31,7 @@ class Submissions:
         return self._groups.get(id)
 
     def size(self, plan: Plan, id: str) -> Size:
-        """One job of each submission also asks for the time that it takes to start."""
+        """Return what a job asks for. One job of each submission adds the time that it takes to start."""
         size = sizing.size_of(plan.jobs.by_id[id], plan.config.shard_size)
         is_first = id in self._leaders or not self._groups.get(id)
         return size._replace(minutes=size.minutes + sizing.START_MINUTES * is_first)
@@ -43,7 +43,7 @@ class Submissions:
             self._save(self._folder, plan)
 
     def prepare(self) -> None:
-        """Call before the graph is built."""
+        """Let trivial jobs run beside the controller. Call it before the graph is built."""
         if self._workflow.uses_cluster:
             local_jobs.run_here(self._workflow, self._local_logs)
 

@@ -19,7 +19,7 @@ from shardsmith.steps.transform.settings import calls_in
 
 
 def local_paths(config: Config) -> list[str]:
-    """The files, folders and globs on this machine that a run of the config reads."""
+    """Return the files, folders and globs on this machine that a run of the config reads."""
     paths = [source.path for source in config.input] + [test_set.path for test_set in config.decontaminate]
     chats = (config.of_source(source, "chat") for source in config.input)
     paths += (chat.template for chat in chats if isinstance(chat, Chat) and chat.template)
@@ -39,7 +39,7 @@ def connect(graph: Graph, config: Config, paths: Paths, others: list[Paths]) -> 
     Fails if a rule can make input that nothing would wait for, since the data set might then lack it.
     """
     marker = paths.marker(AWAIT_INPUTS)
-    ours = tuple(os.path.dirname(own.cache) + "/" for own in [paths, *others])
+    ours = tuple(os.path.dirname(module.cache) + "/" for module in [paths, *others])
     outputs = [output for output in graph.rule_outputs() if not output.path.startswith(ours)]
     declared = graph.declared_inputs(marker)
     found: list[str] = []
@@ -86,7 +86,7 @@ class _Location:
         return str(self._root) == other.output or bool(other.published().fullmatch(str(self._root)))
 
     def made_by(self, output: RuleOutput) -> Iterator[str]:
-        """The paths to ask a rule for. Of a pattern with wildcards, these are the ones that are named or exist."""
+        """Yield the paths to ask a rule for. Of a pattern with wildcards, these are those that are named or exist."""
         if not output.has_wildcards:
             if self._overlaps(output.path, output.is_folder):
                 yield output.path
@@ -97,12 +97,12 @@ class _Location:
             yield from filter(None, (_made_path(output, Path(file), False) for file in self._existing_files()))
 
     def may_lack_files_of(self, output: RuleOutput, made: list[str]) -> bool:
-        """Whether a pattern with wildcards can put files here whose names nobody has told us."""
+        """Return whether a pattern with wildcards can put files here whose names nobody has told us."""
         named = {str(path) for path in (self._root, *self._root.parents)}
         return not named.issuperset(made) or (not made and self._overlaps(output.example, output.is_folder))
 
     def _overlaps(self, path: str, is_folder: bool) -> bool:
-        """Whether we read this path, or something within it."""
+        """Return whether we read this path, or something within it."""
         absolute = Path(os.path.abspath(path))
         if self._absolute_root.is_relative_to(absolute):
             return True
@@ -126,6 +126,6 @@ class _Location:
 
 
 def _made_path(output: RuleOutput, path: Path, is_folder: bool) -> str | None:
-    """The path, or the folder around it, that a pattern matches. A wildcard matches slashes too, so the outermost."""
+    """Return the path that a pattern matches, or the outermost such folder, since wildcards match slashes."""
     candidates = [*reversed(path.parents), path] if output.is_folder else [] if is_folder else [path]
-    return next((str(own) for own in candidates if own.name and output.matches(str(own))), None)
+    return next((str(place) for place in candidates if place.name and output.matches(str(place))), None)

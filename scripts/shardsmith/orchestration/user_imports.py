@@ -8,7 +8,7 @@ from types import ModuleType
 
 
 class UserImports:
-    """Such a file adds its folder to `sys.path`, to import the modules beside it. Both are hidden between uses."""
+    """Hides, between uses, the folders that the user's files add to `sys.path` and the modules found there."""
 
     def __init__(self) -> None:
         self._folders: list[str] = []
@@ -31,7 +31,7 @@ class UserImports:
             sys.modules.update({name: modules[name] for name in self._modules.keys() & modules.keys()})
 
     def _lies_in_folders(self, name: str, module: ModuleType) -> bool:
-        """A library that is installed somewhere below such a folder does not count."""
+        """Return whether a module was found in one of the folders. A library installed below one was not."""
         attributes = getattr(module, "__dict__", {})
         top = name.partition(".")[0]
         files = [file] if isinstance(file := attributes.get("__file__"), str) else attributes.get("__path__", ())

@@ -34,7 +34,7 @@ class Worker(JobProvider):
         return entry if entry and entry["rule"] in self._target_rules else None
 
     def inputs(self, id: str) -> dict[str, str | None]:
-        """The graph ends at the jobs of other rules, behind which there may be thousands."""
+        """Return a job's inputs. The graph ends at the jobs of other rules, behind which there may be thousands."""
         inputs = entry["inputs"] if (entry := self._target_entry(id)) else {}
         return {f"{self.paths.cache}/{name}": rule for name, rule in inputs.items()}
 

@@ -40,7 +40,7 @@ def main(text: bytes) -> int:
         job.fail(describe(error, job.output))
     except MemoryError:
         work = job.name.partition(".")[2] or "its input"
-        job.fail(f"A job of the step {job.rule} ran out of memory on {work}. {MEMORY_CURE}")
+        job.fail(f"A job of the rule {job.rule} ran out of memory on {work}. {MEMORY_CURE}")
     except KeyboardInterrupt:
         pass
     except Exception:

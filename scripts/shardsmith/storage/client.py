@@ -116,8 +116,8 @@ def _take_listing(response_dict: dict[str, Any], customized_response_dict: dict[
     space = page.tag[: page.tag.find("}") + 1]
     key, size, etag, entry = (space + name for name in ("Key", "Size", "ETag", "Contents"))
     customized_response_dict["Contents"] = [
-        {"Key": own.findtext(key), "Size": int(own.findtext(size, "0")), "ETag": own.findtext(etag)}
-        for own in page.findall(entry)
+        {"Key": item.findtext(key), "Size": int(item.findtext(size, "0")), "ETag": item.findtext(etag)}
+        for item in page.findall(entry)
     ]
     page[:] = [child for child in page if child.tag != entry]
     response_dict["body"] = ElementTree.tostring(page)

@@ -114,7 +114,7 @@ class Folder(Storage):
 
     def _folders_of(self, paths: Iterable[str]) -> set[Path]:
         nearest = map(Path, set(map(os.path.dirname, paths)))
-        return {self.folder / folder for own in nearest for folder in (own, *own.parents)}
+        return {self.folder / folder for inner in nearest for folder in (inner, *inner.parents)}
 
     def require_within(self, paths: Iterable[str]) -> None:
         for path in {os.path.dirname(path): path for path in paths}.values():

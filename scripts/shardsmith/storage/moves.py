@@ -15,7 +15,7 @@ _PARTS_AT_ONCE = 8
 @contextmanager
 def copying(source: s3.Object, url: str, sha256: str) -> Iterator[Callable[[], s3.Object]]:
     """Yield the function that puts the copy at `url`. The parts of a large object are copied before that."""
-    place, original = (dict(zip(("Bucket", "Key"), parse(own), strict=True)) for own in (url, source.url))
+    place, original = (dict(zip(("Bucket", "Key"), parse(end), strict=True)) for end in (url, source.url))
     notes = s3.notes_for(url, sha256)
 
     def written(answer: dict[str, Any]) -> s3.Object:

@@ -1,4 +1,4 @@
-"""Progress for a terminal: a bar per stage."""
+"""Progress for a terminal: a bar per rule."""
 
 import sys
 
@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
-from shardsmith.cli.terminal.stages import Stage
+from shardsmith.cli.terminal.progress import RuleProgress
 from shardsmith.core import wording
 
 
@@ -19,18 +19,16 @@ class Bars:
         self._live.start()
         self._console.show_cursor()  # or a run that is killed would leave the shell without one
 
-    def show(self, stages: list[Stage], now: float) -> None:
+    def show(self, rules: list[RuleProgress], now: float) -> None:
         figures = [Column(justify="right", no_wrap=True, min_width=width) for width in (5, 10)]
         columns = Column(no_wrap=True), Column(ratio=1), *figures, Column(no_wrap=True, min_width=23)
         table = Table.grid(*columns, padding=(0, 2), expand=True)
         table.width = min(self._console.width, 100)
-        for stage in stages:
-            is_under_way = stage.started is not None and not stage.is_over
-            bar = ProgressBar(1, stage.share, pulse=is_under_way and not stage.done, complete_style="cyan")
-            style = "dim" if stage.started is None else ""
-            table.add_row(
-                stage.name, bar, f"{stage.done:,}/{stage.jobs:,}", stage.speed(), stage.timing(now), style=style
-            )
+        for rule in rules:
+            is_under_way = rule.started is not None and not rule.is_over
+            bar = ProgressBar(1, rule.share, pulse=is_under_way and not rule.done, complete_style="cyan")
+            style = "dim" if rule.started is None else ""
+            table.add_row(rule.name, bar, f"{rule.done:,}/{rule.jobs:,}", rule.speed(), rule.timing(now), style=style)
         self._live.update(table, refresh=True)
 
     def say(self, text: str) -> None:

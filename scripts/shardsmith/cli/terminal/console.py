@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 from shardsmith.cli.terminal import summary
-from shardsmith.cli.terminal.stages import stages_of
+from shardsmith.cli.terminal.progress import by_rule
 from shardsmith.core import notices, wording
 from shardsmith.dataset import manifest
 from shardsmith.orchestration.display import Run
@@ -50,8 +50,8 @@ class Console:
         from shardsmith.cli.terminal.forecast import forecast
 
         if run.plan:
-            stages = stages_of(run.jobs())
-            lines = forecast(run.plan, list(stages.values()), makes_shards=INDEX.name in stages)
+            rules = by_rule(run.jobs())
+            lines = forecast(run.plan, list(rules.values()), makes_shards=INDEX.name in rules)
         else:
             lines = [f"The jobs for {run.output} are planned once other rules have made the input."]
         say([*[""] * (not self._monitor), f"Dry run of {run.config_name}", *_input_lines(run), *lines], sys.stdout)
@@ -65,16 +65,16 @@ class Console:
         return [f"Running {run.config_name}", *_input_lines(run), *(f"Snakemake's log: {log}" for log in logs)]
 
     def _last_lines(self, run: Run, place: str) -> list[str]:
-        """Snakemake's own log is long, so without a monitor the jobs' notes are repeated after it."""
+        """Return the summary. Without a monitor it repeats the jobs' notes, which Snakemake's log would bury."""
         jobs, output = run.jobs(), run.output
-        stages = stages_of(jobs)
+        rules = by_rule(jobs)
         notes = [] if self._monitor else _notices(run, "note")
         if not all(job.is_done or job.is_reused for job in jobs):
             return notes if self._monitor else notes + _notices(run, "error")
         effort = summary.effort(
-            list(stages.values()), time.monotonic() - _LOADED, self._monitor.retries if self._monitor else 0
+            list(rules.values()), time.monotonic() - _LOADED, self._monitor.retries if self._monitor else 0
         )
-        if INDEX.name not in stages or not (output / manifest.NAME).exists():
+        if INDEX.name not in rules or not (output / manifest.NAME).exists():
             return [*notes, effort, *_notices(run, "result")]
         return [*notes, *summary.totals(output), effort, *summary.next_steps(output, place)]
 

@@ -41,28 +41,28 @@ class Diagnosis:
         self.failed.setdefault(job.number, FailedJob(job.rule, os.path.abspath(job.log), others, failure))
 
     def causes(self, reported: list[str]) -> list[str]:
-        """Each cause once. `reported` has the errors that jobs left, among them those that a retry has got over."""
+        """Return each cause once. `reported` has the errors that jobs left, even those that a retry has got over."""
         if self.is_interrupted:
             return [STOPPED]
         # Unless a signal ended it, a job has usually said why it failed. It takes the others of its group with it.
         exited = [job for job in self.failed.values() if not job.failure.signal]
-        own = self._own_errors(exited, reported) if exited else []
-        silent = [job for job in self.failed.values() if job.failure.signal or not own]
+        errors = self._errors_of(exited, reported) if exited else []
+        silent = [job for job in self.failed.values() if job.failure.signal or not errors]
         firsts = {job.failure.status: job for job in reversed(silent) if job.failure.status or job.failure.message}
-        causes = [*map(self._explain, firsts.values()), *own[:_MOST_CAUSES]]
-        if len(own) > _MOST_CAUSES:
-            causes.insert(0, f"{len(own) - _MOST_CAUSES:,} more errors are in {os.path.dirname(exited[0].log)}.")
+        causes = [*map(self._explain, firsts.values()), *errors[:_MOST_CAUSES]]
+        if len(errors) > _MOST_CAUSES:
+            causes.insert(0, f"{len(errors) - _MOST_CAUSES:,} more errors are in {os.path.dirname(exited[0].log)}.")
         causes = causes or [f"Error: {error.removeprefix('Error: ')}" for error in self._errors]
         return causes or ["Error: the run failed. Run it with --verbose to see why."]
 
-    def _own_errors(self, jobs: list[FailedJob], reported: list[str]) -> list[str]:
-        """What these jobs said themselves. On a full disk that is only on standard error, not in a log or notice."""
+    def _errors_of(self, jobs: list[FailedJob], reported: list[str]) -> list[str]:
+        """Return what these jobs said themselves. On a full disk that is only on standard error."""
         logged = {line for job in jobs for line in _tail(job.log).split("\n")}
-        own = [error for error in reported if error.partition("\n")[0] in logged]
-        return own or reported or list(dict.fromkeys(line for line in self.stderr if line.startswith("Error: ")))
+        errors = [error for error in reported if error.partition("\n")[0] in logged]
+        return errors or reported or list(dict.fromkeys(line for line in self.stderr if line.startswith("Error: ")))
 
     def _explain(self, job: FailedJob) -> str:
-        who, failure = f"Error: a job of the step {job.rule}", job.failure
+        who, failure = f"Error: a job of the rule {job.rule}", job.failure
         if failure.status is None:
             return f"Error: a job on the cluster failed. {_on_cluster(job)}"
         is_refused = failure.signal == signal.SIGABRT and any("bad_alloc" in line for line in self.stderr)

@@ -7,7 +7,7 @@ from math import ceil
 
 from shardsmith.cli.survey.estimate import Estimate, Estimator, word_counts
 from shardsmith.cli.terminal import summary
-from shardsmith.cli.terminal.stages import Stage
+from shardsmith.cli.terminal.progress import RuleProgress
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
@@ -24,7 +24,7 @@ _LISTED = 12
 """Of more sources and splits than this, only the largest are shown and sampled."""
 
 
-def forecast(plan: Plan, stages: list[Stage], makes_shards: bool) -> list[str]:
+def forecast(plan: Plan, rules: list[RuleProgress], makes_shards: bool) -> list[str]:
     weights: Counter[int] = Counter()
     for part in plan.input.parts:
         weights[id(part.origin)] += part.weight
@@ -32,29 +32,29 @@ def forecast(plan: Plan, stages: list[Stage], makes_shards: bool) -> list[str]:
     lines += (f"  {number}. {text}" for number, text in enumerate(plan.describe_steps(), 1))
     if makes_shards:
         lines += [_shards(plan), *_disk(plan, weights)]
-    work = ", ".join(f"{stage.jobs:,} {stage.name}" for stage in stages if stage.jobs)
+    work = ", ".join(f"{rule.jobs:,} {rule.name}" for rule in rules if rule.jobs)
     if work and plan.input.unmeasured:
         work += "; the other jobs are planned once the archives are measured"
-    lines += [f"Done already: {summary.reuse(stages) or 'nothing'}.", f"Jobs to run: {work or 'none'}."]
+    lines += [f"Done already: {summary.reuse(rules) or 'nothing'}.", f"Jobs to run: {work or 'none'}."]
     return [*lines, "This was a dry run; nothing was written to the output."]
 
 
 def _reading(plan: Plan, weights: Counter[int]) -> list[str]:
     shown = {key for key, _ in weights.most_common(_LISTED)}
     lines = []
-    for own in (own for own in plan.input.sets if id(own) in shown):
-        size, weight = sum(file.size for file in own.files), weights[id(own)]
-        more = f" and {len(own.files) - 1:,} more" * (len(own.files) > 1)
-        is_guess = any(is_compressed(file.path) for file in own.files)
+    for file_set in (one for one in plan.input.sets if id(one) in shown):
+        size, weight = sum(file.size for file in file_set.files), weights[id(file_set)]
+        more = f" and {len(file_set.files) - 1:,} more" * (len(file_set.files) > 1)
+        is_guess = any(is_compressed(file.path) for file in file_set.files)
         unpacked = f" (about {wording.size(weight)} unpacked{', a guess' * is_guess})" * (weight > 1.2 * size)
-        amount = f"the first {counted(own.limit, 'record')}" if own.limit else wording.size(size) + unpacked
-        lines.append(f"Reads {own.source} for {own.split}: {own.files[0].path}{more}, {amount}")
+        amount = f"the first {counted(file_set.limit, 'record')}" if file_set.limit else wording.size(size) + unpacked
+        lines.append(f"Reads {file_set.source} for {file_set.split}: {file_set.files[0].path}{more}, {amount}")
     hidden = len(plan.input.sets) - len(lines)
     return lines + [f"Reads {hidden:,} smaller sources and splits too"] * bool(hidden)
 
 
 def _shards(plan: Plan) -> str:
-    """Each part gives one shard per format."""
+    """Say how many shards will be written. Each part gives one per format."""
     config, parts, sizes = plan.config, Counter[str](), Counter[str]()
     for part in plan.input.parts:
         parts[part.origin.split] += _ranges(part)
@@ -66,7 +66,7 @@ def _shards(plan: Plan) -> str:
         counts = Counter[str]()
         for split in {*parts, *["validation"] * bool(held_out)}:
             moved = held_out * (split == "validation")
-            shares, size = (own[split] + own["train"] * moved for own in (parts, sizes))
+            shares, size = (totals[split] + totals["train"] * moved for totals in (parts, sizes))
             counts[split] = shuffled_shard_count(shares, size, config.shard_size)
     each = {name: len(counts) if merges(name, config.options_of(name)) else counts.total() for name in config.formats}
     about = "about " * (config.mixes or any(isinstance(part, Archive) for part in plan.input.parts))
@@ -79,12 +79,12 @@ def _ranges(part: InputPart) -> int:
 
 
 def _scaled(estimate: Estimate, weight: int, uses: float) -> Estimate:
-    """The cache holds each document once, however often a mixture uses it."""
+    """Scale an estimate to `weight` bytes. The cache holds a document once, however often a mixture uses it."""
     return Estimate(estimate.tokens * weight * uses, estimate.blocks * weight, estimate.shards * weight * uses)
 
 
 def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
-    config, sets = plan.config, {id(own): own for own in plan.input.sets}
+    config, sets = plan.config, {id(files): files for files in plan.input.sets}
     largest = weights.most_common(_LISTED)
     trained = ((part.origin.source, part.weight) for part in plan.input.parts if part.origin.split == "train")
     expected = expected_uses(config, portions(config, plan.input.sets), trained)
@@ -106,7 +106,7 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     )
     unpacked += sum(plan.input.unpacked_streams.values())
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
-    costly = {name: sum(bool(step.rule) for step in own.steps) for name, own in plan.sources.items()}
+    costly = {name: sum(bool(step.rule) for step in records.steps) for name, records in plan.sources.items()}
     cache += sum(part.weight * costly[part.origin.source] for part in plan.input.parts)
     if isinstance(config.tokenizer, Training):
         counted = [part for part in plan.input.parts if part.origin.split == "train"]

@@ -1,8 +1,8 @@
-"""Progress for a log: a line when a stage ends, and now and then one for each that is under way."""
+"""Progress for a log: a line when a rule ends, and now and then one for each that is under way."""
 
 import sys
 
-from shardsmith.cli.terminal.stages import Stage
+from shardsmith.cli.terminal.progress import RuleProgress
 from shardsmith.core import wording
 from shardsmith.core.wording import counted
 
@@ -14,19 +14,19 @@ class Lines:
         self._began, self._gap, self._due = now, _FIRST_GAP, now + _FIRST_GAP
         self._ended: set[tuple[str, int]] = set()
 
-    def show(self, stages: list[Stage], now: float) -> None:
+    def show(self, rules: list[RuleProgress], now: float) -> None:
         if is_due := now >= self._due:
             self._gap = min(2 * self._gap, _LONGEST_GAP)
             self._due = now + self._gap
-        for stage in stages:
-            if stage.started is None or (stage.name, stage.jobs) in self._ended:
+        for rule in rules:
+            if rule.started is None or (rule.name, rule.jobs) in self._ended:
                 continue
-            if stage.is_over:
-                self._ended.add((stage.name, stage.jobs))
+            if rule.is_over:
+                self._ended.add((rule.name, rule.jobs))
             elif not is_due:
                 continue
-            figures = [f"{stage.done:,} of {counted(stage.jobs, 'job')}", stage.speed(), stage.timing(now)]
-            self.say(f"[{wording.duration(now - self._began)}] {stage.name}: {', '.join(filter(None, figures))}")
+            figures = [f"{rule.done:,} of {counted(rule.jobs, 'job')}", rule.speed(), rule.timing(now)]
+            self.say(f"[{wording.duration(now - self._began)}] {rule.name}: {', '.join(filter(None, figures))}")
 
     def say(self, text: str) -> None:
         print(wording.printable(text), file=sys.stderr, flush=True)

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from shardsmith.cli.terminal.failure import Diagnosis
 from shardsmith.cli.terminal.lines import Lines
-from shardsmith.cli.terminal.stages import Progress, Stage
+from shardsmith.cli.terminal.progress import Progress, RuleProgress
 from shardsmith.cli.terminal.stderr import StderrCapture
 from shardsmith.core import notices
 from shardsmith.orchestration.display import JobFailure, JobStatus
@@ -20,7 +20,7 @@ _TICK = 0.2
 
 
 class View(Protocol):
-    def show(self, stages: list[Stage], now: float) -> None: ...
+    def show(self, rules: list[RuleProgress], now: float) -> None: ...
     def say(self, text: str) -> None: ...
     def close(self) -> None: ...
 
@@ -41,7 +41,7 @@ class ProgressMonitor:
         self._has_workflow = self._is_over = self._is_stale = False
 
     def start(self, jobs: Callable[[], Iterable[JobStatus]], output: Path) -> None:
-        """Comes before the first job."""
+        """Begin to show progress. This is called before the first job."""
         with self._lock:
             self._jobs, self._output = jobs, output.absolute()
             self._progress.expect(jobs())
@@ -69,7 +69,7 @@ class ProgressMonitor:
         return len(self._retried)
 
     def causes(self) -> list[str]:
-        """Why the run failed. Before a workflow starts, Snakemake prints its errors itself."""
+        """Return why the run failed. Before a workflow starts, Snakemake prints its errors itself."""
         return self._diagnosis.causes(self._notices("error")) if self._has_workflow else []
 
     def _notices(self, kind: str) -> list[str]:

@@ -26,7 +26,7 @@ class StderrCapture:
         select.select([self._pipe], [], [], seconds)
 
     def lines(self) -> list[str]:
-        """Those that have come since the last call."""
+        """Return the whole lines that have come since the last call."""
         if select.select([self._pipe], [], [], 0)[0]:
             self._rest += os.read(self._pipe, 1 << 20)
         *lines, rest = self._rest.split(b"\n")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from shardsmith import trainers
-from shardsmith.cli.terminal.stages import Stage
+from shardsmith.cli.terminal.progress import RuleProgress
 from shardsmith.core.wording import counted, elapsed, percent
 from shardsmith.dataset import manifest
 from shardsmith.report.totals import Totals, by_split
@@ -34,16 +34,16 @@ def _figures(split: Totals) -> str:
     return f"{written}; {'dropped ' + ', '.join(dropped) if dropped else 'none dropped'}"
 
 
-def effort(stages: list[Stage], seconds: float, retried: int = 0) -> str:
-    if not (jobs := sum(stage.jobs for stage in stages)):
-        reused = sum(stage.reused for stage in stages)
+def effort(rules: list[RuleProgress], seconds: float, retried: int = 0) -> str:
+    if not (jobs := sum(rule.jobs for rule in rules)):
+        reused = sum(rule.reused for rule in rules)
         return f"Up to date: reused all {counted(reused, 'job')} ({elapsed(seconds)})."
     again = f", {retried:,} of them more than once" * bool(retried)
-    return f"Done in {elapsed(seconds)}: ran {counted(jobs, 'job')}{again}, and reused {reuse(stages) or 'none'}."
+    return f"Done in {elapsed(seconds)}: ran {counted(jobs, 'job')}{again}, and reused {reuse(rules) or 'none'}."
 
 
-def reuse(stages: Iterable[Stage]) -> str:
-    return ", ".join(f"{one.reused:,} of {one.reused + one.jobs:,} {one.name}" for one in stages if one.reused)
+def reuse(rules: Iterable[RuleProgress]) -> str:
+    return ", ".join(f"{one.reused:,} of {one.reused + one.jobs:,} {one.name}" for one in rules if one.reused)
 
 
 def next_steps(folder: Path, place: str) -> list[str]:

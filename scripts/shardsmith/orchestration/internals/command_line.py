@@ -40,8 +40,8 @@ class CommandLine:
         tuning.defer_pandas()
         from snakemake import cli
 
-        own = ["--snakefile", str(workflow_folder() / "Snakefile"), "--rerun-incomplete"]
-        arguments = own + _with_own_profile(arguments)
+        fixed = ["--snakefile", str(workflow_folder() / "Snakefile"), "--rerun-incomplete"]
+        arguments = fixed + _with_bundled_profile(arguments)
         with _as_snakemake_error(), _without_profile_line():
             self._parser, self._args = cli.parse_args(arguments)
             self.overrides: dict[str, Any] = cli.parse_config(self._args.config)
@@ -61,12 +61,12 @@ class CommandLine:
         self._args.cores = count
 
     def override(self, key: str, value: int) -> None:
-        """As `--config key=value` does."""
+        """Set a key of the config, as `--config key=value` does."""
         self.overrides[key] = value
         self._args.config = [*(self._args.config or ()), f"{key}={value}"]
 
     def log_writer(self) -> Callable[[str], None]:
-        """A function that adds a line to Snakemake's log file."""
+        """Return a function that adds a line to Snakemake's log file."""
         from shardsmith.orchestration.internals import logger
 
         return logger.to_log_file
@@ -100,7 +100,7 @@ def _as_snakemake_error() -> Iterator[None]:
 
 @contextmanager
 def _without_profile_line() -> Iterator[None]:
-    """Snakemake names its profiles before any logger is set up."""
+    """Drop the line in which Snakemake names its profiles. It is printed before any logger is set up."""
     try:
         with redirect_stderr(io.StringIO()) as said:
             yield
@@ -109,7 +109,7 @@ def _without_profile_line() -> Iterator[None]:
         sys.stderr.writelines(line for line in lines if not line.endswith("default command line arguments.\n"))
 
 
-def _with_own_profile(arguments: list[str]) -> list[str]:
+def _with_bundled_profile(arguments: list[str]) -> list[str]:
     """Resolve `--profile slurm` to the one that comes with the workflow."""
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--profile=") else [word])]
     for place in range(1, len(words)):

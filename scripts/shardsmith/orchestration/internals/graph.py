@@ -33,7 +33,7 @@ class RuleOutput(NamedTuple):
 
 
 def is_ours(job_or_rule: Any) -> bool:
-    """Tell by the place of its log, since a host workflow may rename our rules."""
+    """Return whether the log lies in our folder. The name does not tell, since a host may rename our rules."""
     return any(f"{WORK}/logs/" in str(log) for log in job_or_rule.log)
 
 
@@ -47,7 +47,7 @@ class Graph:
         return not all(rule.norun or is_ours(rule) for rule in self._workflow.rules)
 
     def jobs(self) -> Iterator[GraphJob]:
-        """The jobs that have a log."""
+        """Yield the jobs that have a log."""
         dag = self._workflow.dag
         for job in list(dag.jobs):
             if job.log:
@@ -64,7 +64,7 @@ class Graph:
                     yield RuleOutput(rule.name, path, bool(output.is_directory), prefix, example, output.match)
 
     def declared_inputs(self, output: str) -> list[str] | None:
-        """The input files of the rule that makes `output`. None if there is no such rule."""
+        """Return the input files of the rule that makes `output`, or None if there is no such rule."""
         rule = self._rule_of(output)
         return None if rule is None else [str(file) for file in rule.expand_input({})[0]]
 

@@ -17,7 +17,7 @@ def at_once(workflow: Workflow) -> int:
 
 
 def run_here(workflow: Workflow, logs: Container[str]) -> None:
-    """Call before the scheduler is made. Jobs are known by their logs, and more can be added to `logs` later."""
+    """Run the jobs with these logs beside the controller. Call it before the scheduler is made; `logs` may grow."""
     from snakemake.jobs import Job
 
     def is_chosen(job: Any) -> bool:

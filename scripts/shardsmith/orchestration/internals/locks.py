@@ -8,7 +8,7 @@ from shardsmith.core.files import WORK
 
 
 def on_output(output: Path) -> list[Path]:
-    """The lock files that name a path of ours in `output`."""
+    """Return the lock files that name a path of ours in `output`."""
     marker, found = b"\n" + os.fsencode(output / WORK) + b"/", []
     for file in Path(".snakemake/locks").glob("*.lock"):
         with suppress(FileNotFoundError):  # a run on another output has just ended

@@ -77,7 +77,7 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
         self.listener.job_failed(number, JobFailure(self._statuses.pop(thread, None), message, list(logs)))
 
     def _error(self, text: str, thread: int | None) -> None:
-        """Snakemake logs a command's exit status just before it logs, in the same thread, whose it was."""
+        """Pass an error on, or note an exit status. The same thread next logs whose status that was."""
         if "CalledProcessError" in text and (match := _EXIT.search(text)):
             self._statuses[thread] = int(match[1] or 128 + int(match[2]))
         elif match := _NO_TARGET.search(text):
@@ -99,7 +99,7 @@ def to_log_file(line: str) -> None:
 
 
 def _log_error_with_cause(original: Callable[..., None], group: Any, msg: str | None = None, **details: Any) -> None:
-    """Snakemake drops what an executor says of a group job, such as why `sbatch` refused it."""
+    """Keep what an executor says of a group job, such as why `sbatch` refused it. Snakemake would drop it."""
     original(group, msg, cause=msg, **details)
 
 

@@ -34,7 +34,7 @@ def repair_plugin(workflow: Workflow) -> None:
 
 
 def _pause_by_age(plugin: Any) -> None:
-    """The plugin adds ten seconds to its pause whenever no job has ended, which is most of a short job's time."""
+    """Set the plugin's pause. By itself it adds ten seconds whenever no job has ended, which holds up short jobs."""
     first_seen: dict[str, float] = {}
 
     async def check(original: Callable[..., Any], executor: Any, jobs: list[Any]) -> AsyncIterator[Any]:
@@ -51,7 +51,7 @@ def _pause_by_age(plugin: Any) -> None:
 
 
 def pause(age: float, shortest: float) -> float:
-    """The seconds until SLURM is asked again, by the age of the oldest submission. A long run thus asks seldom."""
+    """Return the seconds until SLURM is asked again, given the age of the oldest submission."""
     return max(shortest, min(age / 4, _LONGEST_PAUSE))
 
 
@@ -85,7 +85,7 @@ def _report_lost_jobs(plugin: Any, has_host_rules: bool) -> None:
 
 
 def lost_jobs(ids: Iterable[str], states: Mapping[str, str], lists_all: bool) -> dict[str, str]:
-    """The states of those jobs that have failed and are not in the queue again.
+    """Return the states of those jobs that have failed and are not in the queue again.
 
     The plugin misses PREEMPTED, `sacct`'s "CANCELLED by 1000", NODE_FAIL under `--slurm-requeue`, and a job that
     `squeue` has forgotten. `lists_all` is False for `sacct`, which may learn of a new job late.
@@ -104,12 +104,12 @@ def lost_jobs(ids: Iterable[str], states: Mapping[str, str], lists_all: bool) ->
 
 
 def _array_of(id: str) -> str:
-    """The id of a task's job array. For any other job, its own id."""
+    """Return the id of a task's job array, or for any other job its id."""
     return id.partition("_")[0]
 
 
 def _ask(*command: str) -> str | None:
-    """The output of a SLURM command, or None if it failed."""
+    """Return the output of a SLURM command, or None if it failed."""
     try:
         return subprocess.run(command, capture_output=True, check=True, text=True, timeout=60).stdout
     except (OSError, subprocess.SubprocessError):

@@ -17,7 +17,7 @@ _LEAST_SAMPLE = 32
 
 
 def collect_garbage_seldom() -> None:
-    """Call only where ours is the main workflow. Modules and jobs live to the end, so searching them finds little."""
+    """Spare the searches through modules and jobs, which live to the end. A module must not call this."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 

@@ -11,7 +11,7 @@ from shardsmith.orchestration.internals.graph import Graph
 
 
 def include_with_default_target(workflow: Any, snakefile: str) -> None:
-    """A plain `include:` would leave the including file without a default target."""
+    """Include a Snakefile and take over its default target, which a plain `include:` would not do."""
     workflow.include(snakefile, overwrite_default_target=True)
 
 
@@ -38,7 +38,7 @@ class Workflow:
 
     @property
     def given_config_files(self) -> list[str]:
-        """Those of `--configfile`. If we are a module, they are the host's and not listed."""
+        """The files of `--configfile`. If we are a module, they are the host's and are not listed."""
         return [] if self.is_module else list(self.raw.overwrite_configfiles)
 
     @property
@@ -46,11 +46,11 @@ class Workflow:
         return [] if self.is_module else list(self.raw.configfiles)
 
     def current_folder(self) -> Path:
-        """The folder of the file that is being parsed."""
+        """Return the folder of the file that is being parsed."""
         return Path(self.raw.current_basedir.get_path_or_uri(secret_free=True))
 
     def moves_path(self, path: str) -> bool:
-        """Whether the module's `prefix` applies to the path."""
+        """Return whether the module's `prefix` applies to the path."""
         return bool(self._modifier.modify_path(path) != path)
 
     # What kind of process this is
@@ -70,7 +70,7 @@ class Workflow:
 
     @property
     def is_executing(self) -> bool:
-        """False for `--dag`, `--report` and the like, which build the graph but have no executor."""
+        """Whether there is an executor. `--dag`, `--report` and the like build the graph without one."""
         return self.raw.executor_plugin is not None
 
     @property
@@ -119,7 +119,7 @@ class Workflow:
             self.raw.register_resource(resource, amount)
 
     def target_ids(self) -> list[str]:
-        """The wildcard `id` of each job that this cluster job was told to run."""
+        """Return the wildcard `id` of each job that this cluster job was told to run."""
         return [job.wildcards_dict.get("id", "") for job in self.raw.dag_settings.target_jobs]
 
     def log_files(self) -> list[str]:
@@ -153,13 +153,13 @@ class Workflow:
             wrap(self.raw, name, lambda theirs, log, ours=ours: (ours(), theirs(log)))
 
     def keep_group_together(self, group: str) -> None:
-        """Snakemake would submit each connected part of a group by itself."""
+        """Have a group submitted as one. Snakemake would submit each connected part of it by itself."""
         settings = self.raw.group_settings
         if group not in settings.group_components:
             settings.group_components = {**settings.group_components, group: sys.maxsize}
 
     def cancel_scheduler_timers(self) -> None:
-        """Under a rate limit the scheduler leaves timers that would hold up the exit. Other timers are the host's."""
+        """Cancel the timers that a rate limit leaves, which would hold up the exit. The host's timers stay."""
         scheduler = type(self.raw.scheduler).__module__
         for thread in threading.enumerate():
             if isinstance(thread, threading.Timer) and getattr(thread.function, "__module__", None) == scheduler:

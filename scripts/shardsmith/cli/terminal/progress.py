@@ -9,7 +9,7 @@ from shardsmith.orchestration.display import JobStatus
 
 
 @dataclass
-class Stage:
+class RuleProgress:
     """The jobs of one rule. Weights are bytes of input, and all but `reused` count the work of this run only."""
 
     name: str
@@ -37,7 +37,7 @@ class Stage:
         return wording.speed(self.done_weight / self._seconds()) if self.done_weight and self._seconds() else ""
 
     def timing(self, now: float) -> str:
-        """The time left is known once a job has finished, and until that estimate has run out."""
+        """Say how long the jobs took, how long they have left, or else how long they have been running."""
         if self.started is None:
             return "waiting"
         if self.is_over:
@@ -47,18 +47,18 @@ class Stage:
         return f"running for {wording.duration(now - self.started)}"
 
 
-def stages_of(jobs: Iterable[JobStatus]) -> dict[str, Stage]:
-    """In the order of the rules, with nothing done yet."""
-    stages = {name: Stage(name) for name in RULES if name != LISTING.name}
+def by_rule(jobs: Iterable[JobStatus]) -> dict[str, RuleProgress]:
+    """Count the jobs of each rule, in the order of the rules and with none done yet."""
+    rules = {name: RuleProgress(name) for name in RULES if name != LISTING.name}
     for job in jobs:
-        if not (stage := stages.get(job.rule)):  # Listings and checkpoints do no work worth showing.
+        if not (rule := rules.get(job.rule)):  # Listings and checkpoints do no work worth showing.
             continue
         if job.is_reused:
-            stage.reused += 1
+            rule.reused += 1
         else:
-            stage.jobs += 1
-            stage.weight += job.weight
-    return {name: stage for name, stage in stages.items() if stage.jobs + stage.reused}
+            rule.jobs += 1
+            rule.weight += job.weight
+    return {name: rule for name, rule in rules.items() if rule.jobs + rule.reused}
 
 
 class Progress:
@@ -66,29 +66,29 @@ class Progress:
 
     def __init__(self) -> None:
         self.jobs: dict[int, JobStatus] = {}
-        self.stages: dict[str, Stage] = {}
+        self.rules: dict[str, RuleProgress] = {}
 
     def expect(self, jobs: Iterable[JobStatus]) -> None:
-        """At the start, and again when the checkpoint has added jobs."""
+        """Take in the graph's jobs, at the start and again when a checkpoint has added some."""
         self.jobs = {job.number: job for job in jobs}
-        earlier, self.stages = self.stages, stages_of(self.jobs.values())
-        for name, stage in self.stages.items():
+        earlier, self.rules = self.rules, by_rule(self.jobs.values())
+        for name, rule in self.rules.items():
             if old := earlier.get(name):
-                stage.done, stage.done_weight = old.done, old.done_weight
-                stage.started, stage.latest = old.started, old.latest
+                rule.done, rule.done_weight = old.done, old.done_weight
+                rule.started, rule.latest = old.started, old.latest
 
     def start(self, number: int, now: float) -> None:
-        if (stage := self._stage(number)) and stage.started is None:
-            stage.started = now
+        if (rule := self._rule_of(number)) and rule.started is None:
+            rule.started = now
 
     def finish(self, number: int, now: float) -> None:
-        if stage := self._stage(number):
-            stage.done += 1
-            stage.done_weight += self.jobs[number].weight
-            stage.latest = now
+        if rule := self._rule_of(number):
+            rule.done += 1
+            rule.done_weight += self.jobs[number].weight
+            rule.latest = now
 
-    def _stage(self, number: int) -> Stage | None:
-        return self.stages.get(self.jobs[number].rule) if number in self.jobs else None
+    def _rule_of(self, number: int) -> RuleProgress | None:
+        return self.rules.get(self.jobs[number].rule) if number in self.jobs else None
 
-    def with_work(self) -> list[Stage]:
-        return [stage for stage in self.stages.values() if stage.jobs]
+    def with_work(self) -> list[RuleProgress]:
+        return [rule for rule in self.rules.values() if rule.jobs]
