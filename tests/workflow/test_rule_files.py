@@ -77,6 +77,7 @@ CONFIGS = [
     {**CURATED, "tokenizer": "openai-community/gpt2", "validation": 0.1},
     {**CURATED, "tokenizer": "none", "formats": ["lmdb"], "lmdb": {"merge": True}},
     {"steps": [{"dedup": "near"}, {"decontaminate": ["b.jsonl"]}, {"transform": "tidy.py:tidy"}, "c4"]},
+    {"steps": [{"dedup": {"near": 0.8, "against": "b.jsonl"}}, {"dedup": {"by": "text"}}], "validation": 0.1},
     {"plugins": ["plugin.py"], "steps": ["costly", "whole", "costly"]},
     {"input": "chats.jsonl", "chat": True, "tokenizer": "none", "formats": ["parquet"], "dedup": True},
     {"input": "archives/0.jsonl.gz", "shard_size": "5KB"},

@@ -108,12 +108,13 @@ def test_which_files_are_waited_for(tmp_path, input, host, awaited):
     assert (after.partition("\n")[0] or None) == awaited
 
 
-def test_a_test_set_a_template_and_a_transform_are_waited_for(tmp_path):
+def test_a_template_and_the_files_of_steps_are_waited_for(tmp_path):
     made = {"decontaminate": ["quiz.jsonl"], "chat": {"template": "chat.jinja"}, "transform": "tidy.py:tidy"}
-    host = making('"quiz.jsonl", "chat.jinja", "tidy.py"')
+    made["steps"] = [{"dedup": {"against": "seen.jsonl"}}, {"decontaminate": "exam.jsonl"}]
+    host = making('"quiz.jsonl", "chat.jinja", "tidy.py", "seen.jsonl", "exam.jsonl"')
     (tmp_path / "Snakefile").write_text(module(input="a.jsonl", tokenizer="sp.model", **made) + host)
     text = runs.command(tmp_path, [*SNAKEMAKE, "-n"]).text
-    assert "checkpoint shards_await_inputs:\n    input: quiz.jsonl, chat.jinja, tidy.py\n" in text
+    assert "shards_await_inputs:\n    input: chat.jinja, seen.jsonl, exam.jsonl, tidy.py, quiz.jsonl\n" in text
 
 
 def test_a_folder_that_a_pattern_fills_is_not_read_half_full(tmp_path):

@@ -165,7 +165,8 @@ class Jobs:
     def message(self, id: str) -> str:
         """All that a job's process is told."""
         job = self.by_id[id]
-        start = {"plugins": self._plugins} if self._plugins else {}
+        # A message that starts with the plugins, even with none, gets a fresh process for the user's code.
+        start = {"plugins": self._plugins or {}} if self._plugins or RULES[job.rule].runs_users_code else {}
         return serial.dumps(
             {**start, "rule": job.rule, "name": job.name, "output": self.cache.destination, "spec": job.spec}
         )

@@ -83,6 +83,11 @@ class Step:
         return ()
 
     @property
+    def input_paths(self) -> Sequence[str]:
+        """The files, folders and globs that it reads. If a host workflow's rule makes one, planning waits for it."""
+        return ()
+
+    @property
     def gives(self) -> Mapping[str, pa.DataType]:
         """The columns that it adds or replaces."""
         return {}

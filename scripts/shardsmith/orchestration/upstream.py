@@ -10,20 +10,21 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.internals.graph import Graph, RuleOutput
 from shardsmith.orchestration.paths import AWAIT_INPUTS, Paths
 from shardsmith.pipeline.config import Config
+from shardsmith.pipeline.recipe import named_steps
 from shardsmith.sources.listing.discover import list_files
 from shardsmith.sources.listing.globs import WILDCARD, Glob
 from shardsmith.sources.listing.layout import around_archive
 from shardsmith.steps.examples.settings import Chat
+from shardsmith.steps.read.guesses import sources_by_name
 from shardsmith.steps.tokenize.settings import RankFile, Training
-from shardsmith.steps.transform.settings import calls_in
 
 
 def local_paths(config: Config) -> list[str]:
     """Return the files, folders and globs on this machine that a run of the config reads."""
-    paths = [source.path for source in config.input] + [test_set.path for test_set in config.decontaminate]
+    paths = [source.path for source in config.input]
     chats = (config.of_source(source, "chat") for source in config.input)
     paths += (chat.template for chat in chats if isinstance(chat, Chat) and chat.template)
-    paths += (call.file for call in calls_in(config))
+    paths += (path for step, _ in named_steps(config, sources_by_name(config)) for path in step.input_paths)
     if isinstance(config.tokenizer, Training):
         paths += [str(path) for name, path in config.tokenizer.options.items() if name.endswith(("_tsv", "_file"))]
     elif isinstance(config.tokenizer, RankFile):

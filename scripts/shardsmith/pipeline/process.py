@@ -29,7 +29,7 @@ def prepare(allows_pandas: bool) -> None:
 
 
 def runs_users_code(message: bytes) -> bool:
-    return message.startswith(b'{"plugins"') or is_of_rule(message, "transform")
+    return message.startswith(b'{"plugins"')
 
 
 def run(message: bytes) -> int:

@@ -46,9 +46,7 @@ class _Ending(NamedTuple):
 def recipe_of(config: Config, sets: Mapping[str, Sequence[FileSet]]) -> Recipe:
     """`sets` has the splits of each source that has files."""
     given = {name: source for name, source in sources_by_name(config).items() if name in sets}
-    entries = [Entry(step_of(item), (name,)) for name, source in given.items() for item in source.steps]
-    entries += (Entry(step_of(item)) for item in config.steps)
-    entries = _joined([*entries, *_short_forms(config, given)])
+    entries = _joined(named_steps(config, given))
 
     waiting: list[Entry] = []
     while entries and entries[-1].step.waits and entries[-1].sources is None:
@@ -58,6 +56,13 @@ def recipe_of(config: Config, sets: Mapping[str, Sequence[FileSet]]) -> Recipe:
     entries += [Entry(ending.first), *waiting[:early], *map(Entry, ending.limit), *waiting[early:]]
     entries += map(Entry, _last_steps(config, ending.columns))
     return Recipe(entries, ending.contents)
+
+
+def named_steps(config: Config, given: Mapping[str, Source]) -> Iterator[Entry]:
+    """Yield the steps that the config names for these sources, in `steps` or by a key, in their order."""
+    yield from (Entry(step_of(item), (name,)) for name, source in given.items() for item in source.steps)
+    yield from (Entry(step_of(item)) for item in config.steps)
+    yield from _short_forms(config, given)
 
 
 def _short_forms(config: Config, given: Mapping[str, Source]) -> Iterator[Entry]:

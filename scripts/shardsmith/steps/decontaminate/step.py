@@ -56,6 +56,10 @@ class Decontaminate(Step):
         self._sets: list[Records] = []
         self._compared_fields: dict[str, str | None] = {}
 
+    @property
+    def input_paths(self) -> Sequence[str]:
+        return [test_set.path for test_set in self._given]
+
     @classmethod
     def parse(cls, given: Any) -> Step:
         if not (sets := TypeAdapter(EvaluationSets).validate_python(given)):

@@ -51,6 +51,10 @@ class Dedup(Step):
     def reasons(self) -> Sequence[str]:
         return list(map(self._reason, ["seen", "duplicate", "near_seen", "near_duplicate"]))
 
+    @property
+    def input_paths(self) -> Sequence[str]:
+        return [seen.path for seen in self._against]
+
     def _reason(self, kind: str) -> str:
         return kind + "_" + re.sub(r"\W", "_", self._by) if self._by else kind
 

@@ -42,6 +42,10 @@ class TransformStep(Step):
     def parse(cls, given: Any) -> Step:
         return cls(call_of(given))
 
+    @property
+    def input_paths(self) -> Sequence[str]:
+        return [self._call.file]
+
     def describe(self) -> str:
         settings = ", ".join(f"{name}={shown(value)}" for name, value in self._call.settings.items())
         name = self._call.call + f"({settings})" * bool(settings)
