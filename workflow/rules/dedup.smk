@@ -57,7 +57,7 @@ use rule job from template as near_match with:
 use rule job from template as near_compare with:
     """Compare the documents of some parts with their candidates."""
     input:
-        fed_by(candidates="near_match", exact_copies=("hash", "dedup")),
+        fed_by(candidates="near_match", exact_copies=("hash", "dedup", "listing")),
     output:
         PATHS.output_of("near_compare"),
     log:

@@ -24,7 +24,14 @@ rule tokenizer:
 rule index:
     """Gather the index, and publish the data set."""
     input:
-        fed_by(single="index", shards="pack", model=MODEL, input_files="listing", test_items="test_items"),
+        fed_by(
+            single="index",
+            shards="pack",
+            model=MODEL,
+            input_files="listing",
+            test_items="test_items",
+            seen_sets="hash",
+        ),
     output:
         receipt=PATHS.marker("index"),
         page=report(PATHS.page, category="Data set", labels={"output": PATHS.output}),
