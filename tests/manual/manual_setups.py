@@ -18,7 +18,7 @@ from stage_runs import build
 
 import runs
 
-FORMATS = ["lmdb", "mds", "parquet", "webdataset", "jsonl"]
+FORMATS = ["lmdb", "mds", "parquet", "webdataset", "arrow", "jsonl"]
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WHOLE = {"input": "data/web", "tokenizer": "sp.model"}
 """What a fragment gets unless its page says otherwise."""

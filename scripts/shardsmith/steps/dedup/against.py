@@ -15,11 +15,10 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from shardsmith.chat.layouts import LABELS
 from shardsmith.core import serial, types
-from shardsmith.core.column_names import TOKENS
 from shardsmith.core.errors import FieldError, InputError, ShardsmithError
 from shardsmith.engine import fields
+from shardsmith.engine.content import Content
 from shardsmith.engine.data_sets import DataSet
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.jobs import Jobs
@@ -30,8 +29,6 @@ from shardsmith.engine.step import Step
 from shardsmith.steps.dedup.field_values import FieldValues, compared_type
 from shardsmith.steps.dedup.settings import SeenSet
 from shardsmith.steps.dedup.token_texts import DecodeIds, EncodeAndDecode, StoredTokenizer
-from shardsmith.steps.examples.content import Examples
-from shardsmith.steps.examples.finding import ExampleFields, named_in_config
 from shardsmith.steps.read.guesses import sources_by_name
 from shardsmith.steps.read.inputs import file_sets
 from shardsmith.steps.read.parts import Archive, InputPart, divide
@@ -83,8 +80,7 @@ def groups_of(given: Sequence[SeenSet], by: str | None, sources: Sequence[Record
         else:
             _require_same_kind(seen, _kind(config, source, None), sources)
             step = _TakeTexts(config.text_of(source))
-        tuning = config.tuning_of(source)
-        content = _SeenExamples(config, tuning) if tuning else Documents(config, config.text_of(source))
+        content = _content(config, source)
         records = Records([files], content, [*([Where(seen.where)] if seen.where else []), step], sources[0].run)
         try:
             for each in records.steps:
@@ -99,6 +95,14 @@ def groups_of(given: Sequence[SeenSet], by: str | None, sources: Sequence[Record
         stages = _for_sources(tokenizer, bool(sources_tokenizer), sources) if tokenizer else {}
         groups.setdefault(serial.fingerprint(stages), Group(for_sources=stages)).sets.append(records)
     return list(groups.values())
+
+
+def _content(config: Config, source: Source) -> Content:
+    if not (tuning := config.tuning_of(source)):
+        return Documents(config, config.text_of(source))
+    from shardsmith.steps.examples.compared import ComparedExamples
+
+    return ComparedExamples(config, tuning)
 
 
 def _for_sources(tokenizer: StoredTokenizer, is_theirs: bool, sources: Sequence[Records]) -> dict[str, Stage]:
@@ -283,15 +287,3 @@ class _TakeField(Step):
         if not any(types.holds_same(compared_type(type), compared_type(wanted)) for wanted in self._wanted):
             raise FieldError(f"`{self._path}` is {type} here, but {self._wanted[0]} in the input")
         return [FieldValues(self._path)]
-
-
-class _SeenExamples(Examples):
-    """They are only compared, so they need no template. Answers that are labelled bad count where a run stores them."""
-
-    takes_bare_prompts = True
-
-    def settle(self, records: Records, found: ExampleFields) -> bool:
-        named, is_answered = named_in_config(records), TOKENS in found.completions
-        labels = (column for column in records.schema if column.name.lower() in LABELS and column.name not in named)
-        is_labelled = is_answered and any(pa.types.is_boolean(column.type) for column in labels)
-        return is_labelled and not self.config.tokenizes
