@@ -152,8 +152,10 @@ def _account(
         totals[split] = accounts.split_totals(own, by_format)
         rows += [row for format in formats for row in by_format[format]]
     if not rows:
-        read = sum(part.counts.read for part in parts)
-        why = f"all {read:,} that were read were dropped" if read else "none were read"
+        read, added = sum(part.counts.read for part in parts), sum(part.counts.added for part in parts)
+        why = (
+            f"all {read + added:,} that were read{' or added' * bool(added)} were dropped" if read else "none were read"
+        )
         dropped = sum((part.counts.dropped for part in parts), Counter[str]())
         why += "".join(f", {count:,} for `{reason}`" for reason, count in dropped.most_common(3))
         raise ShardsmithError(f"There are no records to make a data set of: {why}. Check the input.{hint(dropped)}")
