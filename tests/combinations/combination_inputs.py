@@ -29,6 +29,37 @@ def tidy(batch):
     masked = pc.replace_substring_regex(batch["text"], r"\w+@\w+\.\w+", "email")
     return batch.set_column(batch.schema.get_field_index("text"), "text", masked)
 """
+PLUGIN = """
+from dataclasses import dataclass
+
+import numpy as np
+
+from shardsmith.extend import CorpusStep, RecordStep, Verdicts, origins, register
+
+
+@register("sevens")
+@dataclass(frozen=True)
+class Sevens(CorpusStep):
+    reads_text, fields = False, ["id"]
+
+    def gather(self, blocks, target):
+        target.write_bytes(b"".join(origins(b)[b["id"].to_numpy() % 7 == 0].tobytes() for b in blocks))
+
+    def decide(self, gathered, target):
+        target.touch()
+
+    def verdicts(self, gathered, decision, part):
+        return Verdicts.of(self.name, np.fromfile(gathered, np.uint32))
+
+
+@register("nines")
+@dataclass(frozen=True)
+class Nines(RecordStep):
+    reads_text, fields, is_costly = False, ["id"], True
+
+    def apply(self, blocks, context):
+        return (context.keep_only(b, b["id"].to_numpy() % 9 != 0, self.name) for b in blocks)
+"""
 STORIES = 70
 """Of each kind of source. All its files draw from them, so many records have copies."""
 

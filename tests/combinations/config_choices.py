@@ -21,6 +21,7 @@ SETTINGS = {
     "newline": {"-": {}, "end": {"newline": "<|end|>"}},
     "parse_special_tokens": {"-": {}, "true": {"parse_special_tokens": True}},
     "limit": {"-": {}, "some": {"limit": 27}},
+    "steps": {"-": {}, "plugin": {"plugins": ["house.py"], "steps": ["sevens", "nines"]}},
     "where": {"-": {}, "score": {"where": "score >= 1"}},
     "transform": {"-": {}, "tidy": {"transform": "tidy.py:tidy"}},
     "text": {"-": {}, "pattern": {"text": "{title} {text}"}},
@@ -76,7 +77,7 @@ FACTORS = {
     "second": [*KINDS, "-"],
     "files": ["jsonl", "jsonl.gz", "parquet"],
     "splits": ["-", "files", "source"],  # Files that are named for splits, or a last source with `split`.
-    "own": ["-", "keys"],  # The first source has its own limit, where, transform and filters.
+    "own": ["-", "keys"],  # The first source has its own limit, steps, where, transform and filters.
     "sets": ["fields", "plain", "other"],  # See `_keys_of_data_set`.
     "mixture": ["-", "weights", "zero", "repeats", "budget"],
     **{name: list(values) for name, values in SETTINGS.items()},
@@ -123,6 +124,7 @@ POINTLESS = [
     {"first": ["text", "chat", "prompt"], "second": ["text", "chat", "prompt", "-"], "sets": ["plain", "other"]},
     {"sets": ["plain", "other"], "tokenizer": ["none"]},
     {"sets": ["plain"], "where": ["score"]},
+    {"sets": ["plain"], "steps": ["plugin"]},
     {"sets": ["plain"], "own": ["keys"]},
     {"sets": ["plain"], "keep": ["id", "link"]},
     {"second": ["-"], "mixture": ["weights", "zero", "repeats"]},
@@ -168,6 +170,7 @@ def job_of(choices, seed):
         job.config["pad_id"] = 3
     job.inputs["items.jsonl"] = {"train": made_up.evaluation_items(seed)}
     job.files["items.jsonl"] = made_up.file_of(made_up.evaluation_items(seed), "jsonl")
+    job.files["house.py"] = made_up.PLUGIN.encode()
     job.files |= {"tidy.py": made_up.TRANSFORM.encode(), "chat.jinja": made_up.TEMPLATE.encode()}
 
     sizes = {"test": [6], "train": [24, 16], "validation": [8]} if choices["splits"] == "files" else {"train": [24, 16]}
@@ -177,6 +180,7 @@ def job_of(choices, seed):
     first, second = job.config["input"][0], job.config["input"][-1]
     if choices["own"] == "keys":
         first |= {"limit": 33, "where": "score != 3", "transform": None, "filters": []}
+        first["steps"] = [{"where": "score != 5"}]
         if "chat" in first:
             first["chat"]["train_on"] = "last"
     if choices["mixture"] == "budget":

@@ -113,6 +113,11 @@ class Reference:
 
     def _transformed(self, source, fields):
         # The expressions of `config_choices` mean in Python what they mean in a config.
+        if any(not eval(step["where"], {}, fields) for step in source.get("steps", ())):
+            raise Dropped("where")
+        for step in self.config.get("steps", ()):  # Those of `combination_inputs.PLUGIN`.
+            if fields["id"] % {"sevens": 7, "nines": 9}[step] == 0:
+                raise Dropped(step)
         if (where := self._of(source, "where")) and not eval(where, {}, fields):
             raise Dropped("where")
         if self._of(source, "transform"):  # `combination_inputs.TRANSFORM`, for one record

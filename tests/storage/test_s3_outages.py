@@ -145,7 +145,7 @@ def test_a_job_is_tried_again_after_an_outage_but_not_after_a_refusal(
     runs.configure(tmp_path, {"input": url, "tokenizer": "none", "formats": ["mds"]})
     monkeypatch.chdir(tmp_path)
     jobs = runs.plan(tmp_path).jobs
-    (message,) = (message for message in map(jobs.message, jobs.by_id) if json.loads(message)["step"] == "pack")
+    (message,) = (message for message in map(jobs.message, jobs.by_id) if json.loads(message)["rule"] == "pack")
     gateway.rule = failing(Refusal(status, code).reply)
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "2")
     done = runs.command(tmp_path, [sys.executable, "-P", job.__file__], ok=False, input=message)
