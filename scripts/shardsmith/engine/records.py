@@ -142,7 +142,8 @@ class Records:
         """Return some of the first records, as the stages so far leave them. No corpus step has judged them."""
         self._read_as_fields()
         stages = list(takewhile(lambda stage: not isinstance(stage, Unplanned), self.stages))
-        return self.probe.sample(*self._reading(replace(self.selection, is_everything=not self.is_stored)), stages)
+        selection = self.selection if self.is_stored else replace(self.selection, is_everything=True)
+        return self.probe.sample(*self._reading(selection), stages)
 
     @contextmanager
     def blaming(self, key: str) -> Iterator[None]:
