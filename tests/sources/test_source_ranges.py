@@ -1,6 +1,5 @@
 """Any division of a file into byte ranges gives the documents of one pass, which are those of a naive reader."""
 
-import codecs
 import csv
 import io
 import json
@@ -59,9 +58,7 @@ def every_way(path, cuts, chunk, **how):
 @given(texts(*WORDS), CUTS | st.just(range(400)), CHUNKS, SHARDS, st.sampled_from(["utf-8", "utf-8-sig", "cp1252"]))
 def test_text(folder, layout, text, cuts, chunk, shard_size, encoding):
     # In cp1252, a text such as "é€€" is UTF-8 too, and is read as that.
-    assume(
-        encoding != "cp1252" or text.isascii() or "\ufffd" in codecs.utf_8_decode(text.encode(encoding), "replace")[0]
-    )
+    assume(encoding != "cp1252" or text.isascii() or "\ufffd" in text.encode(encoding).decode(errors="replace"))
     path = write(folder, "a.txt", text.encode(encoding))
     every = naive(text, **layout)
     expected = [document for document in every if document.strip()]

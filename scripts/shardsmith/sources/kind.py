@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
@@ -82,15 +83,19 @@ class Kind:
     # Telling it from other kinds
 
     def starts(self, head: bytes) -> bool:
-        return bool(self.first_bytes and re.match(self.first_bytes, head, re.DOTALL))
+        return bool(self._start and self._start.match(head))
+
+    @cached_property
+    def _start(self) -> re.Pattern[bytes] | None:
+        return re.compile(self.first_bytes, re.DOTALL) if self.first_bytes else None
 
     def may_overrule(self, named: Kind | None) -> bool:
         """Return whether its first bytes count in a file whose suffix is that of `named`."""
         return bool(self.first_bytes) and (self.is_binary or named is None or named.is_plain_text)
 
     def claims(self, sample: bytes, named: Kind | None, reading: Reading) -> bool:
-        """Return whether a text that starts with `sample`, and has the suffix of `named`, is of this kind."""
-        return named is self or (not reading.separator and self.may_overrule(named) and self.starts(sample))
+        """Return whether a text that starts with `sample` is of this kind, which is `named` or may overrule that."""
+        return named is self or (not reading.separator and self.starts(sample))
 
     def check(self, file: File, reading: Reading) -> None:
         """Raise an error if this run cannot use a file of this kind."""

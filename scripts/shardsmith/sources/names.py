@@ -20,9 +20,8 @@ def expected_kind(path: str, reading: Reading) -> Kind | None:
 
 
 def is_compressed(path: str) -> bool:
-    _, dot, suffix = path.lower().rpartition(".")
-    kind = registry.with_suffix(suffix)
-    return bool(dot) and suffix in (kind.compressed_suffixes if kind else SUFFIXES)
+    _, dot, suffix = path.rpartition(".")
+    return bool(dot) and suffix.lower() in registry.compressed_suffixes()
 
 
 def is_archive(path: str) -> bool:

@@ -1,10 +1,12 @@
 """The kinds of input, by name and by suffix. Cheap to import."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 from shardsmith.sources.kind import Kind
+from shardsmith.sources.streams.compression import SUFFIXES
 
 _Kind = TypeVar("_Kind", bound=type[Kind])
 _by_name: dict[str, Kind] = {}
@@ -34,6 +36,8 @@ def _check(kind: Kind) -> None:
     for suffix in kind.suffixes:
         if not suffix or "." in suffix:
             raise ValueError(f"`{suffix}` is not a suffix. Give what follows the last dot, apart from a compression's")
+        if suffix in SUFFIXES:
+            raise ValueError(f"`{suffix}` is the suffix of a compression, which every kind may have. Leave it out")
         if (other := _by_suffix.get(suffix)) and other.name != kind.name:
             raise ValueError(
                 f"the suffix `{suffix}` belongs to the kind `{other.name}`. "
@@ -42,6 +46,8 @@ def _check(kind: Kind) -> None:
 
 
 def _keep(kinds: list[Kind]) -> None:
+    candidates.cache_clear()
+    compressed_suffixes.cache_clear()
     _by_name.clear()
     _by_suffix.clear()
     _by_name.update((kind.name, kind) for kind in kinds)
@@ -61,9 +67,11 @@ def of_plugins() -> list[Kind]:
     return [kind for kind in _by_name.values() if not _is_built_in(kind)]
 
 
-def latest_first() -> Iterable[Kind]:
-    """Return the kinds in the order in which they may claim a file, so that those of plugins come first."""
-    return reversed(_by_name.values())
+@cache
+def candidates(named: Kind | None, is_binary: bool) -> list[Kind]:
+    """Return the kinds that may claim a file with the suffix of `named`: the latest first, and plain text last."""
+    kinds = (kind for kind in reversed(_by_name.values()) if kind is named or kind.may_overrule(named))
+    return sorted((kind for kind in kinds if kind.is_binary == is_binary), key=lambda kind: kind.is_plain_text)
 
 
 def names() -> list[str]:
@@ -73,6 +81,12 @@ def names() -> list[str]:
 
 def named(name: str) -> Kind:
     return _by_name[name]
+
+
+@cache
+def compressed_suffixes() -> set[str]:
+    """Return the suffixes that say that a file is compressed."""
+    return {*SUFFIXES, *(suffix for kind in _by_name.values() for suffix in kind.compressed_suffixes)}
 
 
 def with_suffix(suffix: str) -> Kind | None:

@@ -28,7 +28,10 @@ def kind_of(file: File, reading: Reading) -> Kind:
         raise InputError(file.name, "is a Git LFS pointer, not the data", "Fetch the data with `git lfs pull`")
     kind = names.expected_kind(file.name, reading)
     if not reading.kind:
-        kind = next((other for other in registry.latest_first() if other.is_binary and other.starts(file.head)), kind)
+        for other in registry.candidates(kind, True):
+            if other.starts(file.head):
+                kind = other
+                break
     if kind and not kind.may_be_compressed:
         if file.compression:
             problem = f"is compressed with {file.compression}, which only text, JSON and CSV may be"
@@ -43,7 +46,7 @@ def kind_of(file: File, reading: Reading) -> Kind:
 def _refuse_failed_download(file: File) -> None:
     if not file.compression and file.size < 10 and names.is_compressed(file.span.path):
         raise InputError(file.name, "the archive is cut short", "Download or compress it again")
-    if not file.compression and names.is_compressed(file.name) and _PAGE.match(file.head) and ".htm" not in file.name:
+    if not file.compression and _PAGE.match(file.head) and names.is_compressed(file.name) and ".htm" not in file.name:
         raise InputError(file.name, "is a web page, not an archive: the download has failed", "Download it again")
 
 
@@ -55,15 +58,18 @@ def _unless_archive(file: File, named: Kind | None, reading: Reading) -> Kind:
     if named and named.is_binary:
         return named
     sample = charsets.as_utf8(file.head[file.begin : file.begin + _SAMPLE], file.encoding)
-    sample = sample.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\r" in sample:
+        sample = sample.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if unread := _UNREAD.match(file.head):
         raise InputError(file.name, *_UNREAD_CURES[str(unread.lastgroup)])
     if _BINARY.match(file.head) or _looks_binary(sample, file.encoding):
         raise InputError(file.name, "is binary, not text", f"{LEAVE_OUT}; or, if it is UTF-16, set `encoding: utf-16`")
     if reading.kind:
         return registry.named(reading.kind)
-    claiming = (kind for kind in registry.latest_first() if not kind.is_binary and kind.claims(sample, named, reading))
-    return next(claiming, registry.named("text"))
+    for kind in registry.candidates(named, False):
+        if kind.claims(sample, named, reading):
+            return kind
+    return registry.named("text")
 
 
 def _looks_binary(sample: bytes, encoding: str) -> bool:

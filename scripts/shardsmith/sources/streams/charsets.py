@@ -9,6 +9,7 @@ from shardsmith.core.errors import ShardsmithError
 UTF8 = "utf-8"
 # UTF-32 comes first, because its little-endian byte order mark starts with that of UTF-16.
 _BOMS = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", UTF8)}
+_ANY_BOM = tuple(_BOMS)
 _WITHOUT_BOM = {"utf-8-sig": UTF8, "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 _KEEP_INVALID = "shardsmith.keep_invalid"
 codecs.register_error(_KEEP_INVALID, lambda error: ("\udcff", error.end))
@@ -20,22 +21,25 @@ def encoding_of(head: bytes, declared: str | None) -> tuple[str, int]:
     A mark overrides `declared`. So does UTF-8 where chardet finds it, since a code page would garble that without an
     error. Input that declares no other encoding does not pay for the library.
     """
-    for bom, name in _BOMS.items():
-        if head.startswith(bom):
-            return name, len(bom)
+    if head.startswith(_ANY_BOM):
+        return next((name, len(bom)) for bom, name in _BOMS.items() if head.startswith(bom))
+    name = _codec_name(declared)
+    if name == UTF8 or head.isascii():
+        return name, 0
+    import chardet
+
+    found = chardet.detect(head, max_bytes=len(head), include_encodings=[UTF8], no_match_encoding=None)
+    return UTF8 if found["encoding"] and found["confidence"] > chardet.MINIMUM_THRESHOLD else name, 0
+
+
+@cache
+def _codec_name(declared: str | None) -> str:
     try:
         "".encode(declared or UTF8)  # unlike `lookup`, this refuses codecs that are not for text
     except LookupError:
         raise ShardsmithError(f"`encoding: {declared}` is unknown. Use a name such as cp1252 or utf-16.") from None
     name = codecs.lookup(declared or UTF8).name
-    name = _WITHOUT_BOM.get(name, name)
-    if name == UTF8 or head.isascii():
-        return name, 0
-    import chardet
-
-    # Latin-1 stands for the declared encoding, which chardet may not know. It can hold any bytes.
-    found = chardet.detect(head, max_bytes=len(head), include_encodings=[UTF8, "latin-1"], no_match_encoding=None)
-    return UTF8 if found["encoding"] == UTF8 else name, 0
+    return _WITHOUT_BOM.get(name, name)
 
 
 @cache

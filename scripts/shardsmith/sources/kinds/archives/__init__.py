@@ -61,7 +61,7 @@ class WebDataset(ArchiveKind):
 
 def is_folder(kind: Kind) -> bool:
     """Return whether such a file is read as its members."""
-    return isinstance(kind, Zip | Tar)
+    return kind.is_archive and not isinstance(kind, WebDataset)
 
 
 def kind_of(file: File, named: Kind | None) -> Kind | None:

@@ -44,6 +44,9 @@ class ConvertedToJson(ConvertedKind, JsonKind):
 class _JsonFile(JsonKind):
     """Either suffix may hold either form of JSON, so the start of a file decides."""
 
+    def may_overrule(self, named: Kind | None) -> bool:
+        return named is None or isinstance(named, _JsonFile)
+
     def dialect(self, file: File, reading: Reading) -> dict[str, Any]:
         from shardsmith.sources.kinds.json.guessing import needed_settings
 
@@ -58,7 +61,7 @@ class JsonLines(_JsonFile):
     is_quick_to_parse = True
 
     def claims(self, sample: bytes, named: Kind | None, reading: Reading) -> bool:
-        return isinstance(named, _JsonFile) or (named is None and self.starts(sample))
+        return named is not None or self.starts(sample)
 
 
 @register("json")
@@ -72,9 +75,9 @@ class JsonDocument(ConvertedToJson, _JsonFile):
 
     def claims(self, sample: bytes, named: Kind | None, reading: Reading) -> bool:
         has_table = bool(reading.json_field or reading.json_orient)
-        if isinstance(named, _JsonFile):
+        if named:
             return has_table or bool(re.match(_DOCUMENT if named is self else _OBJECTS, sample))
-        return named is None and (self.starts(sample) or (has_table and bool(re.match(_LINE, sample))))
+        return self.starts(sample) or (has_table and bool(re.match(_LINE, sample)))
 
     def plain_text(self, file: File, reading: Reading) -> Iterator[bytes]:
         from shardsmith.sources.kinds.json.json_array import converted

@@ -1,6 +1,6 @@
 """Plain text, which is cut by bytes. A file that no other kind claims is read as this one."""
 
-from shardsmith.sources.base import PATH, Reading
+from shardsmith.sources.base import PATH
 from shardsmith.sources.kind import Kind, Reader
 from shardsmith.sources.registry import register
 
@@ -19,7 +19,3 @@ class PlainText(Kind):
         import shardsmith.sources.kinds.text.reader as reader
 
         return reader
-
-    def claims(self, sample: bytes, named: Kind | None, reading: Reading) -> bool:
-        """Its suffixes are no claim, so that the first bytes of every other kind are tried."""
-        return False
