@@ -25,7 +25,7 @@ def named(*names):
 def planned(input="data", root="data", **config):
     """By split, the paths below `root` that a run would read."""
     found = {}
-    for own in Plan(validate({"tokenizer": "none", "formats": ["parquet"], **config, "input": input})).sets:
+    for own in Plan(validate({"tokenizer": "none", "formats": ["parquet"], **config, "input": input})).input.sets:
         found.setdefault(own.split, []).extend(os.path.relpath(file.path, root) for file in own.files)
     return {split: sorted(names) for split, names in found.items()}
 
