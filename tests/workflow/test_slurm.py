@@ -157,7 +157,7 @@ def test_a_run_gives_the_local_bytes_in_few_submissions(folder):
     submitted = submissions(folder)
     assert rules_of(submitted) == ["split", "count", "merge", "train", "encode"]
     assert {(job["state"], job["cores"]) for job in submitted} == {("COMPLETED", "1")}
-    assert (folder / "trace").read_text().count("+ SHARDSMITH_SCRATCH=/") == done.jobs["pack"]
+    assert (folder / "trace").read_text().count("+ SHARDSMITH_SCRATCH=/") == jobs_begun(folder) > done.jobs["pack"]
 
     (folder / "data/0-late.jsonl").unlink()
     assert not runs.command(folder, SHARDSMITH).jobs
