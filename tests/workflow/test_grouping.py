@@ -45,7 +45,7 @@ def plan_of(tmp_path, monkeypatch, model):
         ({"transform": "tidy.py:tidy"}, {"transform"}),
         ({"token_budget": 1000}, {"encode", "tally"}),
         ({"input": MIXTURE, "shuffle": True}, {"encode", "tally"}),
-        ({"dedup": "near", "max_length": 100}, {"encode", "survivors"}),
+        ({"dedup": "near", "max_length": 100}, {"encode", "survivors", "hash", "minhash"}),
         ({**CURATED, "input": MIXTURE, "shuffle": True}, {"encode", "tally", "shuffle"}),
     ],
 )
