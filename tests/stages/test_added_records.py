@@ -91,6 +91,19 @@ def test_the_records_of_one_parent_stay_on_one_side(dedup):
     assert sum(map(len, sides.values())) == 600
 
 
+@pytest.mark.parametrize("tokenizes", [False, True])
+def test_train_loses_its_copies_of_the_held_out_records_of_other_parents(model, tokenizes):
+    for file in range(2):
+        put(f"data/{file}.jsonl", [{"text": f"page {file} {page}|menu {page % 20}"} for page in range(40)])
+    build(steps=[split("|")], tokenizer=model if tokenizes else "none", validation=0.2, shard_size=1000)
+    train, held = (texts(side) if tokenizes else [r["text"] for r in records(side)] for side in ("train", "validation"))
+    assert set(train).isdisjoint(held) and len({*train, *held}) == 100
+    assert max(map(train.count, train)) == 4  # Other repeats stay, as there is no dedup.
+    pages = len(held) // 2
+    assert account("validation") == (pages, pages, len(held), {})
+    assert account() == (80 - pages, 80 - pages, len(train), {"duplicate": 160 - len(train) - len(held)})
+
+
 def test_a_plugins_step_may_add_records_to_a_mixture(model):
     Path("plugin.py").write_text(PLUGIN)
     put("data/a.jsonl", [{"text": "the ferry"}, {"text": "the fog"}])

@@ -145,3 +145,19 @@ def test_a_step_may_hold_records_back_but_a_cheap_one_must_not_vary():
     assert pages() == PAGES
     message = failure(plugins="plugin.py", steps=["fickle", {"transform": "mine.py:score"}], tokenizer="none")
     assert "needs `is_costly = True`" in message
+
+
+def test_planning_scores_few_records_for_a_transform_after_a_selective_cut():
+    Path("pair.py").write_text(
+        "def score(batch):\n"
+        "    with open('scored', 'a') as file:\n"
+        "        file.write('.' * len(batch))\n"
+        "    return batch.append_column('score', batch['n'])\n"
+        "def label(batch):\n"
+        "    return batch.append_column('label', batch['score'].cast('string'))\n"
+    )
+    put("data/a.jsonl", [{"text": "fog", "n": n} for n in range(5000)])
+    steps = [{"transform": "pair.py:score"}, {"where": "score == 4999"}, {"transform": "pair.py:label"}]
+    build(steps=steps, tokenizer="none")
+    assert len(Path("scored").read_text()) <= 5000 + 1000
+    assert records() == [{"text": "fog", "n": 4999, "score": 4999, "label": "4999"}]

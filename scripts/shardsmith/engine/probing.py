@@ -1,7 +1,7 @@
 """Looks at the start of a source, so that a wrong field, expression or format is an error before any job."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,17 @@ SAMPLE = 100
 """The most records in a sample, and the most that a stage is given at a time to make one."""
 _SEARCHES = 1000, 100_000
 """How many records are read to find some that the stages keep: first a few, and if none is kept, more."""
+
+
+class FirstRecords(Stage):
+    """Ends the search for a sample once as many records have come this far as the first search reads."""
+
+    def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
+        count = 0
+        for block in given:
+            yield block
+            if (count := count + len(block)) >= _SEARCHES[0]:
+                return
 
 
 class Probe:

@@ -138,12 +138,33 @@ class Records:
 
         return probing.output_schema(self.stages, probing.DOCUMENTS) if self.reads_documents else self.schema
 
-    def sample(self) -> pa.RecordBatch:
-        """Return some of the first records, as the stages so far leave them. No corpus step has judged them."""
+    def sample(self, is_for_types: bool = False) -> pa.RecordBatch:
+        """Return some of the first records, as the stages so far leave them. No corpus step has judged them.
+
+        With `is_for_types`, the user's costly code is not run on many records in search of some that pass a later cut.
+        If none of the first passes, the sample has records that the cut drops.
+        """
         self._read_as_fields()
         stages = list(takewhile(lambda stage: not isinstance(stage, Unplanned), self.stages))
         selection = self.selection if self.is_stored else replace(self.selection, is_everything=True)
-        return self.probe.sample(*self._reading(selection), stages)
+        reading, schema = self._reading(selection)
+        cheap, costly = stages[: self._cheap_stage_count()], stages[self._cheap_stage_count() :]
+        if is_for_types and any(stage.only_drops for stage in costly):
+            from shardsmith.engine.probing import FirstRecords
+
+            if len(sample := self.probe.sample(reading, schema, [*cheap, FirstRecords(), *costly])):
+                return sample
+            stages = [*cheap, *(stage for stage in costly if not stage.only_drops)]
+        return self.probe.sample(reading, schema, stages)
+
+    def _cheap_stage_count(self) -> int:
+        """Return how many stages come before the first costly step that runs the user's code."""
+        count = 0
+        for step, added in zip(self.steps, self.by_step, strict=False):
+            if step.resources.declared or (step.rule and step.rule.runs_users_code):
+                break
+            count += len(added.before) + len(added.own)
+        return count
 
     @contextmanager
     def blaming(self, key: str) -> Iterator[None]:

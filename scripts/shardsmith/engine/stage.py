@@ -22,6 +22,8 @@ class Stage(ABC):
     """Raise it when the same fields give other blocks, so that caches are rebuilt."""
     keeps_ids = False
     """Whether every record passes with its ids as they are, so that a cached shard of them may be linked."""
+    only_drops = False
+    """Whether it does nothing but drop records, so that a sample may do without it."""
     is_slow = False
     """Whether running it again would take much longer than reading its blocks from the cache."""
 

@@ -60,6 +60,8 @@ class Step:
     edits_text = False
     rewrites_records = False
     """Whether it takes all fields and may change any. The text is then made anew after it."""
+    adds_records: ClassVar[bool] = False
+    """Whether it may give several records for one, each with that one's origin. A record step is then costly."""
     waits = Wait.NOT
     takes_pending_verdicts = False
     keeps_ids = False
@@ -157,8 +159,6 @@ class RecordStep(DocumentStep, Stage):
 
     is_costly: ClassVar[bool] = False
     """Whether to cache its result. A cheap step runs again in each job that needs its records."""
-    adds_records: ClassVar[bool] = False
-    """Whether it may give several records for one, each with that one's origin. Its result is then cached too."""
 
     def __init_subclass__(cls) -> None:
         cls.rule = cls.rule or (PROCESS if cls.is_costly or cls.adds_records else None)

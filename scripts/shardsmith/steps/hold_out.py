@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,7 @@ class HoldOut(Step):
 
     def __init__(self, config: Config) -> None:
         self._config, self._share = config, config.validation
+        self._may_have_families = False
 
     def describe(self) -> str:
         return f"validation: {self._share:g}"
@@ -63,6 +64,7 @@ class HoldOut(Step):
                 "that you train on a source with `split: train`."
             )
         require_named_train(self._config, [own for records in sources for own in records.sets], "validation")
+        self._may_have_families = any(step.adds_records for records in sources for step in records.steps)
         for records in sources:
             if (data := records.files.data_set) and "train" in data.splits_with_further_examples:
                 raise ShardsmithError(
@@ -71,25 +73,35 @@ class HoldOut(Step):
                 )
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
-        if not any(isinstance(verdicts, Duplicates) for part in parts for verdicts in part.pending):
-            parts = _without_copies_of_held_out(planner.jobs, parts)
-        handles = iter(exact_jobs.hashed(planner.jobs, [own.with_texts() for own in parts if own.split == "train"]))
-        return [side for own in parts for side in (self._sides(own, next(handles)) if own.split == "train" else [own])]
+        jobs = planner.jobs
+        has_copies = not any(isinstance(verdicts, Duplicates) for part in parts for verdicts in part.pending)
+        if has_copies:
+            parts = _without_copies_of_held_out(jobs, parts)
+        train = [part for part in parts if part.split == "train"]
+        handles, staying = exact_jobs.hashed(jobs, [part.with_texts() for part in train]), train
+        if has_copies and self._may_have_families:
+            staying = self._without_copies_of_leaving(jobs, train, handles)
+        sides = zip(self._side(staying, handles, False), self._side(train, handles, True), strict=True)
+        return [side for part in parts for side in (next(sides) if part.split == "train" else [part])]
 
-    def _sides(self, part: Part, hashed: TaskHandle) -> list[Part]:
-        """Return what stays in train, and what is held out of it. A copy is counted on the side where it falls."""
-        marks, bare = HashRecords.marks_file(hashed.stem), replace(part, pending=(), pending_inputs=(), text_view=None)
-        stays, leaves = (
-            bare.then(
-                Select([Side(marks, self._share, side), *part.pending], side),
-                inputs=[hashed.receipt, *part.pending_inputs],
+    def _side(self, parts: list[Part], handles: list[TaskHandle], held_out: bool) -> Iterator[Part]:
+        """Yield what stays in train of each part, or what is held out. A copy is counted on the side where it falls."""
+        for part, hashed in zip(parts, handles, strict=True):
+            side = Side(HashRecords.marks_file(hashed.stem), self._share, held_out)
+            part = replace(part, pending=(), pending_inputs=(), text_view=None).then(
+                Select([side, *part.pending], held_out), inputs=[hashed.receipt, *part.pending_inputs]
             )
-            for side in (False, True)
-        )
-        return [
-            replace(stays, weight=round(part.weight * (1 - self._share))),
-            replace(leaves, split="validation", weight=round(part.weight * self._share), share=self._share),
-        ]
+            if held_out:
+                yield replace(part, split="validation", weight=round(part.weight * self._share), share=self._share)
+            else:
+                yield replace(part, weight=round(part.weight * (1 - self._share)))
+
+    def _without_copies_of_leaving(self, jobs: Jobs, train: list[Part], handles: list[TaskHandle]) -> list[Part]:
+        """A family has one draw, so equal records of two families may fall on both sides. Train loses its copy."""
+        compared = with_survivors_alone(jobs, train, is_near=False)
+        texts = [part.with_texts() for part in compared]
+        passes = exact_jobs.copies(jobs, [*self._side(texts, handles, True), *texts], protected=len(texts))
+        return [part.with_pending(*added) for part, added in zip(train, passes[len(texts) :], strict=True)]
 
 
 def _without_copies_of_held_out(jobs: Jobs, parts: list[Part]) -> list[Part]:

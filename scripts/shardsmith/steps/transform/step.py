@@ -33,6 +33,7 @@ _WITHOUT_TRIAL = (
 class TransformStep(Step):
     rule = TRANSFORM
     rewrites_records = True
+    adds_records = True
 
     def __init__(self, call: Call) -> None:
         self._call, self.resources = call, call.resources.resources()
@@ -65,7 +66,7 @@ class TransformStep(Step):
     def _tried(self, trials: Trials, records: Records) -> dict[str, pa.DataType]:
         """A batch that is built from an empty list of rows has no columns. It is taken to have those of the input."""
         try:
-            sample = as_given(records.sample())
+            sample = as_given(records.sample(is_for_types=True))
             if any(step.compares_records for step in records.steps[: records.steps.index(self)]):
                 sample = _without_copies(sample, records.run.config.text)
             result = trials(sample, str(records.probe.file))

@@ -22,6 +22,7 @@ class Where(RecordStep):
     expression: str
 
     reads_text = False
+    only_drops = True
 
     @property
     def fields(self) -> Sequence[str]:
