@@ -20,7 +20,7 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.engine.job_context import JobContext
 from shardsmith.pipeline import job_main
 from shardsmith.tokenizers.checked import Checked, Mismatch
-from shardsmith.tokenizers.locate import Model, OnHub, locate
+from shardsmith.tokenizers.locate import ModelFiles, OnHub, locate
 from shardsmith.tokenizers.sentencepiece import SentencePiece
 
 DOCUMENTS = [*texts(100), "a blank line\n\nand a last line end\n"]
@@ -131,7 +131,7 @@ def test_a_special_tokens_spelling_stays_text_unless_asked(tmp_path, parse):
 def test_a_name_is_a_path_or_on_the_hub(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "models/t5/spiece.model", b"")
-    assert locate("models/t5") == locate("models/t5/spiece.model") == Model(Path("models/t5/spiece.model"))
+    assert locate("models/t5") == locate("models/t5/spiece.model") == ModelFiles(Path("models/t5/spiece.model"))
     assert locate("gpt2") == OnHub("gpt2", None)
     assert locate("google-t5/t5-small/tokenizer.json") == OnHub("google-t5/t5-small", "tokenizer.json")
     for missing in "sp.model", "models/t5/gone.model", "/no/where", "./gpt2":

@@ -31,7 +31,7 @@ class LiteralEncoder:
     """`tokenizer` parses special tokens. Without `uses_kernel`, its library does all the work."""
 
     def __init__(
-        self, model: locate.Model, tokenizer: Tokenizer, control_tokens: Collection[str], uses_kernel: bool
+        self, model: locate.ModelFiles, tokenizer: Tokenizer, control_tokens: Collection[str], uses_kernel: bool
     ) -> None:
         self._model, self._vocab_size, self._uses_kernel = model, tokenizer.vocab_size, uses_kernel
         self._ids = {token.encode(): id for token in control_tokens if (id := tokenizer.token_id(token)) is not None}

@@ -55,7 +55,7 @@ def _is_switch(value: Any) -> bool:
     return isinstance(value, bool | int) or (isinstance(value, str) and value.isidentifier() and len(value) < 20)
 
 
-def as_transformers_loads(model: locate.Model) -> locate.Model:
+def as_transformers_loads(model: locate.ModelFiles) -> locate.ModelFiles:
     """A tokenizer.json beside a SentencePiece file treats the text after a special token otherwise, and it decides."""
     if locate.stored_name(model.path) != locate.SENTENCEPIECE:
         return model
@@ -69,7 +69,7 @@ def added_tokens(tokenizer_json: Path) -> dict[str, bool]:
 
 
 def renderers(
-    model: locate.Model,
+    model: locate.ModelFiles,
     settings: ChatSettings,
     added: Mapping[str, bool],
     own_tokens: Mapping[str, str],

@@ -106,7 +106,9 @@ class Tokenizer:
             parse_special_tokens = bool(content["config"].get("parse_special_tokens"))
         self.__setstate__((files, parse_special_tokens, facts.get("added") or {}))
 
-    def _open_model(self, model: locate.Model, parse_special_tokens: bool, added: Mapping[str, int | None]) -> None:
+    def _open_model(
+        self, model: locate.ModelFiles, parse_special_tokens: bool, added: Mapping[str, int | None]
+    ) -> None:
         """`added` has the ids that a data set puts around its lines and documents."""
         self._model = tokenizers.load(model, parse_special_tokens)
         self._files = {name: path.read_bytes() for name, path in model.files().items()}
@@ -202,7 +204,7 @@ class Tokenizer:
 
 
 @contextmanager
-def _on_disk(files: Mapping[str, bytes]) -> Iterator[locate.Model]:
+def _on_disk(files: Mapping[str, bytes]) -> Iterator[locate.ModelFiles]:
     with tempfile.TemporaryDirectory() as folder:
         for name, content in files.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
@@ -216,7 +218,7 @@ def _is_data_set(name: str) -> bool:
     return (folder / manifest.NAME).is_file() and not any((folder / file).exists() for file in locate.MODEL_FILES)
 
 
-def _model_for(name: str) -> locate.Model:
+def _model_for(name: str) -> locate.ModelFiles:
     folder = Path(name).expanduser()
     if (folder / FOLDER).is_dir() and not any((folder / file).exists() for file in locate.MODEL_FILES):
         name = str(folder / FOLDER)  # The target `tokenizer` writes an output without a manifest.

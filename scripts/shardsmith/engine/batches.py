@@ -46,7 +46,7 @@ def batches(loads: list[Load], earlier: Iterable[list[str]], slots: int | None) 
             free.difference_update(ids)
             yield ids
     rest = (load for load in loads if load.id in free)
-    units = [list(own) for _, own in groupby(rest, lambda load: load.stream or load.id)]
+    units = [list(unit) for _, unit in groupby(rest, lambda load: load.stream or load.id)]
     weights = [sum(load.weight for load in unit) + 1 for unit in units]
     count = len(units)
     if slots:

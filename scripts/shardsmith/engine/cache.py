@@ -41,7 +41,7 @@ class Receipt:
     cached: dict[str, list[int]] = field(default_factory=dict)
     """The size and time of its files in the cache."""
     stamps: Stamps = field(default_factory=dict)
-    """Of its files in the data set."""
+    """The stamps of the job's files in the data set."""
     publishes: bool = False
     """Whether it also vouches that nothing is left of a later run that did not finish."""
     tasks: list[str] = field(default_factory=list)
@@ -84,7 +84,7 @@ class Cache:
         return f"{id}-{attempt + bool(name and not self._stands(name))}"
 
     def has_receipt(self, id: str) -> bool:
-        """For an id from `with_attempt`."""
+        """Return whether the job has finished. The id is one from `with_attempt`."""
         job, _, attempt = id.partition("-")
         return job in self._latest and self._latest[job][0] == int(attempt)
 

@@ -135,7 +135,7 @@ class Checksums:
         record = self._record(name)
         if not (files := [file for file in record.files if file == name or file.startswith((f"{name}.", f"{name}/"))]):
             # An input of the user's may have a name like ours.
-            return [name] if any((self._root / own).exists() for own in (name, record_file(name))) else []
+            return [name] if any((self._root / candidate).exists() for candidate in (name, record_file(name))) else []
         damaged = [file for file in files if not self._matches(file, record, waits)]
         return damaged or [file for note in self._notes_of(files) for file in self._damaged_files(note, waits)]
 

@@ -42,8 +42,8 @@ class CorpusStep(DocumentStep, ABC):
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         jobs, order, parts = planner.jobs, held_out_first(parts), list(parts)
         handles = jobs.add_tasks(GATHER, [parts[number].into(_Gather(self), self.name) for number in order])
-        files = [_gathered_file(own.stem) for own in handles]
-        listing = jobs.listing(files, (own.receipt for own in handles))
+        files = [_gathered_file(handle.stem) for handle in handles]
+        listing = jobs.listing(files, (handle.receipt for handle in handles))
         weight = sum(part.weight for part in parts)
         decision = jobs.add(DECIDE, _Decide(self, listing), [listing], weight=weight, labels=[self.name]).file()
         for place, number in enumerate(order):

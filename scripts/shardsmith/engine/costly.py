@@ -69,9 +69,9 @@ class ReadChanged(Loader):
     """The records as a costly step has left them. The metrics of its tasks carry on."""
 
     id: str
-    """Of the task that takes the whole part."""
+    """The id of the task that would take the whole part."""
     stems: list[str] = field(compare=False)
-    """Of the tasks of its slices."""
+    """The stems of the tasks that took the part's slices."""
     input: Pipeline | None = field(compare=False)
     """Gives the columns that the step did not change, if they were left out."""
 

@@ -19,7 +19,7 @@ class DataSet:
 
     @classmethod
     def at(cls, path: str) -> Self | None:
-        """None if no data set lies there."""
+        """Return the data set at the path, or None if there is none."""
         if not (path.startswith("s3://") or os.path.isfile(os.path.join(os.path.expanduser(path), manifests.NAME))):
             return None
         try:
@@ -70,7 +70,7 @@ class DataSet:
 
     @property
     def token_columns(self) -> dict[str, str]:
-        """With their kinds."""
+        """The kind of each token column, by its name."""
         names = [name for name in self.manifest["schema"]["columns"] if name not in self.kept]
         kinds = self.manifest["config"]["columns"] or {}
         is_one_text = self.has_masks or len(names) == 1

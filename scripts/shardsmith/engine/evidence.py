@@ -29,7 +29,7 @@ class Example:
 
 @dataclass
 class Evidence:
-    """Of one part, and one reason."""
+    """Examples of the records that one part has lost for one reason."""
 
     examples: list[Example]
     part: int | None = None

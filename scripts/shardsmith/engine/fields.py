@@ -34,7 +34,9 @@ def replaced(block: pa.RecordBatch, path: str, values: pa.Array) -> pa.RecordBat
 
 def renamed(path: str, chosen: dict[str, str]) -> list[str]:
     """Return the paths under which a field is stored, given the `chosen` paths by their new names."""
-    return [name + path.removeprefix(own) for name, own in chosen.items() if f"{path}.".startswith(f"{own}.")]
+    return [
+        name + path.removeprefix(original) for name, original in chosen.items() if f"{path}.".startswith(f"{original}.")
+    ]
 
 
 def _resolve(schema: pa.Schema, path: str) -> tuple[list[str], pa.DataType]:

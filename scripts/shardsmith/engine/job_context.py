@@ -45,7 +45,7 @@ class JobContext:
         return RULES[self.rule].outputs[key].format(id=self.name)
 
     def path(self, name: str) -> Path:
-        """Of a file in the cache."""
+        """Return the path of a file in the cache."""
         return self.cache.root / name
 
     def load(self, name: str) -> Any:

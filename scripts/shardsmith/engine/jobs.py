@@ -24,7 +24,7 @@ class Job(NamedTuple):
     labels: Sequence[str] = ()
     """Its file, split and format, as far as it has them."""
     resources: Resources = Resources()
-    """Those that its step has declared."""
+    """The resources that the job's step has declared."""
 
     @property
     def name(self) -> str:
@@ -74,7 +74,7 @@ class Jobs:
         self.cache, self._scheduling, self._plugins = cache, scheduling, plugins
         self.by_id: dict[str, Job] = {}
         self._receipts: dict[str, str] = {}
-        """By a task's id, that of its job."""
+        """The receipt of each task's job, by the task's id."""
         self._resources = Resources()
 
     @contextmanager
@@ -117,11 +117,11 @@ class Jobs:
         ids = [request.id or task_id(rule, request.task) for request in wanted]
         finished, fresh = self.cache.names_in(rule.name), dict[str, TaskRequest]()
         kinds: dict[tuple[str, ...], list[Load]] = {}
-        for id, own in zip(ids, wanted, strict=True):
+        for id, request in zip(ids, wanted, strict=True):
             if id not in fresh and id not in self._receipts:  # Two sources may read one file alike.
-                fresh[id] = own
-                weight = 0 if result_file(id) in finished else own.weight
-                kinds.setdefault(own.kind, []).append(Load(id, weight, own.stream))
+                fresh[id] = request
+                weight = 0 if result_file(id) in finished else request.weight
+                kinds.setdefault(request.kind, []).append(Load(id, weight, request.stream))
         for loads in kinds.values():
             earlier = (batch for load in loads for batch in self.cache.earlier_batches(load.id))
             for batch in batches(loads, earlier, self._slots):
@@ -131,14 +131,14 @@ class Jobs:
 
     def _add_batch(self, rule: Rule, batch: dict[str, TaskRequest]) -> Job:
         first, *others = batch.values()
-        files = {own.file for own in others} - {first.file}
+        files = {request.file for request in others} - {first.file}
         labels = [first.file + f"+{len(files)}" * bool(files), *first.kind] if first.file else list(first.kind)
-        inputs = list(dict.fromkeys(name for own in batch.values() for name in own.inputs))
+        inputs = list(dict.fromkeys(name for request in batch.values() for name in request.inputs))
         # When the jobs before it are grouped anew it is another job, so that its tasks are not taken to be forced.
         id = self.id_of(rule, [list(batch), labels, [without_attempt(name) for name in inputs]])
-        tasks = {id: own.task for id, own in batch.items()}
+        tasks = {id: request.task for id, request in batch.items()}
         spec = RunTasks(tasks, self.cache.has_receipt(id), self._scheduling.keeps_going)
-        return self.add(rule, spec, inputs, id, sum(own.weight for own in batch.values()), labels)
+        return self.add(rule, spec, inputs, id, sum(request.weight for request in batch.values()), labels)
 
     @property
     def task_ids(self) -> list[str]:

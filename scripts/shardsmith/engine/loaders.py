@@ -36,7 +36,7 @@ class ReadPart(Loader):
 class ReadShard(Loader):
     part: ShardRange
     columns: list[str] | None = None
-    """None for all."""
+    """The columns to read, or None for all."""
 
     def schema(self, context: Context) -> pa.Schema:
         from shardsmith.engine import part_reader, shard_reader

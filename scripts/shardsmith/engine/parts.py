@@ -32,7 +32,7 @@ class Part:
     """The outputs of other jobs that it waits for."""
     split: str
     source: str | None
-    """None where sources are mixed."""
+    """The name of its source, or None where sources are mixed."""
     name: str
     """Starts the names of its shards."""
     identity: str

@@ -47,7 +47,7 @@ class Probe:
 
     def __init__(self, files: FileSet, sets: Sequence[FileSet], cache: Cache) -> None:
         self._cache = cache
-        self._files, self._all_files = files, [file for own in sets for file in own.files if file.size]
+        self._files, self._all_files = files, [file for file_set in sets for file in file_set.files if file.size]
         self.file = next((file.path for file in files.files if file.size), None)
         """The one that was looked at."""
 
@@ -57,7 +57,7 @@ class Probe:
         for file in self._files.files:
             if file.size and (schema := sources.schema(file.path, reading)).names:
                 self.file = file.path
-                others = [own for own in self._all_files if own is not file and not self._files.limit]
+                others = [other for other in self._all_files if other is not file and not self._files.limit]
                 return widening.widened(schema, file, others, reading)
         raise ShardsmithError(f"The source {self._files.source} has no records: its files are empty. Check `input`.")
 
@@ -97,8 +97,8 @@ class Probe:
         for stage in stages:
             stream = stage.apply(stream, context)
         kept: list[pa.RecordBatch] = []
-        for own in filter(len, stream):
-            kept.append(own)
+        for passed in filter(len, stream):
+            kept.append(passed)
             if 2 * sum(map(len, kept)) > SAMPLE:
                 break
         return blocks.joined(kept)[:SAMPLE] if kept else block[:0]

@@ -17,7 +17,7 @@ def describe(error: ValidationError, origin: str) -> str:
 
 def _place(location: tuple[int | str, ...]) -> str:
     """Like input[0].split, without the names that pydantic gives to the branches of a union."""
-    keys = {own.alias or key for section in Section.__subclasses__() for key, own in section.model_fields.items()}
+    keys = {info.alias or key for section in Section.__subclasses__() for key, info in section.model_fields.items()}
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" if step in keys else "" for step in location)
     return "".join(steps).lstrip(".")
 

@@ -35,7 +35,7 @@ class StepStages:
 
     before: list[Stage] = field(default_factory=list)
     """Those that give it what it has declared, such as the text."""
-    own: list[Stage] = field(default_factory=list)
+    stages: list[Stage] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
     """The fields that it reads."""
     text_paths: list[str] = field(default_factory=list)
@@ -66,7 +66,9 @@ class Records:
     def __init__(self, sets: Sequence[FileSet], content: Content, steps: Sequence[Step], run: Run) -> None:
         """`sets` are the source's splits, and `steps` all that will apply to it."""
         self.sets, self.content, self.steps, self.run = sets, content, steps, run
-        self.files = min(sets, key=lambda own: (not any(file.size for file in own.files), own.split != "train"))
+        self.files = min(
+            sets, key=lambda file_set: (not any(file.size for file in file_set.files), file_set.split != "train")
+        )
         """The split that is looked at. Test splits often lack labels."""
         self.name = self.files.source
         self.stand_in: Records | None = None
@@ -106,7 +108,7 @@ class Records:
 
     @property
     def stages(self) -> list[Stage]:
-        return [stage for own in self.by_step for stage in (*own.before, *own.own)]
+        return [stage for added in self.by_step for stage in (*added.before, *added.stages)]
 
     @cached_property
     def probe(self) -> Probe:
@@ -163,7 +165,7 @@ class Records:
         for step, added in zip(self.steps, self.by_step, strict=False):
             if step.resources.declared or (step.rule and step.rule.runs_users_code):
                 break
-            count += len(added.before) + len(added.own)
+            count += len(added.before) + len(added.stages)
         return count
 
     @contextmanager
@@ -177,7 +179,7 @@ class Records:
     # What a step adds
 
     def add(self, *stages: Stage) -> None:
-        self.by_step[-1].own += stages
+        self.by_step[-1].stages += stages
 
     def prepare(self, *stages: Stage) -> None:
         """Add stages that come before the step's own, and before its jobs."""
@@ -248,12 +250,12 @@ class Records:
         if self.files.data_set:
             self.reading = replace(self.reading, columns=self._stored_columns())
         needed, is_all_needed = set[str](), False
-        for step, own in zip(self.steps[::-1], self.by_step[::-1], strict=True):
-            needed |= {path.partition(".")[0] for path in own.paths}
+        for step, added in zip(self.steps[::-1], self.by_step[::-1], strict=True):
+            needed |= {path.partition(".")[0] for path in added.paths}
             is_all_needed |= step.rewrites_records
-            spent = [path for path in dict.fromkeys(own.text_paths) if path.partition(".")[0] not in needed]
-            own.before += [RemoveColumns(spent)] if spent and not is_all_needed else []
-            needed |= {path.partition(".")[0] for path in own.text_paths}
+            spent = [path for path in dict.fromkeys(added.text_paths) if path.partition(".")[0] not in needed]
+            added.before += [RemoveColumns(spent)] if spent and not is_all_needed else []
+            needed |= {path.partition(".")[0] for path in added.text_paths}
 
     def _stored_columns(self) -> dict[str, str] | None:
         """Return the columns of a data set that the steps read. None for all, as where it holds ids."""

@@ -35,7 +35,7 @@ class Sample:
     fields: list[list[str]] = field(default_factory=list)
     """Names, with the starts of their values."""
     image: str | None = None
-    """In Base64."""
+    """The picture's bytes, in Base64."""
     text: str = ""
     """The start of a document that is not tokenized yet."""
     note: str = ""

@@ -153,7 +153,7 @@ class Section(BaseModel):
 
 def dataclass_from(kind: type[_Step], given: Any) -> _Step:
     """Return the dataclass with these settings, as `Step.parse` describes. Raises ValueError."""
-    keys = [own.name for own in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    keys = [member.name for member in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     if not (given is None or isinstance(given, Mapping) or keys):
         raise ValueError("it has no settings. Give its name alone")
     given = {} if given is None else given if isinstance(given, Mapping) else {keys[0]: given}

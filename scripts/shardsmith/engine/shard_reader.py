@@ -77,7 +77,9 @@ def _require_sound(data: Dataset, shard: int, context: Context) -> None:
     if not data.shards.are_downloaded:  # The run may take its tokenizer from there, too.
         tokenizer = manifest.tokenizer_files(data.manifest)
         files += (
-            own for own in data.manifest.get("files", []) if own["path"] in tokenizer and storage.stamp(own["path"])
+            entry
+            for entry in data.manifest.get("files", [])
+            if entry["path"] in tokenizer and storage.stamp(entry["path"])
         )
     for file in files:
         with storage.on_disk(file) as path:

@@ -28,7 +28,7 @@ class PartSpec:
     """The range of the one file, if it is not read whole."""
     reading: Reading
     schema: str | None
-    """Of the records, from `schemas.encode`. None where only a text is read."""
+    """The records' schema, from `schemas.encode`. None where only a text is read."""
     limit: int | None
     unpacked: str | None = field(default=None, compare=False)
     """The plain copy that the range is of."""
@@ -47,7 +47,7 @@ class ShardRange:
     format: str
     sha256: str
     first_record: int
-    """Of the shard, within its split."""
+    """The number of the shard's first record within its split."""
     start: int
     stop: int
 
@@ -62,7 +62,7 @@ class Work(ABC):
 @dataclass(frozen=True)
 class RunTasks:
     tasks: dict[str, Task]
-    """By their ids."""
+    """The job's tasks, by their ids."""
     redo: bool
     """Whether all were done when the run was planned. If Snakemake starts the job anyway, it is being forced."""
     keeps_going: bool
@@ -80,10 +80,10 @@ class PartResult:
 
     split: str
     source: str | None
-    """None where sources are mixed."""
+    """The name of its source, or None where sources are mixed."""
     result: str
-    """Of a task that ran the pipeline."""
+    """The result file of a task that ran the part's pipeline."""
     place: int = 0
-    """Of the pipeline within that task."""
+    """The number of the pipeline within that task."""
     shards: dict[str, str] = field(default_factory=dict)
     """By format, the results that have its own shards. Empty if its records were shuffled into other parts."""

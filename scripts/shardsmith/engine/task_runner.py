@@ -54,9 +54,9 @@ def _save(job: JobContext, stem: str, result: Result) -> None:
     notes, written = checksums.notes_in(serial.dumps(result.metrics)), result.written
     result.receipt.cached |= job.cache.stamps(notes)
     job.save(result_file(stem), result)
-    own = [name for name in notes if checksums.record_file(name) == checksums.record_file(stem)]
+    task_notes = [name for name in notes if checksums.record_file(name) == checksums.record_file(stem)]
     hashed = {file["path"]: file["sha256"] for file in written.npz["files"]} if written.npz else None
-    job.checksums.record([result_file(stem), *written.files, *own], hashed)
+    job.checksums.record([result_file(stem), *written.files, *task_notes], hashed)
 
 
 def _run_task(job: JobContext, stem: str, task: Task, shared: dict[str, Any]) -> Result:

@@ -82,12 +82,12 @@ class Flow:
 @dataclass
 class Written:
     files: list[str] = field(default_factory=list)
-    """In the cache."""
+    """The files that the task has left in the cache."""
     npz: Shard | None = None
     """The shard in the cache that holds the ids of cached blocks, if there is one."""
     shards: list[Shard] = field(default_factory=list)
     schema: str | None = None
-    """Of the shards' records, from `schemas.encode`."""
+    """The schema of the shards' records, from `schemas.encode`."""
     has_added_records: bool = False
     """Whether a costly step has given several records for one, which then share an origin."""
 
@@ -113,7 +113,7 @@ class Result:
 
     written: Written
     metrics: list[Metrics]
-    """Of each pipeline."""
+    """The metrics of each of the task's pipelines."""
     receipt: Receipt
 
 

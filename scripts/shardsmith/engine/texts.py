@@ -61,4 +61,4 @@ def _joined(texts: list[pa.Array]) -> pa.Array:
         return texts[0]
     import pyarrow.compute as pc
 
-    return pc.binary_join_element_wise(*(own.cast(_STRING) for own in texts), pa.scalar("\n", _STRING))
+    return pc.binary_join_element_wise(*(text.cast(_STRING) for text in texts), pa.scalar("\n", _STRING))

@@ -32,7 +32,7 @@ class Verdicts:
     """What each dropped record was found to match."""
     evidence: Evidence | None = None
     figures: dict[str, int] = field(default_factory=dict)
-    """For `Counts.other`."""
+    """Further figures for the report, which are added to `Counts.other`."""
     cuts: NDArray[np.int64] | None = None
     """The spans to cut out of the text, each a row of an origin, a start and a stop in bytes. They may overlap."""
 
@@ -69,8 +69,8 @@ class Select(Stage):
         from shardsmith.engine.drops import DropLog
         from shardsmith.engine.metrics import Metrics
 
-        decided = [own.verdicts(context) for own in self.passes]
-        own = replace(context, metrics=Metrics(), drops=DropLog())
+        decided = [local_context.verdicts(context) for local_context in self.passes]
+        local_context = replace(context, metrics=Metrics(), drops=DropLog())
         arrived, left = [np.zeros(0, np.uint32)], [np.zeros(0, np.uint32)]
         tables = [np.append(verdicts.uses, np.uint8(1)) for verdicts in decided]
         cutters = [Cutter(one.cuts, str(one.reason)) for one in decided if one.cuts is not None]
@@ -85,7 +85,7 @@ class Select(Stage):
                 factors = table.take(numbers, mode="clip")
                 unused = (factors == 0) & (uses > 0)
                 if verdicts.reason:
-                    own.count_dropped(block, unused, verdicts.reason)
+                    local_context.count_dropped(block, unused, verdicts.reason)
                 else:
                     is_leaving |= unused
                 uses *= factors
@@ -95,7 +95,7 @@ class Select(Stage):
             if uses.any():
                 block = where(block, uses > 0)
                 for cutter in cutters:
-                    block = cutter.cut(block, own)
+                    block = cutter.cut(block, local_context)
                 yield block
 
         metrics = context.metrics
@@ -109,10 +109,10 @@ class Select(Stage):
             metrics.counts.added -= gone.added
         for verdicts in decided:
             if verdicts.reason and verdicts.matches is not None:
-                own.drops.add_matches(verdicts.reason, verdicts.matches)
+                local_context.drops.add_matches(verdicts.reason, verdicts.matches)
             if verdicts.reason and verdicts.evidence and not self.is_moved:
                 metrics.evidence[verdicts.reason] = verdicts.evidence.after(metrics.evidence.get(verdicts.reason))
                 metrics.counts.other.update(verdicts.figures)
-        context.drops.extend(own.drops)
-        metrics.counts.add(own.metrics.counts)
-        metrics.dropped = own.metrics.dropped | metrics.dropped
+        context.drops.extend(local_context.drops)
+        metrics.counts.add(local_context.metrics.counts)
+        metrics.dropped = local_context.metrics.dropped | metrics.dropped

@@ -65,7 +65,7 @@ class Preloader:
 def _keep_named_tokenizer(config: Path) -> None:
     """Load the tokenizer that the config file names, unless it must be fetched or chosen first."""
     given = config_file.read(config) if config.is_file() else {}
-    if isinstance(name := given.get("tokenizer"), str) and isinstance(model := locate.locate(name), locate.Model):
+    if isinstance(name := given.get("tokenizer"), str) and isinstance(model := locate.locate(name), locate.ModelFiles):
         _keep(model, given.get("parse_special_tokens") is True)
 
 
@@ -73,11 +73,11 @@ def _convert_named_tokenizer(config: Path) -> None:
     """Make a SentencePiece model's copy for transformers, which would otherwise hold up the last job."""
     name = (config_file.read(config) if config.is_file() else {}).get("tokenizer")
     model = locate.locate(name) if isinstance(name, str) else None
-    if isinstance(model, locate.Model) and locate.SENTENCEPIECE in model.files():
+    if isinstance(model, locate.ModelFiles) and locate.SENTENCEPIECE in model.files():
         export.files(model)
 
 
-def _keep(model: locate.Model, parse_special_tokens: bool) -> None:
+def _keep(model: locate.ModelFiles, parse_special_tokens: bool) -> None:
     tokenizers.keep(model, parse_special_tokens)
     process.return_freed_memory()
 

@@ -201,13 +201,13 @@ class Config(Section):
             raise ValueError("`packing: concat` would cut the pairs of `text` apart. Set `packing: pad`")
 
     def _check_texts(self) -> None:
-        if any(own and own.prompt and not own.completion for own in map(self.tuning_of, self.input)):
+        if any(tuning and tuning.prompt and not tuning.completion for tuning in map(self.tuning_of, self.input)):
             raise ValueError(
                 "`prompt` goes with `completion`, the text that is trained. Set that too, or write bare prompts "
                 "with `tokenizer: none`"
             )
-        names = [sorted(text) if isinstance(text := own.text or self.text, dict) else None for own in self.input]
-        if any(own != names[0] for own in names):
+        names = [sorted(text) if isinstance(text := source.text or self.text, dict) else None for source in self.input]
+        if any(name != names[0] for name in names):
             raise ValueError("the sources' `text` gives different token columns. Give all sources the same names")
         if self.tunes and (names[0] or self.newline or self.engine == "spm_encode"):
             other = "a mapping in `text`" if names[0] else "`newline`" if self.newline else "`engine: spm_encode`"
@@ -261,7 +261,7 @@ class Config(Section):
 
     @property
     def seed(self) -> int | None:
-        """Of the shuffle, if there is one."""
+        """The seed of the shuffle, if there is one."""
         return None if self.shuffle is False else 0 if self.shuffle is True else self.shuffle
 
     def of_source(self, source: Source, key: str) -> Any:

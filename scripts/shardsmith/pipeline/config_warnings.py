@@ -51,7 +51,7 @@ def refuse_config_as_data(plan: Plan, configs: Sequence[str | Path]) -> None:
     named = {os.path.realpath(source.path) for source in plan.config.input}
     for config in set(map(os.path.realpath, configs)) - named:
         name = os.path.basename(config)
-        alike = (file.path for own in plan.input.sets for file in own.files if file.path.endswith(name))
+        alike = (file.path for file_set in plan.input.sets for file in file_set.files if file.path.endswith(name))
         if path := next((path for path in alike if os.path.realpath(path) == config), None):
             raise InputError(
                 path, "is this run's config, and would be read as data", "Narrow `input`, or move the config out of it"
@@ -66,6 +66,8 @@ def warnings(plan: Plan) -> Iterator[str]:
 
 
 def _of_data_sets(config: Config, sets: list[FileSet]) -> Iterator[str]:
-    for name, data in {own.source: own.data_set for own in sets if own.data_set and config.tokenizes}.items():
+    for name, data in {
+        file_set.source: file_set.data_set for file_set in sets if file_set.data_set and config.tokenizes
+    }.items():
         if lost := [column for column in data.kept if column not in (config.keep or {}).values()]:
             yield f"The source {name} has kept {', '.join(lost)}, which is left out here. To store that, set `keep`."

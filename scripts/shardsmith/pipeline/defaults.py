@@ -12,14 +12,18 @@ from shardsmith.steps.examples.settings import KEYS
 
 def for_config(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the values of the keys that `given` may leave out. The manifest records them with the rest."""
-    sources = [own if isinstance(own, Mapping) else {"path": own} for own in listed(given.get("input"))]
+    sources = [
+        data_set if isinstance(data_set, Mapping) else {"path": data_set} for data_set in listed(given.get("input"))
+    ]
     paths = [source.get("path") for source in sources]
-    data_sets = [own for path in paths if isinstance(path, str) and "://" not in path and (own := DataSet.at(path))]
+    data_sets = [
+        data_set for path in paths if isinstance(path, str) and "://" not in path and (data_set := DataSet.at(path))
+    ]
     keys = _from_data_sets(data_sets, len(data_sets) == len(sources), given) if data_sets else {}
     if _is_set(given, "token_budget") or any(_is_set(source, "weight") for source in sources):
         keys["shuffle"] = True
     tunes = any(_is_set(section, key) for section in (given, *sources) for key in KEYS)
-    if tunes or any(own.has_masks for own in data_sets):
+    if tunes or any(data_set.has_masks for data_set in data_sets):
         keys["formats"] = ["parquet"]  # npz cannot hold the several lists of an example.
         if _is_set(given, "sequence_length"):
             keys |= _for_rows_of_examples(given)
@@ -36,10 +40,10 @@ def _is_set(section: Mapping[str, Any], key: str) -> bool:
 
 
 def _from_data_sets(data_sets: list[DataSet], are_all_sources: bool, given: Mapping[str, Any]) -> dict[str, Any]:
-    first, keys = next((own for own in data_sets if own.tokenizer), data_sets[0]), dict[str, Any]()
+    first, keys = next((data_set for data_set in data_sets if data_set.tokenizer), data_sets[0]), dict[str, Any]()
     keys["tokenizer"] = os.path.join(first.location, "tokenizer") if first.tokenizer else "none"
     if are_all_sources and first.tokenizer and given.get("tokenizer") != "none":
-        keys["keep"] = [name for name in first.kept if all(name in own.kept for own in data_sets)] or None
+        keys["keep"] = [name for name in first.kept if all(name in data_set.kept for data_set in data_sets)] or None
     if keys.get("keep") or (not first.tokenizer and str(given.get("tokenizer", "none")).lower() == "none"):
         keys["formats"] = ["parquet"]
     if first.holds_documents and given.get("tokenizer") != "none":

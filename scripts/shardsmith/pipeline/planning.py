@@ -42,7 +42,7 @@ class Plan:
         self._fingerprint = serial.fingerprint(
             [__version__, READING_VERSION, {name: rule.version for name, rule in RULES.items()}, plugin_hashes],
             config.model_dump(mode="json", exclude={"output"}),
-            [[own.reading, own.read_schema, own.stages] for own in self.sources.values()],
+            [[records.reading, records.read_schema, records.stages] for records in self.sources.values()],
             [self.input.identity(), *(entry.step.identity() for entry in self.entries)],
         )
         self.index_id, self.tokenizer_id = (self.jobs.id_of(rule, self._fingerprint) for rule in (INDEX, TOKENIZER))
@@ -50,20 +50,20 @@ class Plan:
     def _checked(self, sets: list[FileSet]) -> tuple[list[Entry], dict[str, Records]]:
         """Sources that have a train split come first, since the first decides the types of the columns."""
         by_source: dict[str, list[FileSet]] = {
-            own.source: [] for own in sorted(sets, key=lambda own: own.split != "train")
+            file_set.source: [] for file_set in sorted(sets, key=lambda file_set: file_set.split != "train")
         }
-        for own in sets:
-            by_source[own.source].append(own)
+        for file_set in sets:
+            by_source[file_set.source].append(file_set)
         entries, contents = recipe_of(self.config, by_source)
         sources, run = dict[str, Records](), Run(self.config, self.cache)
         for name, splits in by_source.items():
             steps = [step for step, names in entries if names is None or name in names]
             sources[name] = Records(splits, contents[name], steps, run)
-        first = next((own for own in sources.values() if own.has_records), None)
+        first = next((records for records in sources.values() if records.has_records), None)
         for records in sources.values():
             records.stand_in = first
         for step, names in entries:
-            check(step, [own for own in sources.values() if names is None or own.name in names])
+            check(step, [records for records in sources.values() if names is None or records.name in names])
         for records in sources.values():
             records.finish()
         return entries, sources
@@ -76,7 +76,7 @@ class Plan:
         remaining = {name: iter(records.by_step) for name, records in self.sources.items()}
         for step, names in self.entries:
             stages = {name: next(remaining[name]) for name in names or self.sources}
-            planner.stages = {name: own.own for name, own in stages.items()}
+            planner.stages = {name: added.stages for name, added in stages.items()}
             given = [part for part in parts if names is None or part.source in names]
             with self.jobs.asking_for(step.resources):
                 planned = step.plan([_prepared(part, stages, step.takes_pending_verdicts) for part in given], planner)
@@ -88,9 +88,9 @@ class Plan:
     def describe(self) -> str:
         files: Counter[str] = Counter()
         sizes: Counter[str] = Counter()
-        for own in self.input.sets:
-            files[own.split] += len(own.files)
-            sizes[own.split] += sum(file.size for file in own.files)
+        for file_set in self.input.sets:
+            files[file_set.split] += len(file_set.files)
+            sizes[file_set.split] += sum(file.size for file in file_set.files)
         return "\n".join(
             f"Split {split}: {counted(count, 'file')}, {sizes[split] / 1e6:,.1f} MB" for split, count in files.items()
         )

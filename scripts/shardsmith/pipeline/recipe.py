@@ -51,7 +51,7 @@ def recipe_of(config: Config, sets: Mapping[str, Sequence[FileSet]]) -> Recipe:
     waiting: list[Entry] = []
     while entries and entries[-1].step.waits and entries[-1].sources is None:
         waiting.insert(0, entries.pop())
-    early = next((n for n, own in enumerate(waiting) if own.step.waits == Wait.FOR_LENGTH_LIMIT), len(waiting))
+    early = next((n for n, entry in enumerate(waiting) if entry.step.waits == Wait.FOR_LENGTH_LIMIT), len(waiting))
     ending = (_tokenizing if config.tokenizes else _as_messages if config.tunes else _as_records)(config, given, sets)
     entries += [Entry(ending.first), *waiting[:early], *map(Entry, ending.limit), *waiting[early:]]
     entries += map(Entry, _last_steps(config, ending.columns))
@@ -71,7 +71,7 @@ def _short_forms(config: Config, given: Mapping[str, Source]) -> Iterator[Entry]
         values = {name: config.of_source(source, key) for name, source in given.items()}
         for value in {repr(value): value for value in values.values() if value}.values():
             names = tuple(name for name in values if values[name] == value)
-            items = [own.model_dump(exclude_unset=True) for own in value] if key == "filters" else [{key: value}]
+            items = [filter.model_dump(exclude_unset=True) for filter in value] if key == "filters" else [{key: value}]
             yield from (Entry(step_of(item), names if len(names) < len(given) else None) for item in items)
     if config.decontaminate:
         yield Entry(step_of({"decontaminate": config.decontaminate}))
@@ -123,7 +123,7 @@ def _tokenizing(config: Config, given: Mapping[str, Source], sets: Mapping[str, 
         return Documents(config, config.text_of(source))
 
     contents = {name: content(name, source) for name, source in given.items()}
-    tokenize = Tokenize(config, contents, {files.split for own in sets.values() for files in own})
+    tokenize = Tokenize(config, contents, {files.split for splits in sets.values() for files in splits})
     return _Ending(contents, tokenize, [LimitLength(tokenize)], TokenColumns(tokenize))
 
 

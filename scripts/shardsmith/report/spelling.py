@@ -29,7 +29,7 @@ class Speller:
         beside = map(model.parent.joinpath, facts.get("side_files", locate.ROLE_FILES))
         files = tuple(filter(Path.is_file, beside))
         files += tuple(locate.model_config(model) if files else ())  # With the same files, a loaded model is reused.
-        self._tokenizer = tokenizers.load(locate.Model(model, files), decodes_only=True)
+        self._tokenizer = tokenizers.load(locate.ModelFiles(model, files), decodes_only=True)
         self._unknown = unknown_id(facts["unk_id"], facts["eos_id"], facts["added"])
         self._added = set(facts["added"].values())
         # Decoders drop the space that starts a text, so a token is decoded after another.

@@ -32,7 +32,7 @@ class Side(Pass):
     """The part's `exact.MARKS`."""
     share: float
     held_out: bool
-    """Which side it selects."""
+    """Whether it selects the held-out records, rather than those that stay in train."""
 
     def verdicts(self, context: Context) -> Verdicts:
         import numpy as np
@@ -58,12 +58,12 @@ class HoldOut(Step):
         return f"validation: {self._share:g}"
 
     def check(self, sources: Sequence[Records]) -> None:
-        if "train" not in (found := sorted({own.split for records in sources for own in records.sets})):
+        if "train" not in (found := sorted({file_set.split for records in sources for file_set in records.sets})):
             raise ShardsmithError(
                 f"`validation` applies to the split `train`, and the input has only {', '.join(found)}. Make the files "
                 "that you train on a source with `split: train`."
             )
-        require_named_train(self._config, [own for records in sources for own in records.sets], "validation")
+        require_named_train(self._config, [file_set for records in sources for file_set in records.sets], "validation")
         self._may_have_families = any(step.adds_records for records in sources for step in records.steps)
         for records in sources:
             if (data := records.files.data_set) and "train" in data.splits_with_further_examples:
@@ -110,6 +110,6 @@ def _without_copies_of_held_out(jobs: Jobs, parts: list[Part]) -> list[Part]:
         return parts
     order, parts = held_out_first(parts), with_survivors_alone(jobs, parts, is_near=False)
     passes = exact_jobs.copies(jobs, [parts[number].with_texts() for number in order], protected)
-    for number, own in zip(order[protected:], passes[protected:], strict=True):
-        parts[number] = parts[number].with_pending(*own)
+    for number, added in zip(order[protected:], passes[protected:], strict=True):
+        parts[number] = parts[number].with_pending(*added)
     return parts

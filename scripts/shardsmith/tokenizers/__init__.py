@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _kept: dict[tuple[str, bool], Tokenizer] = {}
 
 
-def keep(model: locate.Model, parse_special_tokens: bool) -> None:
+def keep(model: locate.ModelFiles, parse_special_tokens: bool) -> None:
     """Load a model now. `load` then gives it for files of the same content, also in a process forked from this one."""
     key = locate.identity(model), parse_special_tokens
     if key not in _kept:
@@ -25,12 +25,12 @@ def keep(model: locate.Model, parse_special_tokens: bool) -> None:
         _kept[key] = load(model, parse_special_tokens)
 
 
-def kept(model: locate.Model) -> Tokenizer | None:
+def kept(model: locate.ModelFiles) -> Tokenizer | None:
     """The model if `keep` has loaded it, whether or not it parses special tokens."""
     return next((tokenizer for (identity, _), tokenizer in _kept.items() if identity == locate.identity(model)), None)
 
 
-def load(model: locate.Model | Path, parse_special_tokens: bool = False, decodes_only: bool = False) -> Tokenizer:
+def load(model: locate.ModelFiles | Path, parse_special_tokens: bool = False, decodes_only: bool = False) -> Tokenizer:
     """A path stands for a file that is named outright.
 
     With `decodes_only` a large model loads in a third of the time, but may split a text into smaller tokens.

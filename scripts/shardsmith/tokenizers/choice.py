@@ -6,7 +6,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.tokenizers import classes
 from shardsmith.tokenizers.locate import (
     SENTENCEPIECE,
-    Model,
+    ModelFiles,
     Rivals,
     is_json,
     renumbered_error,
@@ -16,15 +16,15 @@ from shardsmith.tokenizers.locate import (
 from shardsmith.tokenizers.side_files import SideFiles, read_object
 
 
-def chosen(place: Model | Rivals) -> Model:
+def chosen(place: ModelFiles | Rivals) -> ModelFiles:
     """The SentencePiece file if it gives the ids that the model was trained on, and else the tokenizer.json."""
-    if isinstance(place, Model):
+    if isinstance(place, ModelFiles):
         _refuse_renumbered(place)
         return place
     return with_side_files(place.sentencepiece if have_same_ids(*place) else place.json)
 
 
-def _refuse_renumbered(model: Model) -> None:
+def _refuse_renumbered(model: ModelFiles) -> None:
     """The classes of XLM-R, mBART, Pegasus and their like shift the ids of their SentencePiece files."""
     if stored_name(model.path) == SENTENCEPIECE and classes.name_of(SideFiles(model.side_files)) in classes.RENUMBERS:
         raise renumbered_error(model.path)

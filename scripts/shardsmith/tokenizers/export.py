@@ -23,7 +23,7 @@ _DROPOUT = re.compile(r'"dropout"\s*:\s*0\.0*[1-9]\d*(?:[eE]-?\d+)?')
 """A token of the vocabulary that is spelt so has a whole number."""
 
 
-def files(model: locate.Model) -> dict[str, Path | bytes]:
+def files(model: locate.ModelFiles) -> dict[str, Path | bytes]:
     """By their names: each is one of the model's own files, or new content. The model itself comes first."""
     own, side = model.files(), SideFiles(model.side_files)
     own.pop(locate.MODEL_CONFIG, None)
@@ -50,7 +50,7 @@ def files(model: locate.Model) -> dict[str, Path | bytes]:
     return saved
 
 
-def _as_json(model: locate.Model, stored: str | None) -> str | None:
+def _as_json(model: locate.ModelFiles, stored: str | None) -> str | None:
     """None for a model that the format cannot express."""
     kind = locate.stored_name(model.path)
     if kind in (locate.TEKKEN, locate.RANKS):

@@ -12,7 +12,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers import classes
 from shardsmith.tokenizers.base import Encoder
-from shardsmith.tokenizers.locate import Model
+from shardsmith.tokenizers.locate import ModelFiles
 from shardsmith.tokenizers.model_proto import ModelProto, Piece
 from shardsmith.tokenizers.sentencepiece import SentencePiece
 from shardsmith.tokenizers.side_files import AddedToken, SideFiles
@@ -23,7 +23,7 @@ class ExtendedSentencePiece:
 
     library = "sentencepiece"
 
-    def __init__(self, model: Model, parse_special_tokens: bool = False) -> None:
+    def __init__(self, model: ModelFiles, parse_special_tokens: bool = False) -> None:
         self._path, self._base = model.path, SentencePiece(model.path)
         self._proto, self._side = ModelProto.FromString(self._base.serialized), SideFiles(model.side_files)
         tokens = self._side.added_tokens()

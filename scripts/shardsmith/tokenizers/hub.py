@@ -9,14 +9,14 @@ from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from shardsmith.core.errors import InputError, ShardsmithError, TransientError
 from shardsmith.tokenizers import locate
 from shardsmith.tokenizers.choice import chosen
-from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_FILES, SIDE_FILES, Model, OnHub
+from shardsmith.tokenizers.locate import CONFIG, JSON, MODEL_FILES, SIDE_FILES, ModelFiles, OnHub
 
 DECISIVE = (JSON, CONFIG)
 """With HF_HUB_OFFLINE, the client's cache must know of these files. Any other that it lacks counts as absent."""
 
 
 class Fetched(NamedTuple):
-    model: Model
+    model: ModelFiles
     file: str
     """The model's name in the repository."""
     revision: str

@@ -15,7 +15,7 @@ from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers import classes, json_file, library
 from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS, Encoder
 from shardsmith.tokenizers.bytelevel.parsing import without_merges
-from shardsmith.tokenizers.locate import Model, with_side_files
+from shardsmith.tokenizers.locate import ModelFiles, with_side_files
 from shardsmith.tokenizers.post_processor import PairItem
 from shardsmith.tokenizers.side_files import SideFiles, content_of
 
@@ -36,7 +36,7 @@ class HuggingFace:
     ) -> None:
         """By default, the side files are those beside it."""
         self._path, self._parse_special_tokens = path, parse_special_tokens
-        model = with_side_files(path) if side_files is None else Model(path, tuple(side_files))
+        model = with_side_files(path) if side_files is None else ModelFiles(path, tuple(side_files))
         content = json_file.text_of(model)
         if decodes_only:
             content = without_merges(content.encode()).decode()

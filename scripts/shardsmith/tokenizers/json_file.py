@@ -16,7 +16,7 @@ _LIKE_ROBERTA = "Roberta", "Bart", "Longformer", "LED"
 _SAVE_IT = "Save a tokenizer.json beside it, with `AutoTokenizer.from_pretrained(folder).save_pretrained(folder)`"
 
 
-def text_of(model: locate.Model) -> str:
+def text_of(model: locate.ModelFiles) -> str:
     """The file's own text, unless the files beside it add a token or change one."""
     side = SideFiles(model.side_files)
     is_pair = model.path.with_name(locate.MERGES) in model.side_files

@@ -40,7 +40,7 @@ _TEKKEN_KEY = re.compile(rb'"config"\s*:\s*\{|"token_bytes"\s*:\s*"')
 _CURE = "Set `tokenizer` to a SentencePiece model, a tokenizer.json or a hub name such as google-t5/t5-small"
 
 
-class Model(NamedTuple):
+class ModelFiles(NamedTuple):
     """The file that encodes, and those beside it that add tokens and say which is BOS, EOS and padding."""
 
     path: Path
@@ -67,7 +67,7 @@ class OnHub(NamedTuple):
     file: str | None
 
 
-def locate(name: str) -> Model | Rivals | OnHub:
+def locate(name: str) -> ModelFiles | Rivals | OnHub:
     path = Path(os.path.expanduser(name))
     if os.path.isdir(path):
         return in_folder(path)
@@ -80,7 +80,7 @@ def locate(name: str) -> Model | Rivals | OnHub:
     raise InputError(name, f"no such file (from {os.getcwd()})", _CURE)
 
 
-def in_folder(folder: Path) -> Model | Rivals:
+def in_folder(folder: Path) -> ModelFiles | Rivals:
     found = _models_in(folder) or _beside(folder / JSON, [RANKS])
     if not found:
         raise InputError(str(folder), f"holds none of {', '.join(MODEL_FILES)} with {MERGES}", _CURE)
@@ -100,7 +100,7 @@ def renumbered_error(path: Path) -> InputError:
     )
 
 
-def settled(folder: Path) -> Model:
+def settled(folder: Path) -> ModelFiles:
     """The model in a folder that holds the `files` of one. There is nothing left to choose."""
     return with_side_files(next(iter(_models_in(folder)), folder / JSON))
 
@@ -110,9 +110,9 @@ def _models_in(folder: Path) -> list[Path]:
     return [path for path in found if path.with_name(COMPANIONS.get(path.name, path.name)).is_file()]
 
 
-def named(path: Path) -> Model:
+def named(path: Path) -> ModelFiles:
     """A file that is named outright. A SentencePiece model or a tekken.json then stands alone."""
-    return Model(path) if stored_name(path) in (SENTENCEPIECE, TEKKEN) else with_side_files(path)
+    return ModelFiles(path) if stored_name(path) in (SENTENCEPIECE, TEKKEN) else with_side_files(path)
 
 
 def rank_file(name: str) -> Path:
@@ -123,16 +123,16 @@ def rank_file(name: str) -> Path:
     return path
 
 
-def with_side_files(path: Path) -> Model:
+def with_side_files(path: Path) -> ModelFiles:
     """A SentencePiece model or a tekken.json also takes the added tokens of a tokenizer.json."""
     kind = stored_name(path)
     if kind == RANKS:
         if not (path.name == RANKS and path.with_name(RANK_SETTINGS).is_file()):
             raise bare_file_error(path)
-        return Model(path, (path.with_name(RANK_SETTINGS),))
+        return ModelFiles(path, (path.with_name(RANK_SETTINGS),))
     others = {JSON: [], VOCAB: [MERGES]}.get(kind, [JSON])
     files = [file for file in _beside(path, [*SIDE_FILES, *others]) if file != path]
-    return Model(path, (*files, *model_config(path)))
+    return ModelFiles(path, (*files, *model_config(path)))
 
 
 def names_class(config: Path) -> bool:
@@ -179,5 +179,5 @@ def _head(path: Path, size: int) -> bytes:
     return head
 
 
-def identity(place: Model | Rivals) -> str:
+def identity(place: ModelFiles | Rivals) -> str:
     return fingerprint({name: sha256_of(file) for name, file in place.files().items()})

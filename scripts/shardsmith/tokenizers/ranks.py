@@ -87,7 +87,7 @@ def _merges(tokens: list[bytes], spellings: list[str]) -> list[str]:
     return list(map(" ".join, zip(*(map(spellings.__getitem__, side) for side in pairs.T.tolist()), strict=True)))
 
 
-def read(model: locate.Model) -> Vocabulary:
+def read(model: locate.ModelFiles) -> Vocabulary:
     """Read a tekken.json, or a rank file that has its settings beside it."""
     if locate.stored_name(model.path) == locate.TEKKEN:
         return _with_side_files(read_tekken(model.path), SideFiles(model.side_files))

@@ -38,7 +38,7 @@ class Content:
     holds: Holds = "text"
     """One of text, examples, images, ids and records."""
     columns: dict[str, str] | None = None
-    layout: layouts.Layout | None = None
+    layout: layouts.GuessedKeys | None = None
     """Its keys take the place of `text`, which then only serves to sample the files."""
 
     records: list[fields.Record] = field(default_factory=list)

@@ -92,8 +92,8 @@ def _local_model(config: Config) -> Tokenizer | None:
         return tokenizers.load_ranks(locate.rank_file(config.tokenizer.tiktoken), config.tokenizer.settings())
     place = locate.locate(config.tokenizer) if config.tokenizes and isinstance(config.tokenizer, str) else None
     # Either of a folder's two files gives about as many tokens, so they are not compared for an estimate.
-    place = locate.Model(place.json) if isinstance(place, locate.Rivals) else place
-    return tokenizers.load(place) if isinstance(place, locate.Model) else None
+    place = locate.ModelFiles(place.json) if isinstance(place, locate.Rivals) else place
+    return tokenizers.load(place) if isinstance(place, locate.ModelFiles) else None
 
 
 def word_counts(text_bytes: float) -> float:

@@ -16,7 +16,7 @@ _SENTENCE_PAIRS = [("sentence1", "sentence2"), ("premise", "hypothesis"), ("ques
 
 
 @dataclass(frozen=True)
-class Layout:
+class GuessedKeys:
     keys: dict[str, Any]
     """For the config."""
     note: str
@@ -28,14 +28,14 @@ class Layout:
     def is_fine_tuning(self) -> bool:
         return self.holds != "labelled text"
 
-    def as_messages(self) -> "Layout":
+    def as_messages(self) -> "GuessedKeys":
         """Return the layout for a trainer that takes conversations. Texts without a prompt cannot become those."""
         if "prompt" not in self.keys:
             return self
-        return Layout({"chat": True}, "each question and answer become messages", self.holds)
+        return GuessedKeys({"chat": True}, "each question and answer become messages", self.holds)
 
 
-def recognise(records: list[Record], text: str | None) -> Layout | None:
+def recognise(records: list[Record], text: str | None) -> GuessedKeys | None:
     """`text` is the field that would otherwise be taken for the text."""
     values = _values(records)
     if (examples := _examples(values)) and text:
@@ -44,7 +44,7 @@ def recognise(records: list[Record], text: str | None) -> Layout | None:
     return examples or _other_conversations(values) or _labelled(values, text)
 
 
-def bare_prompts(records: list[Record], takes_texts: bool) -> Layout | None:
+def bare_prompts(records: list[Record], takes_texts: bool) -> GuessedKeys | None:
     """Return the layout of questions without answers. A reward may need any other field, so all are kept."""
     values = _values(records)
     if (found := layouts.recognise(values)) and found.prompt:
@@ -62,7 +62,7 @@ def bare_prompts(records: list[Record], takes_texts: bool) -> Layout | None:
         keys["prompt"] = names[0]
     honoured = *layouts.SYSTEM, *layouts.HISTORY, *layouts.TOOLS, *layouts.TEMPLATE_ARGUMENTS, *layouts.DOCUMENTS
     others = [name for name in values if name not in names and name.lower() not in honoured and "." not in name]
-    return Layout(keys | ({"keep": others} if others else {}), "prompts without answers", "prompts")
+    return GuessedKeys(keys | ({"keep": others} if others else {}), "prompts without answers", "prompts")
 
 
 def fields_of(records: list[Record]) -> layouts.Layout | None:
@@ -82,7 +82,7 @@ def _are_texts(values: Record, *names: str) -> bool:
     return all(isinstance(values.get(name), str) for name in names)
 
 
-def _examples(values: Record) -> Layout | None:
+def _examples(values: Record) -> GuessedKeys | None:
     """Plain texts get a pattern, which serves a model without a template. All else needs `chat`."""
     objects = {name: value for name, value in values.items() if isinstance(value, dict)}
     values = values | {f"{name}.{key}": own for name, value in objects.items() for key, own in value.items()}
@@ -106,7 +106,9 @@ def _examples(values: Record) -> Layout | None:
     extras = *layouts.SYSTEM, *layouts.HISTORY, *layouts.TOOLS, *layouts.TEMPLATE_ARGUMENTS
     has_extras = any(value for name, value in values.items() if name.lower() in extras)
     if has_extras or not all(map(is_plain, (*prompt, *answers))):
-        return Layout({"chat": True}, "preference pairs of conversations" if found.rejected else _CONVERSATIONS, holds)
+        return GuessedKeys(
+            {"chat": True}, "preference pairs of conversations" if found.rejected else _CONVERSATIONS, holds
+        )
     # A field called `prompt` beside `completion` or `chosen` has its own end, as in TRL.
     is_whole = [name.lower() for name in (*prompt, found.completion)] in (
         ["prompt", "completion"],
@@ -115,31 +117,33 @@ def _examples(values: Record) -> Layout | None:
     pattern = prompt[0] if is_whole else "".join(f"{{{name}}}\n" for name in prompt)
     keys: dict[str, Any] = {"prompt": pattern} if prompt else {}
     if found.rejected:
-        return Layout(
+        return GuessedKeys(
             keys | {"completion": {"chosen": found.completion, "rejected": found.rejected}}, "preference pairs", holds
         )
     note = "not trained. Add `chat: true` to render both with the model's template"
-    return Layout(keys | {"completion": found.completion}, note, holds)
+    return GuessedKeys(keys | {"completion": found.completion}, note, holds)
 
 
-def _other_conversations(values: Record) -> Layout | None:
+def _other_conversations(values: Record) -> GuessedKeys | None:
     chats = [name for name, value in values.items() if _is_chat(value)]
-    return Layout({"chat": {"field": chats[0]}}, _CONVERSATIONS, "examples") if chats else None
+    return GuessedKeys({"chat": {"field": chats[0]}}, _CONVERSATIONS, "examples") if chats else None
 
 
-def _labelled(values: Record, text: str | None) -> Layout | None:
+def _labelled(values: Record, text: str | None) -> GuessedKeys | None:
     languages = values.get("translation")
     if isinstance(languages, dict) and len(languages) >= 2 and _are_texts(languages, *languages):
         source, target, *_ = (f"translation.{code}" for code in languages)
-        return Layout({"text": {"source": source, "target": target}}, "a guess at the direction of the translation")
+        return GuessedKeys(
+            {"text": {"source": source, "target": target}}, "a guess at the direction of the translation"
+        )
     for names in _TRIPLETS:
         if _are_texts(values, *names):
-            return Layout({"text": {name: name for name in names}}, "triplets; each text gets a token column")
+            return GuessedKeys({"text": {name: name for name in names}}, "triplets; each text gets a token column")
     labels = [name for name in _LABELS_OF_PAIRS if name in values][:1]
     for pair in _SENTENCE_PAIRS:
         if text and (labels or text in pair) and _are_texts(values, *pair):
             keys = {"text": list(pair)} | ({"keep": labels} if labels else {})
-            return Layout(keys, "sentence pairs, in the tokenizer's own form for them")
+            return GuessedKeys(keys, "sentence pairs, in the tokenizer's own form for them")
     if not text or not (label := next((name for name in _LABELS if name in values and name != text), None)):
         return None
-    return Layout({"text": text, "keep": [label]}, "the field that holds the text; its label is stored beside it")
+    return GuessedKeys({"text": text, "keep": [label]}, "the field that holds the text; its label is stored beside it")

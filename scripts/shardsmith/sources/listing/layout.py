@@ -17,14 +17,14 @@ class NoFiles(ShardsmithError):
     """A source has no data file."""
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
     files: list[Found]
     """Sorted by name. An archive's members stand in its place."""
     notes: list[str]
     """What the user should hear of how they were chosen."""
 
 
-def find(pattern: str, exclude: Path, destination: str = "", whole: bool = False) -> Layout:
+def find(pattern: str, exclude: Path, destination: str = "", whole: bool = False) -> FileLayout:
     """The first arguments are those of `list_files`. With `whole`, a card leaves no data out, as a test set needs."""
     outer, inner = around_archive(pattern)
     (files, is_single), notes = list_files(outer, exclude, destination), list[str]()
@@ -45,7 +45,7 @@ def find(pattern: str, exclude: Path, destination: str = "", whole: bool = False
             "and the outputs of Shardsmith do not count."
         )
     files = files if is_single else _with_broader_splits(without_companions(files))
-    return Layout(sorted(files, key=lambda file: os.fsencode(file.name)), notes)
+    return FileLayout(sorted(files, key=lambda file: os.fsencode(file.name)), notes)
 
 
 def around_archive(pattern: str) -> tuple[str, list[str]]:
@@ -57,7 +57,7 @@ def around_archive(pattern: str) -> tuple[str, list[str]]:
     return pattern, []
 
 
-def _as_published(files: list[Found], source: str, pattern: str, whole: bool) -> Layout:
+def _as_published(files: list[Found], source: str, pattern: str, whole: bool) -> FileLayout:
     """The files and splits that a Delta log, a card or the names of shards state."""
     notes: list[str] = []
     if any("_delta_log/" in file.name for file in files):
@@ -70,7 +70,7 @@ def _as_published(files: list[Found], source: str, pattern: str, whole: bool) ->
         files, notes = cards.chosen(files, source, whole)
         if not (whole or "partial-" in pattern):
             cards.refuse_partial(files)
-    return Layout(shard_names.with_stated_splits(files), notes)
+    return FileLayout(shard_names.with_stated_splits(files), notes)
 
 
 def _is_nameless(path: str) -> bool:

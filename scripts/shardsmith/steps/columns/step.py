@@ -40,12 +40,12 @@ class TokenColumns(Step):
             columns = kinds | dict.fromkeys(config.keep or (), "per_document")
             return Rows(config.sequence_length, config.packing, IDS + TOKENS, columns, is_fine_tuning=has_masks)
         if isinstance(texts := config.input[0].text or config.text, dict):
-            own = {name: name if name in ("input_ids", "labels") else "tokens" for name in texts}
-            return Columns({name: TokenColumn(name, kind) for name, kind in own.items()})
+            text_kinds = {name: name if name in ("input_ids", "labels") else "tokens" for name in texts}
+            return Columns({name: TokenColumn(name, kind) for name, kind in text_kinds.items()})
         return Columns({name: TokenColumn(TOKENS, kind) for name, kind in kinds.items()}, has_masks)
 
 
 def _of_pairs(kinds: dict[str, str]) -> Columns:
     made = {kind: TokenColumn(kind, "input_ids") for kind in PAIR} | {EMPTY: TokenColumn(PAIR[0], EMPTY)}
-    made |= {kind: TokenColumn(*own, prompt=PAIR[0]) for kind, own in WHOLE_SEQUENCES.items()}
+    made |= {kind: TokenColumn(*whole, prompt=PAIR[0]) for kind, whole in WHOLE_SEQUENCES.items()}
     return Columns({name: made[kind] for name, kind in kinds.items()}, has_pairs=True)

@@ -51,12 +51,12 @@ class Columns(Stage):
         ids = given.field(blocks.named(given, IDS)[0]).type
         by_kind = {kind: pa.large_list(pa.type_for_alias(items)) for kind, items in TYPES.items()}
         by_kind |= {"tokens": ids, EMPTY: pa.null()}
-        own = [pa.field(name, by_kind[column.kind]) for name, column in self.columns.items()]
-        stored = pa.schema([*own, *map(given.field, blocks.visible(given))])
+        token_fields = [pa.field(name, by_kind[column.kind]) for name, column in self.columns.items()]
+        stored = pa.schema([*token_fields, *map(given.field, blocks.visible(given))])
         stored = types.noting_ids(stored, {name: column.kind for name, column in self.columns.items()})
         if self.has_pairs:
             stored = types.noting_counted(
-                stored, [name for name, own in self.columns.items() if own.kind == "input_ids"]
+                stored, [name for name, column in self.columns.items() if column.kind == "input_ids"]
             )
         return stored.append(given.field(ORIGIN))
 
@@ -69,8 +69,8 @@ class Columns(Stage):
             if self.is_fine_tuning or MASK in block.schema.names:
                 figures["trained"] += int(np.count_nonzero(_trained(block, TOKENS)))
             schema = self.schema(block.schema, context)
-            own = (_made(self.columns[name], block) if name in self.columns else block[name] for name in schema.names)
-            yield pa.RecordBatch.from_arrays(list(own), schema=schema)
+            made = (_made(self.columns[name], block) if name in self.columns else block[name] for name in schema.names)
+            yield pa.RecordBatch.from_arrays(list(made), schema=schema)
         context.metrics.counts.other.update(figures)
 
 
@@ -128,7 +128,7 @@ def _joined(prompts: pa.Array, answers: pa.Array) -> tuple[NDArray[Any], NDArray
 
     from shardsmith.core import arrays
 
-    runs = np.stack([np.diff(arrays.offsets(own)) for own in (prompts, answers)], axis=1)
+    runs = np.stack([np.diff(arrays.offsets(side)) for side in (prompts, answers)], axis=1)
     is_answer = np.repeat(np.tile([False, True], len(runs)), runs.ravel())
     ids = np.empty(len(is_answer), np.int32)
     ids[~is_answer], ids[is_answer] = arrays.numbers(prompts), arrays.numbers(answers)

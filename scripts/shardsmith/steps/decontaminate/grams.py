@@ -38,7 +38,7 @@ class Shared(NamedTuple):
     """The n-grams that more than `COMMON` items of a test set have."""
 
     hashes: NDArray[np.uint64]
-    """In ascending order."""
+    """The hashes, in ascending order."""
     counts: Numbers
     items: int
     """The number of different items in the test set."""

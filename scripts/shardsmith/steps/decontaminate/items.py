@@ -45,20 +45,20 @@ class Files(NamedTuple):
 
 @dataclass
 class Coverage:
-    """Of a test set's items."""
+    """How many of a test set's items can be looked for."""
 
     items: int = 0
     too_short: int = 0
     too_common: int = 0
 
 
-class Index(NamedTuple):
+class GramIndex(NamedTuple):
     hashes: NDArray[np.uint64]
-    """Of the n-grams, in ascending order. A hash stands once for each test set that has it."""
+    """The hashes of the n-grams, in ascending order. A hash stands once for each test set that has it."""
     items: NDArray[np.uint32]
     """The number of the first item that has each, counted through all test sets."""
     sizes: list[int]
-    """Those of the n-grams."""
+    """The sizes that the n-grams have, in words."""
     bloom: NDArray[np.uint64]
     """A Bloom filter of the first `anchor` words of every n-gram, so that a word of the corpus takes one look-up."""
     anchor: int
@@ -71,10 +71,10 @@ class Index(NamedTuple):
     starts: Numbers
     """The number of each test set's first item."""
     origins: NDArray[np.uint32]
-    """Of each item, in its test set."""
+    """The origin of each item in its test set."""
 
     @classmethod
-    def load(cls, files: Files) -> "Index":
+    def load(cls, files: Files) -> "GramIndex":
         with np.load(files.rest) as saved:
             rest: dict[str, Any] = dict(saved)
         rest |= {name: rest[name].tolist() for name in ("sizes", "anchor", "long_sizes", "longest_short")}
@@ -94,12 +94,15 @@ def build(sets: list[Iterable[pa.RecordBatch]], ngrams: list[int], files: Files,
         for batch in sorted_runs.each(files.texts):
             number = int(starts.searchsorted(first, "right")) - 1
             found = list(chooser.choose(batch, surveys[number], shared[number]))
-            rows, hashes = np.concatenate([own.rows for own in found]), np.concatenate([own.hashes for own in found])
+            rows, hashes = (
+                np.concatenate([batch.rows for batch in found]),
+                np.concatenate([batch.hashes for batch in found]),
+            )
             yield hashes, (rows + first).astype(np.uint32)
             first += len(batch)
 
     _write_table(_in_buckets(chosen(), scratch), starts, files)
-    numbers = np.concatenate([np.zeros(0, np.uint32), *(own for survey in surveys for own in survey.origins)])
+    numbers = np.concatenate([np.zeros(0, np.uint32), *(origins for survey in surveys for origins in survey.origins)])
     with files.rest.open("wb") as target:
         np.savez(target, starts=starts, origins=numbers, **chooser.saved())
     return [survey.coverage for survey in surveys]
@@ -136,7 +139,9 @@ class _Survey:
                     self.grams += len(found.hashes)
                     yield found.hashes, identity[found.rows]
 
-        hashes, counts = zip(*(grams.shared_counts(*own) for own in _in_buckets(all_grams(), scratch)), strict=True)
+        hashes, counts = zip(
+            *(grams.shared_counts(*bucket) for bucket in _in_buckets(all_grams(), scratch)), strict=True
+        )
         return Shared(np.concatenate(hashes), np.concatenate(counts), len(np.unique(np.concatenate(identities))))
 
     def _batches(self, block: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
@@ -148,7 +153,7 @@ class _Survey:
 
 
 class _Chooser:
-    """Chooses the n-grams to look for, and gathers what the `Index` has besides them."""
+    """Chooses the n-grams to look for, and gathers what the `GramIndex` has besides them."""
 
     def __init__(self, anchor: int, bloom: NDArray[np.uint64]) -> None:
         self._anchor, self._bloom, self._longest_short = anchor, bloom, 0

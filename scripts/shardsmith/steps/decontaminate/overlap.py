@@ -14,7 +14,7 @@ from shardsmith.engine import texts
 from shardsmith.engine.drops import ENTRY
 from shardsmith.engine.evidence import EXAMPLES, Example
 from shardsmith.steps.decontaminate import grams, items
-from shardsmith.steps.decontaminate.items import Index
+from shardsmith.steps.decontaminate.items import GramIndex
 from shardsmith.steps.words import _words, words
 
 CONTEXT = 160
@@ -35,14 +35,14 @@ class Findings:
 
 
 def screen(
-    blocks: Iterable[pa.RecordBatch], field: str | None, index: Index, texts_file: Path, target: Path
+    blocks: Iterable[pa.RecordBatch], field: str | None, index: GramIndex, texts_file: Path, target: Path
 ) -> Findings:
     """Writes the documents that overlap as `drops.ENTRY`, each with an item of the first test set that it meets."""
     findings, entries = Findings([0] * (len(index.starts) - 1)), [np.zeros(0, ENTRY)]
     for block in filter(len, blocks):
-        numbers, own = origins(block), texts.of_records(block, field)
+        numbers, block_texts = origins(block), texts.of_records(block, field)
         findings.origins = max(findings.origins, int(numbers.max()) + 1)
-        if not len(hits := hits_in(words.of_unescaped(own), index)):
+        if not len(hits := hits_in(words.of_unescaped(block_texts), index)):
             continue
         findings.hits = (findings.hits + np.bincount(hits["test_set"], minlength=len(findings.hits))).tolist()
         hits = hits[np.diff(hits["row"], prepend=-1) != 0]
@@ -50,7 +50,7 @@ def screen(
         found["record"], found["other_part"] = numbers[hits["row"]], hits["test_set"]
         found["other_origin"] = index.origins[hits["item"]]
         for row, test_set, item, start, length in hits[: EXAMPLES - len(findings.examples)].tolist():
-            excerpts = _excerpts(own[row].as_py(), items.texts_of(texts_file, item), start, length)
+            excerpts = _excerpts(block_texts[row].as_py(), items.texts_of(texts_file, item), start, length)
             findings.examples.append(Example(int(numbers[row]), test_set, int(index.origins[item]), 0, excerpts))
     every = np.concatenate(entries)
     with target.open("wb") as file:
@@ -58,7 +58,7 @@ def screen(
     return findings
 
 
-def hits_in(split: words.Words, index: Index) -> NDArray[np.void]:
+def hits_in(split: words.Words, index: GramIndex) -> NDArray[np.void]:
     """For each text and each test set that it overlaps with, in that order: the first n-gram that they share."""
     found = [np.zeros(0, _HIT)]
     for candidates in _candidates(split, index):
@@ -75,7 +75,7 @@ def hits_in(split: words.Words, index: Index) -> NDArray[np.void]:
     return _firsts(np.concatenate(found))
 
 
-def _candidates(split: words.Words, index: Index) -> Iterator[grams.Grams]:
+def _candidates(split: words.Words, index: GramIndex) -> Iterator[grams.Grams]:
     """The n-grams that may be in the index."""
     starts = _words.candidates(split.hashes, index.anchor, index.bloom)
     rows = split.offsets.searchsorted(starts, "right") - 1

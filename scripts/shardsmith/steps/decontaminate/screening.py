@@ -32,7 +32,7 @@ class IndexItems(Sink):
 
     @staticmethod
     def files(stem: str) -> list[str]:
-        """In the order of `items.Files`."""
+        """Return the task's files, in the order of `items.Files`."""
         return [blocks_file(stem), f"{stem}.hashes", f"{stem}.items", f"{stem}.index"]
 
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
@@ -41,14 +41,20 @@ class IndexItems(Sink):
         with ExitStack() as stack:
             drafts = items.Files(*(stack.enter_context(job.draft(name)) for name in self.files(stem)))
             coverage = items.build(list(map(_without_skipping, flows)), self.ngrams, drafts, drafts.texts.parent)
-            for name, ngram, flow, own in zip(self.names, self.ngrams, flows, coverage, strict=True):
+            for name, ngram, flow, set_coverage in zip(self.names, self.ngrams, flows, coverage, strict=True):
                 counts = flow.context.metrics.counts
                 is_plain_text = all(
                     not kind or kind.is_plain_text for kind in map(kind_by_name, flow.context.files_read)
                 )
                 empty = 0 if is_plain_text else counts.dropped["empty"]  # A blank line is no item.
-                _require_most(name, ngram, replace(own, items=own.items + empty, too_short=own.too_short + empty))
-                counts.other.update(too_short=own.too_short, too_common=own.too_common, empty_items=empty)
+                _require_most(
+                    name,
+                    ngram,
+                    replace(set_coverage, items=set_coverage.items + empty, too_short=set_coverage.too_short + empty),
+                )
+                counts.other.update(
+                    too_short=set_coverage.too_short, too_common=set_coverage.too_common, empty_items=empty
+                )
         return Written(self.files(stem))
 
 
@@ -90,12 +96,12 @@ class ScreenRecords(Sink):
 
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
         from shardsmith.steps.decontaminate import overlap
-        from shardsmith.steps.decontaminate.items import Files, Index
+        from shardsmith.steps.decontaminate.items import Files, GramIndex
 
         (flow,), (drops, findings) = flows, self.files(stem)
         files = Files(*map(job.path, IndexItems.files(self.items)))
         if self.items not in (shared := flow.context.shared):
-            shared[self.items] = Index.load(files)
+            shared[self.items] = GramIndex.load(files)
         with job.draft(drops) as draft:
             job.save(findings, overlap.screen(flow.blocks(), self.field, shared[self.items], files.texts, draft))
         return Written([drops, findings])

@@ -42,7 +42,7 @@ class EvaluationSet(Section):
 def _evaluation_sets(given: Any) -> Any:
     if (given := from_text(given)) is None or given is False:
         return []
-    return [own if isinstance(own, Mapping | EvaluationSet) else {"path": own} for own in listed(given)]
+    return [item if isinstance(item, Mapping | EvaluationSet) else {"path": item} for item in listed(given)]
 
 
 EvaluationSets = Annotated[

@@ -67,13 +67,13 @@ class Decontaminate(Step):
         return cls(sets)
 
     def describe(self) -> str:
-        return f"decontaminate: {', '.join(own.path for own in self._given)}"
+        return f"decontaminate: {', '.join(test_set.path for test_set in self._given)}"
 
     def identity(self) -> Any:
-        return [own.files.stamps for own in self._sets]
+        return [test_set.files.stamps for test_set in self._sets]
 
     def check(self, sources: Sequence[Records]) -> None:
-        found = sorted({own.split for records in sources for own in records.sets})
+        found = sorted({file_set.split for records in sources for file_set in records.sets})
         if not any(map(is_for_training, found)):
             raise ShardsmithError(
                 f"`decontaminate` applies to the split `train`, and the input has only {', '.join(found)}. Make the "
@@ -87,7 +87,7 @@ class Decontaminate(Step):
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         """Held-out splits are not screened."""
-        jobs, names = planner.jobs, [own.name for own in self._sets]
+        jobs, names = planner.jobs, [test_set.name for test_set in self._sets]
         items = self._indexed(jobs, names)
         sinks = {source: ScreenRecords(column, items.stem) for source, column in self._compared_fields.items()}
         trained = (part.with_texts().then(inputs=[items.receipt]) for part in parts if is_for_training(part.split))
@@ -102,13 +102,17 @@ class Decontaminate(Step):
         return [screened(part) if is_for_training(part.split) else part for part in parts]
 
     def _indexed(self, jobs: Jobs, names: list[str]) -> TaskHandle:
-        whole = [InputPart(replace(own.files, reading=own.reading), own.files.files) for own in self._sets]
-        read = [
-            reading(jobs, part, own.read_schema).then(*own.stages) for part, own in zip(whole, self._sets, strict=True)
+        whole = [
+            InputPart(replace(test_set.files, reading=test_set.reading), test_set.files.files)
+            for test_set in self._sets
         ]
-        task = Task([own.pipeline for own in read], IndexItems(names, [own.ngram for own in self._given]))
-        weight = sum(file.size for own in self._sets for file in own.files.files)
-        listings = [name for own in read for name in own.inputs]
+        read = [
+            reading(jobs, part, test_set.read_schema).then(*test_set.stages)
+            for part, test_set in zip(whole, self._sets, strict=True)
+        ]
+        task = Task([part.pipeline for part in read], IndexItems(names, [test_set.ngram for test_set in self._given]))
+        weight = sum(file.size for test_set in self._sets for file in test_set.files.files)
+        listings = [name for part in read for name in part.inputs]
         return jobs.add_tasks(TEST_ITEMS, [TaskRequest(task, listings, weight, None, ())])[0]
 
 
@@ -133,9 +137,10 @@ class TestSets(Contribution):
 def _test_sets(sets: Sequence[EvaluationSet], run: Run) -> Iterator[Records]:
     """All files of a test set are read, whatever split their names suggest."""
     config = run.config
-    own_form: dict[str, Any] = {"split": "test", **dict.fromkeys(dialects.KEYS)}
+    defaults: dict[str, Any] = {"split": "test", **dict.fromkeys(dialects.KEYS)}
     given = [
-        Source(**own_form | own.model_dump(exclude={"ngram"}, exclude_unset=True, exclude_none=True)) for own in sets
+        Source(**defaults | test_set.model_dump(exclude={"ngram"}, exclude_unset=True, exclude_none=True))
+        for test_set in sets
     ]
     for source, name in zip(given, source_names(given), strict=True):
         files = layout.find(source.path, run.cache.output, config.output, whole=True).files

@@ -27,7 +27,7 @@ class Completions(Stage):
     prompt: Pattern | None
     """None for a preference pair whose two texts both start with it."""
     completions: dict[str, Pattern]
-    """By the names of the texts."""
+    """The pattern of each completion, by the name of its text."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         names = TEXT + TOKENS, *[PROMPT] * bool(self.prompt), *(EXAMPLE + name for name in self.completions)
@@ -59,14 +59,14 @@ class Join(Stage):
             texts = [block[EXAMPLE + name] for name in self.names]
             if PROMPT in block.schema.names:
                 starts = np.diff(arrays.offsets(block[PROMPT]))
-                texts = [_joined(block[PROMPT], own) for own in texts]
+                texts = [_joined(block[PROMPT], text) for text in texts]
             else:
-                pairs = zip(*(own.to_pylist() for own in texts), strict=True)
+                pairs = zip(*(text.to_pylist() for text in texts), strict=True)
                 starts = np.array([len(commonprefix(pair).encode()) for pair in pairs], np.int64)  # noqa: RUF071
             columns: list[pa.Array] = []
-            for own in texts:
-                edges = np.stack([starts, np.diff(arrays.offsets(own))], axis=1).ravel()
-                columns += own, own, Ragged(edges, np.arange(len(block) + 1) * 2).to_lists()
+            for text in texts:
+                edges = np.stack([starts, np.diff(arrays.offsets(text))], axis=1).ravel()
+                columns += text, text, Ragged(edges, np.arange(len(block) + 1) * 2).to_lists()
             columns += (block[name] for name in passed_on(block.schema))
             yield pa.record_batch(columns, self.schema(block.schema, context))
 

@@ -107,7 +107,7 @@ def _check_template(config: Config, settings: ChatSettings) -> None:
     place = locate.locate(config.tokenizer) if isinstance(config.tokenizer, str) else None
     place = locate.with_side_files(place.json) if isinstance(place, locate.Rivals) else place
     stand_ins = {"bos_token": "<s>", "eos_token": "</s>"}
-    if isinstance(place, locate.Model) and locate.stored_name(place.path) == locate.JSON:
+    if isinstance(place, locate.ModelFiles) and locate.stored_name(place.path) == locate.JSON:
         loading.renderers(place, settings, loading.added_tokens(place.path), stand_ins, lambda text: None)
     elif settings.template:
         template = Template(read_text(Path(settings.template)), settings.template, stand_ins, settings.date)

@@ -63,7 +63,9 @@ class Conversations(Stage):
         rejections = Rejections(context, self.skips)
         for block in filter(len, given):
             extras = zip(*(first_filled(alike, block, context.metrics) for alike in self.extras), strict=True)
-            answers = list(zip(*(_values(own, block) for own in self.completions), strict=True)) or [()] * len(block)
+            answers = list(zip(*(_values(completion, block) for completion in self.completions), strict=True)) or [
+                ()
+            ] * len(block)
             texts, packed = [b""] * len(block), [b""] * len(block)
             is_sound = np.ones(len(block), np.bool_)
             for row, values in enumerate(zip(self._prompts(block), answers, extras, strict=True)):
@@ -82,17 +84,17 @@ class Conversations(Stage):
     def _prompts(self, block: pa.RecordBatch) -> list[str | None]:
         if len(self.prompt) < 2:
             return _values(self.prompt[0], block) if self.prompt else [None] * len(block)
-        columns = [_values(own, block) for own in self.prompt]
+        columns = [_values(place, block) for place in self.prompt]
         are_beside = [
-            isinstance(own, Pattern) and own.paths[0].lower() in layouts.BESIDE_QUESTION for own in self.prompt
+            isinstance(place, Pattern) and place.paths[0].lower() in layouts.BESIDE_QUESTION for place in self.prompt
         ]
-        for questions in (own for own, is_beside in zip(columns, are_beside, strict=True) if not is_beside):
+        for questions in (column for column, is_beside in zip(columns, are_beside, strict=True) if not is_beside):
             for texts in compress(columns, are_beside):
                 texts[:] = [
                     None if text and question and layouts.is_quoted(text, question) else text
                     for text, question in zip(texts, questions, strict=True)
                 ]
-        return ["\n".join(filter(None, own)) for own in zip(*columns, strict=True)]
+        return ["\n".join(filter(None, row)) for row in zip(*columns, strict=True)]
 
     def _example(
         self, prompt: str | None, answers: tuple[str | None, ...], given: tuple[str | None, ...], context: Context
@@ -129,7 +131,7 @@ def _variables(extras: Extras) -> dict[str, Any]:
 def _values(field: Field, block: pa.RecordBatch) -> list[str | None]:
     if isinstance(field, Pattern):
         texts, is_filled = field.fill(block)
-        return [text if own else None for text, own in zip(texts.to_pylist(), is_filled.tolist(), strict=True)]
+        return [text if filled else None for text, filled in zip(texts.to_pylist(), is_filled.tolist(), strict=True)]
     return field.texts(block)
 
 

@@ -70,9 +70,9 @@ class OtherFields(Stage):
     """Whether a bad answer stays, with its label. Every record must then have one."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
-        own = {AS_JSON + path for path in (FIELD_NAMES, *self.refused, *(label.path for label in self.labels))}
+        json_names = {AS_JSON + path for path in (FIELD_NAMES, *self.refused, *(label.path for label in self.labels))}
         return pa.schema(
-            [*(field for field in given if field.name not in own), *[(LABEL, pa.bool_())] * self.stores_label]
+            [*(field for field in given if field.name not in json_names), *[(LABEL, pa.bool_())] * self.stores_label]
         )
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:

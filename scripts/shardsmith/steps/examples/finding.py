@@ -33,7 +33,9 @@ class ExampleFields:
 
     @property
     def paths(self) -> list[str]:
-        return [path for own in self.every for path in (own.paths if isinstance(own, Pattern) else [own.path])]
+        return [
+            path for member in self.every for path in (member.paths if isinstance(member, Pattern) else [member.path])
+        ]
 
 
 def find(tuning: Tuning, source: Records, takes_bare_prompts: bool = False) -> ExampleFields:
@@ -74,16 +76,18 @@ def find(tuning: Tuning, source: Records, takes_bare_prompts: bool = False) -> E
             f"there is no field `messages` or `conversations`; {fields.present(schema)}. "
             "Name one as in `chat: {field: dialog}`, or set `prompt` and `completion`"
         )
-    is_chat = bool(tuning.chat) or any(isinstance(own, Nested) for own in (*prompt, *completions.values()))
-    if is_chat and not prompt and all(isinstance(own, Pattern) for own in completions.values()):
+    is_chat = bool(tuning.chat) or any(isinstance(member, Nested) for member in (*prompt, *completions.values()))
+    if is_chat and not prompt and all(isinstance(member, Pattern) for member in completions.values()):
         raise FieldError("the answers are plain texts, and a chat needs a question before them. Set `prompt`")
     return ExampleFields(prompt, completions, is_chat)
 
 
 def _one_prompt(found: list[Field]) -> list[Field]:
     """Texts are joined. A list of messages is the whole prompt, and any other nested field is no part of one."""
-    texts: list[Field] = [own for own in found if isinstance(own, Pattern)]
-    lists = [own for own in found if isinstance(own, Nested) and own.path.lower() not in layouts.BESIDE_QUESTION]
+    texts: list[Field] = [member for member in found if isinstance(member, Pattern)]
+    lists = [
+        member for member in found if isinstance(member, Nested) and member.path.lower() not in layouts.BESIDE_QUESTION
+    ]
     return [lists[0]] if lists else texts or found[:1]
 
 
@@ -114,20 +118,20 @@ def prepare(
     if "input.messages" in found.paths and columns.resolve(schema, "input.tools"):
         extras[EXTRAS.index(layouts.TOOLS)].append(Nested("input.tools"))
     in_config = named_in_config(source)
-    if any(own.path in in_config for own in extras[EXTRAS.index(layouts.HISTORY)]):
+    if any(member.path in in_config for member in extras[EXTRAS.index(layouts.HISTORY)]):
         extras[EXTRAS.index(layouts.HISTORY)] = []  # It may be a patient's history, and no earlier turns.
     refused = {
-        own.path: [problem.format(own.path), cure.format(own.path)]
+        member.path: [problem.format(member.path), cure.format(member.path)]
         for names, problem, cure in _refusals(source, tuning, found)
-        for own in possible(names)
-        if own.path not in in_config
+        for member in possible(names)
+        if member.path not in in_config
     }
     labels = [
-        own
-        for own in possible(layouts.LABELS)
-        if stores_label or (own.path not in in_config and TOKENS in found.completions)
+        member
+        for member in possible(layouts.LABELS)
+        if stores_label or (member.path not in in_config and TOKENS in found.completions)
     ]
-    honoured = [own.path for own in chain(labels, *(extras if found.is_chat else ()))]
+    honoured = [member.path for member in chain(labels, *(extras if found.is_chat else ()))]
     others = OtherFields(
         labels,
         refused,
@@ -136,20 +140,20 @@ def prepare(
         skips,
         stores_label,
     )
-    patterns = [own for own in found.every if isinstance(own, Pattern)]
+    patterns = [member for member in found.every if isinstance(member, Pattern)]
     if found.is_chat:
         stage: Conversations | Completions = Conversations(found.prompt, [*found.completions.values()], extras, skips)
     else:
-        completions = {name: own for name, own in found.completions.items() if isinstance(own, Pattern)}
+        completions = {name: member for name, member in found.completions.items() if isinstance(member, Pattern)}
         stage = Completions(patterns[0] if found.prompt else None, completions)
     # Of several fields that make a prompt, a record need not have all.
     needed = [*found.prompt * (len(found.prompt) == 1), *found.completions.values()]
-    required = [own.paths[0] for own in needed if isinstance(own, Pattern) and own.is_field]
+    required = [member.paths[0] for member in needed if isinstance(member, Pattern) and member.is_field]
     source.read_for_text([path for pattern in patterns for path in pattern.paths], required, key)
     source.prepare(*[others] * is_final, stage)
     source.selection.is_everything |= bool(is_typed)
     if not is_typed:
-        source.selection.json_paths |= {own.path: True for own in found.every if isinstance(own, Nested)}
+        source.selection.json_paths |= {member.path: True for member in found.every if isinstance(member, Nested)}
         source.selection.json_paths |= dict.fromkeys([*honoured, *refused, FIELD_NAMES], False)
 
 
@@ -161,7 +165,7 @@ def _refusals(source: Records, tuning: Tuning, found: ExampleFields) -> list[tup
     if TOKENS in found.completions and not (tuning.completion or (tuning.chat and tuning.chat.field)):
         problem = "it has `{}`, and so is a preference pair, unlike the source's first records"
         refusals.append((layouts.REJECTED, problem, "Give the pairs a source and an `output` of their own"))
-    if not (tuning.prompt or tuning.completion) and any(isinstance(own, Pattern) for own in found.prompt):
+    if not (tuning.prompt or tuning.completion) and any(isinstance(member, Pattern) for member in found.prompt):
         present = {name.lower() for name in source.schema.names}
         late = tuple(name for name in layouts.BESIDE_QUESTION if name not in present)
         problem = "it has `{}`, a part of the question that the source's first records lack"
@@ -178,6 +182,8 @@ def named_in_config(source: Records) -> set[str]:
 
     A label that is true or false counts only if it is kept, since `where` may just ask whether there is one.
     """
-    verdicts = {own.name for own in source.schema if own.name.lower() in layouts.LABELS and own.type == pa.bool_()}
+    verdicts = {
+        member.name for member in source.schema if member.name.lower() in layouts.LABELS and member.type == pa.bool_()
+    }
     named = {path for step in source.steps for path in step.fields} - verdicts
     return {path.partition(".")[0] for path in (*named, *(source.run.config.keep or {}).values())}

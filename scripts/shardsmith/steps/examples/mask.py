@@ -43,10 +43,10 @@ class Mask(Stage):
                 made = list(self._masked(block, TOKENS, context))
             else:
                 made = _pair(self._masked(block, CHOSEN, context), self._masked(block, REJECTED, context))
-            columns = [*(own.to_lists() for own in made), *(block[name] for name in schema.names[len(made) :])]
+            columns = [*(piece.to_lists() for piece in made), *(block[name] for name in schema.names[len(made) :])]
             block = pa.record_batch(columns, schema)
             if MASK not in schema.names:
-                block = context.keep_only(block, np.all([np.diff(own.offsets) for own in made[1:]], 0), "untrained")
+                block = context.keep_only(block, np.all([np.diff(piece.offsets) for piece in made[1:]], 0), "untrained")
             yield block
         if self.render and context.metrics.encoding:
             context.metrics.encoding.special_tokens = None  # Whether there is a BOS is for the template to say.

@@ -93,12 +93,12 @@ class MessageColumns(Step):
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         planner.contribute(ExampleNotes())
-        chats = {name: own.stage for name, own in self._contents.items() if isinstance(own.stage, Messages)}
+        chats = {name: content.stage for name, content in self._contents.items() if isinstance(content.stage, Messages)}
         if not chats:
             return planner.with_stages(parts)
         jobs, sink = planner.jobs, GatherNeeds(any(stage.variables for stage in chats.values()))
         handles = jobs.add_tasks(LAYOUT, [part.into(sink) for part in parts])
-        listing = jobs.listing([sink.file(own.stem) for own in handles], (own.receipt for own in handles))
+        listing = jobs.listing([sink.file(handle.stem) for handle in handles], (handle.receipt for handle in handles))
         stages = {name: replace(stage, needs_listing=listing) for name, stage in chats.items()}
         return [part.then(stages[str(part.source)], Measure(), inputs=[listing]) for part in parts]
 

@@ -71,7 +71,9 @@ class CheckAnswers(Stage):
                     is_whole[row] = exchange.trains_a_turn if "messages" in self.kinds else bool(exchange.prompt)
                 needs[row] = self._needs(example, exchange)
                 if needs[row] and "messages" in self.kinds and is_whole[row]:
-                    context.metrics.counts.other.update("context_turns" for own in exchange.messages if "weight" in own)
+                    context.metrics.counts.other.update(
+                        "context_turns" for message in exchange.messages if "weight" in message
+                    )
             block = blocks.where(block.append_column(NEEDS, arrays.of_numbers(needs)), is_sound)
             yield context.keep_only(block, is_whole[is_sound], "untrained")
         rejections.save()

@@ -43,7 +43,7 @@ class Render(Stage):
     """A conversation may become several examples. They share its origin, and the first stands for it in the counts."""
 
     names: list[str]
-    """Of the texts."""
+    """The names of the texts."""
     settings: ChatSettings
     encode: Encode
     """The stage that comes next."""
@@ -66,14 +66,14 @@ class Render(Stage):
             rows: list[int] = []
             for row, example in enumerate(map(Example.unpacked, block[PACKED].to_pylist())):
                 try:
-                    own = self._rendered(example, renderers, suspects[row], context)
+                    renderings = self._rendered(example, renderers, suspects[row], context)
                 except RecordError as error:
                     rejections.add(int(blocks.origins(block)[row]), error)
                     continue
                 except RunawayTemplate as error:
                     raise _located(error, int(blocks.origins(block)[row]), context) from None
-                rendered += own
-                rows += [row] * len(own)
+                rendered += renderings
+                rows += [row] * len(renderings)
             if rendered:
                 yield self._block(rendered, np.array(rows, np.intp), block, context)
         rejections.save()
@@ -91,14 +91,14 @@ class Render(Stage):
             note_unused(context.metrics, name, 1)
         if len(sides) > 1:
             return [[renderer.render(side, tools, is_suspect, variables) for side in sides]]
-        return [[own] for own in renderer.examples(sides[0], tools, is_suspect, variables)]
+        return [[rendering] for rendering in renderer.examples(sides[0], tools, is_suspect, variables)]
 
     def _block(
         self, rendered: list[list[Rendered]], rows: NDArray[np.intp], given: pa.RecordBatch, context: Context
     ) -> pa.RecordBatch:
         """`rows` has the row of `given` that each example is from."""
         is_first, other = np.diff(rows, prepend=-1) > 0, context.metrics.counts.other
-        spelling = {row for row, sides in zip(rows.tolist(), rendered, strict=True) for own in sides if own.literals}
+        spelling = {row for row, sides in zip(rows.tolist(), rendered, strict=True) for side in sides if side.literals}
         if spelling:
             other["control_tokens"] += len(spelling)
         if not is_first.all():
@@ -118,8 +118,8 @@ class Render(Stage):
             else:
                 added = dict.fromkeys(tokenizers.load(model).unparsed_tokens(), True)
             ids = tokenizer.own_ids().items()
-            own = {f"{role}_token": tokenizer.token_name(id) or "" for role, id in ids if id is not None}
-            context.shared[key] = loading.renderers(model, self.settings, added, own, context.say)
+            special_tokens = {f"{role}_token": tokenizer.token_name(id) or "" for role, id in ids if id is not None}
+            context.shared[key] = loading.renderers(model, self.settings, added, special_tokens, context.say)
             _check_fit(context.shared[key].usual, tokenizer, context)
         renderers: Renderers = context.shared[key]
         return renderers
@@ -130,9 +130,9 @@ class Render(Stage):
         edges = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64)
         literals = ([],) * len(texts) if self.parse_special_tokens else literals
         places = np.fromiter(chain.from_iterable(literals), np.int64)
-        lengths = [np.fromiter(map(len, own), np.int64) for own in (spans, literals)]
+        lengths = [np.fromiter(map(len, ranges), np.int64) for ranges in (spans, literals)]
         lists = Ragged(edges, 2 * arrays.running(lengths[0])), Ragged(places, arrays.running(lengths[1]))
-        return [column, column, *(own.to_lists() for own in lists)]
+        return [column, column, *(items.to_lists() for items in lists)]
 
 
 def _located(error: RunawayTemplate, origin: int, context: Context) -> InputError:

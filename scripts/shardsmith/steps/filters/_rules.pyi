@@ -4,11 +4,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.steps.filters.rules import Rule
+from shardsmith.steps.filters.rules import Heuristic
 
 class Judge:
     cleans: bool
-    def __init__(self, rules: Sequence[Rule], cleaning: Mapping[str, Any], stop_words: Sequence[str]) -> None: ...
+    def __init__(self, rules: Sequence[Heuristic], cleaning: Mapping[str, Any], stop_words: Sequence[str]) -> None: ...
     def judge(
         self, content: NDArray[np.uint8], offsets: NDArray[np.int64]
     ) -> tuple[NDArray[np.int16], NDArray[np.float64], NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64]]:

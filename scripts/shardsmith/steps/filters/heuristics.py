@@ -30,17 +30,21 @@ class Heuristics(Stage):
         return given
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
-        judge, own = self.judge(), list(rules.of(self.filters))
+        judge, active_rules = self.judge(), list(rules.of(self.filters))
         for block in filter(len, given):
-            context.metrics.thresholds |= {rule.reason: rule.threshold for rule in own if rule.reason}
-            yield self._kept(block, judge, own, context)
+            context.metrics.thresholds |= {rule.reason: rule.threshold for rule in active_rules if rule.reason}
+            yield self._kept(block, judge, active_rules, context)
 
-    def _kept(self, block: pa.RecordBatch, judge: "Judge", own: list[rules.Rule], context: Context) -> pa.RecordBatch:
+    def _kept(
+        self, block: pa.RecordBatch, judge: "Judge", active_rules: list[rules.Heuristic], context: Context
+    ) -> pa.RecordBatch:
         texts = texts_of(block, self.column)
         failed, values, removed_lines, content, offsets = judge.judge(texts.values, texts.offsets)
         for number in np.flatnonzero(np.bincount(failed[failed >= 0])).tolist():
-            reason = own[number].reason
-            context.count_dropped(block, failed == number, reason, lambda row: own[failed[row]].note(values[row]))
+            reason = active_rules[number].reason
+            context.count_dropped(
+                block, failed == number, reason, lambda row: active_rules[failed[row]].note(values[row])
+            )
         if judge.cleans:
             context.metrics.counts.other["removed_lines"] += int(removed_lines.sum())
             cleaned = pa.LargeStringArray.from_buffers(len(block), pa.py_buffer(offsets), pa.py_buffer(content))

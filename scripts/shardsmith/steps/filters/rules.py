@@ -16,7 +16,7 @@ _LINE_BOUNDS = {"min_line_words": 0, "max_word_length": (1 << 32) - 1}
 """C4's bounds on lines, which drop no document, with the values that switch them off."""
 
 
-class Rule(NamedTuple):
+class Heuristic(NamedTuple):
     reason: str
     measure: str
     least: float = -inf
@@ -34,24 +34,24 @@ class Rule(NamedTuple):
     def note(self, value: float) -> str:
         """What a dropped document measured, in as many digits as show that it fails."""
         rounded = (round(value, digits) for digits in range(2, 12))
-        shown = next((own for own in rounded if not self.least <= own <= self.most), value)
+        shown = next((figure for figure in rounded if not self.least <= figure <= self.most), value)
         return self.threshold and f"measured {shown:,.12g}, and should be {self.threshold}"
 
 
-def of(filters: Settings) -> Iterator[Rule]:
-    yield Rule("empty", "filled", least=1)
+def of(filters: Settings) -> Iterator[Heuristic]:
+    yield Heuristic("empty", "filled", least=1)
     for name, settings in filters.items():
         if name == "c4":
-            yield Rule("", "clean")
+            yield Heuristic("", "clean")
         for key, bound in settings.items():
             kind, _, measure = key.partition("_")
             if kind not in ("min", "max", "drop") or key in _LINE_BOUNDS or bound is None or bound is False:
                 continue
             n = int(digits[0]) if (digits := re.search(r"\d+", measure)) else settings.get("short_line_length", 0)
-            rule = Rule(f"{name}:{key}", re.sub(r"\d+", "", measure), n=n)
+            rule = Heuristic(f"{name}:{key}", re.sub(r"\d+", "", measure), n=n)
             yield rule._replace(least=bound) if kind == "min" else rule._replace(most=0 if kind == "drop" else bound)
         if name == "c4":
-            yield Rule("empty", "filled", least=1)
+            yield Heuristic("empty", "filled", least=1)
 
 
 def cleaning(filters: Settings) -> dict[str, Any]:

@@ -105,10 +105,10 @@ class Fineweb(Section):
     fineweb_quality: FinewebQuality = FinewebQuality()
 
     def filters(self) -> list["Filter"]:
-        own = dict(self)
+        by_name = dict(self)
         if "remove_unpunctuated_lines" not in self.c4.model_fields_set:
-            own["c4"] = self.c4.model_copy(update={"remove_unpunctuated_lines": False})
-        return [Filter(**{name: settings}) for name, settings in own.items()]
+            by_name["c4"] = self.c4.model_copy(update={"remove_unpunctuated_lines": False})
+        return [Filter(**{name: settings}) for name, settings in by_name.items()]
 
 
 class Length(Section):
@@ -173,13 +173,13 @@ def _as_mappings(given: Any) -> Any:
     items = [] if (given := from_text(given)) is None or given is False else listed(given)
     items = [{item: None} if isinstance(item, str) else item for item in items]
     return [
-        {name: {} if own is None else own for name, own in item.items()} if isinstance(item, Mapping) else item
+        {name: {} if value is None else value for name, value in item.items()} if isinstance(item, Mapping) else item
         for item in items
     ]
 
 
 def _expanded(given: list[Filter]) -> list[Filter]:
-    filters = [own for item in given for own in (item.fineweb.filters() if item.fineweb else [item])]
+    filters = [filter for item in given for filter in (item.fineweb.filters() if item.fineweb else [item])]
     names = [item.name for item in filters]
     if twice := next((name for name in names if names.count(name) > 1), None):
         cure = "Give it once, with all its settings"

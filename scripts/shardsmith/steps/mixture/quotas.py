@@ -29,9 +29,11 @@ class Quota:
 
 def asked(portions: Mapping[str, Portion], available: Mapping[str, int], budget: int | None) -> dict[str, int]:
     """Without a budget, the most that the weights allow."""
-    weights = {name: available[name] if own.weight is None else own.weight for name, own in portions.items()}
+    weights = {
+        name: available[name] if portion.weight is None else portion.weight for name, portion in portions.items()
+    }
     shares = {name: weight / (sum(weights.values()) or 1) for name, weight in weights.items()}
-    limits = {name: available[name] * own.max_repeats for name, own in portions.items()}
+    limits = {name: available[name] * portion.max_repeats for name, portion in portions.items()}
     if budget is not None:
         return {name: round(budget * share) for name, share in shares.items()}
     most = min((limits[name] / share for name, share in shares.items() if share), default=0)
@@ -40,13 +42,13 @@ def asked(portions: Mapping[str, Portion], available: Mapping[str, int], budget:
 
 def require_enough(portions: Mapping[str, Portion], available: Mapping[str, int], wanted: Mapping[str, int]) -> None:
     problems = []
-    for name, own in portions.items():
-        if not available[name] and (own.weight or not any(available.values())):
+    for name, portion in portions.items():
+        if not available[name] and (portion.weight or not any(available.values())):
             problems.append(f"The source {name} has no tokens left for training. Check its files and what drops them.")
-        elif wanted[name] > available[name] * own.max_repeats:
+        elif wanted[name] > available[name] * portion.max_repeats:
             problems.append(
                 f"The source {name} is to give {wanted[name]:,} tokens, and has {available[name]:,} after all drops, "
-                f"with `max_repeats: {own.max_repeats}`. "
+                f"with `max_repeats: {portion.max_repeats}`. "
                 f"Give it `max_repeats: {ceil(wanted[name] / available[name])}`, "
                 "or lower its `weight` or `token_budget`."
             )

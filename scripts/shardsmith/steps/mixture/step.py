@@ -36,11 +36,11 @@ class Mixture(Step):
         self._portions: dict[str, quotas.Portion] = {}
 
     def describe(self) -> str:
-        weights = {name: own.weight for name, own in self._portions.items()}
+        weights = {name: portion.weight for name, portion in self._portions.items()}
         return described(self.name, **weights | {"token_budget": self._config.token_budget})
 
     def check(self, sources: Sequence[Records]) -> None:
-        sets = [own for records in sources for own in records.sets]
+        sets = [file_set for records in sources for file_set in records.sets]
         if self._config.token_budget:
             require_named_train(self._config, sets, "token_budget")
         self._portions = portions(self._config, sets)
@@ -58,8 +58,8 @@ class Mixture(Step):
 
         trained = [part for part in parts if part.split == "train"]
         handles = jobs.add_tasks(TALLY, [part.into(TallyTokens(seed(part))) for part in trained])
-        files = [[part.source, TallyTokens.file(own.stem)] for part, own in zip(trained, handles, strict=True)]
-        tallies = jobs.listing(files, (own.receipt for own in handles))
+        files = [[part.source, TallyTokens.file(handle.stem)] for part, handle in zip(trained, handles, strict=True)]
+        tallies = jobs.listing(files, (handle.receipt for handle in handles))
         weight = sum(part.weight for part in trained)
         file = jobs.add(MIX, Mix(tallies, self._portions, config.token_budget), [tallies], weight=weight).file()
         planner.contribute(Quotas(file))
@@ -81,7 +81,7 @@ class Quotas(Contribution):
     def add_to(self, publication: Publication, job: JobContext) -> None:
         figures = "asked", "available", "achieved"
         publication.manifest["mixture"] = {
-            name: {key: getattr(own, key) for key in figures} for name, own in job.load(self.file).items()
+            name: {key: getattr(quota, key) for key in figures} for name, quota in job.load(self.file).items()
         }
 
     def report(self, report: Report, job: JobContext) -> None:
@@ -94,7 +94,10 @@ def portions(config: Config, sets: list[FileSet]) -> dict[str, quotas.Portion]:
     """Of the sources that have files for training. Empty if the config asks for no mixture."""
     if not config.mixes:
         return {}
-    trained, has_weights = {own.source for own in sets if own.split == "train"}, any(own.weight for own in config.input)
+    trained, has_weights = (
+        {file_set.source for file_set in sets if file_set.split == "train"},
+        any(source.weight for source in config.input),
+    )
     found = {}
     for source, name in zip(config.input, source_names(config.input), strict=True):
         if name in trained and has_weights and source.weight is None:
@@ -116,4 +119,4 @@ def expected_uses(
     for source, weight in sizes:
         tokens[source] += weight // BYTES_PER_TOKEN + 1
     asked = quotas.asked(given, tokens, config.token_budget)
-    return {name: min(asked[name] / tokens[name], own.max_repeats) for name, own in given.items()}
+    return {name: min(asked[name] / tokens[name], source.max_repeats) for name, source in given.items()}

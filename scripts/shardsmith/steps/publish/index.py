@@ -40,7 +40,9 @@ def run(job: JobContext, spec: Index) -> None:
         loaded: Result = job.load(name)
         return loaded
 
-    accounts = origins.accounts([(own.split, own.source, result(own.result).metrics[own.place]) for own in spec.parts])
+    accounts = origins.accounts(
+        [(part.split, part.source, result(part.result).metrics[part.place]) for part in spec.parts]
+    )
     parts = [
         PackedPart(
             split=part.split,
@@ -57,7 +59,11 @@ def run(job: JobContext, spec: Index) -> None:
     }
     publication = _publication(job, spec, accounts)
     storage.survey()
-    names = [name for own in (*(part.shards for part in spec.parts), *spec.merged.values()) for name in own.values()]
+    names = [
+        name
+        for by_format in (*(part.shards for part in spec.parts), *spec.merged.values())
+        for name in by_format.values()
+    ]
     _require_sound(job, {name: result(name) for name in names})
     content = publish(
         storage,
@@ -87,15 +93,15 @@ def run(job: JobContext, spec: Index) -> None:
 def _require_sound(job: JobContext, packed: dict[str, Result]) -> None:
     """The shards that an earlier run left waiting were never synced, so a power loss may have torn them."""
     storage = job.cache.storage
-    earlier = (own for name, own in packed.items() if not job.checksums.is_from_this_run(name))
-    if damaged := stamps.discard_damaged(storage, (shard for own in earlier for shard in own.written.shards)):
+    earlier = (packing for name, packing in packed.items() if not job.checksums.is_from_this_run(name))
+    if damaged := stamps.discard_damaged(storage, (shard for packing in earlier for shard in packing.written.shards)):
         job.checksums.discard_damage()
         raise ShardsmithError(
             f"{damaged[0]}: was damaged while it waited to be published, and is now removed. "
             "Run again to have it rebuilt."
         )
-    for own in packed.values():
-        stamps.require_as_packed(storage, own.written.shards, own.receipt.stamps)
+    for packing in packed.values():
+        stamps.require_as_packed(storage, packing.written.shards, packing.receipt.stamps)
 
 
 def _publication(job: JobContext, spec: Index, accounts: list[Account]) -> Publication:

@@ -60,7 +60,7 @@ class Index(Work):
     merged: dict[str, dict[str, str]]
     config: dict[str, Any]
     formats: dict[str, dict[str, Any]]
-    """With their options."""
+    """The options of each format, by its name."""
     contributions: list[Contribution]
     reasons: dict[str, list[str]]
     """By source, the reasons for which its steps may drop a record, in their order."""

@@ -30,10 +30,10 @@ def settled(config: Config, sets: list[FileSet]) -> list[FileSet]:
     """The sets with their final splits and classes."""
     given = sources_by_name(config)
     files: dict[str, list[Found]] = {}
-    for own in sets:
-        if not (own.data_set or given[own.source].split):
-            files.setdefault(own.source, []).extend(own.files)
-    trained = {own.source for own in sets if own.split == "train"}
+    for file_set in sets:
+        if not (file_set.data_set or given[file_set.source].split):
+            files.setdefault(file_set.source, []).extend(file_set.files)
+    trained = {file_set.source for file_set in sets if file_set.split == "train"}
     by_path = _splits_by_path(given)
 
     @cache
@@ -60,7 +60,9 @@ def settled(config: Config, sets: list[FileSet]) -> list[FileSet]:
                 f"{split_doubts.listed(doubtful)}. To train on all its files, give the source `split: train`. To hold "
                 "these out, make them a source of their own with a `split`, such as `split: test`."
             )
-    sets = [replace(own, split=moved[own.source]) if own.source in moved else own for own in sets]
+    sets = [
+        replace(file_set, split=moved[file_set.source]) if file_set.source in moved else file_set for file_set in sets
+    ]
     return _with_shared_classes(sets)
 
 
@@ -90,7 +92,7 @@ def _splits_by_path(given: dict[str, Source]) -> dict[str, str | None]:
         for depth, part in enumerate(parts[:-1]):
             if split := _named_split(part):
                 beside.setdefault(tuple(parts[:depth]), {})[name] = split
-    found = {name: split for own in beside.values() if len(set(own.values())) > 1 for name, split in own.items()}
+    found = {name: split for other in beside.values() if len(set(other.values())) > 1 for name, split in other.items()}
     for name, parts in paths.items():
         last = parts[-2] if len(parts) > 1 and parts[-1] in FORMAT_NAMES else parts[-1]
         found |= {name: split} if (split := _named_split(last)) else {}
@@ -122,16 +124,21 @@ def _takes_label(files: FileSet) -> bool:
 
 def _with_shared_classes(sets: list[FileSet]) -> list[FileSet]:
     """Labels are numbered over the classes of all sources, so that each has one meaning."""
-    classes = sorted({name for own in sets for name in own.reading.classes or ()})
-    return [replace(own, reading=replace(own.reading, classes=classes)) if own.reading.classes else own for own in sets]
+    classes = sorted({name for file_set in sets for name in file_set.reading.classes or ()})
+    return [
+        replace(file_set, reading=replace(file_set.reading, classes=classes)) if file_set.reading.classes else file_set
+        for file_set in sets
+    ]
 
 
 def require_plain_dialects(config: Config, sets: list[FileSet]) -> None:
     """For sets whose readings have the fields that the run needs."""
     given = sources_by_name(config)
-    for own in sets:
-        if not own.data_set:
-            _require_plain_dialect(own, "csv_escape" in config.model_fields_set | given[own.source].model_fields_set)
+    for file_set in sets:
+        if not file_set.data_set:
+            _require_plain_dialect(
+                file_set, "csv_escape" in config.model_fields_set | given[file_set.source].model_fields_set
+            )
 
 
 def _require_plain_dialect(files: FileSet, is_escape_given: bool) -> None:
@@ -159,18 +166,22 @@ def _require_plain_dialect(files: FileSet, is_escape_given: bool) -> None:
 
 
 def notes(sets: list[FileSet]) -> Iterator[str]:
-    for name, own in {own.source: own for own in sets}.items():
-        yield from own.notes
-        if _takes_label(own) and len(classes := own.reading.classes or []) == 1:
+    for name, file_set in {file_set.source: file_set for file_set in sets}.items():
+        yield from file_set.notes
+        if _takes_label(file_set) and len(classes := file_set.reading.classes or []) == 1:
             yield f"Every image of the source {name} has the label 0, since the only class folder is {classes[0]}."
 
 
 def require_named_train(config: Config, sets: Sequence[FileSet], key: str) -> None:
     """A repository may call its training data train_sft, on which the key would silently do nothing."""
-    given, trained = sources_by_name(config), {own.source for own in sets if own.split == "train"}
-    for own in sets:
-        if splits.is_for_training(own.split) and own.source not in trained and not given[own.source].split:
+    given, trained = sources_by_name(config), {file_set.source for file_set in sets if file_set.split == "train"}
+    for file_set in sets:
+        if (
+            splits.is_for_training(file_set.split)
+            and file_set.source not in trained
+            and not given[file_set.source].split
+        ):
             raise ShardsmithError(
-                f"`{key}` applies to the split `train`, and the source {own.source} has only {own.split} for "
+                f"`{key}` applies to the split `train`, and the source {file_set.source} has only {file_set.split} for "
                 "training. Make those files a source with `split: train`."
             )

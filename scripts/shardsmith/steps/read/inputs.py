@@ -24,7 +24,7 @@ from shardsmith.sources.base import Reading
 from shardsmith.sources.listing import layout
 from shardsmith.sources.listing.classes import classes_of
 from shardsmith.sources.listing.discover import Found
-from shardsmith.sources.listing.layout import Layout, NoFiles
+from shardsmith.sources.listing.layout import FileLayout, NoFiles
 from shardsmith.steps.read import dialects
 from shardsmith.steps.tokenize.settings import RankFile
 from shardsmith.storage.locations import at
@@ -49,11 +49,11 @@ def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
         by_split: dict[str, list[Found]] = {}
         for file in files:
             by_split.setdefault(source.split or file.split, []).append(file)
-        for split, own in by_split.items():
-            yield FileSet(name, split, reading, own, limit, notes=found.notes)
+        for split, split_files in by_split.items():
+            yield FileSet(name, split, reading, split_files, limit, notes=found.notes)
 
 
-def _find(path: str, output: Path, destination: str) -> Layout | DataSet:
+def _find(path: str, output: Path, destination: str) -> FileLayout | DataSet:
     """A listing leaves our own outputs out, so a bucket is asked for a manifest only if it finds no file."""
     is_output = os.path.realpath(os.path.expanduser(path)) == os.path.realpath(output) or path.rstrip(
         "/"
@@ -100,13 +100,13 @@ def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> It
 
 def _without_model(files: list[Found], config: Config) -> list[Found]:
     if isinstance(config.tokenizer, RankFile):
-        own = [rank_file(config.tokenizer.tiktoken)]
+        model_files = [rank_file(config.tokenizer.tiktoken)]
     elif config.tokenizes and isinstance(config.tokenizer, str):
         model = locate(config.tokenizer)
-        own = [] if isinstance(model, OnHub) else list(model.files().values())
+        model_files = [] if isinstance(model, OnHub) else list(model.files().values())
     else:
         return files
-    bases, real = tuple(path.name for path in own), set(map(os.path.realpath, own))
+    bases, real = tuple(path.name for path in model_files), set(map(os.path.realpath, model_files))
     return [file for file in files if not (file.path.endswith(bases) and os.path.realpath(file.path) in real)] or files
 
 
@@ -154,8 +154,8 @@ def _partitions(files: list[Found], reading: Reading) -> dict[str, str] | None:
     types = partitions.types_of(file.name for file in files)
     for file in islice((file for file in files if file.size and types), 1):
         with suppress(InputError):  # Whatever reads the file next reports it.
-            own = sources.schema(file.path, replace(reading, text=None, columns=None)).names
-            types = {key: kind for key, kind in types.items() if key not in own}
+            file_fields = sources.schema(file.path, replace(reading, text=None, columns=None)).names
+            types = {key: kind for key, kind in types.items() if key not in file_fields}
     return types or None
 
 

@@ -150,8 +150,8 @@ def _runs(files: list[Found], weights: list[int], shard_size: int) -> Iterator[t
     for stream, weight in zip(streams, weights, strict=True):
         totals[stream] += weight
     start = 0
-    for stream, own in groupby(stream if totals[stream] > shard_size else None for stream in streams):
-        stop = start + sum(1 for _ in own)
+    for stream, members in groupby(stream if totals[stream] > shard_size else None for stream in streams):
+        stop = start + sum(1 for _ in members)
         for run in bundles([os.fsencode(file.name) for file in files[start:stop]], weights[start:stop], shard_size):
             yield range(start + run.start, start + run.stop), stream
         start = stop
@@ -175,8 +175,8 @@ def _of_shards(origin: FileSet) -> Iterator[InputPart]:
         count = min(records, max(1, weight // origin.reading.shard_size))
         for number in range(count):
             start, stop = records * number // count, records * (number + 1) // count
-            own = replace(whole, start=start, stop=stop)
-            yield InputPart(origin, [file], number, (start, stop), weight=weight // count, shard_range=own)
+            piece = replace(whole, start=start, stop=stop)
+            yield InputPart(origin, [file], number, (start, stop), weight=weight // count, shard_range=piece)
 
 
 def _weights(files: list[Found], reading: Reading) -> list[int]:

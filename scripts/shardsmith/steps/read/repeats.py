@@ -24,7 +24,7 @@ class _Repeat(NamedTuple):
     def __str__(self) -> str:
         more = len(self.paths) - 1
         files = f"{self.paths[0]} and {more:,} more are" if more else f"{self.paths[0]} is"
-        one, other = (f"the source {own.source} for {own.split}" for own in (self.first, self.second))
+        one, other = (f"the source {file_set.source} for {file_set.split}" for file_set in (self.first, self.second))
         return f"{files} read twice: by {one}, and by {other}"
 
     def is_asked_for(self, config: Config, one: Source, other: Source) -> bool:
@@ -37,7 +37,7 @@ class _Repeat(NamedTuple):
 
 
 def refuse_unintended(config: Config, sets: list[FileSet]) -> None:
-    """With `dedup`, one of the copies goes."""
+    """Raise if a file would be read twice by mistake. With `dedup`, one of the copies goes."""
     given = sources_by_name(config)
     for repeat in () if config.deduplicates else _repeats(config, sets):
         if not repeat.is_asked_for(config, given[repeat.first.source], given[repeat.second.source]):
@@ -53,20 +53,20 @@ def notes(config: Config, sets: list[FileSet]) -> Iterator[str]:
 
 def _repeats(config: Config, sets: list[FileSet]) -> list[_Repeat]:
     """Sources that take different fields of one file do not overlap, nor do those with a different `where` each."""
-    if len({own.source for own in sets}) < 2:
+    if len({file_set.source for file_set in sets}) < 2:
         return []
     real_folder, given = cache(os.path.realpath), sources_by_name(config)
     readers: dict[tuple[str, str, str], dict[str | None, int]] = {}
     shared: dict[tuple[int, int], list[str]] = {}
-    for number, own in enumerate(sets):
-        source = given[own.source]
-        fields = str((config.text_of(source), own.reading.json_field, config.tuning_of(source)))
+    for number, file_set in enumerate(sets):
+        source = given[file_set.source]
+        fields = str((config.text_of(source), file_set.reading.json_field, config.tuning_of(source)))
         own_where = config.of_source(source, "where") or (str(source.steps) if source.steps else None)
-        for file in own.files:
+        for file in file_set.files:
             folder, name = os.path.split(file.path)
             earlier = readers.setdefault((real_folder(folder), name, fields), {})
             for where in (None, own_where) if own_where else list(earlier):
-                if where in earlier and sets[earlier[where]].source != own.source:
+                if where in earlier and sets[earlier[where]].source != file_set.source:
                     shared.setdefault((earlier[where], number), []).append(file.path)
             earlier.setdefault(own_where, number)
     return [_Repeat(sets[first], sets[second], paths) for (first, second), paths in shared.items()]

@@ -47,10 +47,10 @@ class Input:
         return [[part.stamps, part.span, part.origin.split] for part in self.parts]
 
     def read(self, planner: Planner) -> list[Part]:
-        listing = self._jobs.listing([[own.source, own.split, own.stamps] for own in self.sets])
-        classes = {own.source: own.reading.classes for own in self.sets if own.reading.classes}
-        planner.contribute(InputFiles(listing, classes, any(own.limit for own in self.sets)), [listing])
-        ranges = (own for part in self.parts for own in self._ranges(part))
+        listing = self._jobs.listing([[file_set.source, file_set.split, file_set.stamps] for file_set in self.sets])
+        classes = {file_set.source: file_set.reading.classes for file_set in self.sets if file_set.reading.classes}
+        planner.contribute(InputFiles(listing, classes, any(file_set.limit for file_set in self.sets)), [listing])
+        ranges = (piece for part in self.parts for piece in self._ranges(part))
         return [reading(self._jobs, part, self._sources[part.origin.source].read_schema) for part in ranges]
 
     def _measuring(self, archive: Archive) -> Job:
@@ -114,7 +114,7 @@ class InputFiles(Contribution):
         from shardsmith.dataset import provenance
 
         publication.files[provenance.NAME] = path = scratch_path(job.output)
-        sets = (provenance.InputFiles(*own) for own in job.load(self.listing))
+        sets = (provenance.InputFiles(*entry) for entry in job.load(self.listing))
         publication.manifest["inputs"] = provenance.write_inputs(sets, path)
         publication.manifest |= {"classes": self.classes} if self.classes else {}
         publication.is_trial = self.has_limit

@@ -37,16 +37,16 @@ class Shuffle(Step):
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         """The given parts have the counts, but will have no shards."""
         jobs, mixed = planner.jobs, []
-        for split, own in by_split(parts).items():
-            requests = [one.into(Scatter(int(fingerprint(self._seed, split, one.identity), 16))) for one in own]
+        for split, split_parts in by_split(parts).items():
+            requests = [one.into(Scatter(int(fingerprint(self._seed, split, one.identity), 16))) for one in split_parts]
             handles = jobs.add_tasks(SHUFFLE, requests)
-            for one, (stem, _) in zip(own, handles, strict=True):
+            for one, (stem, _) in zip(split_parts, handles, strict=True):
                 planner.results.append(PartResult(split, one.source, result_file(stem)))
             listing = jobs.listing([blocks_file(one.stem) for one in handles], (one.receipt for one in handles))
-            source = own[0].source if len({one.source for one in own}) == 1 else None
-            size = sum(one.size * one.share for one in own)
-            count = shuffled_shard_count(sum(one.share for one in own), size, self._shard_size)
-            weight = sum(one.weight for one in own) // count
+            source = split_parts[0].source if len({one.source for one in split_parts}) == 1 else None
+            size = sum(one.size * one.share for one in split_parts)
+            count = shuffled_shard_count(sum(one.share for one in split_parts), size, self._shard_size)
+            weight = sum(one.weight for one in split_parts) // count
             for number in range(count):
                 pipeline, name = Pipeline(ReadShuffled(listing, number, count)), f"shuffled-{number:05d}"
                 mixed.append(Part(pipeline, [listing], split, source, name, split, weight, label=name))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -19,9 +18,6 @@ from shardsmith.engine.stage import Stage
 from shardsmith.sources import columns
 from shardsmith.steps.text.documents import Pattern
 from shardsmith.steps.text.record_texts import AddTexts, StoreTexts
-
-if TYPE_CHECKING:
-    pass
 
 
 class PlainRecords(Content):
@@ -41,7 +37,7 @@ class PlainRecords(Content):
         if records.step.reads_text and not all(types.is_text(schema.field(TEXT + name).type) for name in stage.texts):
             return []
         self._patterns = stage.texts
-        records.read_for_text([path for own in stage.texts.values() for path in own.paths], [], "columns")
+        records.read_for_text([path for pattern in stage.texts.values() for path in pattern.paths], [], "columns")
         records.prepare(stage)
         return [TEXT + name for name in stage.texts]
 
@@ -50,28 +46,28 @@ class PlainRecords(Content):
         schema = records.schema
 
         def original(path: str) -> str:
-            renamed = fields.renamed(path, {own: name for name, own in self._stored.items()})
-            return next((own for own in renamed if columns.resolve(schema, own)), path)
+            renamed = fields.renamed(path, {stored: name for name, stored in self._stored.items()})
+            return next((candidate for candidate in renamed if columns.resolve(schema, candidate)), path)
 
         found = columns.resolve(schema, original("text"))
         if self._text == "text" and not (found and types.is_text(found[1])):
             return None
         given = self._text if isinstance(self._text, dict) else {TOKENS: self._text}
         with records.blaming("text"):
-            patterns = {name: Pattern.parse(own, schema) for name, own in given.items()}
+            patterns = {name: Pattern.parse(template, schema) for name, template in given.items()}
             stage = AddTexts(
-                {name: replace(own, paths=list(map(original, own.paths))) for name, own in patterns.items()}
+                {name: replace(pattern, paths=list(map(original, pattern.paths))) for name, pattern in patterns.items()}
             )
             output_schema([stage], schema)
         return stage
 
     def storing_edits(self, records: Records) -> Sequence[Stage]:
-        if not all(own.is_field for own in self._patterns.values()):
+        if not all(pattern.is_field for pattern in self._patterns.values()):
             raise ShardsmithError(
                 f"`{records.step.name}` edits the text, and without a tokenizer a pattern in `text` is not stored. "
                 "Name one field, or choose other steps."
             )
-        return [StoreTexts({own.paths[0]: TEXT + name for name, own in self._patterns.items()})]
+        return [StoreTexts({pattern.paths[0]: TEXT + name for name, pattern in self._patterns.items()})]
 
     def before_caching(self, records: Records) -> Sequence[Stage]:
         return records.without_texts()

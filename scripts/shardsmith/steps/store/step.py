@@ -44,7 +44,7 @@ class Store(Step):
         return f"columns: {', '.join(self._config.columns)}" if self._config.columns else None
 
     def check(self, sources: Sequence[Records]) -> None:
-        config, first = self._config, next((own for own in sources if own.has_records), None)
+        config, first = self._config, next((records for records in sources if records.has_records), None)
         if first is None:
             raise ShardsmithError(
                 "There are no records to make a data set of: the input's files are empty. Check `input`."
@@ -82,9 +82,12 @@ class Store(Step):
             records.selection.exact = paths, schema
         elif is_as_read:
             texts = {
-                path: path for own in records.by_step for path in own.text_paths if not _is_within(path, self._paths)
+                path: path
+                for added in records.by_step
+                for path in added.text_paths
+                if not _is_within(path, self._paths)
             }
-            stored = {self._paths[own.name]: own.type for own in schema}
+            stored = {self._paths[member.name]: member.type for member in schema}
             read = pa.schema([*stored.items(), *types_of(records.probe.fields, texts)])
             records.selection.exact = {name: name for name in read.names} if paths or texts else None, read
             records.prepare(project)

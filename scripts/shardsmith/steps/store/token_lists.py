@@ -40,7 +40,7 @@ class TokenLists(Stage):
 
 
 def lengths(column: pa.Array) -> NDArray[np.int64]:
-    """Of each list, and 0 for a null."""
+    """Return the length of each list, and 0 for a null."""
     return np.diff(arrays.offsets(column)) * arrays.valid(column)
 
 

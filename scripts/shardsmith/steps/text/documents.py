@@ -64,7 +64,7 @@ class Pattern:
     def fill(self, block: pa.RecordBatch) -> tuple[pa.Array, NDArray[np.bool_]]:
         """The texts, in which a null is empty; and whether any field of each has more than white space."""
         values = [fields.take(block, path).cast(_STRING).fill_null("") for path in self.paths]
-        is_filled = ~np.logical_and.reduce([are_white(*stretches(own)) for own in values])
+        is_filled = ~np.logical_and.reduce([are_white(*stretches(column)) for column in values])
         if self.is_field:
             return values[0], is_filled
         first, *literals = (pa.scalar(literal, _STRING) for literal in self.literals)
@@ -77,7 +77,7 @@ class MakeTexts(Stage):
     """Adds a column for each text. A record is dropped as empty if any of its texts is."""
 
     texts: dict[str, Pattern]
-    """By the names of their token columns."""
+    """The pattern of each text, by the name of its token column."""
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         for pattern in self.texts.values():

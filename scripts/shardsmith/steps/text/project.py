@@ -17,10 +17,10 @@ from shardsmith.sources import columns
 
 @dataclass(frozen=True)
 class Project(Stage):
-    """Our own columns stay too."""
+    """Keeps the chosen fields, under their new names, and our hidden columns."""
 
     paths: dict[str, str]
-    """By their new names."""
+    """The path of each stored field, by its new name."""
     columns: str
     """The types that they have in all sources, from `schemas.encode`."""
 

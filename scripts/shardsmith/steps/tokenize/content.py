@@ -68,7 +68,9 @@ class Documents(Tokenizable):
         else:
             stage = self._stage(records, records.schema)
             required = [pattern.paths[0] for pattern in stage.texts.values() if pattern.is_field]
-            records.read_for_text([path for own in stage.texts.values() for path in own.paths], required, "text")
+            records.read_for_text(
+                [path for pattern in stage.texts.values() for path in pattern.paths], required, "text"
+            )
             records.prepare(stage)
         return [TEXT + name for name in self._texts]
 
@@ -84,7 +86,7 @@ class Documents(Tokenizable):
         from shardsmith.steps.text.documents import MakeTexts, Pattern
 
         with records.blaming("text"):
-            stage = MakeTexts({name: Pattern.parse(own, schema) for name, own in self._texts.items()})
+            stage = MakeTexts({name: Pattern.parse(template, schema) for name, template in self._texts.items()})
             output_schema([stage], schema)
         return stage
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 from shardsmith import __version__
 from shardsmith.core import serial
 from shardsmith.engine.stage import Redo, Stage
-from shardsmith.steps.tokenize.model import Model
+from shardsmith.steps.tokenize.model import PlannedModel
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,7 +27,7 @@ class Encode(Stage):
 
     VERSION: ClassVar[int] = 2
 
-    model: Model
+    model: PlannedModel
     engine: str
     bos: bool | str | None
     """None for what the model's own tokenizer does."""

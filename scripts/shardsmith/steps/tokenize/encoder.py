@@ -37,7 +37,7 @@ def encoded_schema(given: pa.Schema, id_type: pa.DataType) -> pa.Schema:
 class Encoder:
     def __init__(
         self,
-        model: locate.Model,
+        model: locate.ModelFiles,
         engine: str,
         bos: bool | str | None,
         eos: bool | str,

@@ -21,7 +21,7 @@ class UsersModel:
     identity: str | None
     """The fingerprint of its files when the run was planned."""
 
-    def unchanged(self) -> locate.Model:
+    def unchanged(self) -> locate.ModelFiles:
         place = locate.locate(self.name)
         if isinstance(place, locate.OnHub) or locate.identity(place) != self.identity:
             raise InputError(self.name, "was changed during the run", "Run again")
@@ -29,18 +29,18 @@ class UsersModel:
 
 
 @dataclass(frozen=True)
-class Model:
+class PlannedModel:
     place: UsersModel | str
     """The user's own files, or the folder in the cache of a model that was downloaded or trained."""
     libraries: dict[str, str]
     """The versions of the libraries that could change the ids."""
 
-    def for_encoding(self, cache: Path) -> locate.Model:
+    def for_encoding(self, cache: Path) -> locate.ModelFiles:
         """A trained model's side files are for transformers. They tell of `bos` and `eos`, and must not alter them."""
         stored = self.stored(cache)
-        return locate.Model(stored.path) if "training_notes" in self._provenance(cache) else stored
+        return locate.ModelFiles(stored.path) if "training_notes" in self._provenance(cache) else stored
 
-    def stored(self, cache: Path) -> locate.Model:
+    def stored(self, cache: Path) -> locate.ModelFiles:
         return locate.settled(cache / self.place) if isinstance(self.place, str) else self.place.unchanged()
 
     def files(self, cache: Path, output: Path) -> dict[str, Path]:
@@ -73,10 +73,10 @@ class Model:
 
 
 @dataclass(frozen=True)
-class TransformersModel(Model):
+class TransformersModel(PlannedModel):
     """Encodes with the file that transformers loads, as chats and sentence pairs must."""
 
-    def for_encoding(self, cache: Path) -> locate.Model:
+    def for_encoding(self, cache: Path) -> locate.ModelFiles:
         from shardsmith.chat import loading
 
         return loading.as_transformers_loads(self.stored(cache))

@@ -12,7 +12,7 @@ from shardsmith.engine.jobs import Jobs
 from shardsmith.engine.parts import Part
 from shardsmith.steps.tokenize import COUNT, DOWNLOAD, MERGE, TRAIN
 from shardsmith.steps.tokenize.download import Download
-from shardsmith.steps.tokenize.model import Model, UsersModel
+from shardsmith.steps.tokenize.model import PlannedModel, UsersModel
 from shardsmith.steps.tokenize.settings import RankFile, Training
 from shardsmith.steps.tokenize.training_jobs import CountWords, MergeCounts, Train
 from shardsmith.tokenizers import locate, training
@@ -36,14 +36,14 @@ class ModelPlan:
                 "Give a source `split: train`, or name a tokenizer."
             )
         self.identity = _option_files(self._origin)
-        if isinstance(self._place, locate.Model | locate.Rivals):
+        if isinstance(self._place, locate.ModelFiles | locate.Rivals):
             self.identity = locate.identity(self._place)
         elif isinstance(config.tokenizer, RankFile):
             self.identity = sha256_of(locate.rank_file(config.tokenizer.tiktoken))
         self.libraries = {name: version(name) for name in self._libraries()}
 
     def _libraries(self) -> list[str]:
-        """Those whose version could change the ids."""
+        """Return the libraries whose version could change the ids."""
         if self._origin:
             return ["tokenizers" if self._origin.train == "byte-bpe" else "sentencepiece"]
         if self._place is None:
@@ -61,7 +61,7 @@ class ModelPlan:
             )
         return ["tokenizers" if kind in (locate.JSON, locate.VOCAB) else "tiktoken"]
 
-    def add(self, jobs: Jobs, parts: list[Part]) -> tuple[Model, list[str]]:
+    def add(self, jobs: Jobs, parts: list[Part]) -> tuple[PlannedModel, list[str]]:
         """The model, and the outputs of the jobs that make it."""
         wanted = self._config.tokenizer
         named = UsersModel(wanted.tiktoken if isinstance(wanted, RankFile) else str(wanted), self.identity)
@@ -74,15 +74,15 @@ class ModelPlan:
         elif isinstance(self._place, locate.Rivals) or (self._place and locate.VOCAB in self._place.files()):
             folder = jobs.add(DOWNLOAD, Download(named)).file()
         else:
-            return Model(named, self.libraries), []
-        return Model(folder, self.libraries), [folder]
+            return PlannedModel(named, self.libraries), []
+        return PlannedModel(folder, self.libraries), [folder]
 
     def _train(self, jobs: Jobs, parts: list[Part], recipe: training.Recipe) -> str:
         sink = CountWords(training.counting_key(recipe), bool(self._config.newline), self._config.validation, recipe)
         wanted = [part.into(sink) for part in parts if part.split == "train"]
-        counted, weight = jobs.add_tasks(COUNT, wanted), sum(own.weight for own in wanted)
-        counts = MergeCounts([sink.file(own.stem) for own in counted], recipe)
-        merged = jobs.add(MERGE, counts, (own.receipt for own in counted), weight=weight)
+        counted, weight = jobs.add_tasks(COUNT, wanted), sum(item.weight for item in wanted)
+        counts = MergeCounts([sink.file(item.stem) for item in counted], recipe)
+        merged = jobs.add(MERGE, counts, (item.receipt for item in counted), weight=weight)
         marks = {"bos": self._config.bos or False, "eos": self._config.eos}
         spec = Train(merged.file(), recipe, marks, [self.libraries, self.identity])
         return jobs.add(TRAIN, spec, [merged.file()], weight=weight).file()

@@ -80,7 +80,7 @@ def _keep_only(block: pa.RecordBatch, mask: NDArray[np.bool_], reason: str, cont
 def _are_equal(one: pa.Array, other: pa.Array) -> NDArray[np.bool_]:
     is_equal: NDArray[np.bool_] = _lengths(one) == _lengths(other)
     if len(rows := np.flatnonzero(is_equal)):
-        one, other = (arrays.take(own, arrays.of_numbers(rows)) for own in (one, other))
+        one, other = (arrays.take(side, arrays.of_numbers(rows)) for side in (one, other))
         differences = arrays.running(arrays.numbers(one) != arrays.numbers(other))
         is_equal[rows] = np.diff(differences[arrays.offsets(one)]) == 0
     return is_equal

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from shardsmith.engine.specs import Work
 from shardsmith.engine.step import Contribution
-from shardsmith.steps.tokenize.model import Model
+from shardsmith.steps.tokenize.model import PlannedModel
 
 if TYPE_CHECKING:
     from shardsmith.engine.job_context import JobContext
@@ -18,21 +18,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TokenizerFiles(Contribution):
-    model: Model
+    model: PlannedModel
     templates: dict[str, str]
     """The user's chat templates, by the names that they get beside the tokenizer."""
 
     def add_to(self, publication: Publication, job: JobContext) -> None:
         publication.model = self.model.stored(job.cache.root).path
-        infos = [own.metrics.tokenizer for own in publication.accounts if own.metrics.tokenizer]
+        infos = [account.metrics.tokenizer for account in publication.accounts if account.metrics.tokenizer]
         # Conversations get no BOS or EOS from us, so a source that does is the one to tell of.
-        if not (info := max(infos, key=lambda own: own.added["eos"] is not None, default=None)):
+        if not (info := max(infos, key=lambda info: info.added["eos"] is not None, default=None)):
             return
         publication.manifest["tokenizer"] = {
             **self.model.describe(job.cache.root),
             "library": info.library,
             "engine": info.engine,
-            "vocab_size": max(own.vocab_size for own in infos),  # A source may lack tokens that were added since.
+            "vocab_size": max(info.vocab_size for info in infos),  # A source may lack tokens that were added since.
             **{f"{role}_id": id for role, id in info.own_ids.items()},
             "added": info.added,
         }
@@ -50,7 +50,7 @@ class TokenizerFiles(Contribution):
 class PublishTokenizer(Work):
     """Puts the model alone into the output, for those who want no shards yet."""
 
-    model: Model
+    model: PlannedModel
 
     def run(self, job: JobContext) -> None:
         from shardsmith.dataset import stamps

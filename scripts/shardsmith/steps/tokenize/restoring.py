@@ -17,7 +17,7 @@ from shardsmith.engine.context import Context
 from shardsmith.engine.metrics import TokenizerInfo
 from shardsmith.engine.stage import Stage
 from shardsmith.sources.arrays import array_of
-from shardsmith.steps.tokenize.model import Model
+from shardsmith.steps.tokenize.model import PlannedModel
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Restore(Stage):
                 values.append(
                     (arrays.numbers(block[self.mask]) != (NOT_TRAINED if self.mask_is_labels else 0)).view("i1")
                 )
-            made = (Ragged(own, arrays.offsets(block[self.ids])).to_lists() for own in values)
+            made = (Ragged(value, arrays.offsets(block[self.ids])).to_lists() for value in values)
             yield pa.record_batch([*block.columns, *made], self.schema(block.schema, context))
 
 
@@ -51,9 +51,9 @@ class Restore(Stage):
 class SameTokenizer(Stage):
     """A model from the hub is known only once a job has fetched it."""
 
-    model: Model
+    model: PlannedModel
     checksums: list[str]
-    """Those by which the source knows its model."""
+    """The checksums by which the source knows its model."""
     source: str
     has_bos: bool | None = None
     """Whether its documents start with BOS, if that must be what the model does by default."""
@@ -93,7 +93,7 @@ class Decode(Stage):
     A data set does not say which records are pieces of a large document, so that is left out for all.
     """
 
-    model: Model
+    model: PlannedModel
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         kept = [field for field in given if field.name not in (FIRST, LAST)]

@@ -33,7 +33,9 @@ class JoinSentences(Stage):
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         types = given.field(_TEXTS[0]).type, pa.large_list(pa.int8()), pa.large_list(pa.int8())
-        return pa.schema([*zip(_JOINED, types, strict=True), *(own for own in given if own.name not in _TEXTS)])
+        return pa.schema(
+            [*zip(_JOINED, types, strict=True), *(sentence for sentence in given if sentence.name not in _TEXTS)]
+        )
 
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         tokenizer = self.encode.encoder(context).tokenizer
@@ -82,7 +84,7 @@ class LimitSentences(Stage):
         """Return which tokens stay, and the offsets of the pairs among those."""
         sentences, offsets = arrays.numbers(column), arrays.offsets(column)
         places = [np.flatnonzero(sentences == number) for number in (1, 2)]
-        first, second = (np.diff(np.searchsorted(own, offsets)) for own in places)
+        first, second = (np.diff(np.searchsorted(place, offsets)) for place in places)
         special = int(offsets[1] - first[0] - second[0])
         if (room := self.max_length - special) < 2:
             raise ShardsmithError(
@@ -94,9 +96,9 @@ class LimitSentences(Stage):
         longer = np.minimum(np.maximum(first, second), room - shorter)
         kept = np.where(first > second, [longer, shorter], [shorter, longer])
         is_kept = np.ones(len(sentences), np.bool_)
-        for own, lengths, staying in zip(places, (first, second), kept, strict=True):
+        for place, lengths, staying in zip(places, (first, second), kept, strict=True):
             runs = np.stack([staying, lengths - staying], axis=1).ravel()
-            is_kept[own] = np.repeat(np.tile([True, False], len(lengths)), runs)
+            is_kept[place] = np.repeat(np.tile([True, False], len(lengths)), runs)
         return is_kept, arrays.running(shorter + longer + special)
 
 
@@ -111,7 +113,7 @@ def _as_two_documents(marks: Marks) -> list[PairItem]:
 
 def _joined(template: list[PairItem], texts: list[pa.Array]) -> list[pa.Array]:
     """Return the columns that `_JOINED` names."""
-    lengths = [np.ones(len(texts[0]), np.int64), *(np.diff(arrays.offsets(own)) for own in texts)]
+    lengths = [np.ones(len(texts[0]), np.int64), *(np.diff(arrays.offsets(text)) for text in texts)]
     runs = np.stack([lengths[item.sentence] for item in template], axis=1)
 
     def per_token(values: list[int], dtype: np.dtype) -> NDArray[np.integer]:
@@ -120,7 +122,7 @@ def _joined(template: list[PairItem], texts: list[pa.Array]) -> list[pa.Array]:
     ids = per_token([item.id or 0 for item in template], arrays.numbers(texts[0]).dtype)
     type_ids = per_token([item.type_id for item in template], np.dtype(np.int8))
     sentences = per_token([item.sentence for item in template], np.dtype(np.int8))
-    for number, own in enumerate(texts, 1):
-        ids[sentences == number] = arrays.numbers(own)
+    for number, text in enumerate(texts, 1):
+        ids[sentences == number] = arrays.numbers(text)
     offsets = arrays.running(runs.sum(axis=1))
-    return [arrays.of_lists(arrays.of_numbers(own), offsets) for own in (ids, type_ids, sentences)]
+    return [arrays.of_lists(arrays.of_numbers(column), offsets) for column in (ids, type_ids, sentences)]

@@ -79,9 +79,9 @@ class Retokenize(Stage):
             if len(edited):
                 rows = np.arange(len(block))
                 rows[edited] = len(block) + np.arange(len(edited))
-                own = blocks.take(block, edited)
-                copies = {name: own[_TEXT].cast(own[name].type) for name in self.copies}
-                for name, values in {_IDS: self._encoded(own, context), **copies}.items():
+                edited_block = blocks.take(block, edited)
+                copies = {name: edited_block[_TEXT].cast(edited_block[name].type) for name in self.copies}
+                for name, values in {_IDS: self._encoded(edited_block, context), **copies}.items():
                     merged = arrays.take(pa.concat_arrays([block[name], values]), arrays.of_numbers(rows))
                     block = block.set_column(block.schema.get_field_index(name), block.schema.field(name), merged)
             yield block.drop_columns([_TEXT, _DIGEST])
@@ -112,7 +112,8 @@ def starts_as_text(shard: ShardRange, field: str, ids: str) -> bool:
 
     records = (record for block in shard_reader.first_records(shard, _SAMPLE) for record in block.to_pylist())
     return all(
-        isinstance(own[field], str) and text_of(tokenizer.encode(own[field])) == text_of(own[ids]) for own in records
+        isinstance(record[field], str) and text_of(tokenizer.encode(record[field])) == text_of(record[ids])
+        for record in records
     )
 
 

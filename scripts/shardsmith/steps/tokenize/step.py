@@ -19,7 +19,7 @@ from shardsmith.steps.publish import TOKENIZER
 from shardsmith.steps.tokenize import ENCODE, vocabulary_size
 from shardsmith.steps.tokenize.content import Tokenizable
 from shardsmith.steps.tokenize.encode import Encode
-from shardsmith.steps.tokenize.model import Model
+from shardsmith.steps.tokenize.model import PlannedModel
 from shardsmith.steps.tokenize.model_plan import ModelPlan
 from shardsmith.steps.tokenize.publishing import PublishTokenizer, TokenizerFiles
 from shardsmith.tokenizers import locate
@@ -41,7 +41,7 @@ class _Encoded(Unplanned):
         import pyarrow as pa
 
         ids = [(IDS + name, pa.large_list(pa.uint16())) for name in self.names]
-        return pa.schema([*ids, *(own for own in given if not own.name.startswith((TEXT, IDS)))])
+        return pa.schema([*ids, *(item for item in given if not item.name.startswith((TEXT, IDS)))])
 
 
 class Tokenize(Step):
@@ -55,7 +55,7 @@ class Tokenize(Step):
         self.is_light = not config.keep
         self.links_ids = False
         """Whether the ids are cached as the very npz shards that are published."""
-        self.model_and_files: tuple[Model, list[str]] | None = None
+        self.model_and_files: tuple[PlannedModel, list[str]] | None = None
         self.sources: Sequence[Records] = ()
 
     @property
@@ -64,16 +64,16 @@ class Tokenize(Step):
 
     @property
     def has_pairs(self) -> bool:
-        return any(own.has_pairs for own in self.contents.values())
+        return any(content.has_pairs for content in self.contents.values())
 
     @property
     def has_masks(self) -> bool:
-        return any(own.has_masks for own in self.contents.values()) and not self.has_pairs
+        return any(content.has_masks for content in self.contents.values()) and not self.has_pairs
 
     @property
     def tokenized(self) -> set[str]:
         """The sources that are tokenized already."""
-        return {own.name for own in self.sources if (data := own.files.data_set) and data.tokenizer}
+        return {records.name for records in self.sources if (data := records.files.data_set) and data.tokenizer}
 
     def describe(self) -> str:
         wanted = self.config.tokenizer
@@ -82,14 +82,14 @@ class Tokenize(Step):
         return described("tokenize", **wanted.model_dump(include={"train", "vocab_size", "tiktoken"}))
 
     def identity(self) -> Any:
-        return [self._model.identity, self._model.libraries, [own.identity for own in self.contents.values()]]
+        return [self._model.identity, self._model.libraries, [content.identity for content in self.contents.values()]]
 
     def check(self, sources: Sequence[Records]) -> None:
         config, self.sources = self.config, sources
         if self.tokenized:
             from shardsmith.steps.tokenize import tokenized
 
-            tokenized.check_tokenizers(config, sets := [own for records in sources for own in records.sets])
+            tokenized.check_tokenizers(config, sets := [file_set for records in sources for file_set in records.sets])
             tokenized.check_framing(config, sets)
         for records in sources:
             self.contents[records.name].before_tokenizing(records)
@@ -111,7 +111,7 @@ class Tokenize(Step):
 
     def _check_pairs(self) -> None:
         config, has_pairs = self.config, self.has_pairs
-        if has_pairs and not all(own.has_pairs for own in self.contents.values()):
+        if has_pairs and not all(content.has_pairs for content in self.contents.values()):
             raise ShardsmithError(
                 "Preference pairs have other columns than the other sources. Give them an own `output`."
             )
@@ -154,7 +154,7 @@ class Tokenize(Step):
         vocabulary_size.require_fit(config, model, jobs.cache.root)
         encode = Encode(model, config.engine, config.bos, config.eos, config.newline, config.parse_special_tokens)
         stages = {name: content.encoding(encode) for name, content in self.contents.items()}
-        with_texts = {own.name for own in self.sources if own.text_columns}
+        with_texts = {records.name for records in self.sources if records.text_columns}
 
         def encoded(part: Part) -> Part:
             earlier = part if part.source in with_texts else self.decoded(part)
@@ -172,7 +172,7 @@ class Tokenize(Step):
 
     def _templates(self) -> dict[str, str]:
         """Return the user's templates by their names in the output. One that serves all becomes the tokenizer's own."""
-        used = list(dict.fromkeys(own.template for own in self.contents.values() if own.is_rendered))
+        used = list(dict.fromkeys(content.template for content in self.contents.values() if content.is_rendered))
         names = [locate.TEMPLATE] if len(used) == 1 else [f"chat_template.{n + 1}.jinja" for n in range(len(used))]
         return {name: path for name, path in zip(names, used, strict=True) if path}
 
@@ -186,7 +186,9 @@ class LimitLength(Step):
     def __init__(self, tokenize: Tokenize) -> None:
         self._tokenize, self._config = tokenize, tokenize.config
         may_drop = self._config.max_length or self._config.has_sentence_pairs
-        self.is_light = self.keeps_ids = not (may_drop or any(own.has_masks for own in tokenize.contents.values()))
+        self.is_light = self.keeps_ids = not (
+            may_drop or any(content.has_masks for content in tokenize.contents.values())
+        )
 
     def describe(self) -> str | None:
         return f"max_length: {self._config.max_length}, {self._config.overlong}" if self._config.max_length else None

@@ -36,7 +36,7 @@ class Tokenized(Documents):
         """`has_texts` says whether another source of the run has documents to tokenize."""
         self._field = text if isinstance(text, str) and set(text).isdisjoint(".{") else "text"
         super().__init__(config, self._field)
-        self._files = min(sets, key=lambda own: own.split != "train")
+        self._files = min(sets, key=lambda file_set: file_set.split != "train")
         assert self._files.data_set
         self._data, self._has_texts = self._files.data_set, has_texts
         self.has_masks, self.is_decoded = self._data.has_masks, False
@@ -116,8 +116,8 @@ def sources_to_decode(config: Config, sources: Sequence[Records], contents: Mapp
     A tokenized data set has no other text. So that a record has one identity from whatever source, those beside it are
     compared in the same way, unless decoding would only give back the text that they have.
     """
-    data_sets = {own.name: data for own in sources if (data := own.files.data_set) and data.tokenizer}
-    if not (others := {name for name, own in contents.items() if not (name in data_sets or own.is_rendered)}):
+    data_sets = {records.name: data for records in sources if (data := records.files.data_set) and data.tokenizer}
+    if not (others := {name for name, content in contents.items() if not (name in data_sets or content.is_rendered)}):
         return set(contents)
     is_exact = decodes_exactly(next(iter(data_sets.values())).location)
     is_exact &= not (config.newline or config.parse_special_tokens or config.overlong == "truncate")
@@ -131,7 +131,11 @@ def decodes_exactly(location: str) -> bool:
 
 
 def check_tokenizers(config: Config, sets: list[FileSet]) -> None:
-    made_by = {own.source: checksums_of(data.manifest) for own in sets if (data := own.data_set) and data.tokenizer}
+    made_by = {
+        file_set.source: checksums_of(data.manifest)
+        for file_set in sets
+        if (data := file_set.data_set) and data.tokenizer
+    }
     for source, checksums in made_by.items():
         first = next(iter(made_by))
         if checksums.isdisjoint(made_by[first]):
@@ -142,8 +146,12 @@ def check_tokenizers(config: Config, sets: list[FileSet]) -> None:
 
 def check_framing(config: Config, sets: list[FileSet]) -> None:
     """A data set's documents keep their BOS and EOS, so the config and the other data sets must agree with them."""
-    has_texts = any(not (own.data_set and own.data_set.tokenizer) for own in sets)
-    documents = {own.source: own.data_set for own in sets if own.data_set and own.data_set.holds_documents}
+    has_texts = any(not (file_set.data_set and file_set.data_set.tokenizer) for file_set in sets)
+    documents = {
+        file_set.source: file_set.data_set
+        for file_set in sets
+        if file_set.data_set and file_set.data_set.holds_documents
+    }
     for key in ("bos", "eos") if config.tokenizes else ():
         is_asked = getattr(config, key) is not None and (has_texts or key in config.model_fields_set)
         wanted = bool(getattr(config, key)) if is_asked else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from shardsmith import tokenizers
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.steps.tokenize.model import Model
+from shardsmith.steps.tokenize.model import PlannedModel
 from shardsmith.steps.tokenize.settings import RankFile, Training
 from shardsmith.tokenizers import json_file, locate
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 NANOGPT_IDS = 1 << 16
 
 
-def require_fit(config: Config, model: Model, cache: Path) -> None:
+def require_fit(config: Config, model: PlannedModel, cache: Path) -> None:
     if "nanogpt" in config.formats and (size := _size(config, model, cache)) > NANOGPT_IDS:
         raise ShardsmithError(
             f"nanogpt stores ids as uint16, so it takes a vocabulary of at most {NANOGPT_IDS:,}, and the tokenizer has "
@@ -27,7 +27,7 @@ def require_fit(config: Config, model: Model, cache: Path) -> None:
         )
 
 
-def _size(config: Config, model: Model, cache: Path) -> int:
+def _size(config: Config, model: PlannedModel, cache: Path) -> int:
     wanted = config.tokenizer
     if isinstance(wanted, Training):
         return wanted.vocab_size
@@ -44,7 +44,7 @@ def _size(config: Config, model: Model, cache: Path) -> int:
     return _listed_size(files) or tokenizers.load(files).vocab_size
 
 
-def _listed_size(model: locate.Model) -> int | None:
+def _listed_size(model: locate.ModelFiles) -> int | None:
     """Of a tokenizer.json, without its library and NumPy, which would take several times as long to load."""
     if locate.stored_name(model.path) == locate.JSON:
         with suppress(ValueError, LookupError, TypeError):  # The library then says what is wrong.

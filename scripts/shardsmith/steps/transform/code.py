@@ -28,7 +28,7 @@ class Code:
     function: str
     """The name of the function or class."""
     sha256: str
-    """Of the file."""
+    """The checksum of the file with the code."""
     settings: str
     """The config's `with`, as JSON."""
 

@@ -39,7 +39,7 @@ class Record:
     """The fingerprint of the code and its settings."""
     revision: str
     states: dict[str, State]
-    """By path, as the code found them."""
+    """The state in which the code found each file, by its path."""
     written: list[str]
     """What the code writes, such as its log, is no dependency of any task."""
 

@@ -55,7 +55,9 @@ class Expression:
 def _condition(node: ast.expr, block: pa.RecordBatch) -> pa.Array:
     match node:
         case ast.BoolOp(op=op, values=values):
-            return reduce(pc.and_ if isinstance(op, ast.And) else pc.or_, (_condition(own, block) for own in values))
+            return reduce(
+                pc.and_ if isinstance(op, ast.And) else pc.or_, (_condition(value, block) for value in values)
+            )
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return pc.invert(_condition(operand, block))
         case ast.Compare(left=left, ops=ops, comparators=rights):
@@ -115,10 +117,10 @@ def _like(value: Value, other: Value, text: str) -> Any:
 
 def _membership(item: Value, container: ast.expr, block: pa.RecordBatch, text: str) -> pa.Array:
     if isinstance(container, ast.Tuple | ast.List | ast.Set):
-        choices = [_value(own, block) for own in container.elts]
+        choices = [_value(element, block) for element in container.elts]
         if not choices:
             raise FieldError(f"`{text}` has nothing to choose from")
-        if isinstance(item, pa.Array) and _kind(item) == "text" and all(isinstance(own, str) for own in choices):
+        if isinstance(item, pa.Array) and _kind(item) == "text" and all(isinstance(choice, str) for choice in choices):
             return pc.if_else(item.is_valid(), pc.is_in(item, pa.array(choices, item.type)), None)
         return reduce(pc.or_, (_compared(pc.equal, item, choice, text) for choice in choices))
     values = _value(container, block)

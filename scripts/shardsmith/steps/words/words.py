@@ -51,7 +51,7 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 class Words(NamedTuple):
     hashes: NDArray[np.uint64]
-    """Of the words of all texts, end to end."""
+    """The hashes of the words of all texts, end to end."""
     offsets: NDArray[np.int64]
     """Where each text's words start, and where the last one's end."""
     weights: NDArray[np.uint8]
@@ -105,8 +105,10 @@ def describe(character: str) -> Character:
             "break", symbols=plain if category[0] == "S" or category == "Cn" or plain in _OPERATORS else ""
         )
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
-    letters = "".join(own for own in folded if unicodedata.category(own)[0] in "LMNC" and not _within(own, _ACCENTS))
-    accents = "".join(own for own in folded if _within(own, _ACCENTS) and not _within(own, _VARIATION_SELECTORS))
+    letters = "".join(
+        char for char in folded if unicodedata.category(char)[0] in "LMNC" and not _within(char, _ACCENTS)
+    )
+    accents = "".join(text for text in folded if _within(text, _ACCENTS) and not _within(text, _VARIATION_SELECTORS))
     if not letters:
         return Character("ignored", symbols=accents)
     first = unicodedata.category(letters[0])

@@ -32,11 +32,11 @@ class Write(Step):
         return f"write: {', '.join(self._options)}"
 
     def check(self, sources: Sequence[Records]) -> None:
-        if all(own.reads_documents and all(step.is_light for step in own.steps) for own in sources):
+        if all(records.reads_documents and all(step.is_light for step in records.steps) for records in sources):
             return
         from shardsmith.core import blocks
 
-        schema = next((own for own in sources if own.has_records), sources[0]).final_schema()
+        schema = next((records for records in sources if records.has_records), sources[0]).final_schema()
         for name, options in self._options.items():
             formats.check(name, blocks.subschema(schema, blocks.visible(schema)), options)
 
@@ -46,19 +46,22 @@ class Write(Step):
 
         def add(requests: list[TaskRequest]) -> list[str]:
             handles = planner.jobs.add_tasks(PACK, requests)
-            planner.awaited += (own.receipt for own in handles)
-            return [result_file(own.stem) for own in handles]
+            planner.awaited += (split_parts.receipt for split_parts in handles)
+            return [result_file(split_parts.stem) for split_parts in handles]
 
-        for split, own in by_split(parts).items():
+        for split, split_parts in by_split(parts).items():
             merged = planner.merged[split] = {}
-            inputs, weight = [name for one in own for name in one.inputs], sum(one.weight for one in own)
+            inputs, weight = (
+                [name for one in split_parts for name in one.inputs],
+                sum(one.weight for one in split_parts),
+            )
             for format in merging:
                 task = Task(
-                    [one.pipeline for one in own], WriteShards(format, self._options[format], split, None, None)
+                    [one.pipeline for one in split_parts], WriteShards(format, self._options[format], split, None, None)
                 )
                 (merged[format],) = add([TaskRequest(task, inputs, weight, None, (split, format))])
-            results = {format: add([self._writing(one, format) for one in own]) for format in apart}
-            for number, one in enumerate(own):
+            results = {format: add([self._writing(one, format) for one in split_parts]) for format in apart}
+            for number, one in enumerate(split_parts):
                 shards = {format: results[format][number] for format in apart}
                 result, place = (shards[apart[0]], 0) if apart else (merged[merging[0]], number)
                 planner.results.append(PartResult(split, one.source, result, place, shards))

@@ -13,7 +13,7 @@ def write_folder(folder: Path, model: bytes, marks: Mapping[str, bool | str]) ->
     is_json = model.startswith(b'{"')
     path = folder / (locate.JSON if is_json else locate.SENTENCEPIECE)
     path.write_bytes(model)
-    tokenizer = tokenizers.load(locate.Model(path))
+    tokenizer = tokenizers.load(locate.ModelFiles(path))
     roles = {role: None if id is None else tokenizer.token_name(id) for role, id in tokenizer.own_ids().items()}
     roles |= {role: mark for role, mark in marks.items() if isinstance(mark, str)}
     if not is_json:

@@ -51,7 +51,9 @@ class Rows(Stage):
             added = context.metrics.tokenizer.added if context.metrics.tokenizer else {}
             special_ids = [id for name in ("bos", "eos") if (id := added.get(name)) is not None]
             is_masked = self.is_fine_tuning or MASK in documents.schema.names
-            layout = render.Layout(self.length, self.ids, self.columns, self._pad_id(context), special_ids, is_masked)
+            layout = render.RowFormat(
+                self.length, self.ids, self.columns, self._pad_id(context), special_ids, is_masked
+            )
             figures["padding"] += len(segments.fills) * self.length - int(segments.fills.sum())
             schema = self.schema(documents.schema, context)
             for rows in render.rows(documents, segments, layout, schema):

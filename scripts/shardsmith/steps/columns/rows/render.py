@@ -25,7 +25,7 @@ _UNTRAINED_VALUES = {"labels": NOT_TRAINED, "loss_mask": 0, "attention_mask": 0,
 
 
 @dataclass(frozen=True)
-class Layout:
+class RowFormat:
     length: int
     ids: str
     columns: dict[str, str]
@@ -57,8 +57,8 @@ def schema(given: pa.Schema, length: int, ids: str, columns: dict[str, str], has
     )
 
 
-def rows(documents: pa.RecordBatch, segments: Segments, layout: Layout, fields: pa.Schema) -> Iterator["RowBlock"]:
-    """In blocks of about `BLOCK_BYTES`."""
+def rows(documents: pa.RecordBatch, segments: Segments, layout: RowFormat, fields: pa.Schema) -> Iterator["RowBlock"]:
+    """Yield the rows in blocks of about `BLOCK_BYTES`."""
     per_token = [layout.ids, *(name for name, kind in layout.columns.items() if kind == "per_token")]
     per_token += [name for name in (MASK, TYPE_IDS, SENTENCE_NUMBERS) if name in documents.schema.names]
     values = {name: segments.gather(arrays.numbers(documents[name])) for name in per_token}
@@ -70,22 +70,22 @@ def rows(documents: pa.RecordBatch, segments: Segments, layout: Layout, fields: 
     step = max(1, BLOCK_BYTES // (layout.length * max(1, width)))
     for first in range(0, len(segments.fills), step):
         tokens, bounds = token_bounds[first : first + step + 1], segment_bounds[first : first + step + 1]
-        some = {name: own[tokens[0] : tokens[-1]] for name, own in values.items()}
-        own = slice(bounds[0], bounds[-1])
-        yield RowBlock(layout, documents, some, np.diff(tokens), lengths[own], owners[own], bounds - bounds[0])
+        some = {name: stretch[tokens[0] : tokens[-1]] for name, stretch in values.items()}
+        stretch = slice(bounds[0], bounds[-1])
+        yield RowBlock(layout, documents, some, np.diff(tokens), lengths[stretch], owners[stretch], bounds - bounds[0])
 
 
 @dataclass
 class RowBlock:
     """Some rows. There is a method for each kind of column that is made from the ids, giving the rows end to end."""
 
-    layout: Layout
+    layout: RowFormat
     documents: pa.RecordBatch
     values: dict[str, NDArray[Any]]
     """The per-token columns, without padding."""
     fills: NDArray[np.int64]
     lengths: NDArray[np.int64]
-    """Of the segments."""
+    """The length of each segment."""
     owners: NDArray[np.intp]
     """The document of each segment."""
     row_starts: NDArray[np.int64]
@@ -94,7 +94,7 @@ class RowBlock:
     def of(self, fields: pa.Schema) -> pa.RecordBatch:
         columns = [self._column(fields.field(name), kind) for name, kind in self.layout.columns.items()]
         ours = arrays.numbers(self.documents[ORIGIN])[self.owners], self.lengths.astype(np.int32)
-        columns += (arrays.of_lists(arrays.of_numbers(own), self.row_starts) for own in ours)
+        columns += (arrays.of_lists(arrays.of_numbers(name), self.row_starts) for name in ours)
         return pa.RecordBatch.from_arrays(columns, schema=fields)
 
     def _column(self, field: pa.Field, kind: str) -> pa.Array:
@@ -106,8 +106,10 @@ class RowBlock:
         if kind == "seq_starts":
             return self._seq_starts()
         if kind == "per_token":
-            own = self.values[field.name].astype(types.dtype_of(field.type.value_type), copy=False)
-            flat = self._padded(own, NOT_TRAINED if field.name in _LABELS else int(field.name == "special_tokens_mask"))
+            column_values = self.values[field.name].astype(types.dtype_of(field.type.value_type), copy=False)
+            flat = self._padded(
+                column_values, NOT_TRAINED if field.name in _LABELS else int(field.name == "special_tokens_mask")
+            )
         else:
             flat = getattr(self, kind)()
         items = arrays.of_flags(flat) if flat.dtype == np.bool_ else arrays.of_numbers(flat)
