@@ -94,7 +94,9 @@ def test_the_conda_environment_has_the_projects_bounds():
 
 def test_the_conda_environment_has_every_library_that_a_job_can_import():
     """Jobs load modules by name, so all of them count but those of the two layers that lie above `job.py`."""
-    listed = {canonicalize_name(own.name) for own in conda_requirements()} | {"urllib3"}  # which botocore brings
+    listed = {canonicalize_name(own.name) for own in conda_requirements()}
+    listed |= {"urllib3", "markupsafe"}  # botocore and Jinja bring them.
+    listed |= {"torch", "torchtune"}  # Only a trainer's own process imports them.
     package, makers, missing = runs.ROOT / "scripts/shardsmith", packages_distributions(), {}
     for path in package.rglob("*.py*"):
         if path.suffix in (".py", ".pyx") and path.relative_to(package).parts[0] not in ("cli", "orchestration"):

@@ -94,9 +94,9 @@ def test_sources_may_share_a_file_where_that_is_plainly_meant(folder, model, sou
 
 @pytest.mark.parametrize("tokenizer", ["data/tokenizer.model", "data"])
 def test_the_tokenizer_among_the_data_is_not_read(folder, model, tokenizer):
-    before = [file.name for file in plan_of(input="data", tokenizer=model).sets[0].files]
+    before = [file.name for file in plan_of(input="data", tokenizer=model).input.sets[0].files]
     shutil.copy(model, folder / "data/tokenizer.model")
-    assert [file.name for file in plan_of(input="data", tokenizer=tokenizer).sets[0].files] == before
+    assert [file.name for file in plan_of(input="data", tokenizer=tokenizer).input.sets[0].files] == before
 
 
 def test_data_in_place_of_a_config_leads_to_init(folder):
