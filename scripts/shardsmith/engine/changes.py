@@ -108,6 +108,8 @@ def read(stems: Sequence[str], input: Pipeline | None, context: Context) -> Iter
     if input:
         stream = _completed(stream, schema_of(context.cache, stems[0]), _Input(input, context))
     if any(result.written.has_added_records for result in results):
+        if context.metrics.dropped_before_adding is None:
+            context.metrics.dropped_before_adding = dict(context.metrics.counts.dropped)
         mapped = (block for path in paths for block in _stored(pa.memory_map(str(path))))
         first = families.register(np.concatenate([blocks.origins(block).copy() for block in mapped]), context)
         stream = _renumbered(stream, first)

@@ -67,6 +67,8 @@ class Metrics:
     counts: Counts = field(default_factory=Counts)
     dropped: dict[str, list[Sample]] = field(default_factory=dict)
     """The first few records that were dropped, by reason."""
+    dropped_before_adding: dict[str, int] | None = None
+    """By reason, the drops up to the first step that added records. None if no step has."""
     drop_files: list[str] = field(default_factory=list)
     """The `DropLog` of each task that the records have passed through."""
     thresholds: dict[str, str] = field(default_factory=dict)
@@ -89,7 +91,7 @@ class Metrics:
         """Forget what has become of the records so far, because another task accounts for that."""
         self.counts, self.dropped, self.encoding = Counts(), {}, None
         self.part = self.part and replace(self.part, rejected_file=None)
-        self.drop_files, self.evidence = [], {}
+        self.drop_files, self.evidence, self.dropped_before_adding = [], {}, None
 
 
 def note_unused(metrics: Metrics, field: str, count: int) -> None:

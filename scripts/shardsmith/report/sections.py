@@ -24,7 +24,7 @@ class Tile(NamedTuple):
 
 def tiles(summary: Summary) -> list[Tile]:
     splits = totals.by_split(summary.manifest).values()
-    documents, read = sum(split.documents for split in splits), sum(split.read for split in splits)
+    documents, given = sum(split.documents for split in splits), sum(split.read + split.added for split in splits)
     tokens, padding = sum(split.tokens or 0 for split in splits), sum(split.padding for split in splits)
     shown = [Tile(abbreviated(documents), "documents" if summary.tokenizer else "records")]
     if tokens:
@@ -37,7 +37,7 @@ def tiles(summary: Summary) -> list[Tile]:
     shards, bytes = map(sum, zip(*summary.stored.values(), strict=True))
     return [
         *shown,
-        Tile(percent(read - documents, read), "dropped"),
+        Tile(percent(given - documents, given), "dropped"),
         Tile(size(bytes), f"in {counted(shards, 'shard')}"),
     ]
 

@@ -23,7 +23,8 @@ def _warnings(summary: Summary) -> Iterator[str]:
     found = []
     for source in funnel.of(summary):
         if losses := [loss for loss in source.losses if ":" in loss.reason]:
-            reached, dropped = losses[0].left + losses[0].dropped, sum(loss.dropped for loss in losses)
+            reached = losses[0].left + losses[0].dropped + losses[-1].total - losses[0].total
+            dropped = sum(loss.dropped for loss in losses)
             if dropped > MOST * reached:
                 top = max(losses, key=lambda loss: loss.dropped)
                 share, top_share = percent(dropped, reached), percent(top.dropped, reached)
