@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from stage_runs import build, lines, put, records, texts
+from stage_runs import build, lines, put, records, refusal, texts
 
 import runs
 import shardsmith
@@ -114,3 +114,15 @@ def test_a_plugins_step_may_add_records_to_a_mixture(model):
     assert (read, added) == (3, 2) and read + added == written + sum(dropped.values())
     assert texts().count("the ferry") + texts().count("the fog") >= 3
     assert json.loads(Path("results/manifest.json").read_text())["splits"]["train"]["sources"]["a"]["added"] == 2
+
+
+def test_a_later_run_does_not_hold_out_pieces_of_documents(model):
+    put("data/a.jsonl", [{"text": f"first {number}|second {number}"} for number in range(40)])
+    cleaning = {"steps": [split("|")], "tokenizer": "none", "formats": ["jsonl"], "output": "clean"}
+    build(**cleaning)
+    assert "Set it where that data set is made" in refusal(input="clean", tokenizer=model, validation=0.5)
+    build(input="clean/train/jsonl", tokenizer=model, validation=0.5, output="pieces")
+    assert "transform" not in build(**cleaning, validation=0.5)
+    build(input="clean", tokenizer=model)
+    train, held_out = ({text.split()[1] for text in texts(name)} for name in ("train", "validation"))
+    assert train and held_out and not train & held_out

@@ -77,6 +77,11 @@ class DataSet:
         return {name: kinds.get(name, name if is_one_text and not self.has_pairs else "tokens") for name in names}
 
     @property
+    def splits_with_added_records(self) -> list[str]:
+        """Those in which a step has given several records for one. A data set does not say which belong together."""
+        return [name for name, totals in self.manifest["splits"].items() if totals.get("added")]
+
+    @property
     def splits_with_further_examples(self) -> list[str]:
         """Those in which a conversation has several examples. A data set does not say which belong together."""
         return [name for name, totals in self.manifest["splits"].items() if FURTHER_EXAMPLES in totals["other"]]

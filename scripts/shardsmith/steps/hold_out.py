@@ -71,6 +71,12 @@ class HoldOut(Step):
                     f"`validation` cannot hold out examples of the source {records.name}, where a conversation has "
                     "several. Set it where that data set is made, and leave it out here."
                 )
+            if data and "train" in data.splits_with_added_records:
+                raise ShardsmithError(
+                    f"`validation` would put pieces of one document on both sides, since a step has split the "
+                    f"documents of the source {records.name}. Set it where that data set is made, and leave it out "
+                    "here. To hold out single pieces all the same, give `input` that data set's shards."
+                )
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         jobs = planner.jobs
