@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from shardsmith.core import blocks
 from shardsmith.core.column_names import FIRST
@@ -59,8 +59,9 @@ class Context:
         write_whole(self.cache / self.file(kind), content, self.output)
         return self.file(kind)
 
-    def keep_only(self, block: pa.RecordBatch, mask: NDArray[np.bool_], reason: str) -> pa.RecordBatch:
-        """The rows of `mask`. The others are counted as dropped."""
+    def keep_only(self, block: pa.RecordBatch, mask: ArrayLike, reason: str) -> pa.RecordBatch:
+        """Return the rows for which `mask` is true, and not null. The others are counted as dropped."""
+        mask = np.asarray(mask, np.bool_)
         self.count_dropped(block, ~mask, reason)
         return blocks.where(block, mask)
 

@@ -60,6 +60,14 @@ def _gathered_file(stem: str) -> str:
     return f"{stem}.gathered"
 
 
+def _require_written(target: Path, step: CorpusStep, method: str) -> None:
+    if not target.is_file():
+        raise ShardsmithError(
+            f"`{method}` of the step `{step.name}` wrote no file at `target`. Write one even if it is empty, and under "
+            "that very name: `numpy.save` adds a suffix unless it is given an open file."
+        )
+
+
 @dataclass(frozen=True)
 class _Gather(Sink):
     step: CorpusStep
@@ -67,6 +75,7 @@ class _Gather(Sink):
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
         with job.draft(_gathered_file(stem)) as draft:
             self.step.gather(flows[0].blocks(), draft)
+            _require_written(draft, self.step, "gather")
         return Written([_gathered_file(stem)])
 
 
@@ -78,6 +87,7 @@ class _Decide(Work):
     def run(self, job: JobContext) -> None:
         with job.draft(job.file()) as draft:
             self.step.decide(list(map(job.path, job.load(self.listing))), draft)
+            _require_written(draft, self.step, "decide")
 
 
 @dataclass(frozen=True)
@@ -89,6 +99,8 @@ class _Decided(Pass):
 
     def verdicts(self, context: Context) -> Verdicts:
         verdicts = self.step.verdicts(context.cache / self.gathered, context.cache / self.decision, self.part)
+        if not isinstance(verdicts, Verdicts):
+            raise ShardsmithError(f"The step `{self.step.name}` gives no verdicts. Return `Verdicts.of(self.name, …)`.")
         if verdicts.cuts is not None and not self.step.edits_text:
             raise ShardsmithError(f"The step `{self.step.name}` cuts the text. Give its class `edits_text = True`.")
         return verdicts

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine import costly
+from shardsmith.engine.checked_step import CheckedStep
 from shardsmith.engine.loaders import CacheBlocks, ReadCached
 from shardsmith.engine.resources import Resources
 from shardsmith.engine.rules import PROCESS, Rule
@@ -164,7 +165,7 @@ class RecordStep(DocumentStep, Stage):
         cls.rule = cls.rule or (PROCESS if cls.is_costly or cls.adds_records else None)
 
     def stages(self, records: Records) -> Sequence[Stage]:
-        return [self]
+        return [CheckedStep(self)]
 
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         import pyarrow as pa
@@ -186,13 +187,15 @@ class RecordStep(DocumentStep, Stage):
             raise ShardsmithError(f"The step `{self.name}` adds the column `{name}`. List it in its class's `gives`.")
         return with_column(block, name, pa.array(values, self.gives[name]))
 
-    def with_text(self, block: pa.RecordBatch, edited: pa.Array, context: Context) -> pa.RecordBatch:
+    def with_text(self, block: pa.RecordBatch, edited: Any, context: Context) -> pa.RecordBatch:
         """Return the block with a new text for each record. Those that the edit leaves blank are dropped."""
+        import pyarrow as pa
+
         from shardsmith.engine import texts
 
         if not self.edits_text:
             raise ShardsmithError(f"The step `{self.name}` edits the text. Give its class `edits_text = True`.")
-        return texts.replaced(block, edited, context, self.name)
+        return texts.replaced(block, pa.array(edited, pa.large_string()), context, self.name)
 
 
 class Contribution:

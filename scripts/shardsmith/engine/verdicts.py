@@ -41,8 +41,12 @@ class Verdicts:
         """Return the verdicts that drop the records with these origins, and make these cuts."""
         import numpy as np
 
+        if np.asarray(dropped).dtype == np.bool_:
+            raise ValueError("`dropped` is a mask. Give the origins of the records to drop")
         uses = np.bincount(np.asarray(dropped, np.int64)) == 0
         spans = None if cuts is None else np.asarray(cuts, np.int64).reshape(-1, 3)
+        if spans is not None and (spans[:, 2] < spans[:, 1]).any():
+            raise ValueError("a cut stops before it starts. Give each as an origin, a start and a stop")
         return cls(uses.view(np.uint8), reason, cuts=spans)
 
 

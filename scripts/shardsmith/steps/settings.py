@@ -12,11 +12,20 @@ from shardsmith.engine.settings import from_text, listed, require_known_keys, sh
 if TYPE_CHECKING:
     from shardsmith.engine.step import Step
 
+_NOT_STEPS = {
+    "filters": "List each filter as a step, as in [fineweb, {length: {min_chars: 200}}]",
+    "tokenize": "Tokenizing follows the steps, as the top-level key `tokenizer` says",
+    **dict.fromkeys(("limit", "keep", "max_length", "validation", "shuffle"), "Move it to the top level of the config"),
+}
+"""The cures for names that the manual shows in one order with the steps."""
+
 
 def step_of(item: Mapping[str, Any]) -> "Step":
     """Return a new step for an item of the list. Raises ValueError."""
-    require_known_keys(item, steps.names(), "step")
     ((name, given),) = item.items()
+    if name in _NOT_STEPS and name not in steps.names():
+        raise ValueError(f"`{name}` is no step. {_NOT_STEPS[name]}")
+    require_known_keys(item, steps.names(), "step")
     try:
         return steps.named(name).parse(given)
     except ValidationError as error:

@@ -14,7 +14,17 @@ from shardsmith.sources.listing.split_doubts import is_train_named
 
 
 class NoFiles(ShardsmithError):
-    """A source has no data file."""
+    """A source has no data file. `place` has the path, and the folder in which a local one was looked for."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__(place)
+        self.place = place
+
+    def __str__(self) -> str:
+        return (
+            f"No data file matches the input {self.place}. Give `input` a file, a folder or a glob; hidden files "
+            "and the outputs of Shardsmith do not count."
+        )
 
 
 class FileLayout(NamedTuple):
@@ -39,11 +49,7 @@ def find(pattern: str, exclude: Path, destination: str = "", whole: bool = False
             files, more = _as_published([file for file in members if is_member(file.version)], outer, pattern, whole)
             files, notes, is_single = loose + files, notes + more, False
     if not files:
-        place = "" if "://" in pattern else f" (from {os.getcwd()})"
-        raise NoFiles(
-            f"No data file matches the input {pattern}{place}. Give `input` a file, a folder or a glob; hidden files "
-            "and the outputs of Shardsmith do not count."
-        )
+        raise NoFiles(pattern if "://" in pattern else f"{pattern} (from {os.getcwd()})")
     files = files if is_single else _with_broader_splits(without_companions(files))
     return FileLayout(sorted(files, key=lambda file: os.fsencode(file.name)), notes)
 

@@ -26,6 +26,7 @@ from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records, check
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Step
+from shardsmith.sources.listing.layout import NoFiles
 from shardsmith.steps.dedup.field_values import FieldValues, compared_type
 from shardsmith.steps.dedup.settings import SeenSet
 from shardsmith.steps.dedup.token_texts import DecodeIds, EncodeAndDecode, StoredTokenizer
@@ -135,7 +136,10 @@ def _found(given: Sequence[SeenSet], first: Records) -> Iterator[tuple[SeenSet, 
     if len(names := [source.name for source in sources if source.name]) > len(set(names)):
         raise ShardsmithError(f"`{KEY}`: two items have the same `name`. Give each its own.")
     config = config.model_copy(update={"input": sources, "limit": None})
-    sets = {files.source: files for files in file_sets(config, output)}
+    try:
+        sets = {files.source: files for files in file_sets(config, output)}
+    except NoFiles as error:
+        raise ShardsmithError(f"`{KEY}`: no data set or data file matches {error.place}. Check the path.") from None
     for seen, (name, source) in zip(given, sources_by_name(config).items(), strict=True):
         if name not in sets or not any(file.size for file in sets[name].files):
             raise ShardsmithError(f"`{KEY}`: {seen.path} has no records. Check the path, or leave it out.")
