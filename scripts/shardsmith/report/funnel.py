@@ -62,10 +62,15 @@ def _funnel(
         return order.index(step) if step in order else len(order)
 
     last_early = max((place(reason) for reason in is_early if is_early[reason]), default=-1)
+
+    def is_late(reason: str) -> bool:
+        return not is_early.get(reason, place(reason) < last_early)
+
     losses, left, total = [], counts.read, counts.read
-    for reason in sorted(dict.fromkeys([*thresholds, *sorted(counts.dropped)]), key=place):
+    reasons = dict.fromkeys([*thresholds, *sorted(counts.dropped)])
+    for reason in sorted(reasons, key=lambda reason: (is_late(reason), place(reason))):
         if dropped := counts.dropped[reason]:
-            if total == counts.read and (dropped > left or not is_early.get(reason, place(reason) < last_early)):
+            if total == counts.read and (dropped > left or is_late(reason)):
                 left, total = left + counts.added, total + counts.added
             left -= dropped
             losses.append(Loss(reason, thresholds.get(reason, ""), dropped, left, total))
