@@ -96,3 +96,18 @@ def test_a_change_redoes_no_earlier_step(model):
 def test_a_mistake_is_an_error_before_any_job(steps, problems, model):
     message = refusal(steps=steps, tokenizer=model)
     assert all(problem in message for problem in problems), message
+
+
+@pytest.mark.parametrize("field", ["kind", "n"])
+def test_dedup_without_a_text_compares_the_stored_columns_whatever_a_later_step_reads(field):
+    put("data/a.jsonl", [{"kind": n % 3, "n": n} for n in range(30)])
+    build(steps=["dedup", {"where": f"{field} >= 0"}], tokenizer="none", columns=["kind"])
+    assert records() == [{"kind": kind} for kind in range(3)]
+
+
+def test_a_new_cut_by_a_stored_field_redoes_no_earlier_filter(model):
+    put("data/a.jsonl", [{"text": "the fog", "url": "a", "n": n} for n in range(5)])
+    config, length = {"tokenizer": model, "keep": ["url", "n"]}, {"length": {"min_chars": 2}}
+    assert build(steps=[length], **config)["filtering"] == 1
+    assert build(steps=[length, {"where": "n > 2"}], **config)["filtering"] == 0
+    assert [record["n"] for record in records()] == [3, 4]

@@ -36,6 +36,10 @@ class Content(ABC):
         """Prepare for a step that compares the records with each other."""
         records.require_texts()
 
+    def only_compared(self, records: Records) -> Sequence[Stage]:
+        """Return the stages that hide from a comparison the fields which are read only for other steps."""
+        return ()
+
     def before_caching(self, records: Records) -> Sequence[Stage]:
         """Return the stages that remove what is not worth storing."""
         return ()

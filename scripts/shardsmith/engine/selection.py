@@ -37,7 +37,8 @@ class FieldSelection:
         from shardsmith.engine.fields import types_of
         from shardsmith.sources.columns import resolve
 
-        wanted = {path: is_required for path, is_required in self.paths.items() if resolve(fields, path)}
+        # They are sorted, so that the reading does not depend on which step names a field first.
+        wanted = {path: is_required for path, is_required in sorted(self.paths.items()) if resolve(fields, path)}
         wanted = dict.fromkeys(fields.names, False) if self.is_everything else wanted
         paths, as_json = {path: path for path in wanted}, {AS_JSON + path: path for path in self.json_paths}
         optional = sorted(path for path, is_required in wanted.items() if not is_required)

@@ -35,6 +35,8 @@ class Dedup(Step):
         self.waits = Wait.NOT if given.by else Wait.FOR_LENGTH_LIMIT  # Tokenizing removes the fields.
         self.is_light = not (given.near or given.by)
         self._contents: dict[str, Content] = {}
+        self._narrowing: dict[str, Sequence[Stage]] = {}
+        """By source, the stages that leave only the compared columns."""
         self._groups: list[Group] = []
 
     @classmethod
@@ -75,6 +77,7 @@ class Dedup(Step):
 
     def stages(self, records: Records) -> Sequence[Stage]:
         self._contents[records.name] = records.content
+        self._narrowing[records.name] = () if self._by else records.content.only_compared(records)
         if not self._threshold:
             return ()
         words.require_compiled("dedup: near")
@@ -104,7 +107,7 @@ class Dedup(Step):
 
     def _compared(self, part: Part) -> Part:
         if not self._by:
-            return part.with_texts()
+            return part.with_texts().then(*self._narrowing[str(part.source)])
         from shardsmith.steps.dedup.field_values import FieldValues
 
         return part.then(FieldValues(self._by))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from shardsmith.core import types
+from shardsmith.core import schemas, types
 from shardsmith.core.column_names import TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine import fields, texts
@@ -17,6 +17,7 @@ from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
 from shardsmith.sources import columns
 from shardsmith.steps.text.documents import Pattern
+from shardsmith.steps.text.project import Project
 from shardsmith.steps.text.record_texts import AddTexts, StoreTexts
 
 
@@ -82,8 +83,20 @@ class PlainRecords(Content):
         self.is_compared_by_text = counts and bool(records.require_texts())
         if not self.is_compared_by_text:
             records.prepare(*records.without_texts())
-            records.selection.add(list(paths.values()))
-            records.by_step[-1].paths += paths.values()
+            compared = list(self._compared_paths(records).values())
+            records.selection.add(compared)
+            records.by_step[-1].paths += compared
+
+    def only_compared(self, records: Records) -> Sequence[Stage]:
+        if self.is_compared_by_text or records.is_stored:
+            return ()
+        paths = self._compared_paths(records)
+        return [Project(paths, schemas.encode(fields.types_of(records.schema, paths)))]
+
+    def _compared_paths(self, records: Records) -> dict[str, str]:
+        """Return the stored columns that exist by now. If later steps make them all, every field counts."""
+        paths = {name: path for name, path in self._stored.items() if columns.resolve(records.schema, path)}
+        return paths or {name: name for name in records.default_columns()}
 
     def require_words(self, records: Records, name: str) -> None:
         if not (self.is_compared_by_text or texts.columns(records.schema, None)):
