@@ -21,8 +21,7 @@ def load_package() -> None:
 
 
 def main(message: bytes) -> int:
-    from shardsmith.forkserver import client
-    from shardsmith.pipeline import process
+    from shardsmith.forkserver import client, process
 
     runs_users_code = process.runs_users_code(message)  # That may import anything, so it gets a fresh process.
     if not runs_users_code and (status := client.hand_over(message)) is not None:

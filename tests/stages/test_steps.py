@@ -1,5 +1,7 @@
 """`steps`: they apply in the user's order, and a mistake in them is an error before any job."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -111,3 +113,15 @@ def test_a_new_cut_by_a_stored_field_redoes_no_earlier_filter(model):
     assert build(steps=[length], **config)["filtering"] == 1
     assert build(steps=[length, {"where": "n > 2"}], **config)["filtering"] == 0
     assert [record["n"] for record in records()] == [3, 4]
+
+
+def test_no_job_pays_for_importing_the_configs_checks(model):
+    put("items.jsonl", [{"text": prose(1)}])
+    steps = ["fineweb", {"decontaminate": "items.jsonl"}, {"dedup": "near"}]
+    rest = {"validation": 0.1, "token_budget": 100, "sequence_length": 8}
+    plan = Plan(validate({"input": "data", "tokenizer": model, "steps": steps, **rest}))
+    plan.complete()
+    code = "import sys; from shardsmith.core import serial; [*map(serial.loads, sys.stdin)]; print(*sys.modules)"
+    messages = "\n".join(map(plan.jobs.message, plan.jobs.by_id))
+    modules = subprocess.check_output([sys.executable, "-c", code], input=messages, text=True).split()
+    assert "shardsmith.steps.hold_out" in modules and "pydantic" not in modules

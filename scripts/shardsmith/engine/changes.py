@@ -72,8 +72,9 @@ def _without_unchanged(block: pa.RecordBatch, batch: InputBatch) -> pa.RecordBat
     if (before := _matching_rows(batch.block, blocks.origins(block))) is None:
         return block
     shared = (name for name in block.schema.names if name != ORIGIN and name in before.schema.names)
-    if not (unchanged := [name for name in shared if _is_same(before[name], block[name])]):
-        return block
+    unchanged = [name for name in shared if _is_same(before[name], block[name])]
+    if 2 * sum(block[name].nbytes for name in unchanged) <= block.nbytes:
+        return block  # Reading the input again would cost more than the space is worth.
     rows = f"{batch.first_row} {batch.first_row + len(batch.block)}"
     return block.drop_columns(unchanged).replace_schema_metadata({_INPUT_ROWS: rows})
 

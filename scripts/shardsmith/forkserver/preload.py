@@ -10,7 +10,8 @@ from pathlib import Path
 from shardsmith import tokenizers
 from shardsmith.core import serial
 from shardsmith.engine.cache import Cache
-from shardsmith.pipeline import config_file, process
+from shardsmith.forkserver import process
+from shardsmith.pipeline import config_file
 from shardsmith.steps.tokenize.encode import Encode
 from shardsmith.tokenizers import export, locate
 
@@ -25,7 +26,9 @@ _FOR_LATER = (
     "sources.kinds.parquet.reader",
     "steps.publish.index",
     "steps.publish.step",
-    "steps.read.step",
+    "steps.read.publishing",
+    "steps.read.report",
+    "steps.tokenize.report",
     "steps.tokenize.publishing",
 )
 

@@ -13,9 +13,8 @@ from multiprocessing.connection import wait
 from multiprocessing.context import ForkProcess
 from pathlib import Path
 
-from shardsmith.forkserver import protocol
+from shardsmith.forkserver import process, protocol
 from shardsmith.forkserver.preload import Preloader
-from shardsmith.pipeline import process
 
 
 class Server:

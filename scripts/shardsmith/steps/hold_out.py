@@ -17,7 +17,6 @@ from shardsmith.sources.listing.splits import is_for_training
 from shardsmith.steps.dedup import exact_jobs
 from shardsmith.steps.dedup.exact_jobs import Duplicates, HashRecords
 from shardsmith.steps.dedup.survivors import with_survivors_alone
-from shardsmith.steps.read.guesses import require_named_train
 
 if TYPE_CHECKING:
     from shardsmith.engine.context import Context
@@ -58,6 +57,8 @@ class HoldOut(Step):
         return f"validation: {self._share:g}"
 
     def check(self, sources: Sequence[Records]) -> None:
+        from shardsmith.steps.read.guesses import require_named_train  # Jobs import this module, and need no settings.
+
         if "train" not in (found := sorted({file_set.split for records in sources for file_set in records.sets})):
             raise ShardsmithError(
                 f"`validation` applies to the split `train`, and the input has only {', '.join(found)}. Make the files "

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 from pydantic import TypeAdapter
@@ -21,7 +21,7 @@ from shardsmith.engine.jobs import Jobs, TaskHandle, TaskRequest
 from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records, Run, check
 from shardsmith.engine.stage import Stage
-from shardsmith.engine.step import Contribution, Planner, Step, Wait
+from shardsmith.engine.step import Planner, Step, Wait
 from shardsmith.engine.tasks import Task, result_file
 from shardsmith.sources import columns
 from shardsmith.sources.listing import layout
@@ -29,6 +29,7 @@ from shardsmith.sources.listing.splits import is_for_training
 from shardsmith.steps import register, words
 from shardsmith.steps.decontaminate import SCREEN, TEST_ITEMS
 from shardsmith.steps.decontaminate.item_texts import ItemTexts
+from shardsmith.steps.decontaminate.publishing import TestSets
 from shardsmith.steps.decontaminate.screening import Contaminated, IndexItems, ScreenRecords
 from shardsmith.steps.decontaminate.settings import EvaluationSet, EvaluationSets
 from shardsmith.steps.read import dialects
@@ -38,11 +39,6 @@ from shardsmith.steps.read.settings import Source
 from shardsmith.steps.read.step import reading
 from shardsmith.steps.text.documents import Pattern
 from shardsmith.steps.where.step import Where
-
-if TYPE_CHECKING:
-    from shardsmith.engine.job_context import JobContext
-    from shardsmith.report.report import Report
-    from shardsmith.steps.publish.publication import Publication
 
 
 @register("decontaminate")
@@ -114,24 +110,6 @@ class Decontaminate(Step):
         weight = sum(file.size for test_set in self._sets for file in test_set.files.files)
         listings = [name for part in read for name in part.inputs]
         return jobs.add_tasks(TEST_ITEMS, [TaskRequest(task, listings, weight, None, ())])[0]
-
-
-@dataclass(frozen=True)
-class TestSets(Contribution):
-    names: list[str]
-    result: str
-    """Of the task that indexed them, with a pipeline for each."""
-
-    def add_to(self, publication: Publication, job: JobContext) -> None:
-        from shardsmith.report import origins
-
-        named = zip(self.names, job.load(self.result).metrics, strict=True)
-        publication.test_sets += origins.accounts([("test", name, metrics) for name, metrics in named])
-
-    def report(self, report: Report, job: JobContext) -> None:
-        from shardsmith.steps.decontaminate.report import add_to
-
-        add_to(report)
 
 
 def _test_sets(sets: Sequence[EvaluationSet], run: Run) -> Iterator[Records]:

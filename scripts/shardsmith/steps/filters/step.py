@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
-from shardsmith.engine.step import Contribution, Planner, Step, described
+from shardsmith.engine.step import Planner, Step, described
 from shardsmith.steps import register
 from shardsmith.steps.filters import FILTERING
+from shardsmith.steps.filters.notes import FilterNotes
 from shardsmith.steps.filters.settings import Filter, filters_of
-
-if TYPE_CHECKING:
-    from shardsmith.engine.job_context import JobContext
-    from shardsmith.report.report import Report
-
 
 _BY_LINES = "c4", "fineweb_quality"
 
@@ -71,14 +66,6 @@ class Filters(Step):
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         planner.contribute(FilterNotes())
         return super().plan(parts, planner)
-
-
-@dataclass(frozen=True)
-class FilterNotes(Contribution):
-    def report(self, report: Report, job: JobContext) -> None:
-        from shardsmith.steps.filters.report import add_to
-
-        add_to(report)
 
 
 for _name in Filter.model_fields:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from shardsmith.core.errors import ShardsmithError
@@ -12,19 +12,17 @@ from shardsmith.core.files import fingerprint
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records
-from shardsmith.engine.step import Contribution, Planner, Step, described
+from shardsmith.engine.step import Planner, Step, described
 from shardsmith.engine.tasks import Pipeline
 from shardsmith.steps.mixture import MIX, TALLY, quotas
 from shardsmith.steps.mixture.mixing import Mix, ReadMixed, TallyTokens
+from shardsmith.steps.mixture.publishing import Quotas
 from shardsmith.steps.read.guesses import require_named_train
 from shardsmith.steps.read.inputs import source_names
 from shardsmith.steps.read.parts import BYTES_PER_TOKEN
 
 if TYPE_CHECKING:
-    from shardsmith.engine.job_context import JobContext
     from shardsmith.pipeline.config import Config
-    from shardsmith.report.report import Report
-    from shardsmith.steps.publish.publication import Publication
 
 
 class Mixture(Step):
@@ -72,22 +70,6 @@ class Mixture(Step):
             return replace(part, pipeline=Pipeline(loader), inputs=[*part.inputs, file], weight=work, share=share)
 
         return [chosen(part) if part.split == "train" else part for part in parts]
-
-
-@dataclass(frozen=True)
-class Quotas(Contribution):
-    file: str
-
-    def add_to(self, publication: Publication, job: JobContext) -> None:
-        figures = "asked", "available", "achieved"
-        publication.manifest["mixture"] = {
-            name: {key: getattr(quota, key) for key in figures} for name, quota in job.load(self.file).items()
-        }
-
-    def report(self, report: Report, job: JobContext) -> None:
-        from shardsmith.steps.mixture.report import add_to
-
-        add_to(report)
 
 
 def portions(config: Config, sets: list[FileSet]) -> dict[str, quotas.Portion]:

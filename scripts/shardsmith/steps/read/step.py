@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 from shardsmith.engine.checksums import Checksums, record_file
 from shardsmith.engine.file_sets import FileSet
@@ -14,17 +14,12 @@ from shardsmith.engine.loaders import ReadPart, ReadShard
 from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records
 from shardsmith.engine.specs import PartSpec
-from shardsmith.engine.step import Contribution, Planner
+from shardsmith.engine.step import Planner
 from shardsmith.engine.tasks import Pipeline
 from shardsmith.steps.read import SCAN, SPLIT
 from shardsmith.steps.read.parts import Archive, InputPart, divide, heavy_streams
+from shardsmith.steps.read.publishing import InputFiles
 from shardsmith.steps.read.unpacking import Scan, Unpack
-
-if TYPE_CHECKING:
-    from shardsmith.engine.job_context import JobContext
-    from shardsmith.report.report import Report
-    from shardsmith.steps.publish.publication import Publication
-
 
 _LONGEST_FILE_LIST = 8
 """A bundle of more files than this names them in a listing."""
@@ -99,27 +94,3 @@ def reading(jobs: Jobs, part: InputPart, schema: str | None) -> Part:
         label=part.label,
         is_quick_to_load=part.is_quick_to_read,
     )
-
-
-@dataclass(frozen=True)
-class InputFiles(Contribution):
-    listing: str
-    """Lists the files, by source and split."""
-    classes: dict[str, list[str]]
-    """By source, the names of the classes of images."""
-    has_limit: bool
-
-    def add_to(self, publication: Publication, job: JobContext) -> None:
-        from shardsmith.core.files import scratch_path
-        from shardsmith.dataset import provenance
-
-        publication.files[provenance.NAME] = path = scratch_path(job.output)
-        sets = (provenance.InputFiles(*entry) for entry in job.load(self.listing))
-        publication.manifest["inputs"] = provenance.write_inputs(sets, path)
-        publication.manifest |= {"classes": self.classes} if self.classes else {}
-        publication.is_trial = self.has_limit
-
-    def report(self, report: Report, job: JobContext) -> None:
-        from shardsmith.steps.read.report import add_to
-
-        add_to(report)
