@@ -98,6 +98,25 @@ def prose(data: Path, large: bool = False) -> Path:
     return big if large else small
 
 
+def repository(data: Path, name: str) -> Path:
+    """Return a clone of a GitHub repository of public data. A folder that is there is used as it is."""
+    folder = data / name.rpartition("/")[2]
+    if not folder.exists():
+        subprocess.run(["git", "clone", "--depth", "1", f"https://github.com/{name}", folder], check=True)
+    return folder
+
+
+def news(data: Path) -> Path:
+    """Return 37,554 real articles (Baly, Da San Martino, Glass and Nakov, 2020), with url, title, topic and source."""
+    if not (path := data / "news.jsonl").exists():
+        files = sorted((repository(data, "ramybaly/Article-Bias-Prediction") / "data/jsons").iterdir())
+        articles = (json.loads(file.read_bytes()) for file in files)
+        keys = {"text": "content_original", "url": "url", "title": "title", "topic": "topic", "source": "source"}
+        records = ({name: article[key] for name, key in keys.items()} for article in articles)
+        _write(path, (json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in records))
+    return path
+
+
 def gpt2() -> Path:
     from huggingface_hub import hf_hub_download
 
