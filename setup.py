@@ -37,7 +37,8 @@ def compiled(source: Path) -> Extension:
     )
 
 
-extensions = cythonize(list(map(compiled, sorted(Path("scripts").rglob("*.pyx")))), build_dir="build/cython")
+sources = sorted(Path("scripts").rglob("*.pyx"))
+extensions = cythonize(list(map(compiled, sources)), build_dir="build/cython", cache=os.environ.get("CYTHON_CACHE_DIR"))
 for extension in extensions:
     extension.optional = True  # without a compiler, the tokenizers' own libraries do the work
 

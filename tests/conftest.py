@@ -7,6 +7,13 @@ import runs
 import servers
 from shardsmith.storage import outages
 
+WAITING = "test_slurm.py", "outage_of_two_minutes", "test_installing.py"
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that mostly wait go first, so that others can use the cores meanwhile."""
+    items.sort(key=lambda item: not any(name in item.nodeid for name in WAITING))
+
 
 @pytest.fixture(scope="session")
 def s3_server(tmp_path_factory):
