@@ -1,5 +1,6 @@
 """`steps`: they apply in the user's order, and a mistake in them is an error before any job."""
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from curation_cases import prose
 from stage_runs import build, put, records, refusal, texts, totals
 
 import runs
+from shardsmith.cli.commands import inspect
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.planning import Plan
 
@@ -67,6 +69,27 @@ def test_the_keys_give_the_bytes_of_the_steps_that_they_are_short_for(model):
     build(steps=[*steps, {"dedup": "near"}], tokenizer=model, validation=0.3, output="other")
     shards = [{k: v for k, v in runs.digests(Path(name)).items() if "/parquet/" in k} for name in ("results", "other")]
     assert shards[0] == shards[1] and len(shards[0]) == 2 and len(totals()[2]) >= 4
+
+
+def test_inspect_shows_a_dropped_text_as_the_step_saw_it(model, capsys):
+    long = "ferry " * 400
+    put("data/b.jsonl", [{"text": text, "n": 9} for text in ("É" * 400, long, long, "A\x1b[2J\nB")])
+    build(steps=[{"transform": "mine.py:lower"}, {"where": "' ' in text or n < 9"}, "dedup"], tokenizer=model)
+
+    def shown(reason):
+        capsys.readouterr()
+        inspect.main(argparse.ArgumentParser(), ["results", "--dropped", reason, "--text"])
+        return [line.strip() for line in capsys.readouterr().out.splitlines()]
+
+    assert shown("where") == [
+        "data/b.jsonl, line 1\twhere",
+        "é" * 300 + "…",
+        "data/b.jsonl, line 4\twhere",
+        r"a\x1b[2j",
+        "b",
+    ]
+    *short, cut = shown("duplicate")[1::2]
+    assert short == ["one", "two"] and cut.endswith("…") and len(cut) > 100 and long.startswith(cut[:-1])
 
 
 def test_a_change_redoes_no_earlier_step(model):

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from shardsmith.core import blocks
 from shardsmith.core.column_names import FIRST
 from shardsmith.core.files import write_whole
-from shardsmith.engine import samples
+from shardsmith.engine import excerpts, samples
 from shardsmith.engine.cache import Cache
 from shardsmith.engine.drops import DropLog
 from shardsmith.engine.metrics import Metrics
@@ -77,6 +77,6 @@ class Context:
             kept = self.metrics.dropped.setdefault(reason, [])
             shown = rows[: DROPPED_SAMPLES - len(kept)].tolist()
             kept += (replace(samples.of_row(block, row), note=note(row)) for row in shown)
-            self.drops.add(reason, blocks.origins(block)[rows])
+            self.drops.add(reason, blocks.origins(block)[rows], excerpts.of_rows(block, rows))
         if count > len(rows):
             counts.other[f"{reason}_pieces"] += count - len(rows)

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from shardsmith.core import serial
 from shardsmith.core.files import WORK
@@ -36,6 +38,9 @@ class Dropped(NamedTuple):
     origin: Origin
     match: Origin | None
     similarity: float
+    excerpt: bytes
+    id_bytes: int
+    """Those two are for `excerpts.text_of`."""
 
 
 def matched_parts(
@@ -66,14 +71,19 @@ def listed(folder: Path, manifest: dict[str, Any], reason: str, split: str | Non
     with notes_in(folder, MAP, manifest) as stored:
         for part in stored.parts:
             if split in (None, part.split) and part.origins.file:
-                entries = np.concatenate([drops.read(cache / name, reason) for name in part.files])
-                yield from sorted(
-                    _located(entries, part.origins, stored.matched.get(reason), cache), key=lambda own: own.origin[:4]
+                matched = stored.matched.get(reason)
+                found = (
+                    _located(*drops.read(cache / name, reason), part.origins, matched, cache) for name in part.files
                 )
+                yield from sorted(chain.from_iterable(found), key=lambda dropped: dropped.origin[:4])
 
 
 def _located(
-    entries: drops.Entries, part: PartOrigins, matched: dict[str, PartOrigins] | None, cache: Path
+    entries: drops.Entries,
+    starts: pa.RecordBatch,
+    part: PartOrigins,
+    matched: dict[str, PartOrigins] | None,
+    cache: Path,
 ) -> Iterator[Dropped]:
     matches: dict[int, Origin] = {}
     for number in np.unique(entries["other_part"]).tolist() if matched else ():
@@ -81,5 +91,6 @@ def _located(
         with suppress(Untraceable):
             found = (matched or {})[str(number)].locate(cache, entries["other_origin"][rows].tolist())
             matches.update(zip(rows.tolist(), found, strict=True))
-    for row, origin in enumerate(part.locate(cache, entries["record"].tolist())):
-        yield Dropped(origin, matches.get(row), float(entries["similarity"][row]))
+    excerpts, id_bytes = (column.to_pylist() for column in starts.columns)
+    for row, origin in enumerate(part.locate(cache, entries["record"].tolist()) if len(entries) else ()):
+        yield Dropped(origin, matches.get(row), float(entries["similarity"][row]), excerpts[row], id_bytes[row])

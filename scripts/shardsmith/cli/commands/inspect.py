@@ -6,7 +6,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
 from shardsmith.core.wording import counted, one_line, percent, printable, size
 from shardsmith.dataset import manifest as manifests
+from shardsmith.engine import excerpts
 from shardsmith.engine.evidence import CONTAMINATED
 from shardsmith.report import drops, origins, plain, totals
 from shardsmith.report.spelling import Speller
@@ -34,10 +35,13 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument("--split", help="default: train, or else the first")
     parser.add_argument("--format", help="default: the first that was written")
     parser.add_argument("--dropped", metavar="REASON", help="list the records dropped for a reason, or by a filter")
+    parser.add_argument("--text", action="store_true", help="with --dropped, also show the start of each record")
     parser.add_argument("--ids", action="store_true", help="also show the token ids")
     parser.add_argument("--full", action="store_true", help=f"go on beyond {LIMIT:,} tokens or characters")
     parser.add_argument("--allow-pickle", action="store_true", help="load pickled LMDB values, which can run code")
     given = parser.parse_intermixed_args(arguments)
+    if given.text and not given.dropped:
+        parser.error("--text goes with --dropped REASON")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -81,14 +85,19 @@ def _dropped(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[st
             f"{given.dataset}: no record was dropped for {given.dropped!r}. "
             f"The reasons are: {', '.join(counts) or 'none'}."
         )
+    folder = local_folder(given.dataset)
+    tokenizer = cache(lambda: shardsmith.open(given.dataset, next(iter(manifest["splits"]))).tokenizer)
     try:
         for reason in reasons:
-            for origin, match, similarity in drops.listed(local_folder(given.dataset), manifest, reason, given.split):
+            for origin, match, similarity, excerpt, id_bytes in drops.listed(folder, manifest, reason, given.split):
                 relation = "like" if similarity else "shares text with" if reason == CONTAMINATED else "same as"
                 matched = f"\t{relation} {plain.relative_to_cwd(str(match))}" * bool(match)
                 yield f"{plain.relative_to_cwd(str(origin))}\t{reason}{matched}" + f"\t{similarity:.2f}" * bool(
                     similarity
                 )
+                if given.text:
+                    text = excerpts.text_of(excerpt, id_bytes, lambda ids: tokenizer().decode(ids))
+                    yield from (f"    {line}" for line in text.splitlines())
                 counts[reason] -= 1
             if counts[reason]:
                 yield f"… and {counts[reason]:,} for {reason}, whose origins a transform has lost"
