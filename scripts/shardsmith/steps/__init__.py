@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from shardsmith.engine.step import Step
 
 _Step = TypeVar("_Step", bound="type[Step]")
-_FILTERS = "fineweb", "gopher_repetition", "gopher_quality", "c4", "fineweb_quality", "length", "language"
+_FILTERS = "fineweb fineweb2 gopher_repetition gopher_quality c4 fineweb_quality length language".split()
 _MODULES = {
     "where": "where.step",
     "transform": "transform.step",

@@ -60,5 +60,5 @@ class Heuristics(Stage):
                 f"`filters`: `{next(iter(self.filters))}` is compiled code, and this Shardsmith was installed without "
                 "a C compiler. Install one, such as GCC, and then install Shardsmith again."
             ) from None
-        stop_words = self.filters.get("gopher_quality", {}).get("stop_words", [])
+        stop_words = [word for settings in self.filters.values() for word in settings.get("stop_words", [])]
         return Judge(list(rules.of(self.filters)), rules.cleaning(self.filters), stop_words)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_serializer, model_validator
 
-from shardsmith.engine.settings import Section, Text, from_text, listed, not_boolean
+from shardsmith.core.errors import ShardsmithError
+from shardsmith.engine.settings import Location, Section, Text, from_text, listed, not_boolean
+from shardsmith.steps.filters import fineweb2
 
 
 def _number(value: Any) -> Any:
@@ -66,10 +68,14 @@ class GopherQuality(Section):
 
     @model_validator(mode="after")
     def _satisfiable(self) -> Self:
-        _check_ranges(self, "words", "mean_word_length")
-        if (self.min_stop_words or 0) > len(set(self.stop_words)):
-            raise ValueError("there are fewer `stop_words` than `min_stop_words`, so nothing would be kept")
+        _check_quality(self)
         return self
+
+
+def _check_quality(section: GopherQuality) -> None:
+    _check_ranges(section, "words", "mean_word_length")
+    if (section.min_stop_words or 0) > len(set(section.stop_words)):
+        raise ValueError("there are fewer `stop_words` than `min_stop_words`, so nothing would be kept")
 
 
 class C4(Section):
@@ -111,6 +117,47 @@ class Fineweb(Section):
         return [Filter(**{name: settings}) for name, settings in by_name.items()]
 
 
+def _without_defaults(schema: dict[str, Any]) -> None:
+    for key in schema["properties"].values():
+        key.pop("default", None)
+
+
+class Fineweb2(GopherQuality, FinewebQuality, GopherRepetition):
+    """FineWeb-2's filters for one language. A setting that is not given has the published value."""
+
+    model_config = ConfigDict(json_schema_extra=_without_defaults)
+
+    language: Annotated[Location, AfterValidator(fineweb2.checked)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_language(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping | Fineweb2):
+            return {"language": given}
+        if isinstance(given, Mapping) and not given:
+            raise ValueError("this needs a language, as in {fineweb2: {language: deu_Latn}}")
+        return given
+
+    @model_validator(mode="after")
+    def _satisfiable(self) -> Self:
+        """The inherited defaults are for English, so the check waits for `with_published`."""
+        return self
+
+    @model_serializer
+    def _given(self) -> dict[str, Any]:
+        return {key: value for key, value in self if key in self.model_fields_set}
+
+    def with_published(self) -> dict[str, Any]:
+        """Return all settings. This reads the language's file, if it has one."""
+        given = self._given()
+        settings = fineweb2.settings(given.pop("language")) | given
+        try:
+            _check_quality(GopherQuality.model_construct(**settings))
+        except ValueError as error:
+            raise ShardsmithError(f"`fineweb2`: with the thresholds of {self.language}, {error}.") from None
+        return settings
+
+
 class Length(Section):
     """Drops documents that are too short or too long."""
 
@@ -138,6 +185,7 @@ class Filter(Section):
     """One filter, with its settings."""
 
     fineweb: Fineweb | None = None
+    fineweb2: Fineweb2 | None = None
     gopher_repetition: GopherRepetition | None = None
     gopher_quality: GopherQuality | None = None
     c4: C4 | None = None
@@ -161,7 +209,7 @@ class Filter(Section):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return dict(getattr(self, self.name))
+        return self.fineweb2.with_published() if self.fineweb2 else dict(getattr(self, self.name))
 
     @property
     def given_settings(self) -> dict[str, Any]:

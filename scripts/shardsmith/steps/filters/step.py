@@ -11,11 +11,13 @@ from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Planner, Step, described
 from shardsmith.steps import register
-from shardsmith.steps.filters import FILTERING
+from shardsmith.steps.filters import FILTERING, fineweb2
 from shardsmith.steps.filters.notes import FilterNotes
 from shardsmith.steps.filters.settings import Filter, filters_of
 
-_BY_LINES = "c4", "fineweb_quality"
+_BY_LINES = "c4", "fineweb_quality", "fineweb2"
+_OWN_STAGE = "language", "fineweb2"
+"""`fineweb2` splits words by the rules of its language, so it cannot share them with its neighbours."""
 
 
 class Filters(Step):
@@ -34,6 +36,11 @@ class Filters(Step):
     @property
     def reasons(self) -> Sequence[str]:
         return [filter.name for filter in self._filters]
+
+    @property
+    def input_paths(self) -> Sequence[str]:
+        languages = (filter.fineweb2.language for filter in self._filters if filter.fineweb2)
+        return list(filter(fineweb2.is_file, languages))
 
     def describe(self) -> str:
         return "; ".join(described(filter.name, **filter.given_settings) for filter in self._filters)
@@ -56,7 +63,8 @@ class Filters(Step):
             if filter.name in _BY_LINES:
                 records.content.require_lines(filter.name)
         stages: list[Stage] = []
-        for is_language, group in groupby(self._filters, lambda filter: filter.name == "language"):
+        for alone, group in groupby(self._filters, lambda filter: filter.name in _OWN_STAGE and filter.name):
+            is_language = alone == "language"
             settings = {filter.name: filter.settings for filter in group}
             for column in records.text_columns:
                 stages.append(Language(column, **settings["language"]) if is_language else Heuristics(column, settings))
