@@ -177,6 +177,15 @@ SETUPS = {
         lambda: {"fit.py": FIT, "https://example.org/corpus.jsonl.gz": corpus()["data/a.jsonl.gz"]}, rules=_host_rules
     ),
     "docs/s3.md": Setup(changes={"/scratch/shards": "scratch/shards"}),
+    "docs/selecting.md": Setup(
+        lambda: {
+            "pages.jsonl": jsonl(
+                {"url": f"https://{n % 6}.example/", "quality": n / 60, "text": f"{text} jo@mail.example"}
+                for n, text in enumerate(documents(0))
+            ),
+            "domains.txt": "3.example\n",
+        }
+    ),
     "docs/tokenizers.md": Setup(_rank_file, environment="trainer"),
     "docs/transform.md": Setup(_transform_files),
     "docs/training.md": Setup(

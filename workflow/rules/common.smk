@@ -27,7 +27,7 @@ STEP_BEFORE = (
     # The records are in the input files, or in the result of the last step that stored them.
     *("split", "listing", "transform", "filtering", "process", "encode", "shuffle"),
     # The steps since then have left verdicts, which the job applies as it reads.
-    *("screen", "hash", "dedup", "near_cluster", "decide", "layout", "mix"),
+    *("blocklist", "screen", "hash", "dedup", "near_cluster", "decide", "layout", "mix"),
 )
 MODEL = "download", "train"
 

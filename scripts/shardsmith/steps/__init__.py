@@ -15,12 +15,27 @@ _MODULES = {
     **dict.fromkeys(_FILTERS, "filters.step"),
     "dedup": "dedup.step",
     "decontaminate": "decontaminate.step",
+    "urls": "urls.step",
+    "redact": "redact.step",
 }
 """Where our own steps register themselves. A module is imported only if the config names its step."""
 _registered: dict[str, "type[Step]"] = {}
 
 # Every job needs the rules, which these folders declare. They are in the usual order of the data.
-for _folder in "read transform filters tokenize decontaminate dedup mixture examples shuffle write publish".split():
+for _folder in (
+    "read",
+    "urls",
+    "transform",
+    "filters",
+    "tokenize",
+    "decontaminate",
+    "dedup",
+    "mixture",
+    "examples",
+    "shuffle",
+    "write",
+    "publish",
+):
     import_module(f"{__name__}.{_folder}")
 
 

@@ -60,6 +60,9 @@ class StoreTexts(Stage):
             for path, column in self.targets.items():
                 # A field within a struct may have been read both by itself and with the struct.
                 for name in (name for name in block.schema.names if f"{path}.".startswith(f"{name}.")):
-                    edited = fields.replaced(block.select([name]), path, block[column])
+                    texts, field = block[column], block.select([name])
+                    if texts.null_count:  # A blank text is null in its column, and stays as it was in its field.
+                        texts = pc.coalesce(texts, fields.take(field, path).cast(texts.type))
+                    edited = fields.replaced(field, path, texts)
                     block = block.set_column(block.schema.get_field_index(name), edited.field(0), edited[0])
             yield block

@@ -1,0 +1,1 @@
+"""`redact`: replaces e-mail addresses and public IP addresses."""
