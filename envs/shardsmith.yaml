@@ -6,7 +6,9 @@ dependencies:
   - pip
   - pip:
       - botocore>=1.36
+      - brotli>=1.2
       - chardet>=7.8
+      - fastwarc>=2.1
       - huggingface_hub>=0.30
       - isal>=1.4
       - jinja2>=3.1.6
@@ -20,9 +22,11 @@ dependencies:
       - pyarrow>=19
       - pydantic>=2.11
       - pyyaml>=6
+      - resiliparse>=2.1
       - sentencepiece>=0.2.0
       - tiktoken>=0.12
       - tokenizers>=0.22
+      - trafilatura>=2.4
       - warcio>=1.7.4
       - xxhash>=3.2
       - zstandard>=0.19

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from shardsmith.engine.data_sets import DataSet
 from shardsmith.engine.specs import ShardRange
+from shardsmith.sources import registry
 from shardsmith.sources.base import Reading, Stamp, outermost
+from shardsmith.sources.kind import Kind
 from shardsmith.sources.listing.discover import Found
 
 
@@ -23,6 +25,11 @@ class FileSet:
     """Of a data set, each of `files` as a whole, with its tokens."""
     notes: Sequence[str] = ()
     """What the user should hear of how the source's files were chosen."""
+
+    @property
+    def kind(self) -> Kind | None:
+        """The kind of all the files, if that is settled."""
+        return registry.named(self.reading.kind) if self.reading.kind else None
 
     @property
     def root(self) -> str:

@@ -58,6 +58,7 @@ def read(part: PartSpec, context: Context) -> Iterator[pa.RecordBatch]:
     context.metrics.counts.add(Counts(tally.read, +tally.dropped))
     for reason, places in tally.drops:
         context.drops.add_places(reason, np.asarray(places, np.int64))
+    context.metrics.counts.other.update(tally.other)
     if tally.repaired:
         context.metrics.counts.other["repaired"] += tally.repaired
     info.lines, info.origins_file = tally.lines, context.save("lines", gathered(tally).to_bytes())

@@ -74,6 +74,7 @@ class Records:
         self.stand_in: Records | None = None
         """The source whose fields these records are taken to have if their own files are empty."""
         self.selection = FieldSelection()
+        self.selection.add(self.files.kind.always_read if self.files.kind else ())
         self.by_step: list[StepStages] = []
         self.text_columns: list[str] = []
         self.is_stored = False

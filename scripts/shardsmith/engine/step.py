@@ -63,6 +63,8 @@ class Step:
     """Whether it takes all fields and may change any. The text is then made anew after it."""
     adds_records: ClassVar[bool] = False
     """Whether it may give several records for one, each with that one's origin. A record step is then costly."""
+    follows: ClassVar[Sequence[str]] = ()
+    """The names of the steps that stay in front of it, if it is added as the `first_step` of a source's kind."""
     waits = Wait.NOT
     takes_pending_verdicts = False
     keeps_ids = False

@@ -46,7 +46,7 @@ class _Ending(NamedTuple):
 def recipe_of(config: Config, sets: Mapping[str, Sequence[FileSet]]) -> Recipe:
     """`sets` has the splits of each source that has files."""
     given = {name: source for name, source in sources_by_name(config).items() if name in sets}
-    entries = _joined(named_steps(config, given))
+    entries = _joined(_with_first_steps(list(named_steps(config, given)), sets))
 
     waiting: list[Entry] = []
     while entries and entries[-1].step.waits and entries[-1].sources is None:
@@ -77,6 +77,22 @@ def _short_forms(config: Config, given: Mapping[str, Source]) -> Iterator[Entry]
         yield Entry(step_of({"decontaminate": config.decontaminate}))
     if config.dedup:
         yield Entry(step_of({"dedup": config.dedup}))
+
+
+def _with_first_steps(entries: list[Entry], sets: Mapping[str, Sequence[FileSet]]) -> Iterator[Entry]:
+    """Yield the entries, with the `first_step` of its kind for each source that lacks it."""
+    added: dict[tuple[int, str], list[str]] = {}
+    for name, splits in sets.items():
+        applied = {place: step.name for place, (step, names) in enumerate(entries) if names is None or name in names}
+        needed = next((files.kind.first_step for files in splits if files.kind), None)
+        if needed and needed not in applied.values():
+            later = (place for place, other in applied.items() if other not in step_of({needed: None}).follows)
+            added.setdefault((next(later, len(entries)), needed), []).append(name)
+    for place in range(len(entries) + 1):
+        for (before, needed), lacking in added.items():
+            if before == place:
+                yield Entry(step_of({needed: None}), tuple(lacking) if len(lacking) < len(sets) else None)
+        yield from entries[place : place + 1]
 
 
 def _joined(entries: Iterable[Entry]) -> list[Entry]:

@@ -49,6 +49,7 @@ __all__ = [
     "cut",
     "guess",
     "implicit_fields",
+    "kind_with_first_step",
     "measure",
     "plain_text",
     "read",
@@ -90,11 +91,24 @@ def weigh(path: str, size: int, reading: Reading) -> int:
 
 def cut(path: str, reading: Reading) -> Ranges | None:
     """Return ranges of about equal weight, to be read as spans, or None if the file has to be unpacked first."""
-    if names.is_archive(path) or (isinstance(path, Remote) and names.is_compressed(path)):
+    if names.is_archive(path) or (isinstance(path, Remote) and names.is_stream(path, reading)):
         return None
     kind, file = _peek(path, reading)
     is_in_stream = isinstance(path, Remote) and is_deflated(path.version)
     return None if is_in_stream and not kind.is_media else kind.cut(file, reading)
+
+
+def kind_with_first_step(paths: Sequence[str], reading: Reading) -> Kind | None:
+    """Return the kind of these files if it has a `first_step`. At most one file is looked at."""
+    path = next((path for path in paths if (named := names.kind_by_name(path)) and named.first_step), paths[0])
+    named = names.kind_by_name(path)
+    if named and not (named.first_step or (named.is_plain_text and not isinstance(path, Remote))):
+        return None
+    try:
+        kind, _ = _peek(path, reading)
+    except InputError:  # Whatever reads the file next reports it.
+        return named if named and named.first_step else None
+    return kind if kind.first_step else None
 
 
 def unpack(path: str, target: Path, reading: Reading) -> Ranges | None:

@@ -176,6 +176,8 @@ class Tally:
     """By reason: "empty" or "invalid"."""
     repaired: int = 0
     """Documents in which a lone surrogate became U+FFFD."""
+    other: Counter[str] = field(default_factory=Counter)
+    """Further figures for the manifest, such as the records of a WARC that are no pages."""
     lines: int = 0
     """The lines (or rows) that the spans cover, to number those of the file's next range."""
     rejected: list[Rejected] = field(default_factory=list)

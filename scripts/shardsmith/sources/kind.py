@@ -67,6 +67,12 @@ class Kind:
     """Whether a file may hold much more than its size, though its name has no suffix such as .gz."""
     is_quick_to_parse = False
     """Whether it is parsed at about a disk's speed, so that reading it again costs less than keeping a copy."""
+    seeks_when_compressed = False
+    """Whether a compressed file, too, may be cut without a copy, and is quick to read."""
+    first_step: str | None = None
+    """The step that its records need before they are text. A source that lacks the step gets it in front."""
+    always_read: Sequence[str] = ()
+    """Fields that are read even if nothing needs them, so that naming one later redoes no costly step."""
     may_gain_fields = False
     """Whether later files may have fields that the first one lacks."""
     may_be_in_sample = False
@@ -88,6 +94,10 @@ class Kind:
     @cached_property
     def _start(self) -> re.Pattern[bytes] | None:
         return re.compile(self.first_bytes, re.DOTALL) if self.first_bytes else None
+
+    def disowns(self, head: bytes) -> bool:
+        """Return whether a file with its suffix and these first bytes is of another kind."""
+        return False
 
     def may_overrule(self, named: Kind | None) -> bool:
         """Return whether its first bytes count in a file whose suffix is that of `named`."""

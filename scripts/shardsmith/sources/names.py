@@ -24,6 +24,11 @@ def is_compressed(path: str) -> bool:
     return bool(dot) and suffix.lower() in registry.compressed_suffixes()
 
 
+def is_stream(path: str, reading: Reading) -> bool:
+    """Return whether it is named like a compressed file that can be read only from its start."""
+    return is_compressed(path) and not ((kind := expected_kind(path, reading)) and kind.seeks_when_compressed)
+
+
 def is_archive(path: str) -> bool:
     """Return whether it is named like a tar or a zip."""
     return bool((kind := kind_by_name(path)) and kind.is_archive)

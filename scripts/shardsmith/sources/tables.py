@@ -44,7 +44,7 @@ def conformed(batch: pa.RecordBatch, schema: pa.Schema, name: str, reading: Read
     """For batches that a reader has built itself, whose rows need no checks."""
     picks = picks_of(batch.schema, schema, name, reading)
     with blaming(name):
-        return pa.RecordBatch.from_arrays([_converted(batch, pick) for pick in picks], schema=schema)
+        return pa.RecordBatch.from_arrays([converted(batch, pick) for pick in picks], schema=schema)
 
 
 def read(
@@ -160,7 +160,7 @@ def _record_picks(present: pa.Schema, schema: pa.Schema, reading: Reading) -> li
     return [found[field.name]._replace(type=field.type) for field in schema]
 
 
-def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
+def converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
     if not pick.keys:
         return repeated(pick.constant, len(batch), pick.type)
     array = columns.extract(batch, pick.keys)
@@ -182,7 +182,7 @@ def _converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
 def _sound(batch: pa.RecordBatch, picks: list[Pick], row: int, faults: Faults) -> Iterator[tuple[int, list[pa.Array]]]:
     """The first row and the picked columns of each run of good rows. Bad rows are found by halving."""
     try:
-        arrays = [_converted(batch, pick) for pick in picks]
+        arrays = [converted(batch, pick) for pick in picks]
     except RecordError as error:
         if batch.num_rows == 1:
             faults.reject(row + 1, error)

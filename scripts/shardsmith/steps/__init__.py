@@ -11,6 +11,7 @@ _Step = TypeVar("_Step", bound="type[Step]")
 _FILTERS = "fineweb fineweb2 gopher_repetition gopher_quality c4 fineweb_quality length language".split()
 _MODULES = {
     "where": "where.step",
+    "extract": "extract.step",
     "transform": "transform.step",
     **dict.fromkeys(_FILTERS, "filters.step"),
     "dedup": "dedup.step",

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from shardsmith import sources
-from shardsmith.cli.survey import charsets, documents, fields, layouts, sample
+from shardsmith.cli.survey import charsets, documents, fields, layouts, pages, sample
 from shardsmith.cli.survey.files import size_of
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import Reading, Rejected
@@ -48,7 +48,7 @@ class Content:
 
     @property
     def reading(self) -> Reading:
-        keys = self.keys
+        keys = {key: value for key, value in self.keys.items() if key != "steps"}
         if self.holds == "text":
             return replace(sample.AS_TEXT, **keys)
         classes, depth = classes_of(self.files) or (None, 1)
@@ -60,6 +60,10 @@ class Content:
 
 def guess_content(kind: Kind, files: list[Found]) -> Content:
     content = Content(kind, files)
+    if kind.name in pages.KINDS:
+        content.choose("kind", kind.name, "a document for each page, in the encoding that it declares")
+        content.choose("steps", ["extract"], "keeps a page's main text; {extract: trafilatura} is better and slower")
+        return content
     if not kind.is_binary:
         _choose_encoding(content)
         _choose_dialect(content)
@@ -84,7 +88,8 @@ def by_layout(content: Content) -> list[Content]:
     Files without examples are then left out, unless they are the larger part and hold text: then the examples are.
     Files that are all alike stay together. Of many files, all are read only if a sample of them is not alike.
     """
-    if content.kind.is_plain_text or content.holds in ("images", "ids") or len(content.files) < 2:
+    has_no_examples = content.kind.is_plain_text or content.kind.name in pages.KINDS
+    if has_no_examples or content.holds in ("images", "ids") or len(content.files) < 2:
         return [content]
     reading = replace(content.reading, text=None)
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from glob import escape
 
-from shardsmith.cli.survey import charsets, sample
+from shardsmith.cli.survey import charsets, pages, sample
 from shardsmith.core.errors import ShardsmithError, TransientError
-from shardsmith.sources import streams
+from shardsmith.sources import registry, streams
 from shardsmith.sources.base import Span, is_member
 from shardsmith.sources.kind import Kind
 from shardsmith.sources.kinds.detect import kind_of
@@ -45,6 +45,9 @@ def by_kind(files: list[Found]) -> dict[Kind, list[Found]]:
     # If the corpus cannot be read, a small file beside it, such as its download script, must not pass for the data.
     if errors and (not kinds or errors[0][0] > 10 * max(map(size_of, kinds.values()))):
         raise errors[0][1]
+    if (text := registry.named("text")) in kinds:
+        kinds[registry.named("html")], kinds[text] = pages.pages_and_rest(kinds[text])
+        kinds = {kind: found for kind, found in kinds.items() if found}
     order = sorted(kinds, key=lambda kind: -size_of(kinds[kind]))
     if len(order) > 1 and (media := next((kind for kind in order if kind.is_media), None)):
         order.remove(media)

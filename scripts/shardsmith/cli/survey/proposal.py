@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shardsmith import formats, sources, trainers
-from shardsmith.cli.survey import example_fields, sample, splits, tokenizer
+from shardsmith.cli.survey import example_fields, pages, sample, splits, tokenizer
 from shardsmith.cli.survey import files as listing
 from shardsmith.cli.survey.content import Content, by_layout, for_messages, guess_content
 from shardsmith.cli.survey.draft import Draft
@@ -199,7 +199,7 @@ def _set_input(
 
     keys = {key: (value, content.notes[key]) for content in contents for key, value in content.keys.items()}
     agree = all(content.keys.get("encoding") == contents[0].keys.get("encoding") for content in contents)
-    agree &= len(contents) == 1 or not ("json_field" in keys or "json_orient" in keys)
+    agree &= len(contents) == 1 or not ("json_field" in keys or "json_orient" in keys or "kind" in keys)
     agree &= len({content.keys["text"] for content in contents if "text" in content.keys}) < 2
     entries: list[dict[str, str]]
     if names is not None and _has_several_layouts(contents):
@@ -254,7 +254,8 @@ def _set_tokenizer(
             if files := [file for file in content.files if ((split or file.split) == main) == is_train]:
                 size = _TEXT_SAMPLE // len(contents) if is_train else sample.PIECE
                 found = sample.texts_of(files, content.reading, size)
-                texts += found.texts if is_train else []
+                if is_train:
+                    texts += pages.main_texts(found.texts) if content.kind.name in pages.KINDS else found.texts
                 rejected += found.rejected
                 if texts:
                     _refuse_if_mostly_bad(found.tally, found.rejected)

@@ -28,6 +28,7 @@ def kind_of(file: File, reading: Reading) -> Kind:
         raise InputError(file.name, "is a Git LFS pointer, not the data", "Fetch the data with `git lfs pull`")
     kind = names.expected_kind(file.name, reading)
     if not reading.kind:
+        kind = None if kind and kind.disowns(file.head) else kind
         for other in registry.candidates(kind, True):
             if other.starts(file.head):
                 kind = other

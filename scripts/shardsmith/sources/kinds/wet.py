@@ -48,7 +48,7 @@ def _pages(file: File) -> Iterator[dict[str, str | None]]:
                 count += 1
             elif kind in _RAW_PAGES or (kind == "metadata" and not count):
                 problem = "is a WARC of raw pages or of their metadata, not of extracted text"
-                raise InputError(file.name, problem, "Use the crawl's WET files, or extract the text first")
+                raise InputError(file.name, problem, "Use the crawl's WET files, or set `kind: warc` for raw pages")
     except (ArchiveLoadFailed, DamagedError) as error:
         why = error if isinstance(error, DamagedError) else "a header is not WARC's"
         raise InputError(

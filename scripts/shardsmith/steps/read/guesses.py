@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.format_names import NAMES as FORMAT_NAMES
 from shardsmith.engine.file_sets import FileSet
+from shardsmith.sources import kind_with_first_step
 from shardsmith.sources.faults import as_yaml
 from shardsmith.sources.listing import split_doubts, splits
 from shardsmith.sources.listing.discover import Found, evenly
@@ -27,7 +28,7 @@ _SAMPLED_FILES = 4
 
 
 def settled(config: Config, sets: list[FileSet]) -> list[FileSet]:
-    """The sets with their final splits and classes."""
+    """The sets with their final splits, kinds and classes."""
     given = sources_by_name(config)
     files: dict[str, list[Found]] = {}
     for file_set in sets:
@@ -63,7 +64,15 @@ def settled(config: Config, sets: list[FileSet]) -> list[FileSet]:
     sets = [
         replace(file_set, split=moved[file_set.source]) if file_set.source in moved else file_set for file_set in sets
     ]
-    return _with_shared_classes(sets)
+    return _with_shared_classes(list(map(_with_kind, sets)))
+
+
+def _with_kind(files: FileSet) -> FileSet:
+    """A kind that needs a step, as WARC does, is settled for all the files, since the step will see them all."""
+    if files.reading.kind or files.data_set or not (paths := [file.path for file in files.files if file.size]):
+        return files
+    kind = kind_with_first_step(paths, files.reading)
+    return replace(files, reading=replace(files.reading, kind=kind.name)) if kind else files
 
 
 def sources_by_name(config: Config) -> dict[str, Source]:

@@ -79,7 +79,8 @@ class InputPart:
         return all(
             (kind := names.expected_kind(file.path, self.origin.reading))
             and kind.is_quick_to_parse
-            and not (isinstance(file.path, Remote) or is_member(file.version) or names.is_compressed(file.path))
+            and not (isinstance(file.path, Remote) or is_member(file.version))
+            and not names.is_stream(file.path, self.origin.reading)
             for file in self.files
         )
 

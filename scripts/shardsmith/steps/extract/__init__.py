@@ -1,0 +1,1 @@
+"""The step `extract`, which takes the main text out of HTML."""

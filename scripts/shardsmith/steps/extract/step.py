@@ -1,0 +1,42 @@
+"""The settings of `extract`. Cheap to import."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Literal
+
+from shardsmith.core.extras import require_extra
+from shardsmith.engine.records import Records
+from shardsmith.engine.rules import PROCESS
+from shardsmith.engine.stage import Stage
+from shardsmith.engine.step import DocumentStep
+from shardsmith.steps import register
+
+_PACKAGES = {"resiliparse": ["resiliparse"], "trafilatura": ["resiliparse", "trafilatura", "lxml"]}
+"""Those whose versions decide each library's result. Resiliparse measures the depth for both."""
+_MOST_DEPTH = 2000
+
+
+@register("extract")
+@dataclass(frozen=True)
+class Extract(DocumentStep):
+    library: Literal["resiliparse", "trafilatura"] = "resiliparse"
+    max_bytes: int = 5_000_000
+    max_depth: int = 256
+
+    rule = PROCESS
+    edits_text = True
+    follows = ("urls",)
+
+    def __post_init__(self) -> None:
+        if self.max_bytes < 1 or not 3 <= self.max_depth <= _MOST_DEPTH:
+            raise ValueError(f"`max_bytes` must be positive, and `max_depth` from 3 to {_MOST_DEPTH}")
+
+    def stages(self, records: Records) -> Sequence[Stage]:
+        from shardsmith.steps.extract.main_text import MainText
+
+        require_extra("web", "The step `extract`", *_PACKAGES[self.library])
+        versions = {name: version(name) for name in _PACKAGES[self.library]}
+        return [MainText(self.library, self.max_bytes, self.max_depth, versions)]
