@@ -60,6 +60,10 @@ class Flow:
     def __init__(self, pipeline: Pipeline, context: Context) -> None:
         self._pipeline, self.context = pipeline, context
 
+    def then(self, stage: Stage) -> Flow:
+        """Return the flow with one more stage, to be run instead of this one."""
+        return Flow(self._pipeline.then(stage), self.context)
+
     @cached_property
     def schema(self) -> pa.Schema:
         return self._pipeline.schema(self.context)

@@ -1,0 +1,1 @@
+"""The step `dedup_lines`, which cuts the lines that many documents share."""
