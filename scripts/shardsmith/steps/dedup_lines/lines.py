@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from shardsmith.core.ragged import Ragged
 from shardsmith.engine import sorted_runs
 from shardsmith.steps.repeats import _repeats, runs
-from shardsmith.steps.repeats.step import Found
+from shardsmith.steps.repeats.found import Found
 
 LINE = np.dtype([("key", "u8"), ("row", "i8"), ("start", "i8"), ("stop", "i8"), ("gap", "i8")])
 """A line that is not blank. It stops before its line end, and `gap` counts the line ends since the last such line."""

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from shardsmith.steps import register
-from shardsmith.steps.repeats.step import Found, Index, RepeatStep, require_at_least
+from shardsmith.steps.repeats.found import Found, Index
+from shardsmith.steps.repeats.step import RepeatStep, require_at_least
 
 if TYPE_CHECKING:
     from shardsmith.core.ragged import Ragged

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from shardsmith.core import arrays
 from shardsmith.core.ragged import Ragged
 from shardsmith.steps.repeats import _repeats, runs
-from shardsmith.steps.repeats.step import Index
+from shardsmith.steps.repeats.found import Index
 
 _SEPARATOR = 0xFF
 """Follows each document in a part's file of texts, as repeats.h expects."""

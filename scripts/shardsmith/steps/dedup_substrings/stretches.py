@@ -13,7 +13,7 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.engine import cuts
 from shardsmith.steps.dedup_substrings.anchors import window_for
 from shardsmith.steps.repeats import _repeats, runs
-from shardsmith.steps.repeats.step import Found, Index
+from shardsmith.steps.repeats.found import Found, Index
 
 _OPEN_FILES = 64
 _WINDOWS_AT_ONCE = 250_000

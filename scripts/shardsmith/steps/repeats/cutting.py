@@ -11,7 +11,7 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.engine import cuts
 from shardsmith.engine.context import Context
 from shardsmith.engine.stage import Stage
-from shardsmith.steps.repeats.step import Found
+from shardsmith.steps.repeats.found import Found
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine.corpus_step import held_out_first
@@ -23,28 +23,15 @@ from shardsmith.engine.rules import DECIDE, GATHER, PROCESS
 from shardsmith.engine.specs import Work
 from shardsmith.engine.step import DocumentStep, Planner
 from shardsmith.engine.tasks import Flow, Pipeline, Sink, Written
+from shardsmith.steps.repeats.found import Found, Index
 from shardsmith.steps.repeats.publishing import MostRemoved
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
     from shardsmith.core.ragged import Ragged
     from shardsmith.engine.job_context import JobContext
     from shardsmith.engine.records import Records
 
 PARTS_PER_JOB = 8
-Index = dict[str, Path]
-"""The files that a part's keys were written to, by their suffixes."""
-
-
-class Found(NamedTuple):
-    """Rows of a start and a stop within the bytes of a block's texts."""
-
-    repeats: NDArray[np.int64]
-    """The repeated pieces, which the report counts."""
-    cuts: NDArray[np.int64]
-    """All that is cut."""
 
 
 class RepeatStep(DocumentStep, ABC):
