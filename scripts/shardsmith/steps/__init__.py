@@ -15,6 +15,8 @@ _MODULES = {
     "transform": "transform.step",
     **dict.fromkeys(_FILTERS, "filters.step"),
     "dedup": "dedup.step",
+    "dedup_lines": "dedup_lines.step",
+    "dedup_substrings": "dedup_substrings.step",
     "decontaminate": "decontaminate.step",
     "urls": "urls.step",
     "redact": "redact.step",
