@@ -150,7 +150,7 @@ def _write(path: Path, chunks: Iterable[bytes]) -> None:
     partial.replace(path)
 
 
-def _unpacked(package: str, scratch: Path) -> Path:
+def unpacked(package: str, scratch: Path) -> Path:
     if subprocess.run(["apt-get", "download", "-qq", package], cwd=scratch).returncode:
         sys.exit(f"The text needs the Debian 12 package {package}. Run `apt-get update`, and try again.")
     subprocess.run(["dpkg-deb", "-x", next(scratch.glob(f"{package}_*.deb")), scratch / package], check=True)
@@ -161,7 +161,7 @@ def _collect() -> list[tuple[str, str]]:
     found: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as folder:
         for package, (language, pattern, kind) in PACKAGES.items():
-            for path in sorted(_unpacked(package, Path(folder)).glob(pattern)):
+            for path in sorted(unpacked(package, Path(folder)).glob(pattern)):
                 if not path.is_symlink():
                     found.update((text.strip(), language) for text in _documents(path, kind) if text.strip())
     return list(found.items())
@@ -185,7 +185,7 @@ def _documents(path: Path, kind: str) -> Iterator[str]:
 def _collect_prose() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         for package, pattern in PROSE_PACKAGES.items():
-            for path in filter(Path.is_file, sorted(_unpacked(package, Path(folder)).glob(pattern))):
+            for path in filter(Path.is_file, sorted(unpacked(package, Path(folder)).glob(pattern))):
                 text = ""
                 for paragraph in _paragraphs(path):
                     text += paragraph + "\n"

@@ -19,6 +19,7 @@ MODULES = [
     "formats",
     "tuning",
     "curation",
+    "languages",
     "training",
     "reading",
     "inputs",

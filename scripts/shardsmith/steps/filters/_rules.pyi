@@ -4,11 +4,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shardsmith.steps.filters.rules import Heuristic
+from shardsmith.steps.filters.rules import Heuristic, Splitting
 
 class Judge:
     cleans: bool
-    def __init__(self, rules: Sequence[Heuristic], cleaning: Mapping[str, Any], stop_words: Sequence[str]) -> None: ...
+    def __init__(
+        self, rules: Sequence[Heuristic], cleaning: Mapping[str, Any], stop_words: Sequence[str], splitting: Splitting
+    ) -> None: ...
     def judge(
         self, content: NDArray[np.uint8], offsets: NDArray[np.int64]
     ) -> tuple[NDArray[np.int16], NDArray[np.float64], NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64]]:
@@ -17,5 +19,5 @@ class Judge:
         Then, if it `cleans`, the content and offsets of the new texts. One that has failed is empty.
         """
 
-def split(text: str) -> tuple[list[str], int]:
+def split(text: str, splitting: Splitting = ...) -> tuple[list[str], int]:
     """The words of a text, and the number of its sentences."""

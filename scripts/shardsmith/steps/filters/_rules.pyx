@@ -15,12 +15,14 @@ import unicodedata
 import numpy as np
 
 from shardsmith.steps.filters import english
+from shardsmith.steps.filters.rules import ENGLISH
 
 cdef int exponent, phrase
 
 include "characters.pxi"
 include "hashing.pxi"
 include "words.pxi"
+include "unspaced.pxi"
 include "document.pxi"
 include "repeats.pxi"
 include "c4.pxi"
@@ -41,10 +43,11 @@ cdef class Judge:
     cdef Cleaning cleaning
     cdef readonly bint cleans
     cdef const uint64_t[::1] stop_words
+    cdef list unspaced_stop_words
     cdef Document document
 
-    def __cinit__(self, rules, cleaning, stop_words):
-        self.memory, self.document = Buffer(), Document()
+    def __cinit__(self, rules, cleaning, stop_words, splitting):
+        self.memory, self.document = Buffer(), Document(splitting)
         self.rules = <Rule *>self.memory.reserve(len(rules) * sizeof(Rule))
         for rule in rules:
             if rule.n < 1 and MEASURES[rule.measure] in (TOP_NGRAM, DUPLICATE_NGRAM):
@@ -55,7 +58,9 @@ cdef class Judge:
                 self.cleaning, self.cleans = cleaning, True
             self.rules[self.count] = Rule(MEASURES[rule.measure], rule.n, rule.least, rule.most)
             self.count += 1
-        self.stop_words = np.array([hash_of_string(word) for word in set(stop_words)], np.uint64)
+        unspaced = {word for word in stop_words if word and kinds_of(ord(word[0])) & UNSPACED}
+        self.unspaced_stop_words = [word.encode() for word in unspaced]
+        self.stop_words = np.array([hash_of_string(word) for word in set(stop_words) - unspaced], np.uint64)
 
     def judge(self, const uint8_t[::1] content, const int64_t[::1] offsets):
         cdef Py_ssize_t rows = offsets.shape[0] - 1, row
@@ -92,7 +97,7 @@ cdef class Judge:
                 clean(self.document, &self.cleaning, target)
                 continue
             if rule.measure == STOP_WORDS:
-                value[0] = count_stop_words(self.document.words(), self.stop_words, rule.least)
+                value[0] = count_stop_words(self.document, self.stop_words, self.unspaced_stop_words, rule.least)
             else:
                 value[0] = measured(self.document, rule.measure, rule.n)
             if value[0] < rule.least or value[0] > rule.most:
@@ -100,10 +105,12 @@ cdef class Judge:
         return -1
 
 
-def split(text):
+def split(text, splitting=ENGLISH):
     cdef bytes encoded = text.encode()
     cdef const uint8_t *start = encoded
     cdef Words words = Words()
-    words.add_text(Span(start, start + len(encoded)))
+    words.splitting = splitting._asdict()
+    words.reset(Span(start, start + len(encoded)))
+    words.add_text(words.document)
     found = [encoded[word.start : word.start + word.size].decode() for word in words.items[: words.count]]
     return found, count_sentences(words.items, words.count)

@@ -93,6 +93,13 @@ cdef inline bint is_punctuated(Span line) noexcept:
     return size_of(line) and (line.stop - 1)[0] in b".?!\"'" and not ends_with(line, b"...")
 
 
+cdef inline bint ends_unspaced_sentence(Span line, Words words) noexcept:
+    """Full stops and closing quotes of Chinese, Japanese, Khmer and Burmese. Thai and Lao have no sign of their own."""
+    return size_of(line) and last_of(line).code in (
+        0x3002, 0xFF01, 0xFF0E, 0xFF1F, 0xFF61, 0x300D, 0x300F, 0x201D, 0x17D4, 0x17D5, 0x104B
+    ) and words.is_unspaced()
+
+
 cdef int clean(Document document, Cleaning *settings, uint8_t *target) except -1:
     """Makes the lines that are kept the document's text, at `target`, which has room for the text and a byte more.
 
@@ -103,12 +110,12 @@ cdef int clean(Document document, Cleaning *settings, uint8_t *target) except -1
     cdef uint8_t *end = target
     cdef size_t number = 0, first, chunks, length, longest
     cdef int phrases
-    kept.count = 0
+    kept.reset(document.text)
     while rest.start < rest.stop:
         line = stripped(take_line(&rest))
         first, chunks, length, longest = number, 0, 0, 0
         while number < words.count and document.text.start + words.items[number].start < line.stop:
-            if words.items[number].kinds & AFTER_SPACE:
+            if words.items[number].kinds & AFTER_SPACE or (words.items[number].kinds & UNSPACED and words.is_unspaced()):
                 chunks, length = chunks + 1, 0
             length += words.items[number].characters
             longest = max(longest, length)
@@ -117,7 +124,7 @@ cdef int clean(Document document, Cleaning *settings, uint8_t *target) except -1
         if longest > settings.max_word_length or chunks < settings.min_line_words:
             continue
         copy = copy_line(line, end, settings.remove_citations)
-        if settings.remove_unpunctuated_lines and not is_punctuated(copy):
+        if settings.remove_unpunctuated_lines and not (is_punctuated(copy) or ends_unspaced_sentence(copy, words)):
             continue
         phrases = phrases_in(copy)
         if settings.drop_lorem_ipsum and phrases & LOREM_IPSUM:

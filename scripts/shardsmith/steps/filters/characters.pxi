@@ -16,6 +16,7 @@ cdef enum:
     PREFIX = 1 << 12
     SUFFIX = 1 << 13
     AFTER_SPACE = 1 << 14  # of a word only
+    UNSPACED = 1 << 15  # a letter or a combining mark of a script without spaces
 
 cdef struct Character:
     uint32_t code
@@ -71,6 +72,8 @@ cdef uint16_t classify(uint32_t code) noexcept:
         kinds |= PREFIX | SUFFIX
     if character in "§%=" or (category == "Sc" and character not in "¢¤"):
         kinds |= PREFIX
+    if script_of(code) != SPACED and category[0] in "LM":
+        kinds |= UNSPACED
     KINDS[code] = kinds
     return kinds
 
@@ -127,6 +130,12 @@ cdef size_t count_of(Span text, const char *wanted) noexcept:
             text.start += size
         else:
             text.start += 1
+
+
+cdef bint contains(Span text, const char *wanted) noexcept:
+    while text.start < text.stop and not starts_with(text, wanted):
+        text.start = find(Span(text.start + 1, text.stop), wanted[0])
+    return text.start < text.stop
 
 
 cdef inline const uint8_t *find(Span text, uint8_t byte) noexcept:

@@ -13,8 +13,9 @@ cdef class Document:
     cdef size_t sentences, removed_lines
     cdef bint has_lorem_ipsum, has_curly_bracket
 
-    def __cinit__(self):
+    def __cinit__(self, splitting):
         self._words, self.spare_words = Words(), Words()
+        self._words.splitting = self.spare_words.splitting = splitting._asdict()
         self.table, self.sums, self.counts = Buffer(), Buffer(), Buffer()
 
     cdef int load(self, Span text) except -1:
@@ -28,7 +29,7 @@ cdef class Document:
     cdef Words words(self):
         """The text is split when a rule first asks."""
         if not self.is_split:
-            self._words.count = 0
+            self._words.reset(self.text)
             self._words.add_text(self.text)
             self.is_split = True
         return self._words

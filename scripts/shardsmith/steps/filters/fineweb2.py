@@ -9,10 +9,19 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.steps.filters.fineweb2_table import STOP_WORDS, THRESHOLDS
+from shardsmith.steps.filters.rules import Splitting
 
 _CONFIGS = "https://github.com/huggingface/fineweb-2/tree/main/configs"
 _ROWS = {name: row for name, *row in map(str.split, THRESHOLDS.splitlines())}
 LANGUAGES = list(_ROWS)
+_SPLITTING = {
+    "compounds": "bos cat dan deu ell fin hun nld nob por ron spa swe",
+    "ordinals": "arb bos dan deu ell fas hun nob slv tur",
+    "elisions": "cat fra ita",
+    "particles": "kor",
+    "punctuation": "cmn jpn",
+}
+"""The languages for which FineWeb-2's word splitters have each habit."""
 
 
 class Published(BaseModel):
@@ -99,7 +108,14 @@ def settings(language: str) -> dict[str, Any]:
         "min_alphabetic_words": figures.max_non_alpha_words_ratio or None,
         "min_stop_words": 2,
         "stop_words": figures.stopwords,
+        "splitting": splitting(language)._asdict(),
     }
+
+
+def splitting(language: str) -> Splitting:
+    """Return how the language's words are split. A file's language is told by its name."""
+    code = Path(language).name.partition("_")[0]
+    return Splitting(**{habit: code in codes.split() for habit, codes in _SPLITTING.items()})
 
 
 def _read(path: str) -> Published:

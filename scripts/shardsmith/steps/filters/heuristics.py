@@ -25,6 +25,8 @@ class Heuristics(Stage):
     column: str
     filters: dict[str, dict[str, Any]]
 
+    VERSION = 2
+
     def schema(self, given: pa.Schema, context: Context) -> pa.Schema:
         self.judge()
         return given
@@ -61,4 +63,5 @@ class Heuristics(Stage):
                 "a C compiler. Install one, such as GCC, and then install Shardsmith again."
             ) from None
         stop_words = [word for settings in self.filters.values() for word in settings.get("stop_words", [])]
-        return Judge(list(rules.of(self.filters)), rules.cleaning(self.filters), stop_words)
+        splitting = rules.splitting(self.filters)
+        return Judge(list(rules.of(self.filters)), rules.cleaning(self.filters), stop_words, splitting)

@@ -52,10 +52,16 @@ cdef double mean_word_length(Words words) noexcept:
     return share(characters, count_words(words, NO_SYMBOL))
 
 
-cdef size_t count_stop_words(Words words, const uint64_t[::1] hashes, double enough) noexcept:
-    """Each counts once, and the search ends when there are enough."""
+cdef size_t count_stop_words(Document document, const uint64_t[::1] hashes, list unspaced, double enough) except? 0:
+    """Each counts once, and the search ends when there are enough.
+
+    Those of scripts without spaces may stand anywhere, since the ends of words are only estimated there.
+    """
+    cdef Words words = document.words()
     cdef size_t count = 0, number
     cdef Py_ssize_t wanted
+    for word in unspaced:
+        count += count < enough and contains(document.text, <bytes>word)
     for wanted in range(hashes.shape[0]):
         if count >= enough:
             break

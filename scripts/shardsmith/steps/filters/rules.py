@@ -16,6 +16,26 @@ _LINE_BOUNDS = {"min_line_words": 0, "max_word_length": (1 << 32) - 1}
 """C4's bounds on lines, which drop no document, with the values that switch them off."""
 
 
+class Splitting(NamedTuple):
+    """Where the words of a language are split. Thresholds hold only for words like those that they were tuned on."""
+
+    contractions: bool = False
+    """English ones are two words, as in do|n't."""
+    compounds: bool = False
+    """A hyphen does not split a word."""
+    ordinals: bool = False
+    """A number keeps its full stop, as in 3. Mai."""
+    elisions: bool = False
+    """A word ends with its apostrophe, as in l'|eau."""
+    particles: bool = False
+    """The last syllable of a Korean word is a word."""
+    punctuation: bool = False
+    """Every punctuation mark and symbol is a word, also within an address or a name."""
+
+
+ENGLISH = Splitting(contractions=True)
+
+
 class Heuristic(NamedTuple):
     reason: str
     measure: str
@@ -56,3 +76,7 @@ def of(filters: Settings) -> Iterator[Heuristic]:
 
 def cleaning(filters: Settings) -> dict[str, Any]:
     return {key: _LINE_BOUNDS.get(key) if value is None else value for key, value in filters.get("c4", {}).items()}
+
+
+def splitting(filters: Settings) -> Splitting:
+    return Splitting(**filters["fineweb2"]["splitting"]) if "fineweb2" in filters else ENGLISH

@@ -17,6 +17,15 @@ cdef struct Place:
     uint16_t kinds
     uint16_t starts_word
 
+cdef struct Splitting:
+    # How the words of a language are split. The class of this name in rules.py explains each.
+    bint contractions
+    bint compounds
+    bint ordinals
+    bint elisions
+    bint particles
+    bint punctuation
+
 cdef enum:
     LONGEST_EXCEPTION = 12
     LONGEST_UNIT = 4
@@ -71,7 +80,7 @@ cdef inline Py_ssize_t prefix_length(Place *start, Place *stop) noexcept:
     return 1 if start.kinds & PREFIX else leading_dots(start, stop)
 
 
-cdef inline Py_ssize_t suffix_length(Place *start, Place *stop) except -1:
+cdef inline Py_ssize_t suffix_length(Place *start, Place *stop, const Splitting *splitting) except -1:
     cdef Py_ssize_t length = stop - start, count = 1
     if not length:
         return 0
@@ -84,7 +93,7 @@ cdef inline Py_ssize_t suffix_length(Place *start, Place *stop) except -1:
     if last.code == c'.':
         while count < length and (last - count).code == c'.':
             count += 1
-        if count > 1 or before.kinds & (LOWER | QUOTE | MARK) or is_digit(before):
+        if count > 1 or before.kinds & (LOWER | QUOTE | MARK) or (is_digit(before) and not splitting.ordinals):
             return count
         return before.code in (c'%', c'-', c'+', c'|', 0xB2) or (length > 2 and before.kinds & (before - 1).kinds & UPPER != 0)
     if last.code in (c's', c'S') and before.code in (c"'", 0x2019):
@@ -97,7 +106,7 @@ cdef inline Py_ssize_t suffix_length(Place *start, Place *stop) except -1:
     return 0
 
 
-cdef inline Py_ssize_t infix_length(Place *at, Place *stop) noexcept:
+cdef inline Py_ssize_t infix_length(Place *at, Place *stop, const Splitting *splitting) noexcept:
     """`at` is not the first character."""
     cdef Place *before = at - 1
     cdef Place *after = at + 1
@@ -111,7 +120,7 @@ cdef inline Py_ssize_t infix_length(Place *at, Place *stop) noexcept:
         return before.kinds & after.kinds & LETTER != 0
     if at.code in (c'+', c'-', c'*', c'^') and is_digit(before) and (is_digit(after) or after.code == c'-'):
         return 1
-    if not (before.kinds & LETTER or is_digit(before)):
+    if not (before.kinds & LETTER or is_digit(before)) or (at.code == c'-' and splitting.compounds):
         return 0
     if at.code in (c'-', 0x2014):
         while after + 1 < stop and after.code == at.code and after - at < 3:
@@ -161,7 +170,7 @@ cdef bint is_address(Place *start, Place *stop) noexcept:
     return starts_with_host(start, stop) or (after_user != NULL and starts_with_host(after_user, stop))
 
 
-cdef int mark_words(Place *start, Place *stop) except -1:
+cdef int mark_words(Place *start, Place *stop, const Splitting *splitting) except -1:
     """Sets `starts_word` within a chunk. `stop` is a place too."""
     cdef Py_ssize_t prefix = 1, suffix = 0, infix
     cdef int cut = exception_cut(start, stop)
@@ -170,7 +179,7 @@ cdef int mark_words(Place *start, Place *stop) except -1:
         if prefix and exception_cut(start + prefix, stop) >= 0:
             suffix = 0
         else:
-            suffix = suffix_length(start + prefix, stop)
+            suffix = suffix_length(start + prefix, stop, splitting)
             if prefix and suffix and exception_cut(start, stop - suffix) >= 0:
                 prefix = 0
         if prefix + suffix:
@@ -179,12 +188,12 @@ cdef int mark_words(Place *start, Place *stop) except -1:
             start.starts_word = stop.starts_word = True
             cut = exception_cut(start, stop)
     if cut >= 0:
-        start[min(cut, stop - start)].starts_word = True
+        start[min(cut, stop - start) if splitting.contractions else 0].starts_word = True
         return 0
     cdef Place *at = start + 1
     cdef bint is_first = True
     while at < stop:
-        infix = 0 if at.kinds & LETTER else infix_length(at, stop)
+        infix = 0 if at.kinds & LETTER else infix_length(at, stop, splitting)
         if infix:
             if is_first and is_address(start, stop):
                 break
@@ -199,10 +208,21 @@ cdef class Words:
     cdef Word *items
     cdef size_t count, room
     cdef Buffer memory, chunk
+    cdef Splitting splitting
+    cdef Span document
+    cdef int8_t _is_unspaced  # -1 until a chunk needs to know
 
     def __cinit__(self):
         self.memory, self.chunk = Buffer(), Buffer()
         self.make_room(1)
+
+    cdef inline void reset(self, Span document) noexcept:
+        self.count, self.document, self._is_unspaced = 0, document, -1
+
+    cdef bint is_unspaced(self) noexcept:
+        if self._is_unspaced < 0:
+            self._is_unspaced = is_unspaced(self.document)
+        return self._is_unspaced
 
     cdef inline int make_room(self, size_t more) except -1:
         if self.count + more > self.room:
@@ -240,7 +260,7 @@ cdef class Words:
         cdef Place *places = <Place *>self.chunk.reserve(sizeof(Place))
         cdef size_t count = 0, first = 0, number, space = 0
         cdef Character character
-        cdef uint32_t kinds
+        cdef uint32_t kinds, all_kinds = 0
         while at < text.stop:
             character = first_of(at, text.stop)
             kinds = kinds_of(character.code)
@@ -250,10 +270,16 @@ cdef class Words:
             if (count + 2) * sizeof(Place) > self.chunk.size:
                 places = <Place *>self.chunk.reserve((count + 2) * sizeof(Place))
             places[count] = Place(at, character.code, kinds, False)
+            all_kinds |= kinds
             count += 1
             at += character.size
         places[count] = Place(at, 0, 0, True)
-        mark_words(places, places + count)
+        if self.splitting.punctuation or (all_kinds & UNSPACED and self.is_unspaced()):
+            mark_unspaced_words(places, places + count, &self.splitting)
+        else:
+            mark_words(places, places + count, &self.splitting)
+        if self.splitting.elisions or self.splitting.particles:
+            mark_affixes(places, places + count, &self.splitting)
         kinds = AFTER_SPACE
         cdef Span word
         for number in range(1, count + 1):
