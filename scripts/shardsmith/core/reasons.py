@@ -20,5 +20,5 @@ def hint(reasons: Iterable[str]) -> str:
         return ""
     return (
         " These rules are for English prose, and drop most code and text in other languages. "
-        "Give such a source its own `filters`, or `filters: []`."
+        "Give such a source its own `filters`, such as `fineweb2`, or `filters: []`."
     )
