@@ -14,11 +14,13 @@ from shardsmith.steps.words import _words, words
 
 WORDS = [*"the of and don't e.g. U.S. 3km a-b [12] [edit] ... … { • # http://a.bc:80/ a@b.cd ( ) '".split(), *"  \n\n."]
 WORDS += ["\\", "\\n", "\\u00e", "\\u8239", "\\\\ud83d"]
+WORDS += ["渡し船は。", "ターミナル", "เรือออก", "ត្រឡប់\u200b", "သင်္ဘော။", "l'eau", "항구를"]
 
 
 def check_filters(chance: Random, rows: cases.Ragged) -> None:
     """Most rules are switched off, so that texts reach the later ones. No text affects its neighbour's verdict."""
-    filters = validate({"input": ".", "tokenizer": "none", "filters": ["fineweb"]}).filters
+    preset = chance.choice(["fineweb", {"fineweb2": chance.choice(["cmn_Hani", "cat_Latn", "kor_Hang", "tha_Thai"])}])
+    filters = validate({"input": ".", "tokenizer": "none", "filters": [preset]}).filters
     settings = {
         own.name: {
             key: None if key[:3] in ("min", "max") and chance.random() < 0.9 else value
