@@ -81,6 +81,7 @@ CONFIGS = [
     {"plugins": ["plugin.py"], "steps": ["costly", "whole", "costly"]},
     {"input": "chats.jsonl", "chat": True, "tokenizer": "none", "formats": ["parquet"], "dedup": True},
     {"input": "archives/0.jsonl.gz", "shard_size": "5KB"},
+    {"steps": [{"urls": {"block": "many/0.txt", "field": "text"}}]},
     {"input": "archives", "shard_size": "5KB"},
     {"input": "many", "decontaminate": [{"path": "many"}]},
 ]

@@ -31,3 +31,5 @@ class Counts:
 
 FURTHER_EXAMPLES = "further_examples"
 """Counts the examples that conversations give beyond their first."""
+COPIES = "copies"
+"""Counts the added records that repeat another, as `top` gives them."""

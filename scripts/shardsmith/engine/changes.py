@@ -4,7 +4,7 @@ The file is a series of Arrow streams. The first has only the schema, and each o
 columns names the rows of the step's input in which they are found.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -14,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shardsmith.core import arrays, blocks, serial, types
+from shardsmith.core import blocks, serial, types
 from shardsmith.core.column_names import ORIGIN
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.engine import families, part_reader
+from shardsmith.engine import families, part_reader, scores
 from shardsmith.engine.context import DROPPED_SAMPLES, Context, InputBatch
 from shardsmith.engine.drops import DropLog
 from shardsmith.engine.job_context import JobContext
@@ -113,7 +113,7 @@ def read(stems: Sequence[str], input: Pipeline | None, context: Context) -> Iter
             context.metrics.dropped_before_adding = dict(context.metrics.counts.dropped)
         mapped = (block for path in paths for block in _stored(pa.memory_map(str(path))))
         first = families.register(np.concatenate([blocks.origins(block).copy() for block in mapped]), context)
-        stream = _renumbered(stream, first)
+        stream = families.renumbered(stream, first)
     context.locate = part_reader.saved_locator(context)
     return stream
 
@@ -129,6 +129,8 @@ def _joined(slices: list[Metrics]) -> Metrics:
     for metrics in slices[1:]:
         whole.counts.add(metrics.counts)
         whole.drop_files += metrics.drop_files
+        scores.merge(whole.scores, metrics.scores)
+        whole.lost_domains = dict(Counter(whole.lost_domains) + Counter(metrics.lost_domains))
         whole.thresholds |= metrics.thresholds
         for reason, samples in metrics.dropped.items():
             whole.dropped[reason] = [*whole.dropped.get(reason, ()), *samples][:DROPPED_SAMPLES]
@@ -182,10 +184,3 @@ def _completed(stored: Iterable[pa.RecordBatch], schema: pa.Schema, input: _Inpu
 def _typed(array: pa.Array, type: pa.DataType) -> pa.Array:
     """A cast would import `pyarrow.compute` even where it changes nothing."""
     return array if array.type == type else array.cast(type)
-
-
-def _renumbered(given: Iterable[pa.RecordBatch], first: int) -> Iterator[pa.RecordBatch]:
-    for block in given:
-        place, origins = block.schema.get_field_index(ORIGIN), np.arange(first, first + len(block), dtype=np.uint32)
-        yield block.set_column(place, block.schema.field(place), arrays.of_numbers(origins))
-        first += len(block)

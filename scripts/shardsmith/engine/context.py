@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from shardsmith.core import blocks
+from shardsmith.core import blocks, types
 from shardsmith.core.column_names import FIRST
 from shardsmith.core.files import write_whole
 from shardsmith.engine import excerpts, samples
@@ -78,5 +78,7 @@ class Context:
             shown = rows[: DROPPED_SAMPLES - len(kept)].tolist()
             kept += (replace(samples.of_row(block, row), note=note(row)) for row in shown)
             self.drops.add(reason, blocks.origins(block)[rows], excerpts.of_rows(block, rows))
+            if "url" in block.schema.names and types.is_text(block["url"].type):
+                self.drops.urls[reason].append(blocks.take(block.select(["url"]), rows)[0])
         if count > len(rows):
             counts.other[f"{reason}_pieces"] += count - len(rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from shardsmith.core import column_kinds
-from shardsmith.core.counts import FURTHER_EXAMPLES
+from shardsmith.core.counts import COPIES, FURTHER_EXAMPLES
 from shardsmith.dataset import manifest as manifests
 from shardsmith.storage.locations import at
 
@@ -79,7 +79,8 @@ class DataSet:
     @property
     def splits_with_added_records(self) -> list[str]:
         """Those in which a step has given several records for one. A data set does not say which belong together."""
-        return [name for name, totals in self.manifest["splits"].items() if totals.get("added")]
+        splits = self.manifest["splits"].items()
+        return [name for name, totals in splits if totals.get("added", 0) > totals["other"].get(COPIES, 0)]
 
     @property
     def splits_with_further_examples(self) -> list[str]:

@@ -26,6 +26,8 @@ class DropLog:
     def __init__(self) -> None:
         self._records: dict[str, list[NDArray[np.int64]]] = defaultdict(list)
         self._excerpts: dict[str, list[pa.RecordBatch]] = defaultdict(list)
+        self.urls: dict[str, list[pa.Array]] = defaultdict(list)
+        """By reason, the field `url` of those records that had one."""
         self.matches: dict[str, Entries] = {}
         """By reason, what its records match, in the order of their origins."""
 
@@ -44,6 +46,8 @@ class DropLog:
         for reason, records in other._records.items():
             self._records[reason] += records
             self._excerpts[reason] += other._excerpts[reason]
+        for reason, urls in other.urls.items():
+            self.urls[reason] += urls
         for reason, matches in other.matches.items():
             self.add_matches(reason, matches)
 
@@ -55,6 +59,7 @@ class DropLog:
     def clear(self) -> None:
         self._records.clear()
         self._excerpts.clear()
+        self.urls.clear()
 
     def to_bytes(self) -> bytes:
         """An Arrow file with a batch for each reason."""

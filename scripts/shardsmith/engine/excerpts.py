@@ -24,6 +24,7 @@ def of_rows(block: pa.RecordBatch, rows: NDArray[np.intp]) -> pa.RecordBatch:
         return _starts(ids.view(np.uint8), offsets, rows, TOKENS * ids.itemsize, ids.itemsize)
     if not (strings := texts or [field.name for field in block.schema if types.is_text(field.type)]):
         return empty(len(rows))
+    strings = ["text"] if "text" in strings else strings
     column = max((block[name] for name in strings), key=lambda column: len(arrays.content(column)))
     return _starts(arrays.content(column), arrays.offsets(column), rows, TEXT_BYTES, 0)
 

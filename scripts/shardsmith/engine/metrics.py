@@ -14,6 +14,7 @@ from shardsmith.engine.evidence import Evidence
 from shardsmith.engine.samples import Sample
 
 if TYPE_CHECKING:
+    from shardsmith.engine.scores import Scores
     from shardsmith.tokenizers.spellings import Findings
 
 UNUSED = "unused:"
@@ -74,6 +75,9 @@ class Metrics:
     thresholds: dict[str, str] = field(default_factory=dict)
     """Of the filters' rules, by their reasons and in their order."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
+    scores: list[Scores] = field(default_factory=list)
+    lost_domains: dict[str, int] = field(default_factory=dict)
+    """The largest counts of dropped records, by a domain, a space and a reason."""
     part: PartInfo | None = None
     """None for a range of the shuffle, whose records were counted when they were shuffled."""
     tokenizer: TokenizerInfo | None = None
@@ -92,6 +96,7 @@ class Metrics:
         self.counts, self.dropped, self.encoding = Counts(), {}, None
         self.part = self.part and replace(self.part, rejected_file=None)
         self.drop_files, self.evidence, self.dropped_before_adding = [], {}, None
+        self.scores, self.lost_domains = [], {}
 
 
 def note_unused(metrics: Metrics, field: str, count: int) -> None:

@@ -9,6 +9,7 @@ from shardsmith.engine.jobs import TaskRequest
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.tasks import Pipeline, Sink, Task
 from shardsmith.engine.verdicts import Pass, Select
+from shardsmith.sources.listing.splits import is_for_training
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,17 @@ class TextView:
     """Whether such a stage may drop one of two records that have the same text."""
     decode: Callable[[Part], Part | None] = lambda part: None
     """Returns the part with the text that its ids decode to, if that is to be used instead."""
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Copies of records that wait until after dedup, which would undo them, and the hold-out, which takes none."""
+
+    stage: Stage
+    input: str
+    """The output of the job that the stage needs."""
+    growth: float
+    """The part is expected to have at most so many times the records that were read."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,7 @@ class Part:
     pending: Sequence[Pass] = ()
     """Verdicts that are not in the pipeline yet, so that the hold-out can count their drops on either of its sides."""
     pending_inputs: Sequence[str] = ()
+    repeats: Sequence[Repeats] = ()
     is_quick_to_load: bool = False
     """Whether its loader is about as fast as the cache, so that a costly step need not store the text again."""
 
@@ -82,6 +95,14 @@ class Part:
         if not self.pending:
             return self
         return replace(self, pending=(), pending_inputs=()).selected(self.pending, self.pending_inputs)
+
+    def repeated(self) -> Part:
+        """Return the part with the copies that wait, if it is for training. The mixture and the columns call this."""
+        part = replace(self, repeats=()) if self.repeats else self
+        for repeats in self.repeats if self.repeats and is_for_training(self.split) else ():
+            part = replace(part, weight=round(part.weight * repeats.growth), share=part.share * repeats.growth)
+            part = part.then(repeats.stage, inputs=[repeats.input])
+        return part
 
 
 def by_split(parts: Iterable[Part]) -> dict[str, list[Part]]:

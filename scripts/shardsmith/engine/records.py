@@ -233,6 +233,10 @@ class Records:
         step = self.step
         self.by_step[-1].paths += step.fields
         self.selection.add(step.fields)
+        if step.gives:
+            from shardsmith.engine.scores import noting
+
+            self.add(*noting(step.name, step.gives))
         if step.edits_text:
             self.add(*self.content.storing_edits(self))
         if step.rule:

@@ -1,7 +1,7 @@
 """Computes the geometry of the report's charts. templates/charts.html.jinja draws them as SVG."""
 
-from collections.abc import Mapping
-from math import floor, log10
+from collections.abc import Mapping, Sequence
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,23 @@ class Histogram(NamedTuple):
     bars: list[Bar]
 
 
+class ScoreBar(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    records: int
+    low: float
+    high: float
+
+
+class ScoreChart(NamedTuple):
+    axes: Axes
+    bars: list[ScoreBar]
+    cuts: list[float]
+    """The coordinates of those that lie on the axis."""
+
+
 class Curve(NamedTuple):
     axes: Axes
     points: list[tuple[float, float]]
@@ -67,6 +84,33 @@ def histogram(series: Mapping[str, Lengths]) -> Histogram:
             x_ticks[round(x, 1)] = f"{shortest:,}" if shortest < 100_000 else abbreviated(shortest)
     y_ticks = {_y_of(count / top): abbreviated(count) for count in range(0, top + 1, step)}
     return Histogram(Axes(x_ticks, y_ticks), bars)
+
+
+def scores(
+    edges: NDArray[np.float64], counts: NDArray[np.int64], cuts: Sequence[float], is_logarithmic: bool
+) -> ScoreChart:
+    """Lay out a bar between each two edges, which are evenly spaced on the axis."""
+    most, width = int(counts.max()), (_RIGHT - _LEFT) / len(counts)
+    step = _round_step(most / 4)
+    top, bars = -(-most // step) * step, []
+    for place in np.flatnonzero(counts).tolist():
+        height = round(max(1, int(counts[place]) / top * (_BOTTOM - _TOP)), 1)
+        box = round(_LEFT + place * width + 0.5, 1), round(_BOTTOM - height, 1), round(width - 1, 1), height
+        bars.append(ScoreBar(*box, int(counts[place]), float(edges[place]), float(edges[place + 1])))
+
+    def x_of(value: float) -> float:
+        return round(float(np.interp(value, edges, _LEFT + width * np.arange(len(edges)))), 1)
+
+    low, high = float(edges[0]), float(edges[-1])
+    if is_logarithmic:
+        ticks = [10.0**power for power in range(ceil(log10(low)), floor(log10(high)) + 1)]
+    else:
+        least = max(high / 6 - low / 6, 1e-300)
+        tick = next(one for factor in (1, 2, 5, 10) if (one := factor * 10.0 ** floor(log10(least))) >= least)
+        ticks = [tick * number for number in range(ceil(low / tick), floor(high / tick) + 1)] if low < high else [low]
+    y_ticks = {_y_of(count / top): abbreviated(count) for count in range(0, top + 1, step)}
+    axes = Axes({x_of(value): f"{value:.6g}" for value in ticks}, y_ticks)
+    return ScoreChart(axes, bars, [x_of(value) for value in cuts if low <= value <= high])
 
 
 def coverage(counts: NDArray[np.int64]) -> Curve:

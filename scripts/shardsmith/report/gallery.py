@@ -98,7 +98,7 @@ def dropped(summary: Summary, cache: Path, speller: Speller | None) -> Iterator[
                     for file, line, problem in account.rejected(cache)[:DROPPED_PER_REASON]:
                         yield DroppedSample(reason, str(account.source), f"{file}, line {line}", problem)
                 stored = account.metrics.dropped.get(reason, [])
-                for sample, place in zip(stored, _places(account, stored, cache), strict=True):
+                for sample, place in zip(stored, places(account, stored, cache), strict=True):
                     yield DroppedSample(reason, str(account.source), place, text_of(sample, speller), sample.note)
 
 
@@ -129,11 +129,11 @@ def _load(source: Source, cache: Path, parts: int) -> Iterator[_StoredSample]:
     """Yield the samples that jobs stored for some parts of a source, with their origins."""
     for account in spread(source.sampled, parts):
         stored = serial.loads((cache / str(account.metrics.samples_file)).read_bytes())
-        for sample, place in zip(stored, _places(account, stored, cache), strict=True):
+        for sample, place in zip(stored, places(account, stored, cache), strict=True):
             yield _StoredSample(str(account.source), relative_to_cwd(place), account.split, sample)
 
 
-def _places(account: Account, stored: list[stored_samples.Sample], cache: Path) -> list[str]:
+def places(account: Account, stored: list[stored_samples.Sample], cache: Path) -> list[str]:
     if not (stored and account.origins and account.origins.file):
         return ["origin unknown"] * len(stored)
     return list(map(str, account.origins.locate(cache, [sample.origin for sample in stored])))

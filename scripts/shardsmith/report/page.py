@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from shardsmith.core import wording
-from shardsmith.report import funnel, gallery, matches, plain, sections
+from shardsmith.report import domains, funnel, gallery, matches, plain, scores, sections
 from shardsmith.report.costs import Cost
 from shardsmith.report.report import Place, Report
 
@@ -35,6 +35,8 @@ def render(name: str, report: Report, costs: Mapping[str, Cost]) -> str:
             funnels=funnel.of(summary),
             funnel_notes=report.funnel_notes,
             listed_sources=sections.LISTED_SOURCES,
+            scores=scores.of(summary, cache),
+            domains=domains.of(summary),
             lengths=sections.lengths(summary),
             samples=gallery.samples(summary, cache, speller),
             has_masks=summary.has_masks,

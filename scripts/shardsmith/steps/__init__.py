@@ -20,6 +20,7 @@ _MODULES = {
     "decontaminate": "decontaminate.step",
     "urls": "urls.step",
     "redact": "redact.step",
+    "top": "top.step",
 }
 """Where our own steps register themselves. A module is imported only if the config names its step."""
 _registered: dict[str, "type[Step]"] = {}

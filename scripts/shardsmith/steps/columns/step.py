@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from shardsmith.core.column_kinds import EMPTY, EXAMPLE_COLUMNS, WHOLE_SEQUENCES
 from shardsmith.core.column_names import IDS, PAIR, TOKENS
+from shardsmith.engine.parts import Part
 from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
-from shardsmith.engine.step import Step
+from shardsmith.engine.step import Planner, Step
 from shardsmith.steps.columns.measure import Measure
 from shardsmith.steps.columns.rows import Rows
 from shardsmith.steps.columns.token_columns import Columns, TokenColumn
@@ -30,6 +31,9 @@ class TokenColumns(Step):
 
     def stages(self, records: Records) -> Sequence[Stage]:
         return [Measure(self._tokenize.has_pairs), self._shape()]
+
+    def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
+        return planner.with_stages([part.repeated() for part in parts])
 
     def _shape(self) -> Stage:
         config, has_masks = self._config, self._tokenize.has_masks

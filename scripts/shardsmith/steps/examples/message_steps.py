@@ -93,6 +93,7 @@ class MessageColumns(Step):
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         planner.contribute(ExampleNotes())
+        parts = [part.repeated() for part in parts]
         chats = {name: content.stage for name, content in self._contents.items() if isinstance(content.stage, Messages)}
         if not chats:
             return planner.with_stages(parts)

@@ -49,7 +49,7 @@ class Mixture(Step):
                 raise ShardsmithError("A mixture counts tokens, and these records have no ids. Set `tokenizer`.")
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
-        jobs, config = planner.jobs, self._config
+        jobs, config, parts = planner.jobs, self._config, [part.repeated() for part in parts]
 
         def seed(part: Part) -> int:
             return int(fingerprint("mixture", config.seed or 0, part.identity), 16) % (1 << 64)

@@ -131,6 +131,9 @@ class StoredColumns(Step):
     def stages(self, records: Records) -> Sequence[Stage]:
         return [Measure(), *filter(None, [self._store.rows])]
 
+    def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
+        return planner.with_stages([part.repeated() for part in parts])
+
 
 def _stored_and_made(wanted: dict[str, str], records: Records) -> tuple[dict[str, str], dict[str, str]]:
     """Of the columns of rows: those that the records have, the ids among them; and those to make from the ids."""

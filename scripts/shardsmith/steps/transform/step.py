@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from shardsmith.core import blocks, schemas, serial
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.engine import digests, fields
+from shardsmith.engine import digests, fields, scores
 from shardsmith.engine.records import Records
 from shardsmith.engine.settings import shown
 from shardsmith.engine.stage import Stage
@@ -61,7 +61,11 @@ class TransformStep(Step):
             types = {name: records.schema.field(name).type for name in blocks.visible(records.schema)} | self._added
         else:
             types = self._tried(trials, records)
-        return [Transform(code, revision, schemas.encode(pa.schema(types)), is_declared)]
+        added = {name: type for name, type in types.items() if name not in records.schema.names}
+        return [
+            Transform(code, revision, schemas.encode(pa.schema(types)), is_declared),
+            *scores.noting(self.name, added),
+        ]
 
     def _tried(self, trials: Trials, records: Records) -> dict[str, pa.DataType]:
         """A batch that is built from an empty list of rows has no columns. It is taken to have those of the input."""

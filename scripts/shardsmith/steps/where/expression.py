@@ -1,8 +1,9 @@
 """The expressions of `where`: a subset of Python's, parsed by `ast` and run by Arrow. Nothing is passed to `eval`."""
 
 import ast
+import sys
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +29,12 @@ Value: TypeAlias = pa.Array | str | bytes | float | bool
 """A field or a function of one, or else a constant."""
 
 
+class Threshold(NamedTuple):
+    path: str
+    value: float
+    comparison: str
+
+
 class Expression:
     def __init__(self, text: str) -> None:
         try:
@@ -46,6 +53,17 @@ class Expression:
             else:
                 pending += reversed(node.args if isinstance(node, ast.Call) else list(ast.iter_child_nodes(node)))  # type: ignore[arg-type]
         return list(dict.fromkeys(found))
+
+    @property
+    def thresholds(self) -> list[Threshold]:
+        """Its comparisons that hold a field against a number by `<`, `<=`, `>` or `>=`."""
+        found = []
+        for node in (node for node in ast.walk(self._tree) if isinstance(node, ast.Compare)):
+            for left, op, right in zip([node.left, *node.comparators], node.ops, node.comparators, strict=False):
+                path, number = (_path(left), _number(right)) if _path(left) else (_path(right), _number(left))
+                if path and number is not None and isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+                    found.append(Threshold(path, number, ast.unparse(ast.Compare(left, [op], [right]))))
+        return found
 
     def evaluate(self, block: pa.RecordBatch) -> pa.Array:
         """A boolean for each record, and no nulls. Any block shows a wrong field or type, even an empty one."""
@@ -158,6 +176,14 @@ def _length(value: Value, node: ast.expr) -> pa.Array:
     if not isinstance(value, pa.Array) or _kind(value) not in functions:
         raise FieldError(f"`{ast.unparse(node)}` needs a field of text, bytes or lists, and this is {_kind(value)}")
     return functions[_kind(value)](value)
+
+
+def _number(node: ast.expr) -> float | None:
+    """Return the value of a constant that is a finite number."""
+    sign, node = (-1, node.operand) if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub) else (1, node)
+    if isinstance(node, ast.Constant) and isinstance(node.value, int | float) and node.value <= sys.float_info.max:
+        return sign * float(node.value)
+    return None
 
 
 def _path(node: ast.AST) -> str | None:

@@ -1,0 +1,1 @@
+"""`top`: keeps and repeats the records with the highest scores."""
