@@ -141,7 +141,7 @@ def test_pages_and_articles_from_s3(s3):
         (wet(["one", "two"], packed=False)[:-6], "record 2: is damaged or cut short"),
         (wet(["one", "two"], packed=False).replace(b"one", b"one more"), "record 1: is damaged"),
         (wet(["one", b"caf\xe9"]), "record 2: not valid UTF-8"),
-        (wet(["<html>"], "resource"), "with `kind: warc`"),
+        (wet(["{}"], "metadata"), "Use the crawl's WET files"),
         (wiki(["one", "two"])[:-8], "record 2: the file is cut short"),
         (wiki(["one", "two"]).replace(b"</doc>\n", b"", 1), "record 1: the file is cut short, or an article lacks"),
     ],

@@ -1,19 +1,21 @@
 """The step `extract`, and its place in a run that reads WARC."""
 
 import gzip
+import random
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
 from layout_cases import wet
+from resiliparse.parse.html import HTMLTree
 from stage_runs import build, failure, lines, put, records, refusal, texts, totals
 
 import runs
 from shardsmith.cli.survey.proposal import propose
 from shardsmith.pipeline.config import validate
 from shardsmith.pipeline.planning import Plan
-from shardsmith.steps.extract import step
+from shardsmith.steps.extract import depth, step
 from warc_cases import DATE, crawl, page
 
 TEXTS = [f"Story {n} is about a miller who ground the corn of the whole valley. " * 5 + "The end." for n in range(40)]
@@ -54,17 +56,38 @@ def test_a_warc_gives_main_texts_with_url_and_date(name, content):
 
 @pytest.mark.parametrize("library", ["resiliparse", "trafilatura"])
 def test_pages_are_dropped_by_size_depth_and_lack_of_text_but_not_as_repeats(library):
-    nested = ["<div>" * (depth - 3) + f"<p>{TEXTS[0]}</p>" for depth in (30, 31, 15_000)]
+    nested = ["<html><body>" + "<div>" * (levels - 3) + f"<p>{TEXTS[0]}</p>" for levels in (30, 31, 15_000)]
     put("data/a.jsonl", [{"text": html} for html in [*[page(TEXTS[0])] * 5, *nested, "<br>" * 30_000, "<img>"]])
     build(tokenizer="none", steps=[{"extract": {"library": library, "max_bytes": 100_000, "max_depth": 30}}])
     assert stored_texts() == [TEXTS[0]] * 6
     assert totals() == (10, 6, {"extract:max_bytes": 1, "extract:max_depth": 2, "extract:no_text": 1})
 
 
+@pytest.mark.parametrize("markup", ["<span>", "<span></b>", "<font size={}></p>"])
+def test_a_deep_page_is_not_parsed_to_its_end(markup):
+    html = page("é").encode() + "".join(map(markup.format, range(50_000))).encode()
+    assert depth.parsed(html[:20_000] + b"\xff is never decoded" + html[20_000:], 256) is None
+
+
+def test_the_count_of_open_tags_hides_no_deep_page():
+    names = "div span b a p li ul table td tr svg path select option br script h1 dd button form".split()
+    pieces = [*(f"<{name}>" for name in names), *(f"</{name}>" for name in names), "<!--", "-->", "é", "<", "<div/>"]
+    chance, deep = random.Random(0), 0
+    for _ in range(1500):
+        html = "".join(chance.choices(pieces, k=chance.randrange(1, 7))) * 40
+        is_deep = bool(HTMLTree.parse(html).document.query_selector("*>" * 30 + "*"))
+        assert (depth.parsed(html.encode(), 30) is None) == is_deep, html[: len(html) // 40]
+        deep += is_deep
+    assert 300 < deep < 1200
+    assert depth.parsed("<p>é".encode() * 5000, 256).body.text == "é" * 5000
+
+
 def test_only_a_warc_source_without_the_step_gets_it_in_front():
     runs.write(Path("data/a.warc.gz"), crawl(PAGES))
     put("books/a.jsonl", [{"text": "A book.", "url": "", "date": ""}])
     assert planned(steps=["c4"])[:2] == ["extract", "c4"]
+    runs.write(Path("blocked.txt"), b"example.com\n")
+    assert planned(steps=[urls := {"urls": {"block": ["blocked.txt"]}}, "c4", urls])[:3] == ["urls", "extract", "c4"]
     assert planned(steps=[{"where": "url != ''"}, "extract"])[:2] == ["where", "extract"]
     assert planned(input=["books", "data"], dedup=True)[0] == "extract (for data)"
 

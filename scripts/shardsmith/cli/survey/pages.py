@@ -3,7 +3,6 @@
 import re
 
 from shardsmith.sources.listing.discover import Found
-from shardsmith.steps.extract.main_text import MainText
 from shardsmith.steps.extract.step import Extract
 
 KINDS = "html", "warc"
@@ -24,5 +23,5 @@ def pages_and_rest(files: list[Found]) -> tuple[list[Found], list[Found]]:
 
 
 def main_texts(pages: list[str]) -> list[str]:
-    stage = MainText(Extract.library, Extract.max_bytes, Extract.max_depth, {})
-    return [text for page in pages if (text := stage.extracted(memoryview(page.encode()))[0])]
+    stage = Extract().stage()
+    return [text for page in pages if (text := stage.extracted(page.encode())[0])]

@@ -29,7 +29,7 @@ class MainText(Stage):
     def apply(self, blocks: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         for block in filter(len, blocks):
             data, starts, stops = stretches(texts.of_records(block, None))
-            pages = (data[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True))
+            pages = (bytes(data[start:stop]) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True))
             found, failed = zip(*map(self.extracted, pages), strict=True)
             rules = np.array(failed)
             for rule in _RULES:
@@ -38,16 +38,15 @@ class MainText(Stage):
                 edited = array_of(kept, pa.large_string())
                 yield texts.replaced(where(block, rules == ""), edited, context, "extract:no_text")
 
-    def extracted(self, page: memoryview) -> tuple[str, str]:
+    def extracted(self, page: bytes) -> tuple[str, str]:
         """Return the page's main text, or the rule by which it is dropped. The other of the two is empty."""
         from resiliparse.extract.html2text import extract_plain_text
-        from resiliparse.parse.html import HTMLTree
+
+        from shardsmith.steps.extract import depth
 
         if len(page) > self.max_bytes:
             return "", "max_bytes"
-        tree = HTMLTree.parse(html := str(page, "utf-8"))
-        # Extracting takes time by the square of the depth. Siblings are equally deep, so the first stands for all.
-        if (root := tree.document) and root.query_selector("*>" * self.max_depth + ":first-child"):
+        if (tree := depth.parsed(page, self.max_depth)) is None:
             return "", "max_depth"
         if self.library == "resiliparse":
             text = extract_plain_text(tree, main_content=True, alt_texts=False, list_bullets=False)
@@ -55,5 +54,5 @@ class MainText(Stage):
             import trafilatura
 
             # It keeps state only for `deduplicate`, and has a time limit only on its command line.
-            text = trafilatura.extract(html, deduplicate=False) or ""
+            text = trafilatura.extract(page.decode(), deduplicate=False) or ""
         return (text, "") if text.strip() else ("", "no_text")

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from shardsmith.core.extras import require_extra
+from shardsmith.engine.compiled import require_compiled
 from shardsmith.engine.records import Records
 from shardsmith.engine.rules import PROCESS
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import DocumentStep
 from shardsmith.steps import register
+
+if TYPE_CHECKING:
+    from shardsmith.steps.extract.main_text import MainText
 
 _PACKAGES = {"resiliparse": ["resiliparse"], "trafilatura": ["resiliparse", "trafilatura", "lxml"]}
 """Those whose versions decide each library's result. Resiliparse measures the depth for both."""
@@ -35,8 +39,12 @@ class Extract(DocumentStep):
             raise ValueError(f"`max_bytes` must be positive, and `max_depth` from 3 to {_MOST_DEPTH}")
 
     def stages(self, records: Records) -> Sequence[Stage]:
+        return [self.stage()]
+
+    def stage(self) -> MainText:
         from shardsmith.steps.extract.main_text import MainText
 
         require_extra("web", "The step `extract`", *_PACKAGES[self.library])
+        require_compiled(f"{__package__}._nesting", self.name)
         versions = {name: version(name) for name in _PACKAGES[self.library]}
-        return [MainText(self.library, self.max_bytes, self.max_depth, versions)]
+        return MainText(self.library, self.max_bytes, self.max_depth, versions)

@@ -84,7 +84,7 @@ def _html(record: Any) -> bytes | str | None:
     if not (record.headers.get("Content-Length") or "").isdecimal():
         raise DamagedError("a record has no length")
     kind, length = str(record.record_type), record.content_length
-    block = record.reader.read(pages.LARGEST_PAGE + _LONGEST_HEADER) if kind == "response" else b""
+    block = record.reader.read(min(length, pages.LARGEST_PAGE + _LONGEST_HEADER)) if kind == "response" else b""
     if len(block) + record.reader.consume() != length:
         raise DamagedError("a record is shorter than it says")
     if kind != "response":
@@ -112,12 +112,14 @@ class _Content:
 
     def __init__(self, file: File, start: int, stop: int) -> None:
         chunks = streams.decompressed(file, start, stop) if stop - start == file.size else _range(file, start, stop)
-        self._file, self._position, self._tail = streams.AsFile(chunks), 0, b""
+        self._chunks, self._held, self._position, self._tail = filter(None, chunks), io.BytesIO(), 0, b""
         self.error: Exception | None = None
 
     def read(self, size: int) -> bytes:
         try:
-            data = self._file.read(size)
+            if not (data := self._held.read(size)):
+                self._held = io.BytesIO(next(self._chunks, b""))
+                data = self._held.read(size)
         except (InputError, DamagedError) as error:
             self.error = error
             raise OSError from None
