@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import fasttext_cases
 import pyarrow as pa
 import pyarrow.parquet as pq
 import zstandard
@@ -118,6 +119,11 @@ def _every_format():
     build(**WHOLE, formats=["lmdb"], output="unmerged")
 
 
+def _classifiers():
+    fasttext_cases.train(Path("quality.bin"))
+    runs.write(Path("good-pages/a.jsonl"), runs.jsonl(documents(700)))
+
+
 def _transform_files():
     (code,) = (block.text for block in blocks_of(runs.ROOT / "docs/transform.md") if block.language == "python")
     return {"tidy.py": code, "words.txt": "nature object"}
@@ -139,6 +145,7 @@ pathlib.Path(sys.argv[2]).write_text(str(tokens))
 """
 
 SETUPS = {
+    "docs/scoring.md": Setup(changes={"label: hq": "label: eng_Latn"}, before_configs=_classifiers),
     "docs/curation.md": Setup(
         lambda: {
             "data/evals/a.jsonl": jsonl([{"question": prose(100), "answer": "Nine."}]),

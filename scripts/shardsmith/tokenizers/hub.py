@@ -40,11 +40,19 @@ def fetch(wanted: OnHub) -> Fetched:
     return Fetched(model, model.path.name, repository.revision)
 
 
+def fetch_file(name: str, file: str, key: str) -> tuple[Path, str]:
+    """Return any one file of a repository, and its commit. `key` names the file in the config."""
+    repository = _Repository(name, key)
+    if not (path := repository.download(file)):
+        raise repository.refused(f"the hub's client finds no {file} in such a repository")
+    return path, str(repository.revision)
+
+
 class _Repository:
     """The first file that is found fixes the commit for all others."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, key: str = "tokenizer") -> None:
+        self._name, self._key = name, key
         self.revision: str | None = None
 
     def download(self, file: str) -> Path | None:
@@ -88,14 +96,14 @@ class _Repository:
         why = f"it answers {status}" if status else f"it cannot be reached: {error or type(error).__name__}"
         return TransientError(
             f"{self._name}: is no file here, and asking the hub for {file} failed ({why}). "
-            "Check the spelling of `tokenizer` and the network, and run again."
+            f"Check the spelling of `{self._key}` and the network, and run again."
         )
 
     def refused(self, why: str) -> InputError:
         return InputError(
             self._name,
             f"is no file here, and {why}",
-            "Check the spelling of `tokenizer`; a private or gated model needs HF_TOKEN",
+            f"Check the spelling of `{self._key}`; a private or gated model needs HF_TOKEN",
         )
 
 

@@ -58,7 +58,7 @@ class Group:
         return part.then(self.for_sources[str(part.source)]) if self.for_sources else part
 
     def parts(self, jobs: Jobs) -> list[tuple[Part, Records]]:
-        return [(part, records) for records in self.sets for part in _parts(jobs, records)]
+        return [(part, records) for records in self.sets for part in parts_of(jobs, records)]
 
 
 def groups_of(given: Sequence[SeenSet], by: str | None, sources: Sequence[Records]) -> list[Group]:
@@ -77,10 +77,10 @@ def groups_of(given: Sequence[SeenSet], by: str | None, sources: Sequence[Record
         elif (data := files.data_set) and data.tokenizer and not seen.text:
             _require_whole_documents(data)
             _require_same_kind(seen, _kind(config, source, data), sources)
-            step, tokenizer = _TakeIds(files), _shared_tokenizer(data, sources_tokenizer)
+            step, tokenizer = TakeIds(files), _shared_tokenizer(data, sources_tokenizer)
         else:
             _require_same_kind(seen, _kind(config, source, None), sources)
-            step = _TakeTexts(config.text_of(source))
+            step = TakeTexts(config.text_of(source))
         content = _content(config, source)
         records = Records([files], content, [*([Where(seen.where)] if seen.where else []), step], sources[0].run)
         try:
@@ -90,7 +90,7 @@ def groups_of(given: Sequence[SeenSet], by: str | None, sources: Sequence[Record
             raise ShardsmithError(
                 f"`{KEY}`: {error} An item can say how it is read, as in {{path: …, {'by' if by else 'text'}: FIELD}}."
             ) from None
-        if tokenizer and not (isinstance(step, _TakeIds) and _inexact_tokenizer(step.data)):
+        if tokenizer and not (isinstance(step, TakeIds) and _inexact_tokenizer(step.data)):
             records.add(EncodeAndDecode(tokenizer))
         records.finish()
         stages = _for_sources(tokenizer, bool(sources_tokenizer), sources) if tokenizer else {}
@@ -122,7 +122,7 @@ def _found(given: Sequence[SeenSet], first: Records) -> Iterator[tuple[SeenSet, 
     """All files and all splits of a set are read, whatever `limit` says."""
     config, output = first.run.config, first.run.cache.output
     for seen in given:
-        if any(_lies_within(seen.path, folder) for folder in (config.output, str(output))):
+        if any(lies_within(seen.path, folder) for folder in (config.output, str(output))):
             raise ShardsmithError(
                 f"`{KEY}`: {seen.path} is this run's own output, so a second run would drop every document. "
                 "Choose another `output`."
@@ -157,15 +157,15 @@ def _data_sets_within(path: str, output: str) -> list[str]:
         return []
     pattern = glob.escape(path) if os.path.exists(path) else path
     folders = glob.glob(os.path.join(pattern, "")) + glob.glob(os.path.join(pattern, "*", ""))
-    return sorted(os.path.normpath(name) for name in folders if DataSet.at(name) and not _lies_within(name, output))
+    return sorted(os.path.normpath(name) for name in folders if DataSet.at(name) and not lies_within(name, output))
 
 
-def _lies_within(path: str, folder: str) -> bool:
+def lies_within(path: str, folder: str) -> bool:
     path, folder = (name if "://" in name else os.path.realpath(os.path.expanduser(name)) for name in (path, folder))
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
-def _parts(jobs: Jobs, records: Records) -> Iterator[Part]:
+def parts_of(jobs: Jobs, records: Records) -> Iterator[Part]:
     """A file that cannot be sought is one part, however large it is."""
     for part in divide(replace(records.files, reading=records.reading)):
         whole = InputPart(part.origin, part.files, weight=part.weight) if isinstance(part, Archive) else part
@@ -251,7 +251,7 @@ def _shared_tokenizer(data: DataSet, of_sources: StoredTokenizer | None) -> Stor
     return tokenizer or of_sources
 
 
-class _TakeTexts(Step):
+class TakeTexts(Step):
     name = "text"
     reads_text = True
 
@@ -266,7 +266,7 @@ class _TakeTexts(Step):
         return ()
 
 
-class _TakeIds(Step):
+class TakeIds(Step):
     def __init__(self, files: FileSet) -> None:
         assert files.data_set
         self.data, self._column = files.data_set, restoring(files).ids

@@ -179,6 +179,7 @@ class Language(Section):
 
     keep: Annotated[list[Text], Field(min_length=1), BeforeValidator(_codes, json_schema_input_type=Any)]
     min_score: Share = 0.65
+    model: Location | None = Field(None, description="A fastText model, as a path or a hub file. Default: py3langid.")
 
 
 class Filter(Section):

@@ -11,6 +11,7 @@ from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Planner, Step, described
 from shardsmith.steps import register
+from shardsmith.steps.classifiers.models import NamedModel, with_classifier
 from shardsmith.steps.filters import FILTERING, fineweb2
 from shardsmith.steps.filters.notes import FilterNotes
 from shardsmith.steps.filters.settings import Filter, filters_of
@@ -28,6 +29,8 @@ class Filters(Step):
         self._filters = filters
         self.edits_text = any(filter.name == "c4" for filter in filters)
         self.name = "c4" if self.edits_text else "filters"
+        self._language = next((filter.language for filter in filters if filter.language), None)
+        self._model: NamedModel | None = None
 
     @classmethod
     def parse(cls, given: Any) -> Step:
@@ -40,7 +43,8 @@ class Filters(Step):
     @property
     def input_paths(self) -> Sequence[str]:
         languages = (filter.fineweb2.language for filter in self._filters if filter.fineweb2)
-        return list(filter(fineweb2.is_file, languages))
+        model = self._language and self._language.model
+        return [*filter(fineweb2.is_file, languages), *([model] if model else [])]
 
     def describe(self) -> str:
         return "; ".join(described(filter.name, **filter.given_settings) for filter in self._filters)
@@ -51,13 +55,20 @@ class Filters(Step):
             return Filters([*self._filters, *later._filters])
         return None
 
+    def identity(self) -> Any:
+        return self._model
+
+    def check(self, sources: Sequence[Records]) -> None:
+        if self._language and self._language.model:
+            self._model = NamedModel.find(self._language.model, "language", self._language.keep)
+        super().check(sources)
+
     def stages(self, records: Records) -> Sequence[Stage]:
         """Where a record has several texts, each must pass."""
         import pyarrow as pa
 
         from shardsmith.engine.probing import output_schema
         from shardsmith.steps.filters.heuristics import Heuristics
-        from shardsmith.steps.filters.language import Language
 
         for filter in self._filters:
             if filter.name in _BY_LINES:
@@ -67,13 +78,29 @@ class Filters(Step):
             is_language = alone == "language"
             settings = {filter.name: filter.settings for filter in group}
             for column in records.text_columns:
-                stages.append(Language(column, **settings["language"]) if is_language else Heuristics(column, settings))
+                stages.append(
+                    _language(column, **settings["language"]) if is_language else Heuristics(column, settings)
+                )
         output_schema(stages, pa.schema([]))
         return stages
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         planner.contribute(FilterNotes())
+        if self._model:
+            from shardsmith.steps.filters.language_model import LanguageByModel
+
+            parts = with_classifier(self._model.prepared(planner.jobs), LanguageByModel, parts, planner)
         return super().plan(parts, planner)
+
+
+def _language(column: str, keep: list[str], min_score: float | None, model: str | None) -> Stage:
+    if model:
+        from shardsmith.steps.filters.language_model import LanguageByModel
+
+        return LanguageByModel(column, keep, min_score, model)
+    from shardsmith.steps.filters.language import Language
+
+    return Language(column, keep, min_score)
 
 
 for _name in Filter.model_fields:
