@@ -3,6 +3,3 @@
 from shardsmith.engine.rules import of_tasks
 
 FILTERING = of_tasks("filtering", 1, 2.2)
-
-for _folder in "classifiers", "score":
-    __import__(f"shardsmith.steps.{_folder}")
