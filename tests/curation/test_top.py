@@ -26,7 +26,7 @@ def twice(batch):
     return batch.set_column(0, "text", pa.array(texts))
 
 def forgetful(batch):
-    return batch.select(["text"])[1:]
+    return batch.select(["text", "q"])[1:]
 
 def measure(batch):
     return batch.append_column("half", pa.array(batch["q"].to_numpy() / 2))
@@ -111,6 +111,15 @@ def test_a_mixture_counts_the_copies(model):
     assert totals("train")["added"] == 30
 
 
+@pytest.mark.parametrize("before", [[], [{"transform": "code.py:forgetful"}]])
+def test_the_repeats_of_two_steps_multiply(before):
+    corpus()
+    steps = [*before, *({"top": {"by": "q", "repeats": repeats}} for repeats in ({0.01: 3}, {0.02: 2}))]
+    build(tokenizer="none", steps=steps)
+    counts = Counter(record["q"] for record in records())
+    assert {score: count for score, count in counts.items() if count > 1} == {99: 6, 98: 2}
+
+
 def test_the_pieces_of_a_document_share_its_repeats():
     corpus()
     split = {"transform": "code.py:twice"}
@@ -150,6 +159,13 @@ def test_the_report_shows_each_score_with_its_cuts_and_the_domains():
     assert "site0.example top 20 · where 10 30 site1.example top 25 25 " in shown
     build(tokenizer="none", where="url != ''")
     assert "cut by" not in page() and "Domains" not in page()
+
+
+@pytest.mark.parametrize("values", [[1e18] * 3, [-1.7e308, 0, 1.7e308], [0] * 9 + [1e-5, 1], [0.3], [1, 1 + 3e-16]])
+def test_any_range_of_scores_can_be_drawn(values):
+    put("data/a.jsonl", [{"q": float(value)} for value in values])
+    build(tokenizer="none", steps=[{"top": {"by": "q", "share": 0.5}}])
+    assert sum(map(int, re.findall(r"<title>(\d+) from", Path("results/report.html").read_text()))) == len(values)
 
 
 def test_bins_are_bounded_and_do_not_depend_on_the_order_of_the_values():

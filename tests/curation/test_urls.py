@@ -112,7 +112,7 @@ def test_a_long_list_is_loaded_once_and_again_after_an_edit():
 
 
 def test_a_stray_line_is_reported_and_a_file_of_them_is_refused(capsys):
-    Path("list.txt").write_text(LIST + "what is this\n")
+    Path("list.txt").write_text(LIST + "good.example##.banner\n")
     assert kept("list.txt") == KEPT
     assert "list.txt: `urls` skipped 1 line without a host or a URL. The first is line 14." in capsys.readouterr().err
     Path("list.txt").write_text("# top sites\n1,spam.example\n2,ads.example\n")

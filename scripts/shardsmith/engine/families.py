@@ -17,13 +17,16 @@ from shardsmith.engine.context import Context
 from shardsmith.sources.origins import Origins
 
 
-def register(parents: NDArray[np.uint32], context: Context) -> int:
-    """Note a new origin for each parent, with that parent's file and line. Returns the first of them."""
+def register(parents: NDArray[np.uint32], context: Context, least: int = 0) -> int:
+    """Note a new origin for each parent, with that parent's file and line. Returns the first of them.
+
+    Origins below `least` are in use, besides those of the parents.
+    """
     part = context.metrics.part
     assert part
     lines = Origins.from_bytes((context.cache / part.origins_file).read_bytes()) if part.origins_file else None
     if (known := parents_of(context)) is None:
-        known = np.arange(lines.count if lines else int(parents.max()) + 1, dtype=np.uint32)
+        known = np.arange(lines.count if lines else max(least, int(parents.max()) + 1), dtype=np.uint32)
     if lines:
         part.origins_file = context.save("lines", lines.with_copies(parents.astype(np.int64)).to_bytes())
     part.families_file = context.save("families", np.append(known, parents).astype("<u4").tobytes())

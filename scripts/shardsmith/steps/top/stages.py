@@ -104,13 +104,16 @@ class RepeatTop(Stage):
 
     def apply(self, given: Iterable[pa.RecordBatch], context: Context) -> Iterator[pa.RecordBatch]:
         by_origin = np.array([*self.part.uses, 0])[self.part.load(context)[0]]
-        parents, held = families.parents_of(context), []
+        parents, held, end = families.parents_of(context), [], len(by_origin)
         if self.follows_transform and context.metrics.part and not context.metrics.part.origins_file:
             raise ShardsmithError(
                 f"`top` cannot tell which records to repeat, since a transform drops some and leaves out the column "
                 f"`{ORIGIN}`. Return that column with the rest."
             )
         for block in filter(len, given):
+            end = max(end, int(blocks.origins(block).max()) + 1)
+            if end > max(len(by_origin), 0 if parents is None else len(parents)):  # An earlier `top` has made copies.
+                parents = families.parents_of(context)
             uses = by_origin[families.ancestors(blocks.origins(block), parents, len(by_origin))]
             if len(rows := np.flatnonzero(uses > 1)):
                 held.append((blocks.take(block, rows), uses[rows]))
@@ -120,7 +123,7 @@ class RepeatTop(Stage):
 
         rounds = range(1, max(self.part.uses))
         copied = np.concatenate([blocks.origins(block)[uses > round] for round in rounds for block, uses in held])
-        first, metrics = families.register(copied, context), context.metrics
+        first, metrics = families.register(copied, context, end), context.metrics
         context.locate = part_reader.saved_locator(context)
         if metrics.dropped_before_adding is None:
             metrics.dropped_before_adding = dict(metrics.counts.dropped)

@@ -19,6 +19,7 @@ cdef extern from "urls.h":
     bint is_ip_address(Span word)
     Span without_marks(Span word)
     bint is_host(Span host)
+    bint hides_element(Span word)
 
 
 cdef bytes in_punycode(Span *host):
@@ -63,7 +64,7 @@ def hash_entries(bytes lines, uint64_t[::1] hashes):
                         word.stop = following.stop
                         following = next_word(word.stop, stop)
                     url = parsed(word.start, word.stop)
-            if not is_host(url.host):
+            if not is_host(url.host) or hides_element(word):
                 first_bad = first_bad if bad_lines else start - base
                 bad_lines += 1
                 break

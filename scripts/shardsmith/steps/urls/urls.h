@@ -138,3 +138,9 @@ static int is_host(Span host) {
         if (!(is_letter(*at) || is_digit(*at) || *at > 127 || is_in(*at, ".-_:"))) return 0;
     return host.start < host.stop;
 }
+
+/* An ad blocker's rule such as "example.com##.banner" is about a part of a page, and must not block the host. */
+static int hides_element(Span word) {
+    Position mark = memchr(word.start, '#', word.stop - word.start);
+    return mark && word.stop - mark > 1 && is_in(mark[1], "#@?$");
+}
