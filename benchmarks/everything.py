@@ -19,6 +19,7 @@ MODULES = [
     "formats",
     "tuning",
     "curation",
+    "repeats",
     "languages",
     "training",
     "reading",

@@ -1,5 +1,6 @@
 """`dedup_lines` and `dedup_substrings`, against plain references."""
 
+import gc
 import html
 import re
 import shutil
@@ -7,11 +8,13 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+import pyarrow as pa
 import pytest
 import stage_runs
 from stage_runs import put, records, refusal, totals
 
 import runs
+from shardsmith.engine import fields
 from shardsmith.steps.dedup_substrings import stretches
 from shardsmith.steps.repeats import runs as key_runs
 from shardsmith.steps.repeats import step
@@ -144,3 +147,14 @@ def test_a_later_step_cuts_nothing_again_and_an_emptied_part_passes():
 def test_settings_that_would_cut_everything_are_refused(given, words):
     put("data/0.jsonl", [{"text": "a"}])
     assert words in refusal(steps=[given], tokenizer="none")
+
+
+def test_storing_an_edited_text_holds_no_block_until_the_garbage_is_collected():
+    gc.collect()
+    gc.disable()
+    try:
+        before = pa.total_allocated_bytes()
+        fields.replaced(pa.record_batch({"text": ["old"]}), "text", pa.array(["new" * 1000]))
+        assert pa.total_allocated_bytes() == before
+    finally:
+        gc.enable()

@@ -1,7 +1,8 @@
-# The steps that have no rules of their own, such as those of a plugin, share these.
+# The steps that have no rules of their own share these: a plugin's, `dedup_lines` and `dedup_substrings`.
 #
 #   a costly record step:  process -> the next step
 #   a corpus step:         gather -> decide -> the next step
+#   repeated text:         gather -> decide -> process -> the next step
 
 
 use rule job from template as process with:

@@ -20,16 +20,18 @@ def take(block: pa.RecordBatch, path: str) -> pa.Array:
 
 def replaced(block: pa.RecordBatch, path: str, values: pa.Array) -> pa.RecordBatch:
     """Return the block with other values in one field, which keeps its type."""
-
-    def within(array: pa.Array, keys: list[str]) -> pa.Array:
-        if not keys:
-            return values.cast(array.type)
-        members, place = array.flatten(), array.type.get_field_index(keys[0])
-        members[place] = within(members[place], keys[1:])
-        return pa.StructArray.from_arrays(members, fields=list(array.type), mask=array.is_null())
-
     name, *keys = _resolve(block.schema, path)[0]
-    return block.set_column(block.schema.get_field_index(name), block.schema.field(name), within(block[name], keys))
+    column = _replaced_within(block[name], keys, values)
+    return block.set_column(block.schema.get_field_index(name), block.schema.field(name), column)
+
+
+def _replaced_within(array: pa.Array, keys: list[str], values: pa.Array) -> pa.Array:
+    """As a closure this would be in a reference cycle, and hold every block's values until the garbage is collected."""
+    if not keys:
+        return values.cast(array.type)
+    members, place = array.flatten(), array.type.get_field_index(keys[0])
+    members[place] = _replaced_within(members[place], keys[1:], values)
+    return pa.StructArray.from_arrays(members, fields=list(array.type), mask=array.is_null())
 
 
 def renamed(path: str, chosen: dict[str, str]) -> list[str]:

@@ -22,7 +22,7 @@ _SEPARATOR = 0xFF
 
 def window_for(length: int) -> int:
     """Return from how many neighbours an anchor is chosen. Fewer find more of the repeats, and cost more."""
-    return min(length // 8, 1024)
+    return min(length // 5, 1024)
 
 
 def index(texts: Iterable[Ragged], length: int, target: Index) -> None:

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import reduce
 from importlib.util import find_spec
 from math import ceil
 from pathlib import Path
@@ -21,6 +22,7 @@ from shardsmith.engine.loaders import CacheBlocks, ReadCached
 from shardsmith.engine.parts import Part
 from shardsmith.engine.rules import DECIDE, GATHER, PROCESS
 from shardsmith.engine.specs import Work
+from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import DocumentStep, Planner
 from shardsmith.engine.tasks import Flow, Pipeline, Sink, Written
 from shardsmith.steps.repeats.found import Found, Index
@@ -38,6 +40,7 @@ class RepeatStep(DocumentStep, ABC):
     """A subclass is a frozen dataclass. Its three methods run in different jobs."""
 
     edits_text = True
+    rule = GATHER
     suffixes: ClassVar[Sequence[str]] = ("keys",)
     """The suffixes of the files of an index."""
     piece: ClassVar[str]
@@ -73,10 +76,10 @@ class RepeatStep(DocumentStep, ABC):
         buckets = (_Match(self, indexes, bucket, count) for bucket in range(count))
         found = [jobs.add(DECIDE, bucket, [indexes], weight=weight, labels=[self.name]).file() for bucket in buckets]
         matches = jobs.listing(found, found)
-        requests = [
-            parts[number].then(inputs=[matches]).into(_CutAndStore(self, indexes, matches, place), self.name)
-            for place, number in enumerate(order)
-        ]
+        requests = []
+        for place, part in enumerate(parts[number] for number in order):
+            sink = _CutAndStore(self, indexes, matches, place, list(planner.stages.get(str(part.source), ())))
+            requests.append(part.then(inputs=[matches]).into(sink, self.name))
         stored = jobs.add_tasks(PROCESS, requests)
         for number, (stem, receipt) in zip(order, stored, strict=True):
             pipeline = Pipeline(ReadCached(stem))
@@ -86,7 +89,7 @@ class RepeatStep(DocumentStep, ABC):
         tallies = [_tally_file(handle.stem) for handle in stored]
         listing = jobs.listing(tallies, (handle.receipt for handle in stored))
         planner.contribute(MostRemoved(str(self.describe()), self.piece, listing), [listing])
-        return planner.with_stages(parts)
+        return parts
 
 
 def require_at_least(key: str, value: int, least: int) -> None:
@@ -138,6 +141,8 @@ class _CutAndStore(Sink):
     """A listing of the files of the jobs that have matched the keys."""
     part: int
     """The part's place in the listing of indexes."""
+    stages: list[Stage]
+    """They come after the cut, and keep the text from being stored twice."""
 
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
         from shardsmith.steps.repeats import tally
@@ -150,5 +155,6 @@ class _CutAndStore(Sink):
 
         find = self.step.finder(self.part, index_of, list(map(job.path, job.load(self.matches))))
         with job.draft(_tally_file(stem)) as draft, tally.writer(draft) as count:
-            written = CacheBlocks().write([flows[0].then(CutRepeats(find, count, self.step.name))], stem, job)
+            flow = flows[0].then(CutRepeats(find, count, self.step.name))
+            written = CacheBlocks().write([reduce(Flow.then, self.stages, flow)], stem, job)
         return replace(written, files=[*written.files, _tally_file(stem)])
