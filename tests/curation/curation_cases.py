@@ -13,6 +13,14 @@ def vocabulary():
     return sorted(set(re.findall(r"\b[a-z]{4,9}\b", " ".join(topics.values()))))
 
 
+GERMAN = (
+    "Die Fähre legt um neun Uhr ab und kehrt vor der Dämmerung zurück, wenn der Nebel sie nicht im Hafen festhält. "
+    "An Bord gibt es heißen Tee für alle Gäste, die den Wind auf dem offenen Deck nicht scheuen. Im Winter fährt "
+    "das Schiff seltener, weil sich dann kaum jemand auf die Insel verirrt. Wer trotzdem kommt, findet leere Strände "
+    "und ein einziges Gasthaus mit warmer Küche."
+)
+
+
 def prose(seed, sentences=12):
     """Passes all filters, and is like that of no other seed."""
     chance = Random(seed)

@@ -2,19 +2,12 @@ from pathlib import Path
 
 import pytest
 import yaml
-from curation_cases import as_records, prose
+from curation_cases import GERMAN, as_records, prose
 from stage_runs import build, put, records, refusal, texts, totals
 
 from shardsmith.pipeline.config import validate
 from shardsmith.steps.filters import fineweb2
 from shardsmith.steps.filters._rules import split
-
-GERMAN = (
-    "Die Fähre legt um neun Uhr ab und kehrt vor der Dämmerung zurück, wenn der Nebel sie nicht im Hafen festhält. "
-    "An Bord gibt es heißen Tee für alle Gäste, die den Wind auf dem offenen Deck nicht scheuen. Im Winter fährt "
-    "das Schiff seltener, weil sich dann kaum jemand auf die Insel verirrt. Wer trotzdem kommt, findet leere Strände "
-    "und ein einziges Gasthaus mit warmer Küche."
-)
 
 
 def test_fineweb2_has_the_thresholds_and_stop_words_of_its_language():

@@ -12,7 +12,7 @@ import fasttext_cases
 import pyarrow as pa
 import pyarrow.parquet as pq
 import zstandard
-from curation_cases import prose
+from curation_cases import GERMAN, prose
 from layout_cases import png, tar
 from manual_blocks import blocks_of
 from stage_runs import build
@@ -149,6 +149,7 @@ SETUPS = {
     "docs/curation.md": Setup(
         lambda: {
             "data/evals/a.jsonl": jsonl([{"question": prose(100), "answer": "Nine."}]),
+            "data/german/a.jsonl": jsonl([{"text": GERMAN}]),
             "data/old-crawl/a.jsonl": jsonl([{"content": prose(101)}]),
             "pages.jsonl": jsonl({"url": f"a.org/{n % 50}", "text": text} for n, text in enumerate(documents(0))),
         },
