@@ -123,12 +123,13 @@ def test_like_learns_the_liked_kind_and_stores_a_fasttext_model():
     config = {"steps": [{"score": {"like": "good", "as": "likeness", "sample": 200}}], "shard_size": "20KB", **PLAIN}
     build(**config)
     scores, stored = np.array([one["likeness"] for one in records()]), Path("results/classifiers/likeness.bin")
-    assert scores[::10].min() > max(np.delete(scores, np.s_[::10]))
+    assert scores[::10].min() > 0.5 > max(np.delete(scores, np.s_[::10]))
     assert scores == pytest.approx(cases.theirs(stored, ["like"], pages)[:, 0], abs=0.001)
     assert b"ship1\0" in (content := stored.read_bytes()) and b"secret1\0" not in content
 
     (facts,) = runs.manifest(Path("results"))["classifiers"]
-    assert facts["liked"] == {"trained": 135, "held_out": 15, "right": 15} and facts["corpus"]["trained"] == 180
+    assert facts["liked"] == {"trained": 135, "held_out": 15, "right": 15}
+    assert 150 < facts["corpus"]["trained"] < 175, "of 180, those of the liked kind are not trained against"
     assert f"{facts['corpus']['right']} of 20 right" in Path("results/report.html").read_text()
 
     build(4, **config | {"output": "again", "shard_size": "1MB"})

@@ -118,6 +118,21 @@ def count_documents(const int32_t[::1] rows, const int64_t[::1] starts, int64_t 
     return found
 
 
+cdef double mean_weight(const int32_t *rows, int64_t start, int64_t stop, const float *weights) noexcept:
+    cdef double total = 0
+    cdef int64_t at
+    for at in range(start, stop):
+        total += weights[rows[at]]
+    return total / (stop - start)
+
+
+def mean_weights(const int32_t[::1] rows, const int64_t[::1] starts, const int64_t[::1] documents,
+                 const float[::1] weights):
+    """Return the logit of each of these documents."""
+    cdef int64_t document
+    return [mean_weight(&rows[0], starts[document], starts[document + 1], &weights[0]) for document in documents]
+
+
 def descend(const int32_t[::1] rows, const int64_t[::1] starts, const int64_t[::1] order, int64_t liked,
             const float[::1] rates, float[::1] weights, double bias_rate):
     """Fit a logistic regression on the mean of a document's weights, and return its bias.
@@ -125,13 +140,11 @@ def descend(const int32_t[::1] rows, const int64_t[::1] starts, const int64_t[::
     The first `liked` documents are the positive ones. The rate of learning falls evenly to zero.
     """
     cdef int64_t turn, document, at
-    cdef double total, step, bias = 0
+    cdef double logit, step, bias = 0
     for turn in range(order.shape[0]):
-        document, total = order[turn], 0
-        for at in range(starts[document], starts[document + 1]):
-            total += weights[rows[at]]
-        total = total / (starts[document + 1] - starts[document]) + bias
-        step = ((document < liked) - 1 / (1 + exp(-total))) * (1 - <double>turn / order.shape[0])
+        document = order[turn]
+        logit = mean_weight(&rows[0], starts[document], starts[document + 1], &weights[0]) + bias
+        step = ((document < liked) - 1 / (1 + exp(-logit))) * (1 - <double>turn / order.shape[0])
         bias += step * bias_rate
         for at in range(starts[document], starts[document + 1]):
             weights[rows[at]] += <float>step * rates[rows[at]]

@@ -105,7 +105,7 @@ class Train(Work):
                 raise ShardsmithError(f"`score: like`: {problem}, and a classifier needs {_FEWEST}. {cure}.")
         (liked, liked_test), (others, others_test) = _held_out(liked), _held_out(others)
         with job.draft_folder() as folder:
-            training.train(liked, others, folder / MODEL)
+            negatives = training.train(liked, others, folder / MODEL)
             classifier.prepare(model_file.read(folder / MODEL, MODEL), folder)
             model = classifier.Classifier(folder)
 
@@ -114,7 +114,7 @@ class Train(Work):
 
             sides = [
                 Side(len(liked), len(liked_test), int((scores(liked_test) > 0.5).sum())),
-                Side(len(others), len(others_test), int((scores(others_test) <= 0.5).sum())),
+                Side(negatives, len(others_test), int((scores(others_test) <= 0.5).sum())),
             ]
             (folder / TEST).write_text(serial.dumps(sides))
 

@@ -20,23 +20,38 @@ _BIGRAM_SHARE = 0.3
 """Bigrams learn at this share of the rate. They are so many that they would otherwise overfit a small sample."""
 
 
-def train(liked: pa.Array, others: pa.Array, target: Path) -> None:
-    """Write the model. Both sides count equally, however many documents each has."""
+def train(liked: pa.Array, others: pa.Array, target: Path) -> int:
+    """Write the model, and return how many of the others it was trained against.
+
+    Both sides count equally, however many documents each has.
+    """
     texts = pa.concat_arrays([liked, others])
     words = _vocabulary(texts)
-    weights = np.zeros(len(words) + _BUCKETS, np.float32)
+    height = len(words) + _BUCKETS
     with TemporaryDirectory(dir=target.parent) as folder:
-        model_file.write_binary(blank := Path(folder, "blank.bin"), words, LABELS, weights)
+        model_file.write_binary(blank := Path(folder, "blank.bin"), words, LABELS, np.zeros(height, np.float32))
         classifier.prepare(model_file.read(blank, blank.name), blank.parent)
         ragged = Ragged.from_arrow(texts)
         rows, starts = classifier.Classifier(blank.parent).features.rows(ragged.values, ragged.offsets)
-    counts = _fasttext.count_documents(rows, starts, len(weights))
+    counts = _fasttext.count_documents(rows, starts, height)
     # Rare words learn faster, which has the effect of weighing them by their inverse document frequency.
     rarity = np.log((len(texts) + 1) / np.maximum(counts, 1)) / np.log(len(texts) + 1)
     rates = np.where(counts >= _FEWEST_DOCUMENTS, _RATE * rarity, 0).astype(np.float32)
     rates[len(words) :] *= _BIGRAM_SHARE
-    bias = _fasttext.descend(rows, starts, _order(len(liked), len(others)), len(liked), rates, weights, _BIAS_RATE)
-    model_file.write_binary(target, words, LABELS, weights + np.float32(bias))
+
+    def fit(negatives: NDArray[np.int64]) -> NDArray[np.float32]:
+        weights, order = np.zeros_like(rates), _order(np.arange(len(liked)), negatives)
+        return weights + np.float32(_fasttext.descend(rows, starts, order, len(liked), rates, weights, _BIAS_RATE))
+
+    # The corpus has documents of the liked kind too, and training against them would lower their own scores. So each
+    # half of the sample is first judged by a model of the other half, and those that look liked are left out.
+    negatives, logits = np.arange(len(liked), len(texts)), np.empty(len(others))
+    for half in 0, 1:
+        first = fit(negatives[1 - half :: 2])
+        logits[half::2] = _fasttext.mean_weights(rows, starts, negatives[half::2].copy(), first)
+    negatives = negatives[logits <= max(0, np.median(logits))]
+    model_file.write_binary(target, words, LABELS, fit(negatives))
+    return len(negatives)
 
 
 def _vocabulary(texts: pa.Array) -> list[bytes]:
@@ -50,11 +65,11 @@ def _vocabulary(texts: pa.Array) -> list[bytes]:
     return [b"</s>", *ranked[:_MOST_WORDS].cast(pa.large_binary()).to_pylist()]
 
 
-def _order(liked: int, others: int) -> NDArray[np.int64]:
+def _order(liked: NDArray[np.int64], others: NDArray[np.int64]) -> NDArray[np.int64]:
     """The two sides take turns, and the smaller is repeated. NumPy keeps the numbers of `RandomState` as they are."""
-    random, turns = np.random.RandomState(0), max(_EPOCHS * max(liked, others), 2000)
+    random, turns = np.random.RandomState(0), max(_EPOCHS * max(len(liked), len(others)), 2000)
 
-    def shuffled(count: int) -> NDArray[np.int64]:
-        return np.concatenate([random.permutation(count) for _ in range(-(-turns // count))])[:turns]
+    def shuffled(side: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.concatenate([random.permutation(side) for _ in range(-(-turns // len(side)))])[:turns]
 
-    return np.column_stack([shuffled(liked), liked + shuffled(others)]).reshape(-1)
+    return np.column_stack([shuffled(liked), shuffled(others)]).reshape(-1)
