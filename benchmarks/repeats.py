@@ -11,6 +11,7 @@ crowd       one line and one stretch in two million documents.
 import json
 import time
 from collections import Counter
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -126,12 +127,7 @@ def growth(bench: Bench) -> None:
             file.write(content.translate(bytes.maketrans(_LETTERS, _LETTERS[turn:] + _LETTERS[:turn])))
     size = large.stat().st_size / MB
     for step in STEPS:
-        runs = bench.race(
-            {
-                corpus.stem: lambda out, corpus=corpus, step=step: _run(step, corpus, out, 1)  # type: ignore[misc]
-                for corpus in (small, large)
-            }
-        )
+        runs = bench.race({corpus.stem: partial(_run, step, corpus, cores=1) for corpus in (small, large)})
         seconds = runs["large"].seconds
         report(f"{step}: a whole run on {size:,.0f} MB, on one core", size / seconds, None, "MB/s", at_least=50)
         report(f"{step}: its time, against a tenth of the input", seconds, runs["small"].seconds, "s", at_most=12)
