@@ -19,6 +19,7 @@ MODULES = [
     "formats",
     "tuning",
     "curation",
+    "scoring",
     "repeats",
     "languages",
     "training",

@@ -3,10 +3,12 @@
 import json
 import time
 
+import fasttext_cases
 import pytest
 from hf_cases import BERT, GPT2, SMOLLM2, added, encode, small_bpe
 from huggingface_hub import constants
 from model_hub import REPOSITORY, ModelHub
+from stage_runs import build, failure, put, records
 
 from rank_cases import EOS, named, rank_file, tekken
 from shardsmith import Tokenizer, tokenizers
@@ -143,3 +145,19 @@ def test_a_rank_file_is_taken_with_its_settings(server, tmp_path):
     Tokenizer(named(rank_file(tmp_path / "ranks"))).save(tmp_path / "saved")
     server.commit({path.name: path.read_bytes() for path in (tmp_path / "saved").iterdir()})
     assert eos() == EOS
+
+
+def test_a_classifier_is_fetched_by_its_job(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = fasttext_cases.train(tmp_path / "lid.bin")
+    server.commit({"v1/lid.bin": path.read_bytes()})
+    put("data/a.jsonl", [{"text": "die Fähre"}])
+
+    def config(file, label):
+        return {"tokenizer": "none", "steps": [{"score": {"model": f"{REPOSITORY}/{file}", "label": label}}]}
+
+    assert "Check the spelling of `model`" in failure(**config("lid.bin", "deu_Latn"))
+    assert "Did you mean `deu_Latn`?" in failure(**config("v1/lid.bin", "deu"))
+    assert "prepare_classifier" not in build(**config("v1/lid.bin", "deu_Latn"))
+    expected = fasttext_cases.theirs(path, ["deu_Latn"], ["die Fähre"]).item()
+    assert records()[0]["score"] == pytest.approx(expected, abs=0.001)

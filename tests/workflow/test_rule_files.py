@@ -72,6 +72,7 @@ class Whole(CorpusStep):
 """
 CURATED = {"transform": "tidy.py:tidy", "filters": ["c4"], "dedup": "near", "decontaminate": ["b.jsonl"]}
 MIXTURE = [{"path": "a.jsonl", "weight": 2}, {"path": "many", "weight": 1}]
+HUB_MODEL = "owner/name/lid.bin"  # It is only planned.
 CONFIGS = [
     {**CURATED, "input": MIXTURE, "tokenizer": {"train": "byte-bpe"}, "shuffle": True, "max_length": 50},
     {**CURATED, "tokenizer": "openai-community/gpt2", "validation": 0.1},
@@ -82,6 +83,8 @@ CONFIGS = [
     {"input": "chats.jsonl", "chat": True, "tokenizer": "none", "formats": ["parquet"], "dedup": True},
     {"input": "archives/0.jsonl.gz", "shard_size": "5KB"},
     {"steps": [{"urls": {"block": "many/0.txt", "field": "text"}}]},
+    {"steps": [{"language": {"keep": "en", "model": HUB_MODEL}}, {"score": {"model": HUB_MODEL, "label": "en"}}]},
+    {"steps": [{"score": {"like": "b.jsonl"}}]},
     {"input": "archives", "shard_size": "5KB"},
     {"input": "many", "decontaminate": [{"path": "many"}]},
 ]
