@@ -30,11 +30,12 @@ def sentence(label, seed, length=8):
     return " ".join(random.Random(f"{label}{seed}").choices(WORDS[label].split(), k=length))
 
 
-def train(path, labels=0, quantize=None, **settings):
-    """`labels` is a number of further labels."""
+def train(path, labels=0, quantize=None, lines=(), **settings):
+    """`labels` is a number of further labels, and `lines` replaces the labelled sentences."""
     import fasttext
 
-    lines = [f"__label__{label} {sentence(label, n)}" for k, label in enumerate(WORDS) for n in range(40 + 25 * k)]
+    usual = [f"__label__{label} {sentence(label, n)}" for k, label in enumerate(WORDS) for n in range(40 + 25 * k)]
+    lines = list(lines or usual)
     lines += [f"__label__{n} {sentence('eng_Latn', n)}" for n in range(labels)]
     random.Random(0).shuffle(lines)
     path.with_suffix(".txt").write_text("\n".join(lines) + "\n")

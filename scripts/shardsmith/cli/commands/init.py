@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+from shardsmith.cli.survey import recipes
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import printable
 from shardsmith.orchestration.configs import CONFIG
@@ -22,15 +23,21 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument("-o", "--output", default=CONFIG, metavar="FILE", help=f"where to write (default: {CONFIG})")
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
     parser.add_argument("--for", dest="trainer", choices=TRAINERS, help="add the settings that this trainer needs")
+    parser.add_argument("--recipe", choices=recipes.RECIPES, help="add the steps by which this corpus was cleaned")
+    parser.add_argument("--language", metavar="NAME", help="for the recipe fineweb2, such as deu_Latn")
     parser.add_argument("--split", metavar="NAME", help="put all files in this split, whatever their names suggest")
     given = parser.parse_args(arguments)
+    if given.language and not given.recipe:
+        parser.error("--language goes with --recipe fineweb2")
     target = Path(given.output)
     if os.path.lexists(target) and not given.force:
         raise ShardsmithError(f"{target}: exists already. Add --force to replace it, or name another file with -o.")
 
     from shardsmith.cli.survey.proposal import propose
 
-    text = propose(given.path or ("data" if os.path.isdir("data") else "."), target, given.trainer, given.split)
+    recipe = recipes.steps_of(given.recipe, given.language) if given.recipe else None
+    path = given.path or ("data" if os.path.isdir("data") else ".")
+    text = propose(path, target, given.trainer, given.split, recipe)
     validate(yaml.safe_load(text), "the config for this data")
     with target.open("w" if given.force else "x", encoding="utf-8") as file:
         file.write(text)

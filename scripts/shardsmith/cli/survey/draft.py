@@ -2,12 +2,20 @@
 
 import re
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 _PLAIN = re.compile(r"[A-Za-z_][\w./-]*(?:/\*\*/\*[\w.]*)?", re.ASCII)
 _COLUMN = 24
+
+
+class Item(NamedTuple):
+    """An item of a list, on a line of its own."""
+
+    value: Any
+    note: str = ""
+    is_enabled: bool = True
 
 
 class Draft:
@@ -29,6 +37,12 @@ class Draft:
             self._lines += ["input:", *(f"  - {_flow(source)}" for source in value)]
         else:
             line = f"{key}: {_flow(value)}"
+            self._lines.append(f"{line:{_COLUMN}}  {_comment(note)}" if note else line)
+
+    def set_list(self, key: str, items: list[Item]) -> None:
+        self._lines.append(f"{key}:")
+        for value, note, is_enabled in items:
+            line = f"  {'# ' * (not is_enabled)}- {_flow(value)[1:-1] if isinstance(value, dict) else _flow(value)}"
             self._lines.append(f"{line:{_COLUMN}}  {_comment(note)}" if note else line)
 
     def offer(self, key: str, value: Any, note: str) -> None:

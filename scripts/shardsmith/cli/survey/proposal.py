@@ -11,7 +11,7 @@ from shardsmith import formats, sources, trainers
 from shardsmith.cli.survey import example_fields, pages, sample, splits, tokenizer
 from shardsmith.cli.survey import files as listing
 from shardsmith.cli.survey.content import Content, by_layout, for_messages, guess_content
-from shardsmith.cli.survey.draft import Draft
+from shardsmith.cli.survey.draft import Draft, Item
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
@@ -37,8 +37,17 @@ _MIN_SHARE = 0.02
 """A kind of file with less than this share of the bytes is taken for notes and scripts that lie beside the data."""
 
 
-def propose(path: str, target: Path, trainer: str | None = None, split: str | None = None) -> str:
-    """Return the text of the config. It will be saved as `target`, which may lie among the data."""
+def propose(
+    path: str,
+    target: Path,
+    trainer: str | None = None,
+    split: str | None = None,
+    recipe: tuple[list[Item], list[Item]] | None = None,
+) -> str:
+    """Return the text of the config. It will be saved as `target`, which may lie among the data.
+
+    `recipe` has the steps for raw pages, and those that follow.
+    """
     output = next(name for n in count(1) if not os.path.lexists(name := f"results-{n}".removesuffix("-1")))
     if "://" not in path and DataSet.at(path):
         raise ShardsmithError(
@@ -77,7 +86,10 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
         draft.note(note)
     _describe(draft, contents, [file for file in files if file.name != own_name], split)
     names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
+    steps = _steps_of(*recipe, contents, path) if recipe else []
     _set_input(draft, path, contents, names if is_folder else None, split, Path(output))
+    if steps:
+        draft.set_list("steps", steps)
     if layout and not (_has_several_layouts(contents) and is_folder):
         _set_all(draft, layout.keys, layout.note)
     draft.blank_line()
@@ -97,6 +109,17 @@ def propose(path: str, target: Path, trainer: str | None = None, split: str | No
     _set_all(draft, needed, f"from here on, what {trainer} needs" if trainer else "the trainer tokenizes them")
     draft.set("output", output)
     return draft.text()
+
+
+def _steps_of(for_pages: list[Item], cleaning: list[Item], contents: list[Content], path: str) -> list[Item]:
+    """Where pages lie beside other text, their source keeps its own `extract`."""
+    if contents[0].holds != "text":
+        raise ShardsmithError(f"{path}: holds {contents[0].holds}, and a recipe is for web pages or other text.")
+    if not all(content.kind.name in pages.KINDS for content in contents):
+        return cleaning
+    for content in contents:
+        del content.keys["steps"]
+    return [*for_pages, *cleaning]
 
 
 def _refuse_if_mostly_bad(tally: Tally, rejected: list[Rejected]) -> None:
