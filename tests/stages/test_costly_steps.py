@@ -87,9 +87,9 @@ def compress():
 
 
 def test_steps_that_add_a_column_or_drop_records_do_not_store_the_text(model):
-    steps = [{"length": {"min_words": 20}}, {"transform": "mine.py:score"}]
+    steps = [{"length": {"min_chars": 120}}, {"transform": "mine.py:score"}]
     build(steps=steps, tokenizer=model, keep=["text", "number"])
-    assert pages() == [page for page in KEPT if len(page["text"].split()) >= 20]
+    assert pages() == [page for page in KEPT if len(page["text"]) >= 120] != KEPT
     assert cached_share("filtering", "transform") < 0.1
     Path("calls").unlink()
     assert build(steps=steps, tokenizer=model, keep=["text", "number"], formats=["mds"]).keys() == {"pack", "index"}
