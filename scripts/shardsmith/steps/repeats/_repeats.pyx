@@ -19,6 +19,7 @@ cdef extern from "repeats.h":
 
 cdef enum:
     _PLACE_BITS = 40
+    _RECENT = 61
 
 PLACE_BITS = _PLACE_BITS
 """An address has a place in a part's file of texts in so many low bits, and the part's number above them."""
@@ -70,15 +71,22 @@ def extend(
     cdef int64_t at, place, other_part, other_place, before, after, start
     cdef int64_t whole = 0, count = 0, covered_start = 0, covered_stop = 0
     cdef int file, other_file
+    cdef int64_t distance, slot
+    cdef int64_t[:, ::1] compared = np.zeros((_RECENT, 2), np.int64)  # Each has a distance, and where it stopped.
     for at in range(places.shape[0]):
         place, other_part, other_place = places[at], earlier[at] >> _PLACE_BITS, earlier[at] % (1LL << _PLACE_BITS)
         if covered_start <= place - window + 1 and place + length <= covered_stop:
             continue  # Every stretch that has this anchor is cut already.
+        distance = (part << _PLACE_BITS) + place - earlier[at]
+        slot = distance % _RECENT
+        if compared[slot, 0] == distance and place < compared[slot, 1]:
+            continue  # An earlier anchor has led to the same two stretches.
         file, other_file = descriptor_of(part), descriptor_of(other_part)
         before = shared_before(file, place, other_file, other_place, min(length, CHUNK))
         after = shared_after(file, place, other_file, other_place, &whole)
         if before < 0 or after < 0:
             raise OSError("a file of texts in the cache cannot be read")
+        compared[slot, 0], compared[slot, 1] = distance, place + after
         if before + after < length:
             continue
         start = place - before

@@ -99,14 +99,20 @@ static int64_t find_anchors(const uint8_t *text, const int64_t *offsets, int64_t
    `whole` gets how many of them make whole characters. */
 static int64_t shared_after(int file, int64_t place, int other_file, int64_t other_place, int64_t *whole) {
     uint8_t ours[CHUNK], theirs[CHUNK];
-    for (int64_t count = 0;;) {
-        int64_t size = pread(file, ours, CHUNK, place + count);
-        int64_t other_size = pread(other_file, theirs, CHUNK, other_place + count);
+    for (int64_t count = 0, wanted = CHUNK / 4;; wanted = CHUNK) {
+        int64_t size = pread(file, ours, wanted, place + count);
+        int64_t other_size = pread(other_file, theirs, wanted, other_place + count), at = 0;
         if (size <= 0 || other_size <= 0) return -1;
-        for (int64_t at = 0; at < size && at < other_size; at++, count++) {
-            if ((ours[at] & 0xC0) != 0x80) *whole = count;
-            if (ours[at] != theirs[at] || ours[at] == SEPARATOR) return count;
-        }
+        int64_t both = size < other_size ? size : other_size;
+        const uint8_t *separator = memchr(ours, SEPARATOR, both);
+        int64_t most = separator ? separator - ours : both;
+        while (at + 8 <= most && !memcmp(ours + at, theirs + at, 8)) at += 8;
+        while (at < most && ours[at] == theirs[at]) at++;
+        int64_t character = at - (at == both);
+        while (character >= 0 && (ours[character] & 0xC0) == 0x80) character--;
+        if (character >= 0) *whole = count + character;
+        count += at;
+        if (at < both) return count;
     }
 }
 
