@@ -6,7 +6,6 @@
 enum { KEY_BYTES = 32, CHUNK_BYTES = 1024, CHUNK_WORDS = CHUNK_BYTES / 2 + 2, MOST_WORD_NGRAMS = 64 };
 enum { IS_LABEL = -1, AFTER_WORD = 10 }; /* In the dictionary, a NUL, a count and a type follow each word. */
 static const uint32_t FNV_START = 2166136261u;
-static const uint8_t IS_SPACE[256] = {[0] = 1, ['\t'] = 1, ['\n'] = 1, ['\v'] = 1, ['\f'] = 1, ['\r'] = 1, [' '] = 1};
 static const uint8_t END[] = "</s>";
 
 /* Open addressing. Each slot has a key and a value, which is -1 if the slot is free. */
@@ -26,6 +25,8 @@ typedef struct {
 typedef struct { uint64_t key[KEY_BYTES / 8]; uint32_t hash; int32_t count; float sum[]; } Entry;
 
 INLINE uint32_t first_slot(uint32_t key, uint32_t mask) { return ((uint64_t)(key * 2654435761u) * (mask + 1ull)) >> 32; }
+
+INLINE uint8_t is_space(uint8_t byte) { return (byte == ' ') | (byte == 0) | ((uint8_t)(byte - '\t') <= '\r' - '\t'); }
 
 /* fastText hashes bytes as signed numbers. */
 INLINE uint32_t hash_byte(uint32_t hash, uint8_t byte) { return (hash ^ (uint32_t)(int8_t)byte) * 16777619u; }
@@ -119,18 +120,35 @@ INLINE void locate(const Model *model, Word *word, const uint8_t *limit) {
     __builtin_prefetch((uint8_t *)word->entry + model->entry_bytes - 1);
 }
 
+/* Returns a bit for each of up to 64 bytes. The first loop is one that compilers vectorize. */
+INLINE uint64_t spaces_in(const uint8_t *text, int length) {
+    uint8_t bytes[64] = {0};
+    uint64_t bits = 0, eight;
+    if (length == 64) memcpy(bytes, text, 64);
+    else memcpy(bytes, text, length);
+    for (int i = 0; i < 64; i++) bytes[i] = is_space(bytes[i]);
+    for (int i = 0; i < 64; i += 8) {
+        memcpy(&eight, bytes + i, 8);
+        bits |= (eight * 0x0102040810204080ull >> 56) << i;
+    }
+    return bits;
+}
+
 /* Finds the words that start in the next chunk, and moves `*at` past them. The text's last word is </s>. */
 INLINE int split(const Model *model, const uint8_t **at, const uint8_t *stop, Word *words) {
     const uint8_t *text = *at;
     int size = stop - text < CHUNK_BYTES ? stop - text : CHUNK_BYTES, count = 0;
     int64_t edges[CHUNK_BYTES + 2], end = size;
-    for (int i = 0, was_space = 1; i < size; i++) {
-        edges[count] = i;
-        count += IS_SPACE[text[i]] ^ was_space;
-        was_space = IS_SPACE[text[i]];
+    uint64_t was_space = 1;
+    for (int start = 0; start < size; start += 64) {
+        int length = size - start < 64 ? size - start : 64;
+        uint64_t spaces = spaces_in(text + start, length), changes = spaces ^ (spaces << 1 | was_space);
+        for (changes &= ~0ull >> (64 - length); changes; changes &= changes - 1)
+            edges[count++] = start + __builtin_ctzll(changes);
+        was_space = spaces >> 63;
     }
     if (count & 1) {
-        while (text + end < stop && !IS_SPACE[text[end]]) end++;
+        while (text + end < stop && !is_space(text[end])) end++;
         edges[count++] = end;
     }
     count /= 2;
@@ -145,6 +163,34 @@ INLINE int split(const Model *model, const uint8_t **at, const uint8_t *stop, Wo
     return count;
 }
 
+INLINE int is_cached(const Word *word) {
+    if (!word->entry) return 0;
+    const uint64_t *a = word->key, *b = word->entry->key;
+    return !((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]));
+}
+
+/* Looking a word up waits for memory three times. Here, the words that are not in the cache share those waits. */
+INLINE void prefetch_new_words(const Model *model, const Word *words, int count) {
+    int64_t found[CHUNK_WORDS];
+    int missing = 0;
+    for (int i = 0; i < count; i++) {
+        found[missing] = i;
+        missing += !is_cached(words + i);
+    }
+    for (int i = 0; i < missing; i++) {
+        const Word *word = words + found[i];
+        found[i] = 2 * (int64_t)first_slot(hash_of(word->start, word->length), model->words.mask) + 1;
+        __builtin_prefetch(model->words.slots + found[i]);
+    }
+    for (int i = 0; i < missing; i++) {
+        int32_t id = model->words.slots[found[i]];
+        found[i] = id < 0 || id >= model->word_count ? 0 : id;
+        __builtin_prefetch(model->starts + found[i]);
+        __builtin_prefetch(model->rows + found[i] * model->width);
+    }
+    for (int i = 0; i < missing; i++) __builtin_prefetch(model->spellings + model->starts[found[i]]);
+}
+
 /* `spare` is an entry for words that are too long for the cache, and `sum` has room for a row. */
 INLINE void mean_of(const Model *model, const uint8_t *text, const uint8_t *stop, double *mean, Entry *spare,
                     float *restrict sum, int width) {
@@ -156,10 +202,11 @@ INLINE void mean_of(const Model *model, const uint8_t *text, const uint8_t *stop
     memset(mean, 0, width * sizeof(double));
     while (!has_ended) {
         int count = split(model, &text, stop, words), waiting = 0;
+        prefetch_new_words(model, words, count);
         memset(sum, 0, width * sizeof(float));
         for (const Word *word = words; word < words + count && !has_ended; word++) {
             Entry *entry = word->entry;
-            if (!entry || memcmp(entry->key, word->key, KEY_BYTES)) {
+            if (!is_cached(word)) {
                 if (entry) memcpy(entry->key, word->key, KEY_BYTES);
                 else entry = spare;
                 sum_word(model, word->start, word->length, entry, width);
@@ -199,9 +246,9 @@ static int64_t list_rows(const Model *model, const uint8_t *text, const uint8_t 
     int64_t count = 0;
     uint32_t previous = 0;
     for (int has_previous = 0, has_ended = 0; !has_ended;) {
-        while (text < stop && IS_SPACE[*text]) text++;
+        while (text < stop && is_space(*text)) text++;
         const uint8_t *word = text;
-        while (text < stop && !IS_SPACE[*text]) text++;
+        while (text < stop && !is_space(*text)) text++;
         int64_t length = text - word;
         if (!length) word = END, length = 4;
         has_ended = is_end(word, length);

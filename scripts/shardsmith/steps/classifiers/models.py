@@ -13,10 +13,13 @@ from typing import Any
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.files import stamp_of
 from shardsmith.core.wording import one_line
+from shardsmith.engine import costly
 from shardsmith.engine.job_context import JobContext
 from shardsmith.engine.jobs import Jobs
 from shardsmith.engine.parts import Part
+from shardsmith.engine.rules import Rule
 from shardsmith.engine.specs import Work
+from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Planner
 from shardsmith.steps.classifiers import PREPARE, require_compiled
 
@@ -78,10 +81,12 @@ def label_numbers(wanted: Sequence[str], labels: list[str], model: str, key: str
     return sorted(set(map(labels.index, names)))
 
 
-def with_classifier(folder: str, kind: type[Any], parts: list[Part], planner: Planner) -> list[Part]:
-    """Give the prepared model to the present step's stages of this kind, and return the parts that wait for it."""
-    planner.stages = {
-        source: [replace(stage, prepared=folder) if isinstance(stage, kind) else stage for stage in stages]
-        for source, stages in planner.stages.items()
-    }
-    return [part.then(inputs=[folder]) for part in parts]
+def classified(folder: str, kind: type[Any], rule: Rule, parts: list[Part], planner: Planner) -> list[Part]:
+    """Plan the present step, whose stages of this kind get the prepared model. Later jobs need only its result."""
+
+    def stages(part: Part) -> list[Stage]:
+        given = planner.stages[str(part.source)]
+        return [replace(stage, prepared=folder) if isinstance(stage, kind) else stage for stage in given]
+
+    found = costly.cached(planner.jobs, rule, [part.then(inputs=[folder]) for part in parts], list(map(stages, parts)))
+    return [replace(part, inputs=[name for name in part.inputs if name != folder]) for part in found]

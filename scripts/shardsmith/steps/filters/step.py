@@ -11,7 +11,7 @@ from shardsmith.engine.records import Records
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Planner, Step, described
 from shardsmith.steps import register
-from shardsmith.steps.classifiers.models import NamedModel, with_classifier
+from shardsmith.steps.classifiers.models import NamedModel, classified
 from shardsmith.steps.filters import FILTERING, fineweb2
 from shardsmith.steps.filters.notes import FilterNotes
 from shardsmith.steps.filters.settings import Filter, filters_of
@@ -89,7 +89,7 @@ class Filters(Step):
         if self._model:
             from shardsmith.steps.filters.language_model import LanguageByModel
 
-            parts = with_classifier(self._model.prepared(planner.jobs), LanguageByModel, parts, planner)
+            return classified(self._model.prepared(planner.jobs), LanguageByModel, FILTERING, parts, planner)
         return super().plan(parts, planner)
 
 

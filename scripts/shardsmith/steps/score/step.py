@@ -13,7 +13,7 @@ from shardsmith.engine.step import DocumentStep, Planner, Step, described
 from shardsmith.sources.listing.splits import is_for_training
 from shardsmith.steps import register
 from shardsmith.steps.classifiers import require_compiled
-from shardsmith.steps.classifiers.models import NamedModel, with_classifier
+from shardsmith.steps.classifiers.models import NamedModel, classified
 from shardsmith.steps.score import SCORING
 from shardsmith.steps.score.settings import ScoreSettings
 
@@ -82,7 +82,7 @@ class Score(DocumentStep):
         from shardsmith.steps.score.stage import AddScore
 
         folder = self._model.prepared(planner.jobs) if self._model else self._trained(parts, planner)
-        return super().plan(with_classifier(folder, AddScore, parts, planner), planner)
+        return classified(folder, AddScore, SCORING, parts, planner)
 
     def _trained(self, parts: list[Part], planner: Planner) -> str:
         """Held-out splits are scored, but not learnt from."""
