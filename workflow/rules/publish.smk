@@ -30,6 +30,7 @@ rule index:
             model=MODEL,
             input_files="listing",
             test_items="test_items",
+            classifiers="train_classifier",
             seen_sets="hash",
         ),
     output:
