@@ -21,6 +21,7 @@ import yaml
 from layout_cases import as_bytes
 from manual_blocks import CALLS, PAGES, PLUGINS, blocks_of, name_of, without_blocks
 from manual_setups import SETUPS, WHOLE, Setup, corpus
+from stage_runs import run_jobs
 
 import environments
 import runs
@@ -62,7 +63,7 @@ def test_every_block_runs(page, model, request, tmp_path, monkeypatch):
     setup.before_configs()
     for block in reversed(configs):  # The first one's data set stays, for the Python blocks.
         with named(block):
-            run_config(completed(yaml.safe_load(block.text), setup.fragments), tmp_path)
+            run_config(completed(yaml.safe_load(block.text), setup.fragments), tmp_path, block is configs[0])
     if scripts:
         setup.before_python()
         Path("blocks.json").write_text(json.dumps(scripts))
@@ -120,9 +121,13 @@ def completed(config, fragments):
     return {key: value for key, value in rest.items() if value is not None} | config
 
 
-def run_config(config, folder):
+def run_config(config, folder, by_command):
+    """A page's first config runs by the real command. The jobs of the others run in this process, to save time."""
     shutil.rmtree(folder / "results", ignore_errors=True)
-    runs.run(folder, config)
+    if by_command:
+        runs.run(folder, config)
+    else:
+        run_jobs(config)
     check_records(config.get("output", "results"), config.get("formats", [None]))
     splits = shardsmith.open(config.get("output", "results")).manifest["splits"].values()
     giving = {name for split in splits for name, source in split["sources"].items() if source["documents"]}

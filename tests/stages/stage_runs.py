@@ -23,7 +23,11 @@ def put(name, records):
 
 def build(slots=None, **config):
     """Returns how many jobs of each step ran."""
-    checked, ran = validate({"input": "data", "formats": ["parquet"], **config}), Counter()
+    return run_jobs({"input": "data", "formats": ["parquet"], **config}, slots)
+
+
+def run_jobs(config, slots=None):
+    checked, ran = validate(config), Counter()
     plan = Plan(checked, Scheduling(slots, cores=slots))
     plan.cache.save_trials()
 

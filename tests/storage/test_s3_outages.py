@@ -182,13 +182,13 @@ def test_runs_and_a_reader_survive_an_outage_of_two_minutes(tmp_path, finished, 
 
         return watch
 
-    def run(name, endpoint):
+    def run(name, endpoint, **variables):
         (tmp_path / name).mkdir()
         for needed in "sp.model", "data":
             (tmp_path / name / needed).symlink_to(finished / needed)
         config = {**CONFIG, "tokenizer": "sp.model", "output": outputs[name]}
         config["input"] = source if name in ("planning", "reading") else "data"
-        return runs.run(tmp_path / name, config, env=os.environ | {"AWS_ENDPOINT_URL": endpoint})
+        return runs.run(tmp_path / name, config, env=os.environ | {"AWS_ENDPOINT_URL": endpoint} | variables)
 
     with ExitStack() as stack:
         server.start()
@@ -211,7 +211,8 @@ def test_runs_and_a_reader_survive_an_outage_of_two_minutes(tmp_path, finished, 
 
         server.stop()
         is_down.set()
-        running["planning"] = threads.submit(run, "planning", server.endpoint)
+        # A process that has never reached the server waits only if it is told to.
+        running["planning"] = threads.submit(run, "planning", server.endpoint, SHARDSMITH_PATIENCE="300")
         records = threads.submit(lambda: [record["tokens"].tolist() for record in data])
         time.sleep(120)
         assert not [own.result() for own in (*running.values(), records) if own.done()]
