@@ -19,6 +19,7 @@ MODULES = [
     "formats",
     "tuning",
     "curation",
+    "web",
     "scoring",
     "repeats",
     "languages",

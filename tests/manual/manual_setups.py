@@ -18,6 +18,7 @@ from manual_blocks import blocks_of
 from stage_runs import build
 
 import runs
+import warc_cases
 
 FORMATS = ["lmdb", "mds", "parquet", "webdataset", "arrow", "jsonl"]
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -195,6 +196,13 @@ SETUPS = {
         }
     ),
     "docs/tokenizers.md": Setup(_rank_file, environment="trainer"),
+    "docs/web.md": Setup(
+        lambda: {
+            "crawl/a.warc.gz": warc_cases.crawl(
+                {f"https://example.org/{n}": warc_cases.page(text) for n, text in enumerate(documents(0))}
+            )
+        }
+    ),
     "docs/transform.md": Setup(_transform_files),
     "docs/training.md": Setup(
         lambda: {"corpus.txt": "<|endoftext|>".join(documents(0))}, changes={"vocab_size: 32000": "vocab_size: 500"}

@@ -22,6 +22,7 @@ from source_reading import read_parts, reading, small_chunks, write
 
 import runs
 import servers
+import warc_cases
 from shardsmith import sources
 from shardsmith.core.errors import ShardsmithError, TransientError
 from shardsmith.engine.file_sets import FileSet
@@ -164,6 +165,13 @@ def test_files_are_found_as_in_a_folder(store, tmp_path):
     for pattern in "/dat", "/none.txt", "/*.csv", "/none/*":
         with pytest.raises(ShardsmithError, match="No data file matches"):
             found(url + pattern)
+
+
+def test_a_remote_warc_is_cut_without_a_copy(s3, tmp_path):
+    pages = {f"https://example.org/{n}": warc_cases.page(text) for n, text in enumerate(TEXTS)}
+    url, how = upload(s3, {"a.warc.gz": warc_cases.crawl(pages)}), reading(kind="warc", shard_size=300_000)
+    assert len(cut := list(planned(url, how))) > 1 and not any(isinstance(part, parts.Archive) for part in cut)
+    assert [row["text"] for row in rows(results(url, how, tmp_path).values())] == list(pages.values())
 
 
 def test_outputs_are_never_inputs(s3):

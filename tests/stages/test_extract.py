@@ -95,11 +95,11 @@ def test_only_a_warc_source_without_the_step_gets_it_in_front():
 def test_only_another_version_of_the_library_extracts_again(monkeypatch):
     runs.write(Path("data/a.warc.gz"), crawl(PAGES))
     config = {"tokenizer": {"train": "byte-bpe", "vocab_size": 280}}
-    assert build(**config)["process"] == 1
-    assert build(**config, keep=["url"], steps=[{"where": "date > '2020'"}])["process"] == 0
+    assert build(**config)["extract"] == 1
+    assert build(**config, keep=["url"], steps=[{"where": "date > '2020'"}])["extract"] == 0
     assert [record["url"] for record in records()] == list(PAGES)
     monkeypatch.setattr(step, "version", lambda name: "99")
-    assert build(**config)["process"] == 1
+    assert build(**config)["extract"] == 1
 
 
 def test_wet_is_not_extracted_whatever_its_name_and_shares_no_source_with_warc():

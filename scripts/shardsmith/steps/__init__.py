@@ -30,6 +30,7 @@ _registered: dict[str, "type[Step]"] = {}
 for _folder in (
     "read",
     "urls",
+    "extract",
     "transform",
     "filters",
     "classifiers",

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Literal
 from shardsmith.core.extras import require_extra
 from shardsmith.engine.compiled import require_compiled
 from shardsmith.engine.records import Records
-from shardsmith.engine.rules import PROCESS
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import DocumentStep
 from shardsmith.steps import register
+from shardsmith.steps.extract import EXTRACT
 
 if TYPE_CHECKING:
     from shardsmith.steps.extract.main_text import MainText
@@ -30,7 +30,7 @@ class Extract(DocumentStep):
     max_bytes: int = 5_000_000
     max_depth: int = 256
 
-    rule = PROCESS
+    rule = EXTRACT
     edits_text = True
     follows = ("urls",)
 
