@@ -168,10 +168,15 @@ def test_files_are_found_as_in_a_folder(store, tmp_path):
 
 
 def test_a_remote_warc_is_cut_without_a_copy(s3, tmp_path):
-    pages = {f"https://example.org/{n}": warc_cases.page(text) for n, text in enumerate(TEXTS)}
+    from shardsmith.storage.client import client
+
+    calls, pages = [], {f"https://example.org/{n}": warc_cases.page(text) for n, text in enumerate(TEXTS)}
     url, how = upload(s3, {"a.warc.gz": warc_cases.crawl(pages)}), reading(kind="warc", shard_size=300_000)
     assert len(cut := list(planned(url, how))) > 1 and not any(isinstance(part, parts.Archive) for part in cut)
-    assert [row["text"] for row in rows(results(url, how, tmp_path).values())] == list(pages.values())
+    client().meta.events.register("before-call.s3", count := lambda model, **_: calls.append(model.name))
+    made = results(url, how, tmp_path)
+    client().meta.events.unregister("before-call.s3", count)
+    assert [row["text"] for row in rows(made.values())] == list(pages.values()) and len(calls) < 8 * len(cut)
 
 
 def test_outputs_are_never_inputs(s3):

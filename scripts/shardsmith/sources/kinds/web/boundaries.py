@@ -5,15 +5,16 @@ A crawled file may itself be a WARC. So a place counts only if an unbroken chain
 
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from functools import lru_cache
+from typing import BinaryIO, cast
 
 from shardsmith.sources import streams
-from shardsmith.sources.streams import File
+from shardsmith.sources.streams import File, contents
 from shardsmith.sources.streams.stores import unreadable
 
 _GZIP, _WARC = b"\x1f\x8b\x08", b"WARC/"
 _HEADER = re.compile(rb"WARC/[01]\.\d+\r\n(?:[^\r\n]+\r\n)*?Content-Length: *(\d{1,18})\r\n(?:[^\r\n]+\r\n)*\r\n", re.I)
-_STEP = 1 << 16
+_STEP, _BLOCK = 1 << 16, 1 << 20
 _COMPRESSED_CHAIN = 1 << 17
 """Deflate copies at most 64 KiB unchanged, so the members of a file within a record cannot form so long a chain."""
 _PLAIN_CHAIN = 4 << 20
@@ -43,9 +44,25 @@ def _next_start(file: File, start: int, stop: int) -> int:
     """Return the first place in the range at which a record starts, or else `stop`."""
     if start >= stop:
         return stop
-    with streams.opened(file.span.path) as raw:
+    with streams.opened(file.span.path) as opened:
+        raw = cast(BinaryIO, contents.File(_in_blocks(opened)))
         places = _places(raw, _GZIP if file.compression else _WARC, start, stop)
         return next((place for place in places if _starts_chain(file, raw, place)), stop)
+
+
+def _in_blocks(raw: BinaryIO) -> contents.Content:
+    """Return the bytes by position. The latest blocks are kept, since each seek in a remote file is a request."""
+
+    @lru_cache(8)
+    def block(number: int) -> bytes:
+        raw.seek(number * _BLOCK)
+        return raw.read(_BLOCK)
+
+    def content(start: int, size: int) -> bytes:
+        numbers = range(start // _BLOCK, (start + size) // _BLOCK + 1)
+        return b"".join(block(n)[max(0, start - n * _BLOCK) : start + size - n * _BLOCK] for n in numbers)
+
+    return content
 
 
 def _places(raw: BinaryIO, mark: bytes, start: int, stop: int) -> Iterator[int]:
