@@ -85,7 +85,7 @@ CONFIGS = [
     {"steps": [{"urls": {"block": "many/0.txt", "field": "text"}}]},
     {"steps": [{"language": {"keep": "en", "model": HUB_MODEL}}, {"score": {"model": HUB_MODEL, "label": "en"}}]},
     {"steps": [{"score": {"like": "b.jsonl"}}]},
-    {"steps": ["extract", "c4"]},
+    {"steps": ["c4", "extract", "c4"]},
     {"input": "archives", "shard_size": "5KB"},
     {"input": "many", "decontaminate": [{"path": "many"}]},
 ]
