@@ -2,6 +2,7 @@
 
 import ipaddress
 import random
+import re
 from pathlib import Path
 
 from stage_runs import build, put, records, refusal
@@ -67,6 +68,28 @@ def test_public_addresses_are_those_of_the_standard_library():
     ]
     expected = [f"at {'<I>' if one.is_global and not one.is_multicast else one}." for one in addresses]
     assert redacted([f"at {address}." for address in addresses], MARKS) == expected
+
+
+def test_no_published_file_has_an_address_that_an_earlier_step_saw():
+    def page(number):
+        words = " ".join(f"w{number}x{word}" for word in range(14))
+        return {"text": f"Ask secret@mail.org at 93.184.216.34\n{words} secret@mail.org {words}", "n": number}
+
+    cut_short = {"text": "x" * 387 + " secret@mail.org", "n": -1}
+    blocked = page(40) | {"url": "http://93.184.216.34/?to=secret@mail.org"}
+    put("data/a.jsonl", [{"url": "a.org"} | record for record in (cut_short, blocked, page(2), *map(page, range(20)))])
+    put("liked.jsonl", [{"text": f"good {number} 2606:4700::1111"} for number in range(20)])
+    put("test.jsonl", [{"text": page(7)["text"].partition("\n")[2].partition("mail.org")[0]}])
+    Path("list.txt").write_text("93.184.216.34")
+    steps = [{"urls": "list.txt"}, {"score": {"like": "liked.jsonl"}}, {"where": "n > 0"}, {"dedup": True}]
+    steps += [{"decontaminate": "test.jsonl"}, {"dedup_lines": 5}, {"redact": MARKS}]
+    build(tokenizer="none", steps=steps, formats=["jsonl"], columns=["text"])
+    dropped = runs.manifest(Path("results"))["splits"]["train"]["dropped"]
+    assert dropped == {"urls": 1, "where": 2, "duplicate": 1, "contaminated": 1}
+    assert "Ask &lt;E&gt; at &lt;I&gt;" in Path("results/report.html").read_text()
+    for file in Path("results").rglob("*"):
+        if file.is_file() and ".shardsmith" not in file.parts:
+            assert not re.findall(rb"secret(?:</?mark>)?@|93\.184\.216|2606:4700", file.read_bytes()), file
 
 
 def test_an_unknown_kind_is_refused():

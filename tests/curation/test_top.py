@@ -157,8 +157,22 @@ def test_the_report_shows_each_score_with_its_cuts_and_the_domains():
     for label, number in ("outside 10 <= q", 9), ("within 10 <= q", 10), ("outside the best 50%", 54):
         assert f"Just {label} {number} data · data/a.jsonl, line {order.index(number) + 1} page {number} " in shown
     assert "site0.example top 20 · where 10 30 site1.example top 25 25 " in shown
+    assert "This counts 55 of the 55 dropped records. Domain " in shown
     build(tokenizer="none", where="url != ''")
     assert "cut by" not in page() and "Domains" not in page()
+
+
+def test_the_table_of_domains_says_which_drops_it_lacks():
+    put("data/a.jsonl", [{"text": "word " * (n % 5 + 1), "url": f"http://h{n % 2}.example/"} for n in range(10)])
+    steps = [{"length": {"min_words": 2}}, {"dedup": True}]
+    build(tokenizer="none", steps=steps, columns=["text"])
+    assert "Domains that" not in page() and "If the records have a field url , store it" in page()
+    put("more/a.jsonl", [{"text": "a b c", "url": "http://h2.example/"}])
+    build(input=["data", {"path": "more", "where": "url == ''"}], tokenizer="none", steps=steps, columns=["text"])
+    assert "counts 1 of the 7 dropped records" in page() and "url : duplicate 4 · length:min_words 2. " in page()
+    build(tokenizer="none", steps=steps, columns=["text", "url"])
+    assert "counts 6 of the 6 dropped records. Domain " in page()
+    assert "h0.example duplicate 2 · length:min_words 1 3 " in page()
 
 
 @pytest.mark.parametrize("values", [[1e18] * 3, [-1.7e308, 0, 1.7e308], [0] * 9 + [1e-5, 1], [0.3], [1, 1 + 3e-16]])

@@ -131,6 +131,7 @@ def _joined(slices: list[Metrics]) -> Metrics:
         whole.drop_files += metrics.drop_files
         scores.merge(whole.scores, metrics.scores)
         whole.lost_domains = dict(Counter(whole.lost_domains) + Counter(metrics.lost_domains))
+        whole.dropped_with_url = dict(Counter(whole.dropped_with_url) + Counter(metrics.dropped_with_url))
         whole.thresholds |= metrics.thresholds
         for reason, samples in metrics.dropped.items():
             whole.dropped[reason] = [*whole.dropped.get(reason, ()), *samples][:DROPPED_SAMPLES]

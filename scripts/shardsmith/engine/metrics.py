@@ -78,6 +78,8 @@ class Metrics:
     scores: list[Scores] = field(default_factory=list)
     lost_domains: dict[str, int] = field(default_factory=dict)
     """The largest counts of dropped records, by a domain, a space and a reason."""
+    dropped_with_url: dict[str, int] = field(default_factory=dict)
+    """By reason, how many of the dropped records had the column `url`, and so could be counted by domain."""
     part: PartInfo | None = None
     """None for a range of the shuffle, whose records were counted when they were shuffled."""
     tokenizer: TokenizerInfo | None = None
@@ -96,7 +98,7 @@ class Metrics:
         self.counts, self.dropped, self.encoding = Counts(), {}, None
         self.part = self.part and replace(self.part, rejected_file=None)
         self.drop_files, self.evidence, self.dropped_before_adding = [], {}, None
-        self.scores, self.lost_domains = [], {}
+        self.scores, self.lost_domains, self.dropped_with_url = [], {}, {}
 
 
 def note_unused(metrics: Metrics, field: str, count: int) -> None:

@@ -209,6 +209,10 @@ class Contribution:
     def report(self, report: Report, job: JobContext) -> None:
         """Add sections and warnings to the report, once the manifest is complete."""
 
+    def masked(self, text: str) -> str:
+        """Return an excerpt of the input without what the step removes from the data set and must not be shown."""
+        return text
+
 
 @dataclass
 class Planner:

@@ -80,9 +80,9 @@ class Flow:
         metrics = self.context.metrics
         metrics.records, metrics.tokens = records, tokens
         if self.context.drops.urls:
-            from shardsmith.engine.domains import with_losses
+            from shardsmith.engine.domains import note_losses
 
-            metrics.lost_domains = with_losses(metrics.lost_domains, self.context.drops.urls)
+            note_losses(metrics, self.context.drops.urls)
         if self.context.drops:
             metrics.drop_files.append(self.context.save("drops", self.context.drops.to_bytes()))
 

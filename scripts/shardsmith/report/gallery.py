@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, zip_longest
 from pathlib import Path
@@ -108,11 +108,13 @@ def text_of(sample: stored_samples.Sample, speller: Speller | None) -> str:
     return "\n".join(filter(None, [*lines, sample.text]))
 
 
-def dropped_by_reason(dropped: Iterable[DroppedSample], summary: Summary) -> list[DroppedGroup]:
+def dropped_by_reason(
+    dropped: Iterable[DroppedSample], summary: Summary, masked: Callable[[str], str]
+) -> list[DroppedGroup]:
     """Return a few shortened samples for each reason, the most frequent reason first."""
     by_reason = defaultdict(list)
     for sample in dropped:
-        by_reason[sample.reason].append(sample)
+        by_reason[sample.reason].append(sample._replace(text=masked(sample.text), note=masked(sample.note)))
     groups = [
         DroppedGroup(reason, summary.total_of("dropped", reason), [*map(_shortened, spread(own, DROPPED_PER_REASON))])
         for reason, own in by_reason.items()

@@ -1,6 +1,6 @@
 """Dropped records beside what they match: the copy that was kept or seen before, or the test item."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -26,13 +26,22 @@ class Match(NamedTuple):
     """What the other side is."""
 
 
-def of(summary: Summary, cache: Path, speller: Speller | None) -> dict[str, list[Match]]:
+def of(summary: Summary, cache: Path, speller: Speller | None, masked: Callable[[str], str]) -> dict[str, list[Match]]:
     """Return a few for each reason that has matches."""
     found = {}
     for reason, parts in drops.matched_parts(summary.accounts, summary.test_sets, summary.seen).items():
         with suppress(*origins.DAMAGE):
-            found[reason] = list(_matches(summary, reason, parts, cache, speller))
+            found[reason] = [
+                Match(_masked(dropped, masked), _masked(other, masked), label)
+                for dropped, other, label in _matches(summary, reason, parts, cache, speller)
+            ]
     return found
+
+
+def _masked(side: Side, masked: Callable[[str], str]) -> Side:
+    """The shared words lose their mark if it starts or ends within something that is masked."""
+    whole, pieces = masked("".join(side.text)), list(map(masked, side.text))
+    return side._replace(text=pieces if "".join(pieces) == whole else [whole, "", ""])
 
 
 def _matches(

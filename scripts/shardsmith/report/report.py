@@ -1,5 +1,6 @@
 """The report while it is put together. Each step adds its own sections and warnings."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -30,9 +31,16 @@ class Report:
     summary: Summary
     cache: Path
     speller: Speller | None = None
+    masks: Sequence[Callable[[str], str]] = ()
     warnings: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     funnel_notes: list[str] = field(default_factory=list)
+
+    def masked(self, text: str) -> str:
+        """Return an excerpt as the page may show it. The page is published, and its excerpts may be from any step."""
+        for mask in self.masks:
+            text = mask(text)
+        return text
 
     def warn(self, *warnings: str) -> None:
         """Show these at the top of the page, and at the end of the run."""

@@ -1,5 +1,6 @@
 """Each score's histogram, with its cuts and the records on both sides of them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -38,7 +39,7 @@ class ScoreView(NamedTuple):
     sides: list[Side]
 
 
-def of(summary: Summary, cache: Path) -> list[ScoreView]:
+def of(summary: Summary, cache: Path, masked: Callable[[str], str]) -> list[ScoreView]:
     """A score that some step cuts by is shown as that step saw it, and not also where it was given."""
     total: list[Scores] = []
     owners: dict[int, Account] = {}
@@ -47,7 +48,8 @@ def of(summary: Summary, cache: Path) -> list[ScoreView]:
         owners |= {id(scored): account for scores in account.metrics.scores for scored in scores.samples}
 
     def side(label: str, samples: list[Scored]) -> Side:
-        return Side(label, [_located(scored, owners[id(scored)], cache) for scored in samples])
+        located = (_located(scored, owners[id(scored)], cache) for scored in samples)
+        return Side(label, [sample._replace(text=masked(sample.text)) for sample in located])
 
     views, cut_names = [], {scores.name for scores in total if scores.cuts}
     for scores in total:

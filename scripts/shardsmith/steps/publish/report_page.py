@@ -27,7 +27,7 @@ def make_page(
 ) -> bytes:
     summary = Summary(manifest, rows, publication.accounts, publication.test_sets, spec.reasons, publication.seen)
     speller = Speller(publication.model, summary.tokenizer) if publication.model else None
-    report = Report(summary, job.cache.root, speller)
+    report = Report(summary, job.cache.root, speller, [contribution.masked for contribution in spec.contributions])
     for contribution in spec.contributions:
         contribution.report(report, job)
     report.warn(*warnings.of(summary))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 _EMAILS, _IPS = "redacted_emails", "redacted_ips"
 _DEFAULTS = {"email": ["email@example.com"], "ip": ["192.0.2.1", "2001:db8::1"]}
 """These addresses are reserved for documentation, so they are nobody's."""
+_CUT_EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+@[\w-]*(?:\.\w?)?(?=…|\Z)")
+"""An address within whose domain an excerpt ends, so that it has no top-level domain to be known by."""
 
 
 @register("redact")
@@ -53,12 +56,14 @@ class Redact(DocumentStep):
 
     def stages(self, records: Records) -> Sequence[Stage]:
         require_compiled(f"{__package__}._addresses", self.name)
+        return [ReplaceAddresses(column, self._new_texts()) for column in records.text_columns]
+
+    def _new_texts(self) -> list[str | None]:
         given = self._replacements
-        texts = [(given[kind] or text) if kind in given else None for kind in _DEFAULTS for text in _DEFAULTS[kind]]
-        return [ReplaceAddresses(column, texts) for column in records.text_columns]
+        return [(given[kind] or text) if kind in given else None for kind in _DEFAULTS for text in _DEFAULTS[kind]]
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
-        planner.contribute(RedactionNotes())
+        planner.contribute(RedactionNotes(self._new_texts()))
         return super().plan(parts, planner)
 
 
@@ -94,6 +99,23 @@ class ReplaceAddresses(Stage):
 
 @dataclass(frozen=True)
 class RedactionNotes(Contribution):
+    replacements: list[str | None]
+
+    def masked(self, text: str) -> str:
+        import numpy as np
+
+        from shardsmith.steps.redact import _addresses
+
+        if email := self.replacements[0]:
+            text = _CUT_EMAIL.sub(lambda _: email, text)
+        content = text.encode(errors="replace")
+        replacements = [None if new is None else new.encode() for new in self.replacements]
+        offsets, growth = np.array([0, len(content)], np.int64), np.zeros(1, np.int64)
+        edited, _ = _addresses.replace(np.frombuffer(content, np.uint8), offsets, replacements, growth)
+        return text if edited is None else edited.decode()
+
     def report(self, report: Report, job: JobContext) -> None:
         emails, ips = (report.summary.total_of("other", name) for name in (_EMAILS, _IPS))
-        report.funnel_notes.append(f"Addresses that redact replaced: {emails:,} e-mail, {ips:,} IP.")
+        note = f"Addresses that redact replaced: {emails:,} e-mail, {ips:,} IP. This page's excerpts are masked too."
+        if note not in report.funnel_notes:
+            report.funnel_notes.append(note)

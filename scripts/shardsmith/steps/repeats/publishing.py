@@ -27,5 +27,6 @@ class MostRemoved(Contribution):
         from shardsmith.steps.repeats import tally
 
         rows, total = tally.most_removed(list(map(job.path, job.load(self.tallies))), SHOWN)
+        rows = [row._replace(text=report.masked(row.text)) for row in rows]
         template = Path(__file__).with_name("removed.html.jinja")
         report.add_section(template, step=self.step, piece=self.piece, rows=rows, total=total, shown=tally.SHOWN_BYTES)

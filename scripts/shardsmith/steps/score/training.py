@@ -18,6 +18,8 @@ _FEWEST_DOCUMENTS = 3
 _EPOCHS, _RATE, _BIAS_RATE = 5, 4.0, 0.1
 _BIGRAM_SHARE = 0.3
 """Bigrams learn at this share of the rate. They are so many that they would otherwise overfit a small sample."""
+_ADDRESS = r".@.|\d(\.\d+){3}|[[:xdigit:]]{4}:[[:xdigit:]]*:"
+"""Matches the words that may hold an e-mail or IP address."""
 
 
 def train(liked: pa.Array, others: pa.Array, target: Path) -> int:
@@ -55,11 +57,14 @@ def train(liked: pa.Array, others: pa.Array, target: Path) -> int:
 
 
 def _vocabulary(texts: pa.Array) -> list[bytes]:
-    """The most frequent words. fastText takes no word with a NUL, or with the prefix of labels."""
+    """The most frequent words. fastText takes no word with a NUL, or with the prefix of labels.
+
+    The model is published with the data set, so it gets no address, which a later `redact` would remove only there.
+    """
     pieces = (pc.ascii_split_whitespace(texts[start : start + 1000]) for start in range(0, len(texts), 1000))
     counted = pa.Table.from_struct_array(pa.chunked_array(piece.flatten().value_counts() for piece in pieces))
     totals = counted.group_by("values").aggregate([("counts", "sum")])
-    is_odd = pc.match_substring_regex(pc.field("values"), rf"^$|\x00|^</s>$|^{model_file.LABEL_PREFIX}")
+    is_odd = pc.match_substring_regex(pc.field("values"), rf"^$|\x00|^</s>$|^{model_file.LABEL_PREFIX}|{_ADDRESS}")
     totals = totals.filter((pc.field("counts_sum") >= _FEWEST_DOCUMENTS) & ~is_odd)
     ranked = totals.sort_by([("counts_sum", "descending"), ("values", "ascending")])["values"]
     return [b"</s>", *ranked[:_MOST_WORDS].cast(pa.large_binary()).to_pylist()]
