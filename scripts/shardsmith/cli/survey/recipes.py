@@ -9,7 +9,7 @@ from shardsmith.core.errors import ShardsmithError
 
 _URLS = Item({"urls": {"block": ["domains.txt"]}}, "needs a list from you; the original uses those of UT1", False)
 _TRAFILATURA = Item(
-    {"extract": "resiliparse"}, "the original uses trafilatura, which finds the text better at a tenth of the speed"
+    {"extract": "resiliparse"}, "the original uses trafilatura, set for precision. That is better, and far slower"
 )
 _ENGLISH = Item(
     {"language": {"keep": ["en"], "min_score": 0.65}},
