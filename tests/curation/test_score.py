@@ -96,6 +96,16 @@ def test_mistakes_are_refused_before_any_job(lid, step, message):
     assert message in refusal(steps=[{name: {"model": str(lid)} | given for name, given in step.items()}], **PLAIN)
 
 
+def test_a_score_replaces_a_field_only_if_it_is_named(lid):
+    step = {"model": str(lid), "label": "deu_Latn"}
+    put("data/a.jsonl", [{"text": "One"}])
+    assert "have a field `score` already" in refusal(steps=[{"score": step}] * 2, **PLAIN)
+    put("data/a.jsonl", [{"text": "One", "score": 4}])
+    assert "have a field `score` already" in refusal(steps=[{"score": step}], **PLAIN)
+    build(steps=[{"score": step | {"as": "score"}}], **PLAIN)
+    assert records()[0]["score"] <= 1.001
+
+
 def test_damaged_and_unsupervised_models_are_clear_errors(lid, tmp_path):
     whole, path = lid.read_bytes(), tmp_path / "bad.bin"
     damaged = [whole[:size] for size in range(8, len(whole), 97)] + [whole[:-4] + struct.pack("<f", np.nan)]

@@ -190,6 +190,7 @@ def test_a_null_is_an_error_where_it_has_no_place(format, type, value, tmp_path)
     [
         ("npz", {}, {"text": pa.string()}, "Leave it out with `columns:`"),
         ("npz", {}, {"ids": pa.list_(pa.int32()), "label": pa.int8()}, "a lone column of token ids"),
+        ("npz", {}, {"tokens": pa.list_(pa.int32()), "url": pa.string()}, "have `url` besides `tokens`"),
         ("npz", {}, {"a/b": pa.int8()}, "Rename"),
         ("mds", {}, {"image": pa.struct([("bytes", pa.binary())])}, "`columns: {bytes: image.bytes}`"),
         ("mds", {}, {"empty": pa.list_(pa.int8(), 0)}, "parquet"),

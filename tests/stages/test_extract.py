@@ -63,6 +63,24 @@ def test_pages_are_dropped_by_size_depth_and_lack_of_text_but_not_as_repeats(lib
     assert totals() == (10, 6, {"extract:max_bytes": 1, "extract:max_depth": 2, "extract:no_text": 1})
 
 
+@pytest.mark.parametrize("library", ["resiliparse", "trafilatura"])
+def test_plain_text_beside_pages_stays_as_it_is(library):
+    plain = "Ask Jo <jo@example.com>.\n\nIf a <b and c> d,\n    use vector<int> &amp; stop."
+    put("data/a.jsonl", [{"text": text} for text in (plain, page(TEXTS[0]))])
+    build(tokenizer="none", steps=[{"extract": library}])
+    assert stored_texts() == [plain, TEXTS[0]]
+
+
+def test_sources_with_other_fields_are_told_which_they_share():
+    runs.write(Path("data/a.warc.gz"), crawl(PAGES))
+    put("books/a.jsonl", [{"text": "A book.", "url": "", "title": "A"}])
+    config = {"input": ["books", "data"], "tokenizer": "none", "where": "len(text) > 1"}
+    message = refusal(**config)
+    assert "a.warc.gz: lacks the field `title` of the first source" in message and "`columns: [text, url]`" in message
+    put("books/a.jsonl", [{"text": "A book."}])
+    assert "has a field `url` that is not in the first source" in refusal(**config)
+
+
 @pytest.mark.parametrize("markup", ["<span>", "<span></b>", "<font size={}></p>"])
 def test_a_deep_page_is_not_parsed_to_its_end(markup):
     html = page("é").encode() + "".join(map(markup.format, range(50_000))).encode()
@@ -86,6 +104,7 @@ def test_only_a_warc_source_without_the_step_gets_it_in_front():
     runs.write(Path("data/a.warc.gz"), crawl(PAGES))
     put("books/a.jsonl", [{"text": "A book.", "url": "", "date": ""}])
     assert planned(steps=["c4"])[:2] == ["extract", "c4"]
+    assert planned(steps=[{"language": "en"}])[:2] == ["extract", "language"]
     runs.write(Path("blocked.txt"), b"example.com\n")
     assert planned(steps=[urls := {"urls": {"block": ["blocked.txt"]}}, "c4", urls])[:3] == ["urls", "extract", "c4"]
     assert planned(steps=[{"where": "url != ''"}, "extract"])[:2] == ["where", "extract"]

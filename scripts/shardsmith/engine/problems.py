@@ -37,6 +37,8 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "string_type":
         seen = f"{given}".lower() if isinstance(given, bool) else f"a {type(given).__name__}"
         return f"YAML reads this as {seen}, not as text. Give one value, with quotes around it."
+    if problem["type"] in ("model_type", "dict_type"):
+        return f"{shown(given)} will not do. It should be a mapping, as in {{key: value}}."
     if problem["type"] == "string_pattern_mismatch":
         return f"{shown(given)} will not do. It should have only letters, digits, _ and -."
     return f"{shown(given)} will not do. {problem['msg'].replace('Input should', 'It should')}."

@@ -33,6 +33,13 @@ def _member_name(column: pa.Field, flat: bool) -> str:
 def check(schema: pa.Schema, options: Options) -> None:
     if _is_flat(schema):
         return
+    ids = types.token_column(schema)
+    if ids and not pa.types.is_fixed_size_list(schema.field(ids).type):
+        others = ", ".join(f"`{name}`" for name in schema.names if name != ids)
+        raise ShardsmithError(
+            f"npz holds documents only as a lone column of token ids, and the records have {others} besides `{ids}`. "
+            "Choose the format parquet, or leave those out of `keep` or `columns`."
+        )
     for column in schema:
         numbers = types.numbers_in(column.type)
         if numbers is None or numbers.shape is None:

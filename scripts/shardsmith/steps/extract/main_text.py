@@ -1,5 +1,6 @@
 """Replaces each page's HTML with its main text."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,11 @@ from shardsmith.sources.arrays import array_of
 from shardsmith.sources.blocks import stretches
 
 _RULES = "max_bytes", "max_depth", "no_text"
+_MARKUP = re.compile(
+    rb"<(?:/[a-z][a-z0-9]*>|[a-z][a-z0-9]*\s+[a-z-]+=|(?:!doctype|html|head|body|div|span|p|br|li|img)[\s/>])",
+    re.IGNORECASE,
+)
+"""Matches an end tag, an attribute or a common element, but not `a < b`, `<jo@example.com>` or `vector<int>`."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class MainText(Stage):
 
         if len(page) > self.max_bytes:
             return "", "max_bytes"
+        if not _MARKUP.search(page):  # A parser would join the paragraphs of plain text, or find nothing in it.
+            return (text, "") if (text := page.decode()).strip() else ("", "no_text")
         if (tree := depth.parsed(page, self.max_depth)) is None:
             return "", "max_depth"
         if self.library == "resiliparse":

@@ -181,6 +181,11 @@ class Language(Section):
     min_score: Share = 0.65
     model: Location | None = Field(None, description="A fastText model, as a path or a hub file. Default: py3langid.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_keep(cls, given: Any) -> Any:
+        return {"keep": given} if isinstance(given, str | list) else given
+
 
 class Filter(Section):
     """One filter, with its settings."""

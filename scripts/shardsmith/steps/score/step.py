@@ -76,6 +76,11 @@ class Score(DocumentStep):
         column, schema = self._given.column, records.schema
         if column in schema.names and is_text(schema.field(column).type):
             raise FieldError(f"the score would replace the text in `{column}`. Name another column in `as`")
+        if column in schema.names and "column" not in self._given.model_fields_set:
+            raise FieldError(
+                f"the records have a field `{column}` already. Name another column in `as`, or write `as: {column}` "
+                "to replace it"
+            )
         return [AddScore(column, self._given.label or "like", self._given.model or "the trained classifier")]
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from shardsmith.core import blocks, schemas, types
 from shardsmith.core.column_kinds import ROW_COLUMNS
-from shardsmith.core.errors import FieldError, ShardsmithError
+from shardsmith.core.errors import FieldError, InputError, ShardsmithError
 from shardsmith.engine import fields
 from shardsmith.engine.fields import types_of
 from shardsmith.engine.parts import Part, TextView
@@ -67,14 +67,26 @@ class Store(Step):
             for records in sources:
                 records.add(*self._checking)
 
+    def _require_same_fields(self, records: Records) -> None:
+        """Without `columns` all fields are stored, so a source must have those of the first and no others."""
+        lacking = [name for name in self._paths if not columns.resolve(records.schema, name)]
+        extra = [name for name in records.default_columns() if name not in self._paths]
+        if lacking or extra:
+            problem = f"lacks the field `{lacking[0]}` of" if lacking else f"has a field `{extra[0]}` that is not in"
+            shared = ", ".join(name for name in self._paths if name not in lacking)
+            example = f", as in `columns: [{shared}]`" if shared else " in `columns`"
+            raise InputError(
+                str(records.probe.file), f"{problem} the first source", f"Name the fields to store{example}"
+            )
+
     def _choose(self, records: Records, paths: dict[str, str] | None, schema: pa.Schema) -> None:
         """A later step that compares the records gets their text from just before it is removed."""
         is_as_read, project = _is_as_read(records), Project(self._paths, schemas.encode(schema))
         if not is_as_read:
+            if not paths:
+                self._require_same_fields(records)
             with records.blaming("columns"):
                 output_schema([project], records.schema)
-                if not paths and (extra := [name for name in records.default_columns() if name not in self._paths]):
-                    raise FieldError(f"the first source lacks the field `{extra[0]}`. Name the fields to keep")
         if any(step.compares_records for step in records.later_steps):
             records.content.before_comparing(records)
         records.by_step[-1].paths += self._paths.values()
