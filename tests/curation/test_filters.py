@@ -166,7 +166,9 @@ def verdicts(documents, names):
 def test_datatrove_with_our_word_splitter_gives_the_same_verdicts_and_texts(tmp_path):
     python = Path(os.environ.get("SHARDSMITH_PEERS", "missing"), "datatrove/bin/python")
     runs.require(python.exists(), "The environment of the peers")
-    documents, names = list(odd_documents()), ["gopher_repetition", "gopher_quality", "c4", "fineweb_quality"]
+    # Where a tenth of a text is in a script without spaces, our c4 counts its words and full stops, unlike datatrove's.
+    documents = [text for text in odd_documents() if 10 * len("渡し船。") * text.count("渡し船。") < len(text)]
+    names = ["gopher_repetition", "gopher_quality", "c4", "fineweb_quality"]
     put("texts.jsonl", as_records(documents))
     fineweb = {name: {"filter_no_terminal_punct": False} if name == "c4" else {} for name in names}
     options = "--splitter", runs.ROOT / "scripts", "--filters", json.dumps([fineweb, *({name: {}} for name in names)])
