@@ -202,7 +202,9 @@ def test_pickled_values_need_permission(tmp_path):
 def test_damage_met_while_reading_ahead_names_the_shard(variant, filler, tmp_path):
     data = shardsmith.open(store(tmp_path, numbered(COUNT), VARIANTS[variant], SIZES))
     row = data.index.iloc[3]
-    companions = sorted((file["path"] for file in row.companions), key=lambda path: "offsets" not in path)
+    companions = sorted(
+        (file["path"] for file in row.companions), key=lambda path: not ("offsets" in path or path.endswith(".index"))
+    )
     garbled = tmp_path / [*companions, row.path][0]
     garbled.write_bytes(filler * garbled.stat().st_size)
     with pytest.raises(ShardsmithError, match=f"{row.path}: damaged"):

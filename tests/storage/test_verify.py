@@ -73,7 +73,7 @@ def test_the_manifests_counts_must_add_up(copy):
     content = manifest.read(copy)
     content["splits"]["train"]["dropped"]["empty"] = 10**6
     (copy / manifest.NAME).write_bytes(manifest.encode(content))
-    assert "what was read is not" in faults(copy)[0][1]
+    assert "what was read or added is not" in faults(copy)[0][1]
 
 
 def test_just_the_damaged_shards_are_rebuilt(copy, finished, tmp_path):
