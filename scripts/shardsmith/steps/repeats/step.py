@@ -11,12 +11,11 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import reduce
-from importlib.util import find_spec
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from shardsmith.core.errors import ShardsmithError
+from shardsmith.engine.compiled import require_compiled
 from shardsmith.engine.corpus_step import held_out_first
 from shardsmith.engine.loaders import CacheBlocks, ReadCached
 from shardsmith.engine.parts import Part
@@ -59,11 +58,7 @@ class RepeatStep(DocumentStep, ABC):
         """Return a function that is given the texts of each of the part's blocks in turn."""
 
     def check(self, sources: Sequence[Records]) -> None:
-        if not find_spec("shardsmith.steps.repeats._repeats"):
-            raise ShardsmithError(
-                f"`{self.name}` is compiled code, and this Shardsmith was installed without a C compiler. "
-                "Install one, such as GCC, and then install Shardsmith again."
-            )
+        require_compiled(f"{__package__}._repeats", self.name)
         super().check(sources)
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
