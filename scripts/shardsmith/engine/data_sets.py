@@ -34,6 +34,11 @@ class DataSet:
         )
 
     @property
+    def is_pickled(self) -> bool:
+        """Whether reading it in `format` would unpickle its values, which can run code."""
+        return bool(self.manifest["formats"][self.format].get("value") == "pickle")
+
+    @property
     def tokenizer(self) -> dict[str, Any] | None:
         return self.manifest.get("tokenizer")
 

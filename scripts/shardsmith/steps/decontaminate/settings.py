@@ -1,39 +1,24 @@
 """The settings of `decontaminate`."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from shardsmith.engine.settings import (
-    Documents,
-    Encoding,
-    Expression,
     Location,
-    Section,
-    Separator,
     Text,
     from_text,
-    listed,
     not_boolean,
 )
-from shardsmith.steps.read import dialects
+from shardsmith.steps.read.side_input import SideInput, side_inputs
 
 
-class EvaluationSet(Section):
+class EvaluationSet(SideInput):
     """A test set. `text`, `documents`, `separator` and `encoding` come from the top level if they are left out."""
 
     path: Location = Field(description="A file, folder or glob, as in `input`.")
     name: Text | None = Field(None, description="The name that its hits are counted under. Default: as for a source.")
     text: Text | None = Field(None, description='The field with an item, or a pattern such as "{question} {answer}".')
-    documents: Documents | None = None
-    separator: Separator = None
-    encoding: Encoding = None
-    json_field: dialects.JsonField = None
-    json_orient: dialects.JsonOrient = None
-    csv_escape: dialects.CsvEscape = None
-    csv_columns: dialects.CsvColumns = None
-    where: Expression = None
     ngram: Annotated[int, BeforeValidator(not_boolean)] = Field(
         13, ge=2, le=200, description="How many words in a row a document must share with an item."
     )
@@ -42,7 +27,7 @@ class EvaluationSet(Section):
 def _evaluation_sets(given: Any) -> Any:
     if (given := from_text(given)) is None or given is False:
         return []
-    return [item if isinstance(item, Mapping | EvaluationSet) else {"path": item} for item in listed(given)]
+    return side_inputs(given)
 
 
 EvaluationSets = Annotated[

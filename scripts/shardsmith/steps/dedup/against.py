@@ -143,7 +143,7 @@ def _found(given: Sequence[SeenSet], first: Records) -> Iterator[tuple[SeenSet, 
     for seen, (name, source) in zip(given, sources_by_name(config).items(), strict=True):
         if name not in sets or not any(file.size for file in sets[name].files):
             raise ShardsmithError(f"`{KEY}`: {seen.path} has no records. Check the path, or leave it out.")
-        if (data := sets[name].data_set) and data.manifest["formats"][data.format].get("value") == "pickle":
+        if (data := sets[name].data_set) and data.is_pickled:
             raise ShardsmithError(
                 f"`{KEY}`: the values of {seen.path} are pickled, and unpickling can run code. "
                 "Name the files that it was made from instead."

@@ -6,37 +6,26 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_serializer
 
 from shardsmith.engine.settings import (
-    Documents,
-    Encoding,
     Expression,
     Location,
     Section,
-    Separator,
     Text,
     Texts,
-    listed,
     shown,
 )
 from shardsmith.steps.examples.settings import ChatKey, Completion, Prompt
-from shardsmith.steps.read import dialects
+from shardsmith.steps.read.side_input import SideInput, side_inputs
 
 USUAL_THRESHOLD = 0.8
 
 
-class SeenSet(Section):
+class SeenSet(SideInput):
     """Documents that count as seen. The keys for reading them come from the top level if they are left out."""
 
     path: Location = Field(description="A data set, or a file, folder or glob as in `input`.")
     name: Text | None = Field(None, description="What the report calls it. Default: as for a source.")
     by: Text | None = Field(None, description="Its field for `by`, if that has another name here.")
-    text: Texts | None = None
-    documents: Documents | None = None
-    separator: Separator = None
-    encoding: Encoding = None
-    json_field: dialects.JsonField = None
-    json_orient: dialects.JsonOrient = None
-    csv_escape: dialects.CsvEscape = None
-    csv_columns: dialects.CsvColumns = None
+    text: Texts | None = None  # type: ignore[assignment]
     chat: ChatKey = False
     prompt: Prompt = None
     completion: Completion = None
@@ -58,9 +47,7 @@ def _threshold(given: Any) -> Any:
 
 
 def _seen_sets(given: Any) -> Any:
-    if given is None:
-        return None
-    return [item if isinstance(item, Mapping | SeenSet) else {"path": item} for item in listed(given)]
+    return None if given is None else side_inputs(given)
 
 
 class DedupSettings(Section):

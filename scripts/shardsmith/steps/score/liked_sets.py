@@ -28,7 +28,7 @@ def liked_records(given: Sequence[LikedSet], run: Run) -> Iterator[Records]:
             raise ShardsmithError(f"`{_KEY}`: no data set or data file matches {liked.path}. Check the path.") from None
         if not (files and any(file.size for file in files.files)):
             raise ShardsmithError(f"`{_KEY}`: {liked.path} has no records. Check the path.")
-        if (data := files.data_set) and data.manifest["formats"][data.format].get("value") == "pickle":
+        if (data := files.data_set) and data.is_pickled:
             raise ShardsmithError(
                 f"`{_KEY}`: the values of {liked.path} are pickled, and unpickling can run code. "
                 "Name the files that it was made from instead."

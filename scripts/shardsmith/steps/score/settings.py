@@ -1,43 +1,22 @@
 """The settings of `score`."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from shardsmith.engine.settings import (
-    Documents,
-    Encoding,
-    Expression,
     Location,
     Section,
-    Separator,
     Text,
-    listed,
     not_boolean,
     shown,
 )
-from shardsmith.steps.read import dialects
+from shardsmith.steps.read.side_input import SideInput, side_inputs
 
 
-class LikedSet(Section):
+class LikedSet(SideInput):
     """Documents of the wanted kind. The keys for reading them come from the top level if they are left out."""
-
-    path: Location
-    text: Text | None = None
-    documents: Documents | None = None
-    separator: Separator = None
-    encoding: Encoding = None
-    json_field: dialects.JsonField = None
-    json_orient: dialects.JsonOrient = None
-    csv_escape: dialects.CsvEscape = None
-    csv_columns: dialects.CsvColumns = None
-    where: Expression = None
-
-
-def _liked_sets(given: Any) -> Any:
-    return [item if isinstance(item, Mapping) else {"path": item} for item in listed(given)]
 
 
 def _column(name: str) -> str:
@@ -49,7 +28,7 @@ def _column(name: str) -> str:
 class ScoreSettings(Section):
     model: Location | None = None
     label: Text | None = None
-    like: Annotated[list[LikedSet], BeforeValidator(_liked_sets)] = Field([])
+    like: Annotated[list[LikedSet], BeforeValidator(side_inputs)] = Field([])
     sample: Annotated[int, BeforeValidator(not_boolean)] = Field(10_000, ge=100, le=1_000_000)
     """The most documents of each side that `like` takes."""
     column: Annotated[Text, AfterValidator(_column)] = Field("score", alias="as")
