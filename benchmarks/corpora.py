@@ -1,23 +1,26 @@
-"""The benchmarks' texts and SentencePiece models, made on first use.
+"""The benchmarks' texts and tokenizers, made on first use.
 
 The corpus is about 150 MB of the text that Debian packages ship: prose and code in many languages, no document twice.
-prose.jsonl is about 34 MB of their English paragraphs, in documents of about 4 kB, none twice. prose-large.jsonl is
-synthetic: 1.5 GB of copies of those, each with four made-up words put in, so that a word cache keeps missing (about one
-word in 160) as it does on web text.
+Making it needs apt-get with current package lists, and dpkg-deb.
 
-Making them needs apt-get with current package lists, and dpkg-deb. `python benchmarks/corpora.py DIR` makes everything.
+news.jsonl is 37,554 real articles. The four files of large/ are made from them: each holds the articles seven times,
+with all paragraphs dealt anew each time and four made-up words put into each document. So few documents are
+near-copies, and a word cache keeps missing as it does on web text. A file that is there is used as it is.
+
+`python benchmarks/corpora.py DIR` makes everything.
 """
 
 import gzip
 import html
 import json
+import os
 import random
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +40,7 @@ PACKAGES = {
 }
 LINES_PER_DICTIONARY_DOCUMENT = 80
 
-PROSE_PACKAGES = {  # package: files
-    "anarchism": "**/*.html",
-    "debian-policy": "**/*.html",
-    "debian-reference-en": "**/*.html",
-    "developers-reference": "**/*.html",
-    "dict-foldoc": "**/*.dz",
-    "fortunes": "**/*.u8",
-    "git-doc": "**/*.html",
-    "maint-guide": "**/*.html",
-    "perl-doc": "**/*.pod",
-    "postgresql-doc-15": "**/*.html",
-}
-PROSE_CHARACTERS, PROSE_COPIES, NEW_WORDS = 4000, 44, 4
+LARGE_FILES, DEALS, NEW_WORDS = 4, 7, 4
 SYLLABLES = [first + second for first in "bcdfghklmnprstvwz" for second in ("a", "e", "i", "o", "u", "an", "er", "il")]
 
 TRAINED: dict[str, dict[str, Any]] = {  # BPE, learnt from the end of the corpus
@@ -63,10 +54,11 @@ TRAINED: dict[str, dict[str, Any]] = {  # BPE, learnt from the end of the corpus
     },
 }
 DOWNLOADED = {  # unigram
-    "t5": ("google-t5/t5-small", "spiece.model"),
     "xlmr": ("FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model"),
 }
 MODELS = [*TRAINED, *DOWNLOADED]
+LLAMA_EOS = "<|end_of_text|>"
+LLAMA_PATTERNS = {"llama3": "llama3", "llama4": "o200k"}
 
 
 def corpus(data: Path, kind: str) -> Path:
@@ -80,22 +72,6 @@ def corpus(data: Path, kind: str) -> Path:
         _write(data / "corpus.txt", (f"{text}\n{SEPARATOR}\n".encode() for text, _ in found))
         _write(data / "corpus.jsonl", (f"{json.dumps(record, ensure_ascii=False)}\n".encode() for record in records))
     return path
-
-
-def prose(data: Path, large: bool = False) -> Path:
-    """prose.jsonl or prose-large.jsonl, with the field text. A file that is there is used as it is."""
-    small, big = data / "prose.jsonl", data / "prose-large.jsonl"
-    if not small.exists():
-        print(f"Making {small}", file=sys.stderr)
-        found = list(dict.fromkeys(_collect_prose()))
-        random.Random(0).shuffle(found)
-        _write(small, map(_json_line, found))
-    if large and not big.exists():
-        print(f"Making {big}", file=sys.stderr)
-        originals, chance = texts(small), random.Random(0)
-        chance.shuffle(list(originals))  # The made-up words continue the sequence that shuffled the documents.
-        _write(big, (_json_line(_with_new_words(text, chance)) for text in originals * PROSE_COPIES))
-    return big if large else small
 
 
 def repository(data: Path, name: str) -> Path:
@@ -113,8 +89,29 @@ def news(data: Path) -> Path:
         articles = (json.loads(file.read_bytes()) for file in files)
         keys = {"text": "content_original", "url": "url", "title": "title", "topic": "topic", "source": "source"}
         records = ({name: article[key] for name, key in keys.items()} for article in articles)
-        _write(path, (json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in records))
+        _write(path, map(_json_line, records))
     return path
+
+
+def large_news(data: Path) -> list[Path]:
+    """Return the four files of 1.7 GB that are made from the articles."""
+    paths = [data / f"large/{number}.jsonl" for number in range(LARGE_FILES)]
+    if not all(map(Path.exists, paths)):
+        print(f"Making {data / 'large'}", file=sys.stderr)
+        (data / "large").mkdir(exist_ok=True)
+        articles, chance = list(map(json.loads, news(data).read_bytes().splitlines())), random.Random(0)
+        for path in paths:
+            _write(path, (_json_line(record) for _ in range(DEALS) for record in deal(articles, chance)))
+    return paths
+
+
+def deal(articles: list[dict[str, str]], chance: random.Random) -> Iterator[dict[str, str]]:
+    """Give each article as many paragraphs as it had, from the shuffled paragraphs of all, and some made-up words."""
+    hands = [article["text"].split("\n\n") for article in articles]
+    deck = list(chain.from_iterable(hands))
+    chance.shuffle(deck)
+    for article, (start, stop) in zip(articles, pairwise(accumulate(map(len, hands), initial=0)), strict=True):
+        yield {**article, "text": _with_new_words("\n\n".join(deck[start:stop]), chance)}
 
 
 def gpt2() -> Path:
@@ -123,9 +120,51 @@ def gpt2() -> Path:
     return Path(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
 
 
+def llama(data: Path, name: str) -> Path:
+    """Return a tokenizer.json made from Meta's rank file, since gigatoken 0.10 cannot load Llama 3's as it is."""
+    if not (path := data / name / "tokenizer.json").exists():
+        root = Path(__file__).resolve().parents[1]
+        makers = Path(os.environ.get("SHARDSMITH_MAKERS") or root / ".venv-makers").absolute()
+        subprocess.run([root / ".ci/install-makers", makers], env=os.environ | {"PYTHON": sys.executable}, check=True)
+        content = _converted(makers / "llama_models" / name / "tokenizer.model", LLAMA_PATTERNS[name])
+        path.parent.mkdir(exist_ok=True)
+        path.with_name("tokenizer_config.json").write_text(json.dumps({"eos_token": LLAMA_EOS}))
+        _write(path, [json.dumps(content, ensure_ascii=False).encode()])
+    return path
+
+
+def _converted(rank_file: Path, pattern: str) -> dict[str, Any]:
+    """There is a merge for each way to join two tokens into a third, as on the hub."""
+    from shardsmith.tokenizers.bytelevel.alphabet import spell
+    from shardsmith.tokenizers.rank_settings import Settings
+    from shardsmith.tokenizers.ranks import read_ranks
+
+    settings = Settings.checked(pattern)
+    vocab = {spell(token): rank for token, rank in read_ranks(rank_file, settings).ranks.items()}
+    cuts = ((token[:place], token[place:]) for token in vocab for place in range(1, len(token)))
+    merges = [(left, right) for left, right in cuts if left in vocab and right in vocab]
+    merges.sort(key=lambda pair: (vocab["".join(pair)], vocab[pair[0]], vocab[pair[1]]))
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False) | {"special": True}
+    added = enumerate(["<|begin_of_text|>", LLAMA_EOS], len(vocab))
+    split = {"type": "Split", "pattern": {"Regex": settings.pattern}, "behavior": "Isolated", "invert": False}
+    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": False}
+    return {
+        "version": "1.0",
+        "added_tokens": [{"id": id, "content": token, **flags} for id, token in added],
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, byte_level]},
+        "decoder": byte_level,
+        "model": {"type": "BPE", "ignore_merges": True, "vocab": vocab, "merges": merges},
+    }
+
+
 def texts(jsonl: Path) -> list[str]:
     with jsonl.open("rb") as lines:
         return [json.loads(line)["text"] for line in lines]
+
+
+def sentences(jsonl: Path) -> list[str]:
+    """Return the sentences of under 300 characters, roughly split."""
+    return [f"{own}." for text in texts(jsonl) for own in text.split(". ") if len(own) < 300]
 
 
 def repeat(whole: Path, target: Path, share: float, copies: int) -> None:
@@ -182,41 +221,15 @@ def _documents(path: Path, kind: str) -> Iterator[str]:
         yield text
 
 
-def _collect_prose() -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        for package, pattern in PROSE_PACKAGES.items():
-            for path in filter(Path.is_file, sorted(unpacked(package, Path(folder)).glob(pattern))):
-                text = ""
-                for paragraph in _paragraphs(path):
-                    text += paragraph + "\n"
-                    if len(text) > PROSE_CHARACTERS:
-                        yield text.strip()
-                        text = ""
-                if text:
-                    yield text.strip()
-
-
-def _paragraphs(path: Path) -> list[str]:
-    raw = path.read_bytes()
-    text = (gzip.decompress(raw) if path.suffix == ".dz" else raw).decode(errors="ignore")
-    if path.suffix == ".html":
-        found = [html.unescape(re.sub(r"<[^>]+>", "", tag)) for tag in re.findall(r"<p[ >].*?</p>", text, re.S)]
-    else:
-        found = re.split(r"\n[%\s]*\n", text)
-        if path.suffix == ".pod":  # Code and markup start with a space or a sign.
-            found = [paragraph for paragraph in found if paragraph[:1].isalpha()]
-    return [" ".join(paragraph.split()) for paragraph in found if paragraph.strip()]
-
-
 def _with_new_words(text: str, chance: random.Random) -> str:
     for _ in range(NEW_WORDS):
-        place = max(text.find(" ", chance.randrange(len(text))), 0)
+        place = max(text.find(" ", chance.randrange(len(text) + 1)), 0)
         text = f"{text[:place]} {''.join(chance.choices(SYLLABLES, k=4)).title()}{text[place:]}"
     return text
 
 
-def _json_line(text: str) -> bytes:
-    return f"{json.dumps({'text': text}, ensure_ascii=False)}\n".encode()
+def _json_line(record: dict[str, str]) -> bytes:
+    return f"{json.dumps(record, ensure_ascii=False)}\n".encode()
 
 
 def _download(name: str) -> bytes:
@@ -248,6 +261,8 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    print(prose(Path(sys.argv[1]), large=True))
+    print(*large_news(Path(sys.argv[1])), sep="\n")
+    for wanted in LLAMA_PATTERNS:
+        print(llama(Path(sys.argv[1]), wanted))
     for wanted in MODELS:
         print(model(Path(sys.argv[1]), wanted))

@@ -5,7 +5,6 @@ The peers' times are those of their calls alone. The ids of every document are c
 """
 
 import hashlib
-import json
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -45,8 +44,8 @@ def _peer(side: str, model: Path) -> Callable[[list[bytes]], Any]:
     return partial(getattr(SentencePieceProcessor(model_file=str(model)), side), num_threads=1)
 
 
-def measure(side: str, model: Path, corpus: Path, out: Path) -> dict[str, float]:
-    """Leaves a digest of each document's ids in `out`."""
+def measure(side: str, model: Path, corpus: Path) -> dict[str, Any]:
+    """Return the time, and a digest of each document's ids."""
     import pyarrow as pa
 
     from shardsmith.core.ragged import Ragged
@@ -69,12 +68,11 @@ def measure(side: str, model: Path, corpus: Path, out: Path) -> dict[str, float]
         seconds += time.perf_counter() - start
         digests += [hashlib.sha256(np.asarray(ids[row], np.uint32).data).hexdigest() for row in range(len(ids))]
         del ids
-    (out / "digests.json").write_text(json.dumps(digests))
-    return {"seconds": seconds, "bytes": size}
+    return {"seconds": seconds, "bytes": size, "digests": digests}
 
 
-def _check(name: str, outs: dict[str, Path]) -> None:
-    digests = {side: json.loads((out / "digests.json").read_text()) for side, out in outs.items()}
+def _check(name: str, runs: dict[str, Run]) -> None:
+    digests = {side: run.result["digests"] for side, run in runs.items()}
     for side, found in digests.items():
         differing = [row for row, pair in enumerate(zip(found, digests["encode"], strict=True)) if pair[0] != pair[1]]
         if side not in GIGATOKEN:
@@ -87,10 +85,11 @@ def _compare(bench: Bench, name: str, target: float, with_gigatoken: bool = Fals
     model, corpus = bench.model(name), bench.corpus("jsonl")
 
     def rival(side: str, out: Path) -> Run:
-        return call(measure, side, model, corpus, out, cores=1)
+        return call(measure, side, model, corpus, cores=1)
 
     sides = ["ours", *LIBRARY, *(GIGATOKEN if with_gigatoken else [])]
-    runs = bench.race({side: partial(rival, side) for side in sides}, partial(_check, name))
+    runs = bench.race({side: partial(rival, side) for side in sides})
+    _check(name, runs)
     speeds = {side: run.result["bytes"] / MB / run.seconds for side, run in runs.items()}
     best = max(LIBRARY, key=speeds.__getitem__)
     report(f"{name}, against the library's fastest call ({best})", speeds["ours"], speeds[best], "MB/s", target)
@@ -107,13 +106,9 @@ def llama(bench: Bench) -> None:
     _compare(bench, "llama", 8, with_gigatoken=True)
 
 
-def t5(bench: Bench) -> None:
-    _compare(bench, "t5", 2)
-
-
 def xlmr(bench: Bench) -> None:
     _compare(bench, "xlmr", 2)
 
 
 if __name__ == "__main__":
-    main(__doc__, [bpe, llama, t5, xlmr])
+    main(__doc__, [bpe, llama, xlmr])

@@ -1,4 +1,4 @@
-"""Rerun every benchmark beside its peers, put the figures into docs/benchmarks.md, and redraw the chart.
+"""Rerun every benchmark beside its peers, keep the figures, and renew the table and the chart.
 
 Arguments go to each benchmark: --data DIR, --repeat N.
 """
@@ -7,14 +7,11 @@ import os
 import subprocess
 import sys
 
-import chart
 from harness import HERE
 
 MODULES = [
-    "prose",
+    "news",
     "encoder",
-    "gpt2",
-    "wordcache",
     "workflow",
     "formats",
     "tuning",
@@ -26,10 +23,8 @@ MODULES = [
     "training",
     "reading",
     "inputs",
-    "sizes",
     "s3",
     "scale",
-    "report",
 ]
 
 
@@ -41,7 +36,6 @@ def main() -> None:
     failed = [
         name for name in MODULES if subprocess.call([sys.executable, HERE / f"{name}.py", "--record", *sys.argv[1:]])
     ]
-    chart.draw()
     if failed:
         sys.exit(f"These did not finish, and keep some earlier figures: {', '.join(failed)}")
 

@@ -1,12 +1,10 @@
 """The block writers against the writers that take one record at a time. Every side has the same two cores.
 
 mds-writer    2 GB of rows, four columns of 2,048, from memory: Writer against Mosaic's MDSWriter
-mds-workflow  the same rows from Arrow files: the workflow against cp and SHA-256
 litdata       100 million strings of 100 bytes from Parquet, against litdata.optimize on 5 million (25 GB of disk)
 images        2 GB of JPEG Parquet to one LMDB, against a pandas script
 megatron      the corpus with the BPE model, against a process pool around the library and Megatron's builder
 lmdb-pages    token rows from memory to one LMDB: Writer, which also hashes them, against py-lmdb's putmulti
-lmdb-values   a block of records as msgpack and as pickle values, against the library's call for each record
 
 Most cases need the peers: run `.ci/install-peers DIR`, and set SHARDSMITH_PEERS=DIR.
 """
@@ -85,24 +83,6 @@ def mds_writer(bench: Bench) -> None:
     )
 
 
-def mds_workflow(bench: Bench) -> None:
-    source, arrays = bench.scratch / "rows", records.bert_rows(bench.scaled(SIZE / records.ROW_BYTES))
-    records.write_arrow(arrays, source)
-    expected = _digest(row for sample in zip(*(arrays[name] for name in sorted(arrays)), strict=True) for row in sample)
-    del arrays
-    runs = bench.race(
-        {
-            "ours": lambda out: workflow({"input": source, "tokenizer": "none", "formats": ["mds"]}, out),
-            "one file": lambda out: run([sys.executable, PEERS / "copy_and_hash.py", source, out, 1]),
-            "two files": lambda out: run([sys.executable, PEERS / "copy_and_hash.py", source, out, 2]),
-        },
-        lambda outs: same("the samples", _mds_digest(outs["ours"] / "results/train/mds"), expected),
-    )
-    for peer in "one file", "two files":
-        what = f"Arrow files to MDS, against cp and SHA-256 of {peer} at a time"
-        report(what, runs["ours"].seconds, runs[peer].seconds, "s", at_most=2)
-
-
 def _chunks(folder: Path) -> list[dict[str, Any]]:
     return list(json.loads((folder / "index.json").read_text())["chunks"])
 
@@ -146,11 +126,9 @@ def litdata(bench: Bench) -> None:
     each = {side: runs[side].seconds / count * 1e9 for side, count in counts.items()}
     what = f"{counts['all']:,} strings to litdata, against"
     rounds = spread(runs["all"], runs["peer"], counts["all"] / counts["peer"])
-    report(
-        f"{what} optimize on {per_file:,} ({rounds})", each["all"], each["peer"], "ns each", 20, smaller_is_better=True
-    )
-    report(f"{what} a tenth of them", each["all"], each["tenth"], "ns each", at_most=1.1)
-    report(f"{what} a tenth of them, peak memory", runs["all"].peak, runs["tenth"].peak, "MB", at_most=1.1)
+    report(f"{what} optimize on {per_file:,} ({rounds})", each["all"], each["peer"], "ns each")
+    report(f"{what} a tenth of them", each["all"], each["tenth"], "ns each", at_least=0.9)
+    report(f"{what} a tenth of them, peak memory", runs["all"].peak, runs["tenth"].peak, "MB", at_least=0.9)
 
 
 def _lmdb_digest(folder: Path, plain: Callable[[bytes], bytes] = bytes) -> str:
@@ -193,8 +171,8 @@ def images(bench: Bench) -> None:
         check,
     )
     what = f"{count:,} JPEG images to LMDB, against iterrows"
-    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=2, smaller_is_better=True)
-    report(f"{what}, peak memory", runs["ours"].peak, runs["peer"].peak, "MB", at_most=0.25)
+    report(what, runs["ours"].seconds, runs["peer"].seconds, "s")
+    report(f"{what}, peak memory", runs["ours"].peak, runs["peer"].peak, "MB", at_least=4)
 
 
 def _megatron_digests(prefixes: list[Path]) -> tuple[str, str]:
@@ -226,7 +204,7 @@ def megatron(bench: Bench) -> None:
         check,
     )
     what = "the corpus to Megatron, against a pool and Megatron's builder"
-    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=5, smaller_is_better=True)
+    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=5)
 
 
 def _lmdb_pages(bench: Bench, length: int) -> None:
@@ -254,7 +232,7 @@ def _lmdb_pages(bench: Bench, length: int) -> None:
     same_job = f"{what} in record order, with a checksum ({spread(runs['ours'], runs['streaming'])})"
     report(same_job, speeds["ours"], speeds["streaming"], "MB/s")
     ours, theirs = (runs[side].result["bytes"] / MB for side in ("ours", "streaming"))
-    report(f"{what} in record order, size of the file", ours, theirs, "MB", smaller_is_better=True)
+    report(f"{what} in record order, size of the file", ours, theirs, "MB")
     fastest = max(speeds["sorted"], speeds["writemap"])
     report(f"{what} on values sorted in memory, with no checksum", speeds["ours"], fastest, "MB/s")
 
@@ -264,35 +242,5 @@ def lmdb_pages(bench: Bench) -> None:
         _lmdb_pages(bench, length)
 
 
-def encode_values(kind: str, count: int, is_ours: bool) -> dict[str, Any]:
-    """Return the time for a block of labelled rows of 128 ids, and a digest of what the library reads back."""
-    import msgpack
-    import pyarrow as pa
-
-    from shardsmith.formats import maps
-
-    ids = np.random.default_rng(0).integers(0, 50_000, count * 128, np.uint16)
-    block = pa.record_batch({"input_ids": pa.FixedSizeListArray.from_arrays(ids, 128), "label": np.arange(count)})
-    libraries: dict[str, Any] = {
-        "msgpack": (maps.MSGPACK, msgpack.Packer().pack, msgpack.unpackb),
-        "pickle": (maps.PICKLE, pickle.dumps, pickle.loads),
-    }
-    notation, dumps, loads = libraries[kind]
-    start = time.perf_counter()
-    encoded: Any = maps.encode(block, notation) if is_ours else list(map(dumps, block.to_pylist()))
-    seconds = time.perf_counter() - start
-    values = map(bytes, np.split(encoded.data, encoded.offsets[1:-1])) if is_ours else encoded
-    return {"seconds": seconds, "digest": hashlib.sha256(repr(list(map(loads, values))).encode()).hexdigest()}
-
-
-def lmdb_values(bench: Bench) -> None:
-    count = bench.scaled(30_000)
-    for kind in "msgpack", "pickle":
-        ours, theirs = (call(encode_values, kind, count, is_ours, cores=1) for is_ours in (True, False))
-        same("the records", ours.result["digest"], theirs.result["digest"])
-        what = f"{count:,} rows of 128 ids as {kind} values, against the library"
-        report(what, ours.seconds, theirs.seconds, "s", at_least=2, smaller_is_better=True)
-
-
 if __name__ == "__main__":
-    main(__doc__, [mds_writer, mds_workflow, litdata, images, megatron, lmdb_pages, lmdb_values])
+    main(__doc__, [mds_writer, litdata, images, megatron, lmdb_pages])

@@ -9,13 +9,14 @@
             },
             check=lambda outs: same("the ids", ids_in(outs["ours"]), ids_in(outs["peer"])),
         )
-        report("text to npz", runs["ours"].seconds, runs["peer"].seconds, "s", at_least=8, smaller_is_better=True)
+        report("text to npz", runs["ours"].seconds, runs["peer"].seconds, "s", at_least=8)
 
     if __name__ == "__main__":
         main(__doc__, [npz])
 
 `run` takes a command, `call` a module-level function and `workflow` a config. Each starts a fresh process on two
 cores (or `cores=1`) and gives a `Run`. To leave set-up out of the timing, print or return {"seconds": ...}.
+A race adds the time that it takes to sync each side's output.
 Size all work with `bench.scaled`, and put generated input in `bench.scratch`, which is deleted after the case.
 
 Arguments: --data DIR (corpus, models and scratch space), --scale (0.01 for a smoke test), --repeat, --record, cases.
@@ -27,19 +28,21 @@ import compileall
 import json
 import mmap
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import corpora
-import table
-from table import Row
+import figures
+import page
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
@@ -47,24 +50,23 @@ MB = 1_000_000
 FORK_SERVER = "shardsmith.forkserver.server"
 TOUCHED_MEMORY = 8000 * MB
 """More than nearly any rival takes, with the files that it writes."""
+TOUCHED_PER_INPUT_BYTE = 5
+NOT_OUTPUT = {".shardsmith", ".snakemake", "cache"}
+"""The folders in which a side keeps what it needs only while it works. They are not synced."""
 ROUNDS = {
-    "prose": 3,
-    "gpt2 encoder": 3,
-    "gpt2 english": 3,
-    "wordcache": 3,
+    "news": 3,
     "workflow speed": 3,
-    "workflow fork-server": 3,
+    "workflow bert": 3,
+    "workflow xlmr": 3,
     "formats images": 3,
     "formats litdata": 5,
     "formats lmdb-pages": 5,
     "formats mds-writer": 5,
     "reading cold": 5,
-    "report": 3,
-    "tuning mixture": 3,
 }
 """The modules and cases that are noisy, or close to their targets. The others run once."""
 
-_rows: list[Row] = []  # what the running case has reported
+_reported: list[figures.Figure] = []  # what the running case has reported
 
 # A process inherits its parent's peak memory, so a bare interpreter stands between the benchmark and the command.
 _LAUNCH = """
@@ -105,8 +107,8 @@ def run(
 ) -> Run:
     """`watch` samples the memory of each job of a workflow. That takes a little time."""
     with tempfile.TemporaryDirectory() as folder:
-        figures, out, err = (Path(folder, name) for name in ("figures", "out", "err"))
-        launch = [sys.executable, "-IS", "-c", _LAUNCH, *map(str, [figures, cores, *command])]
+        costs, out, err = (Path(folder, name) for name in ("costs", "out", "err"))
+        launch = [sys.executable, "-IS", "-c", _LAUNCH, *map(str, [costs, cores, *command])]
         watched: dict[int, float] = {}
         with (
             out.open("wb") as stdout,
@@ -120,7 +122,7 @@ def run(
         printed = out.read_text(errors="replace").strip()
         if child.returncode:
             raise RuntimeError(f"{command} failed:\n{printed[-2000:]}\n{err.read_text(errors='replace')[-4000:]}")
-        seconds, peak = map(float, figures.read_text().split())
+        seconds, peak = map(float, costs.read_text().split())
     result = None
     with suppress(ValueError):
         result = json.loads(printed.rpartition("\n")[2])
@@ -150,18 +152,13 @@ def call(function: Callable[..., Any], *arguments: Any, cores: int = 2, python: 
 
 
 def workflow(
-    config: Mapping[str, Any], folder: Path, cores: int = 2, watch: bool = False, cap: int | None = None
+    config: Mapping[str, Any], folder: Path, cores: int = 2, watch: bool = False, env: Mapping[str, str] | None = None
 ) -> Run:
-    """`shardsmith run` in `folder`, to `folder / "results"`. With `watch`, the run's `watched` has each job.
-
-    `cap` is the most bytes that any one process may ask for, whether it touches them or not.
-    """
+    """`shardsmith run` in `folder`, to `folder / "results"`. With `watch`, the run's `watched` has each job."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.yaml").write_text(json.dumps({**config, "output": "results"}, default=str))
     command = [str(Path(sys.executable).with_name("shardsmith")), "run", "config.yaml", "-j", str(cores)]
-    if cap:  # Arrow's own allocator would ask for a gigabyte that it does not use.
-        command = ["prlimit", f"--data={cap}", "env", "ARROW_DEFAULT_MEMORY_POOL=system", *command]
-    return run(command, cores, cwd=folder, watch=watch)
+    return run(command, cores, cwd=folder, env=env, watch=watch)
 
 
 def peers_python() -> Path:
@@ -169,6 +166,10 @@ def peers_python() -> Path:
     if "SHARDSMITH_PEERS" not in os.environ or not python.exists():
         sys.exit("This case needs the peers. Run `.ci/install-peers DIR`, and set SHARDSMITH_PEERS=DIR.")
     return python
+
+
+def datatrove_python() -> Path:
+    return peers_python().parents[1] / "datatrove/bin/python"
 
 
 @dataclass(frozen=True)
@@ -195,26 +196,83 @@ class Bench:
         """One of corpora.MODELS."""
         return corpora.model(self.data, name)
 
+    def news(self) -> Path:
+        """The real articles: their first `scale`."""
+        return self._head(corpora.news(self.data))
+
+    def large_news(self, files: int = corpora.LARGE_FILES) -> list[Path]:
+        """The large files that are made from the articles: the first `scale` of each."""
+        return list(map(self._head, corpora.large_news(self.data)[:files]))
+
+    def _head(self, whole: Path) -> Path:
+        if self.scale >= 1:
+            return whole
+        with whole.open("rb") as file:
+            (self.scratch / whole.name).write_bytes(file.read(self.scaled(whole.stat().st_size)) + file.readline())
+        return self.scratch / whole.name
+
     def race(
-        self, rivals: Mapping[str, Callable[[Path], Run]], check: Callable[[dict[str, Path]], object] | None = None
+        self,
+        rivals: Mapping[str, Callable[[Path], Run]],
+        check: Callable[[dict[str, Path]], object] | None = None,
+        inputs: Sequence[Path] = (),
     ) -> dict[str, Run]:
         """Each rival's medians, over rounds in alternating order. A rival is given an empty folder for its output.
 
-        Outputs stay until the round ends. Before each rival, the disk is synced and free memory is touched.
-        `check` sees those of the first round.
+        Before each rival, the disk is synced, `inputs` are read into the page cache, and free memory is touched. Its
+        time lasts until its output is synced. `check` sees the outputs of the first round.
         """
         runs: dict[str, list[Run]] = {name: [] for name in rivals}
+        needed = TOUCHED_PER_INPUT_BYTE * sum(path.stat().st_size for path in inputs) or self.scaled(TOUCHED_MEMORY)
         for turn in range(self.repeat):
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
                 outs = {name: Path(folder, str(place)) for place, name in enumerate(rivals)}
                 for name in list(rivals)[:: -1 if turn % 2 else 1]:
                     outs[name].mkdir()
                     os.sync()
-                    _touch_memory(self.scaled(TOUCHED_MEMORY))
-                    runs[name].append(rivals[name](outs[name]))
+                    _warm(inputs)
+                    _touch_memory(min(needed, TOUCHED_MEMORY))
+                    done = rivals[name](outs[name])
+                    runs[name].append(replace(done, seconds=done.seconds + _sync(outs[name])))
+                    if check and not turn:
+                        _evict(outs[name])
+                    else:
+                        shutil.rmtree(outs[name])
                 if check and not turn:
                     check(outs)
         return {name: _median(its) for name, its in runs.items()}
+
+
+def _descriptors(folder: Path, passed_over: Container[str] = ()) -> Iterator[int]:
+    """Open each file and folder in turn."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in passed_over]
+        for path in [*filter(Path.is_file, (Path(parent, name) for name in names)), Path(parent)]:
+            descriptor = os.open(path, os.O_RDONLY)
+            yield descriptor
+            os.close(descriptor)
+
+
+def _sync(out: Path) -> float:
+    """Return the seconds that it takes until the output is on the disk."""
+    start = time.perf_counter()
+    for descriptor in _descriptors(out, NOT_OUTPUT):
+        os.fsync(descriptor)
+    return time.perf_counter() - start
+
+
+def _evict(out: Path) -> None:
+    """Take one side's files out of the page cache, so that the next side has as much memory."""
+    os.sync()
+    for descriptor in _descriptors(out):
+        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def _warm(paths: Sequence[Path]) -> None:
+    for path in paths:
+        with path.open("rb") as file, open(os.devnull, "wb") as nowhere:
+            while os.sendfile(nowhere.fileno(), file.fileno(), None, 1 << 30):
+                pass
 
 
 def _touch_memory(size: int) -> None:
@@ -248,34 +306,14 @@ def same(what: str, ours: object, theirs: object) -> None:
 
 
 def report(
-    what: str,
-    ours: float,
-    peer: float | None,
-    unit: str,
-    at_least: float | None = None,
-    at_most: float | None = None,
-    smaller_is_better: bool = False,
+    what: str, ours: float, peer: float | None, unit: str, at_least: float | None = None, at_most: float | None = None
 ) -> None:
-    """One target's line. The bounds are on ours / peer (peer / ours if smaller is better), or on ours without one."""
-    line, figure, sign = f"{what}: ours {_number(ours)} {unit}", ours, f" {unit}"
-    row = Row(what, f"{_number(ours)} {unit}")
-    if peer is not None:
-        figure, sign = peer / ours if smaller_is_better else ours / peer, "×"
-        line += f", against {_number(peer)} {unit}, ratio {figure:.2f}"
-        row = row._replace(peer=f"{_number(peer)} {unit}", ratio=f"{figure:.2f}")
-    bounds = [
-        f"at {word} {bound:g}{sign}" for word, bound in [("least", at_least), ("most", at_most)] if bound is not None
-    ]
-    if bounds:
-        met = (at_least is None or figure >= at_least) and (at_most is None or figure <= at_most)
-        row = row._replace(target=f"{' and '.join(bounds)}: {'met' if met else 'MISSED'}")
-        line += f", target {row.target}"
-    _rows.append(row)
-    print(line, flush=True)
+    """One figure. `at_least` bounds the ratio, which is above 1 where we are better, or ours if there is no peer.
 
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    `at_most` always bounds ours. The unit says which way is better: see `figures.COSTS`.
+    """
+    _reported.append(figures.Figure(what, float(ours), None if peer is None else float(peer), unit, at_least, at_most))
+    print(_reported[-1], flush=True)
 
 
 def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> None:
@@ -285,7 +323,7 @@ def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> N
     parser.add_argument("--data", type=Path, default=HERE / "data", help="for the corpus, the models and outputs")
     parser.add_argument("--scale", type=float, default=1, help="share of the full work; targets hold at 1")
     parser.add_argument("--repeat", type=int, help="rounds to take the median of; default: 1 to 5, by the case")
-    parser.add_argument("--record", action="store_true", help="put the figures into docs/benchmarks.md")
+    parser.add_argument("--record", action="store_true", help="keep the figures, and renew the table and the chart")
     given = parser.parse_intermixed_args()
     if unknown := set(given.cases) - set(by_name):
         parser.error(f"no case {', '.join(sorted(unknown))}. The cases are: {', '.join(by_name)}")
@@ -304,5 +342,6 @@ def main(description: str | None, cases: Sequence[Callable[[Bench], None]]) -> N
         with tempfile.TemporaryDirectory(prefix=f"{name}-", dir=data) as scratch:
             by_name[name](Bench(data, Path(scratch), given.scale, rounds))
         if given.record:
-            table.record(f"{module} {name}", _rows)
-        _rows.clear()
+            figures.record(f"{module} {name}", _reported, rounds)
+            page.renew()
+        _reported.clear()

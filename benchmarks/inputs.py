@@ -70,7 +70,7 @@ def archive(bench: Bench) -> None:
         f"{plain.stat().st_size / MB:,.0f} MB of JSON Lines in one .jsonl.gz, "
         f"against uncompressed ({plain_run:.1f} s) plus one igzip pass ({one_pass:.1f} s)"
     )
-    report(what, runs["packed"].seconds, plain_run + one_pass, "s", at_most=1.3)
+    report(what, runs["packed"].seconds, plain_run + one_pass, "s", at_least=1 / 1.3)
 
 
 if __name__ == "__main__":

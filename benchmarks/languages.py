@@ -19,7 +19,7 @@ from typing import Any
 import yaml
 
 import corpora
-from harness import PEERS, Bench, main, peers_python, report, run
+from harness import PEERS, Bench, datatrove_python, main, report, run
 
 LANGUAGES = {  # FineWeb-2's name: ours, the handbook's folder, the packages' suffix, and what only the language has
     "deu_Latn": ("German", "de-DE", "de", r"\b(?:der|die|das|und|ist|mit|von|Sie)\b"),
@@ -69,7 +69,7 @@ def _chain(config: Path) -> dict[str, dict[str, Any]]:
 
 
 def datatrove_reasons(data: Path, scratch: Path, language: str, texts: list[str]) -> list[str | None]:
-    python = peers_python().parents[1] / "datatrove/bin/python"
+    python = datatrove_python()
     if not (splitters := data / "word-splitters").exists():
         subprocess.run([python, "-m", "pip", "install", "-q", "--target", splitters, *SPLITTERS], check=True)
     chain = _chain(corpora.repository(data, "huggingface/fineweb-2") / f"configs/{language}.yml")

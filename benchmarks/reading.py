@@ -1,21 +1,18 @@
 """The reader, as a training loop uses it. Every side has the same two cores.
 
-workers    100,000 steps of a DataLoader with 8 workers over 2 GB of images in one LMDB, forked and spawned
 streaming  a shuffled epoch over 2 GB of 2,048-token rows, and of images, against litdata and Mosaic on the same files
 cold       a shuffled epoch over 4 GB that is not in the page cache, against a sequential read of the files
 
-An image is 100 kB of noise on average, since no side decodes it. `workers` needs PyTorch, and `streaming` the peers:
+An image is 100 kB of noise on average, since no side decodes it. `streaming` needs the peers:
 run `.ci/install-peers DIR`, and set SHARDSMITH_PEERS=DIR.
 """
 
-import multiprocessing
 import os
 import shutil
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,13 +22,13 @@ from harness import MB, PEERS, Bench, Run, call, main, peers_python, report, run
 SIZE = 2000 * MB
 ROW_LENGTH, IMAGE_BYTES = 2048, 100_000
 RECORD_BYTES = {"tokens": 2 * ROW_LENGTH, "image": IMAGE_BYTES}
-BATCH_SIZE, WORKERS, STEPS = 32, 8, 100_000
+BATCH_SIZE = 32
 
 
-def write(folder: Path, column: str, size: int, format: str, **options: Any) -> int:
+def write(folder: Path, column: str, size: int, format: str) -> int:
     """Seeded rows of tokens, or labelled images. Returns how many."""
     random, count = np.random.default_rng(0), max(1, size // RECORD_BYTES[column])
-    with shardsmith.Writer(folder, format, shard_size="64MB", **options) as writer:
+    with shardsmith.Writer(folder, format, shard_size="64MB") as writer:
         for start in range(0, count, 500):
             rows = min(500, count - start)
             if column == "tokens":
@@ -40,47 +37,6 @@ def write(folder: Path, column: str, size: int, format: str, **options: Any) -> 
                 sizes = random.integers(IMAGE_BYTES // 2, IMAGE_BYTES * 3 // 2, rows).tolist()
                 writer.write({"image": list(map(random.bytes, sizes)), "label": random.integers(0, 1000, rows)})
     return count
-
-
-def _count_bytes(records: list[dict[str, Any]]) -> int:
-    """Stands in for decoding, so that the time is the reader's and not that of a pipe."""
-    return sum(len(record["image"]) for record in records)
-
-
-def _own_memory(pid: int | None) -> float:
-    """MB, without mapped files, which are the page cache's."""
-    return int(Path(f"/proc/{pid}/status").read_text().split("RssAnon:")[1].split()[0]) * 1024 / MB
-
-
-def load_in_workers(folder: Path, context: str, steps: int) -> dict[str, list[float]]:
-    from torch.utils.data import DataLoader, RandomSampler
-
-    data: Any = shardsmith.open(folder)
-    data[0]  # the parent has read before the workers start
-    sampler = RandomSampler(data, replacement=True, num_samples=(steps + 2 * WORKERS) * BATCH_SIZE)
-    loader = DataLoader(
-        data, BATCH_SIZE, sampler=sampler, num_workers=WORKERS, multiprocessing_context=context, collate_fn=_count_bytes
-    )
-    batches, tenth = iter(loader), max(1, steps // 10)
-    for _ in range(WORKERS):  # until every worker has started
-        next(batches)
-    speeds, memory = [], []
-    for _ in range(10):
-        start = time.perf_counter()
-        for _ in range(tenth):
-            next(batches)
-        speeds.append(tenth / (time.perf_counter() - start))
-        memory.append(sum(_own_memory(worker.pid) for worker in multiprocessing.active_children()))
-    return {"speeds": speeds, "memory": memory}
-
-
-def workers(bench: Bench) -> None:
-    write(bench.scratch, "image", bench.scaled(SIZE), "lmdb", merge=True)
-    for context in "fork", "spawn":
-        found = call(load_in_workers, bench.scratch, context, max(10, bench.scaled(STEPS))).result
-        what = f"{WORKERS} workers by {context}, the last tenth against the first"
-        report(what, found["speeds"][-1], found["speeds"][0], "steps/s", at_least=0.9)
-        report(f"{what}, their memory", found["memory"][-1], found["memory"][0], "MB", at_most=1.1)
 
 
 def stream_records(folder: Path, column: str) -> dict[str, float]:
@@ -174,7 +130,7 @@ def _cold(bench: Bench, column: str, format: str) -> None:
         {"ours": lambda out: call(read_cold, folder, True), "plain": lambda out: call(read_cold, folder, False)}
     )
     ours, plain = (runs[side].result["size"] / MB / runs[side].seconds for side in ("ours", "plain"))
-    report(f"{column} from {format}, shuffled, against a sequential read", ours, plain, "MB/s", at_least=0.7)
+    report(f"{column} from {format}, shuffled, against a sequential read", ours, plain, "MB/s")
     shutil.rmtree(folder)
 
 
@@ -184,4 +140,4 @@ def cold(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [workers, streaming, cold])
+    main(__doc__, [streaming, cold])

@@ -94,7 +94,7 @@ def mds(bench: Bench) -> None:
     ours, copy = runs["ours"].seconds, runs["copy"]
     print(f"The local run takes {copy.result:.1f} s of the {copy.seconds:.1f} s with rclone.")
     report("rows to MDS on S3, against MDSWriter from memory", ours, runs["mosaic"].seconds, "s")
-    report("rows to MDS on S3, against a local run and rclone copy", ours, copy.seconds, "s", at_most=1.5)
+    report("rows to MDS on S3, against a local run and rclone copy", ours, copy.seconds, "s", at_least=1 / 1.5)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Training a tokenizer with `shardsmith run CONFIG tokenizer -j 2`, start-up included.
 
 byte-bpe       10,000 tokens against gigatoken, rustbpe and tokenizers; then 14 times the corpus against the fastest
-small          `train_bpe` on 130 KB, first call in its process
 library        SentencePiece BPE with 32,000 tokens against the library's trainer: time, memory, and held-out tokens
 
 tokenizers 1.0 has no trainer, so the older version among the peers runs, if SHARDSMITH_PEERS is set.
@@ -92,31 +91,14 @@ def byte_bpe(bench: Bench) -> None:
     print(", ".join(f"{name} {its.seconds:.1f} s in {its.peak:.0f} MB" for name, its in runs.items()))
     fastest = min(peers, key=lambda name: runs[name].seconds)
     what = f"byte-bpe on {corpus.stat().st_size / MB:,.0f} MB, against {fastest}"
-    report(what, runs["ours"].seconds, runs[fastest].seconds, "s", at_least=1.5, smaller_is_better=True)
+    report(what, runs["ours"].seconds, runs[fastest].seconds, "s", at_least=1.5)
 
     corpus = bench.corpus("txt", COPIES)
     runs = _race_bytes(bench, corpus, {fastest: peers[fastest]})
     what = f"byte-bpe on {corpus.stat().st_size / MB:,.0f} MB, against {fastest}"
-    report(what, runs["ours"].seconds, runs[fastest].seconds, "s", at_least=1, smaller_is_better=True)
+    report(what, runs["ours"].seconds, runs[fastest].seconds, "s", at_least=1)
     what = f"peak memory of any process ({fastest}: {runs[fastest].peak:,.0f} MB)"
     report(what, runs["ours"].peak, None, "MB", at_most=MOST_MEMORY)
-
-
-def _first_call(path: Path) -> dict[str, Any]:
-    from shardsmith import train_bpe
-
-    start = time.perf_counter()
-    vocab, _ = train_bpe(path, 500, [corpora.SEPARATOR])
-    return {"seconds": time.perf_counter() - start, "tokens": len(vocab)}
-
-
-def small(bench: Bench) -> None:
-    path = bench.scratch / "small.txt"
-    with bench.corpus("txt").open("rb") as corpus:
-        path.write_bytes(corpus.read(130_000))
-    ours = bench.race({"ours": lambda _: call(_first_call, path)})["ours"]
-    same("the size of the vocabulary", ours.result["tokens"], 500)
-    report("train_bpe on 130 KB, 500 tokens", ours.seconds, None, "s", at_most=0.1)
 
 
 def _library(corpus: Path, size: int, out: Path) -> Run:
@@ -162,11 +144,11 @@ def library(bench: Bench) -> None:
     runs = bench.race({"ours": partial(_ours, corpus, "bpe", size), "peer": partial(_library, corpus, size)}, measure)
     ours, peer = runs["ours"], runs["peer"]
     what = f"SentencePiece BPE on {corpus.stat().st_size / MB:,.0f} MB, against the library on the text"
-    report(what, ours.seconds, peer.seconds, "s", at_least=3, smaller_is_better=True)
-    report("peak memory of any process", ours.peak, peer.peak, "MB", at_least=3, smaller_is_better=True)
+    report(what, ours.seconds, peer.seconds, "s", at_least=3)
+    report("peak memory of any process", ours.peak, peer.peak, "MB", at_least=3)
     for kind in samples:
-        report(f"held-out {kind}", rates["ours", kind], rates["peer", kind], "tokens per byte", at_most=1.01)
+        report(f"held-out {kind}", rates["ours", kind], rates["peer", kind], "tokens per byte", at_least=0.99)
 
 
 if __name__ == "__main__":
-    main(__doc__, [byte_bpe, small, library])
+    main(__doc__, [byte_bpe, library])

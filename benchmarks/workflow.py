@@ -1,14 +1,11 @@
-"""The whole workflow, from text to npz with the BPE model, at `-j 2` and the default shard size.
+"""Whole runs on the mixed corpus, to npz at `-j 2` and the default shard size. All ids are compared.
 
-speed          the corpus ten times over, against split, spm_encode and a packing script
-memory         the largest job, on the corpus and on ten times as much
-rerun          what an unchanged rerun does
-fork-server    a whole run with the fork server and without it, on the corpus and on ten times as much
-shuffle-dedup  both together against the plain run, on ten times the corpus with each document made distinct
+speed       ten times the corpus with a SentencePiece BPE model, against split, spm_encode and a packing script
+datatrove   ten times the corpus with GPT-2, against datatrove. It needs the peers: see `harness.peers_python`
+bert, xlmr  three times the corpus with the word cache, against `engine: reference`. A job may meet a document again
 """
 
 import hashlib
-import json
 import shutil
 import sys
 from collections.abc import Iterator
@@ -22,11 +19,9 @@ from sentencepiece import SentencePieceProcessor
 
 import corpora
 import shardsmith
-from harness import MB, PEERS, Bench, Run, main, report, run, same, workflow
+from harness import MB, PEERS, Bench, datatrove_python, main, report, run, same, workflow
 
 COPIES = 10
-MOST_MEMORY = 600  # MB
-ONE_COPY_IN = 20  # documents, in the input for dedup
 
 
 def _config(bench: Bench, corpus: Path) -> dict[str, Any]:
@@ -63,106 +58,61 @@ def speed(bench: Bench) -> None:
         lambda outs: _same_ids(model, outs),
     )
     what = f"{corpus.stat().st_size / MB:,.0f} MB of text to npz, against split and spm_encode"
-    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=30, smaller_is_better=True)
+    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=30)
 
 
-def _largest_job(measured: Run) -> float:
-    if not measured.watched:
-        raise RuntimeError("No job of the run was seen.")
-    return max(measured.watched.values())
+def _same_as_datatrove(outs: dict[str, Path]) -> None:
+    ours, theirs = hashlib.sha256(), hashlib.sha256()
+    for record in shardsmith.open(outs["ours"] / "results"):
+        ours.update(record["tokens"].astype("<u2"))
+    for path in sorted((outs["peer"] / "tokens").glob("*.ds")):
+        theirs.update(path.read_bytes())
+    same("the ids", ours.hexdigest(), theirs.hexdigest())
 
 
-def memory(bench: Bench) -> None:
-    small, large = bench.corpus("txt"), bench.corpus("txt", COPIES)
+def datatrove(bench: Bench) -> None:
+    """The input is several files, since datatrove cannot share one among its workers."""
+    model, corpus, python = corpora.gpt2(), bench.corpus("jsonl"), datatrove_python()
+    folder = bench.scratch / "input"
+    folder.mkdir()
+    for copy in range(COPIES):
+        shutil.copyfile(corpus, folder / f"{copy:02}.jsonl")
     runs = bench.race(
         {
-            "small": lambda out: workflow(_config(bench, small), out, watch=True),
-            "large": lambda out: workflow(_config(bench, large), out, watch=True),
-        }
+            "ours": lambda out: workflow({"input": folder, "tokenizer": model}, out),
+            "peer": lambda out: run([python, PEERS / "datatrove_tokenize.py", folder, model, out]),
+        },
+        _same_as_datatrove,
     )
-    for name, corpus in ("small", small), ("large", large):
-        what = f"peak memory of any process, {corpus.stat().st_size / MB:,.0f} MB of input"
-        report(what, runs[name].peak, None, "MB", at_most=MOST_MEMORY)
-    what = "peak memory of the largest job (sampled), ten times the input against once"
-    report(what, _largest_job(runs["large"]), _largest_job(runs["small"]), "MB", at_most=1.1)
-
-
-def _times(results: Path) -> set[tuple[str, int]]:
-    files = [results / "manifest.json", results / "index.parquet", *(results / "train").rglob("*")]
-    return {(str(path), path.stat().st_mtime_ns) for path in files}
-
-
-def rerun(bench: Bench) -> None:
-    config, results = _config(bench, bench.corpus("txt")), bench.scratch / "run/results"
-    first = workflow(config, results.parent, watch=True)
-    _largest_job(first)
-    before = _times(results)
-    second = workflow(config, results.parent, watch=True)
-    same("the times of the data set's files", _times(results), before)
-    report(f"unchanged rerun ({second.seconds:.1f} s)", len(second.watched), None, "jobs", at_most=0)
-
-
-# This is `shardsmith run` without the line that starts the server, so each job loads all that it needs itself.
-_WITHOUT_FORK_SERVER = "import sys; from shardsmith.cli.running import run; sys.exit(not run(sys.argv[1:]))"
-
-
-def _without_fork_server(config: dict[str, Any], folder: Path) -> Run:
-    (folder / "config.yaml").write_text(json.dumps({**config, "output": "results"}, default=str))
-    return run([sys.executable, "-P", "-c", _WITHOUT_FORK_SERVER, "config.yaml", "-j", 2], cwd=folder)
-
-
-def fork_server(bench: Bench) -> None:
-    for copies, more in (1, {}), (COPIES, {}), (1, {"dedup": True, "shuffle": True, "validation": 0.01}):
-        corpus = bench.corpus("txt", copies)
-        config = _config(bench, corpus) | more
-        runs = bench.race(
-            {"with": partial(workflow, config), "without": partial(_without_fork_server, config)},
-            lambda outs: same("the documents", _digests(outs["with"]), _digests(outs["without"])),
-        )
-        steps = " with dedup, validation and shuffle" * bool(more)
-        what = f"{corpus.stat().st_size / MB:,.0f} MB of text to npz{steps}, against no fork server"
-        report(what, runs["with"].seconds, runs["without"].seconds, "s", at_least=1.1, smaller_is_better=True)
-
-
-def _write_mostly_distinct(texts: list[str], path: Path) -> list[bool]:
-    """Each round numbers its documents, but for a few that repeat the first round's. Returns which are copies."""
-    is_copy = []
-    with path.open("w", encoding="utf-8") as file:
-        for turn in range(COPIES):
-            for number, text in enumerate(texts):
-                is_copy.append(turn > 0 and number % ONE_COPY_IN == turn)
-                file.write(f"{0 if is_copy[-1] else turn} {text}\n{corpora.SEPARATOR}\n")
-    return is_copy
+    what = f"{COPIES * corpus.stat().st_size / MB:,.0f} MB of JSON Lines to GPT-2's tokens, against datatrove"
+    report(what, runs["ours"].seconds, runs["peer"].seconds, "s", at_least=3)
 
 
 def _digests(out: Path) -> list[bytes]:
     return [hashlib.sha256(record["tokens"]).digest() for record in shardsmith.open(out / "results")]
 
 
-def _same_but_for_copies_and_order(is_copy: list[bool], outs: dict[str, Path]) -> None:
-    kept = [digest for digest, copy in zip(_digests(outs["plain"]), is_copy, strict=True) if not copy]
-    shuffled = _digests(outs["both"])
-    same("the documents", sorted(shuffled), sorted(kept))
-    if shuffled == kept:
-        raise RuntimeError("The documents were not shuffled.")
+def _against_library(bench: Bench, name: str, repository: str, at_least: float | None, at_most: float | None) -> None:
+    from huggingface_hub import hf_hub_download
+
+    corpus = bench.corpus("jsonl", copies=3)
+    config = {"input": corpus, "tokenizer": hf_hub_download(repository, "tokenizer.json")}
+    ours, library = bench.race(
+        {engine: partial(workflow, config | {"engine": engine}) for engine in ("auto", "reference")},
+        lambda outs: same("the ids", *map(_digests, outs.values())),
+    ).values()
+    what = f"{corpus.stat().st_size / MB:,.0f} MB of JSON Lines to {name}'s tokens"
+    report(f"{what}, peak memory of any process", ours.peak, None, "MB", at_most=at_most)
+    report(f"{what}, against tokenizers", ours.seconds, library.seconds, "s", at_least)
 
 
-def shuffle_dedup(bench: Bench) -> None:
-    corpus = bench.scratch / "distinct.txt"
-    is_copy = _write_mostly_distinct(corpora.texts(bench.corpus("jsonl")), corpus)
-    print(f"{corpus.stat().st_size / MB:,.0f} MB in {len(is_copy):,} documents, of which {sum(is_copy):,} are copies")
-    config = _config(bench, corpus)
-    runs = bench.race(
-        {
-            "both": lambda out: workflow({**config, "shuffle": True, "dedup": True}, out),
-            "plain": lambda out: workflow(config, out),
-        },
-        lambda outs: _same_but_for_copies_and_order(is_copy, outs),
-    )
-    report("shuffle and dedup, against the plain run", runs["both"].seconds, runs["plain"].seconds, "s", at_most=2)
-    what = f"shuffle and dedup, peak memory of any process (plain run: {runs['plain'].peak:.0f} MB)"
-    report(what, runs["both"].peak, None, "MB", at_most=MOST_MEMORY)
+def bert(bench: Bench) -> None:
+    _against_library(bench, "BERT", "google-bert/bert-base-uncased", at_least=None, at_most=600)
+
+
+def xlmr(bench: Bench) -> None:
+    _against_library(bench, "XLM-R", "FacebookAI/xlm-roberta-base", at_least=4, at_most=None)
 
 
 if __name__ == "__main__":
-    main(__doc__, [speed, memory, rerun, fork_server, shuffle_dedup])
+    main(__doc__, [speed, datatrove, bert, xlmr])

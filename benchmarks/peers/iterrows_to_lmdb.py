@@ -1,4 +1,4 @@
-"""The usual pandas script from image Parquet to LMDB. It holds one file at a time, and never waits for the disk.
+"""The usual pandas script from image Parquet to LMDB. It holds one file at a time, and leaves syncing to the harness.
 
 iterrows_to_lmdb.py FOLDER OUT
 """

@@ -1,4 +1,4 @@
-"""Rows to LMDB with py-lmdb's `putmulti`, with no wait for the disk.
+"""Rows to LMDB with py-lmdb's `putmulti`. It does not sync, which the harness does once at the end.
 
     putmulti.py ROWS.npz OUT MODE
 

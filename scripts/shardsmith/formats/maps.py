@@ -1,7 +1,7 @@
 """Records as msgpack or pickle maps of plain Python types, encoded a column at a time.
 
 Both notations let a value be wider than it needs to be, so all values of a column get the same kind of header.
-The libraries take one record at a time, as Python objects. `benchmarks/formats.py lmdb-values` compares the two ways.
+The libraries take one record at a time, as Python objects.
 """
 
 import struct
