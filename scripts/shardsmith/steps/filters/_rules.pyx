@@ -3,10 +3,10 @@
 """Judges documents by rules, each of which bounds one measure. A document is split into words once for all of them."""
 
 cimport cython
-from libc.math cimport NAN
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport free, realloc
-from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memchr, memcmp, memcpy, memset, strlen
 
 import os
 import string
@@ -17,14 +17,19 @@ import numpy as np
 from shardsmith.steps.filters import english
 from shardsmith.steps.filters.rules import ENGLISH
 
-cdef int exponent, phrase
+cdef int phrase
 
+include "headers.pxi"
+include "buffer.pxi"
 include "characters.pxi"
 include "hashing.pxi"
-include "words.pxi"
+include "chunks.pxi"
 include "unspaced.pxi"
+include "words.pxi"
+include "splitter.pxi"
 include "document.pxi"
 include "repeats.pxi"
+include "ngrams.pxi"
 include "c4.pxi"
 include "measures.pxi"
 
@@ -42,8 +47,8 @@ cdef class Judge:
     cdef Buffer memory
     cdef Cleaning cleaning
     cdef readonly bint cleans
-    cdef const uint64_t[::1] stop_words
-    cdef list unspaced_stop_words
+    cdef list stop_words, unspaced_stop_words
+    cdef double enough_sentences
     cdef Document document
 
     def __cinit__(self, rules, cleaning, stop_words, splitting):
@@ -56,11 +61,13 @@ cdef class Judge:
                 if self.cleans:
                     raise ValueError("lines can be removed only once")
                 self.cleaning, self.cleans = cleaning, True
+            if rule.measure == "sentences":
+                self.enough_sentences = max(self.enough_sentences, rule.least if rule.most == INFINITY else INFINITY)
             self.rules[self.count] = Rule(MEASURES[rule.measure], rule.n, rule.least, rule.most)
             self.count += 1
         unspaced = {word for word in stop_words if word and kinds_of(ord(word[0])) & UNSPACED}
         self.unspaced_stop_words = [word.encode() for word in unspaced]
-        self.stop_words = np.array([hash_of_string(word) for word in set(stop_words) - unspaced], np.uint64)
+        self.stop_words = [padded(word) for word in dict.fromkeys(stop_words) if word not in unspaced]
 
     def judge(self, const uint8_t[::1] content, const int64_t[::1] offsets):
         cdef Py_ssize_t rows = offsets.shape[0] - 1, row
@@ -81,36 +88,45 @@ cdef class Judge:
             if not 0 <= offsets[row] <= offsets[row + 1] <= content.shape[0]:
                 raise ValueError("the offsets point outside the content")
             document.load(Span(start + offsets[row], start + offsets[row + 1]))
-            failed[row] = self.first_failed(&cleaned[ends[row]], &values[row])
+            failed[row] = self.first_failed(&values[row])
             ends[row + 1] = ends[row]
             if self.cleans and failed[row] < 0:
+                memcpy(&cleaned[ends[row]], document.text.start, size_of(document.text))
                 ends[row + 1] += size_of(document.text)
                 removed_lines[row] = document.removed_lines
         return arrays
 
-    cdef int first_failed(self, uint8_t *target, double *value) except -2:
+    cdef int first_failed(self, double *value) except -2:
         cdef size_t number
         cdef Rule *rule
         for number in range(self.count):
             rule = &self.rules[number]
             if rule.measure == CLEAN:
-                clean(self.document, &self.cleaning, target)
+                clean(self.document, &self.cleaning, self.enough_sentences)
                 continue
             if rule.measure == STOP_WORDS:
                 value[0] = count_stop_words(self.document, self.stop_words, self.unspaced_stop_words, rule.least)
             else:
-                value[0] = measured(self.document, rule.measure, rule.n)
+                value[0] = measured(self.document, rule.measure, rule.n, rule.most if rule.least <= 0 else -INFINITY)
             if value[0] < rule.least or value[0] > rule.most:
                 return number
+        value[0] = 0
         return -1
 
 
 def split(text, splitting=ENGLISH):
     cdef bytes encoded = text.encode()
     cdef const uint8_t *start = encoded
-    cdef Words words = Words()
-    words.splitting = splitting._asdict()
-    words.reset(Span(start, start + len(encoded)))
-    words.add_text(words.document)
-    found = [encoded[word.start : word.start + word.size].decode() for word in words.items[: words.count]]
-    return found, count_sentences(words.items, words.count)
+    cdef Document document = Document(splitting)
+    document.load(Span(start, start + len(encoded)))
+    cdef Words *words = document.words()
+    found = [words.joined[words.bytes_before[n] : words.bytes_before[n + 1]].decode() for n in range(words.count)]
+    return found, count_sentences(words, 0, words.count)
+
+
+def use_avx2(bint wanted):
+    global uses_avx2
+    uses_avx2 = wanted and has_avx2()
+
+
+use_avx2(True)

@@ -17,6 +17,7 @@ cdef enum:
     JAVASCRIPT = 2
     POLICIES = 0xFC
 
+# `may_offend_c4` must know of each.
 cdef const char *PHRASES[PHRASE_COUNT]
 PHRASES[:] = [
     b"lorem ipsum", b"javascript",
@@ -93,64 +94,73 @@ cdef inline bint is_punctuated(Span line) noexcept:
     return size_of(line) and (line.stop - 1)[0] in b".?!\"'" and not ends_with(line, b"...")
 
 
-cdef inline bint ends_unspaced_sentence(Span line, Words words) noexcept:
+cdef inline bint ends_unspaced_sentence(Span line, Splitter splitter) noexcept:
     """Full stops and closing quotes of Chinese, Japanese, Khmer and Burmese. Thai and Lao have no sign of their own."""
     return size_of(line) and last_of(line).code in (
         0x3002, 0xFF01, 0xFF0E, 0xFF1F, 0xFF61, 0x300D, 0x300F, 0x201D, 0x17D4, 0x17D5, 0x104B
-    ) and words.is_unspaced()
+    ) and splitter.is_unspaced()
 
 
-cdef int clean(Document document, Cleaning *settings, uint8_t *target) except -1:
-    """Makes the lines that are kept the document's text, at `target`, which has room for the text and a byte more.
+cdef bint has_fitting_words(const Line *line, const Words *words, Splitter splitter, const Cleaning *settings) noexcept:
+    """To C4 a word is a whole chunk, except in scripts without spaces."""
+    cdef bint may_be_too_long = size_of(line.text) > settings.max_word_length
+    cdef size_t chunks = 0, length = 0, number
+    for number in range(line.first_word, line.first_word + line.word_count):
+        if words.kinds[number] & AFTER_SPACE or (words.kinds[number] & UNSPACED and splitter.is_unspaced()):
+            chunks, length = chunks + 1, 0
+        length += characters_in(words, number, 1)
+        if length > settings.max_word_length:
+            return False
+        if chunks >= settings.min_line_words and not may_be_too_long:
+            return True
+    return chunks >= settings.min_line_words
 
-    They keep their words. Only a line that has lost a citation is split again.
-    """
-    cdef Words words = document.words(), kept = document.spare_words
-    cdef Span rest = document.text, line, copy
+
+cdef int clean(Document document, const Cleaning *settings, double enough_sentences) except -1:
+    """Makes the lines that are kept the document's text. Only a line that has lost a citation is split again."""
+    cdef Words *words = document.words()
+    cdef Splitter splitter = document.splitter
+    cdef uint8_t *target = <uint8_t *>document.cleaned.reserve(size_of(document.text) + 1)
     cdef uint8_t *end = target
-    cdef size_t number = 0, first, chunks, length, longest
+    cdef Line line
+    cdef Span copy
+    cdef size_t number, kept_words = 0
+    cdef bint is_suspect
     cdef int phrases
-    kept.reset(document.text)
-    while rest.start < rest.stop:
-        line = stripped(take_line(&rest))
-        first, chunks, length, longest = number, 0, 0, 0
-        while number < words.count and document.text.start + words.items[number].start < line.stop:
-            if words.items[number].kinds & AFTER_SPACE or (words.items[number].kinds & UNSPACED and words.is_unspaced()):
-                chunks, length = chunks + 1, 0
-            length += words.items[number].characters
-            longest = max(longest, length)
-            number += 1
-        document.removed_lines += chunks > 0
-        if longest > settings.max_word_length or chunks < settings.min_line_words:
+    cdef bint keeps_blank_lines = not settings.min_line_words and not settings.remove_unpunctuated_lines
+    document.sentences = document.blank_lines if keeps_blank_lines else 0
+    for number in range(document.filled_lines):
+        line = document.lines[number]
+        if keeps_blank_lines:
+            memset(end, c'\n', line.blank_lines_before)
+            end += line.blank_lines_before
+        document.removed_lines += 1
+        if not has_fitting_words(&line, words, splitter, settings):
             continue
-        copy = copy_line(line, end, settings.remove_citations)
-        if settings.remove_unpunctuated_lines and not (is_punctuated(copy) or ends_unspaced_sentence(copy, words)):
+        is_suspect = may_offend_c4(line.text.start, line.text.stop)
+        copy = copy_line(line.text, end, is_suspect and settings.remove_citations)
+        if settings.remove_unpunctuated_lines and not (is_punctuated(copy) or ends_unspaced_sentence(copy, splitter)):
             continue
-        phrases = phrases_in(copy)
-        if settings.drop_lorem_ipsum and phrases & LOREM_IPSUM:
-            document.has_lorem_ipsum = True
-            return 0
-        if settings.remove_javascript_lines and phrases & JAVASCRIPT:
-            continue
-        if settings.drop_curly_bracket and find(copy, c'{') < copy.stop:
-            document.has_curly_bracket = True
-            return 0
-        if settings.remove_policy_lines and phrases & POLICIES:
-            continue
-        document.removed_lines -= chunks > 0
-        length = kept.count
-        if size_of(copy) == size_of(line):
-            kept.make_room(number - first)
-            memcpy(kept.items + kept.count, words.items + first, (number - first) * sizeof(Word))
-            kept.count += number - first
-        else:
-            kept.add_text(copy)
-        document.sentences += count_sentences(kept.items + length, kept.count - length)
+        if is_suspect:
+            phrases = phrases_in(copy)
+            if settings.drop_lorem_ipsum and phrases & LOREM_IPSUM:
+                document.has_lorem_ipsum = True
+                return 0
+            if settings.remove_javascript_lines and phrases & JAVASCRIPT:
+                continue
+            if settings.drop_curly_bracket and find(copy, c'{') < copy.stop:
+                document.has_curly_bracket = True
+                return 0
+            if settings.remove_policy_lines and phrases & POLICIES:
+                continue
+        document.removed_lines -= 1
+        if size_of(copy) != size_of(line.text):
+            splitter.add_line(&line, copy)
+        kept_words += line.word_count
+        if document.sentences < enough_sentences:
+            document.sentences += count_sentences(words, line.first_word, line.word_count)
         end += size_of(copy) + 1
         (end - 1)[0] = c'\n'
-    copy = stripped(Span(target, end))
-    memmove(target, copy.start, size_of(copy))
-    document.text = Span(target, target + size_of(copy))
-    document.characters = count_characters(document.text)
-    document._words, document.spare_words = kept, words
+    document.set_text(stripped(Span(target, end)))
+    document._word_count = kept_words
     return 0

@@ -110,26 +110,13 @@ cdef inline size_t size_of(Span text) noexcept:
     return text.stop - text.start
 
 
-cdef size_t count_characters(Span text) noexcept:
-    cdef size_t place
-    cdef uint32_t count = 0
-    for place in range(size_of(text)):
-        count += <int8_t>text.start[place] >= -0x40
-    return count
+cdef inline size_t count_characters(Span text) noexcept:
+    """Every byte starts one, except for those from 0x80 to 0xBF."""
+    return size_of(text) - count_bytes(text.start, text.stop, 0x3F, 0xBF)
 
 
-cdef size_t count_of(Span text, const char *wanted) noexcept:
-    """As `str.count` counts."""
-    cdef size_t count = 0, size = strlen(wanted)
-    while True:
-        text.start = find(text, wanted[0])
-        if text.start == text.stop:
-            return count
-        if starts_with(text, wanted):
-            count += 1
-            text.start += size
-        else:
-            text.start += 1
+cdef inline size_t count_of(Span text, uint8_t byte) noexcept:
+    return count_bytes(text.start, text.stop, 0, byte)
 
 
 cdef bint contains(Span text, const char *wanted) noexcept:
@@ -152,7 +139,13 @@ cdef inline bint ends_with(Span text, const char *end) noexcept:
     return size_of(text) >= strlen(end) and memcmp(text.stop - strlen(end), end, strlen(end)) == 0
 
 
-cdef Span stripped(Span text) noexcept:
+cdef inline Span stripped(Span text) noexcept:
+    if text.start == text.stop or (c' ' < text.start[0] < 0x80 and c' ' < (text.stop - 1)[0] < 0x80):
+        return text
+    return without_outer_space(text)
+
+
+cdef Span without_outer_space(Span text) noexcept:
     cdef Character character
     while text.start < text.stop:
         character = first_of(text.start, text.stop)
@@ -167,22 +160,16 @@ cdef Span stripped(Span text) noexcept:
     return text
 
 
-cdef Span take_line(Span *rest) noexcept:
+cdef inline Span take_line(Span *rest) noexcept:
     """The first line of `rest` as `str.splitlines` gives it. `rest` moves on to the next."""
     cdef const uint8_t *start = rest.start
-    cdef const uint8_t *at = start
-    cdef uint64_t eight
+    cdef const uint8_t *at = start if start[0] == c'\n' else find_control(start, rest.stop)
     cdef Character character
     while at < rest.stop:
-        if rest.stop - at >= 8:
-            memcpy(&eight, at, 8)
-            if not (eight | eight - 0x2020202020202020ULL) & 0x8080808080808080ULL:  # all are printable ASCII
-                at += 8
-                continue
         character = first_of(at, rest.stop)
         if character.code in (0x0A, 0x0B, 0x0C, 0x0D, 0x1C, 0x1D, 0x1E, 0x85, 0x2028, 0x2029):
             rest.start = at + (2 if starts_with(Span(at, rest.stop), b"\r\n") else character.size)
             return Span(start, at)
-        at += character.size
+        at = find_control(at + character.size, rest.stop)
     rest.start = at
     return Span(start, at)

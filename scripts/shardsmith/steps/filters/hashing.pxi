@@ -1,71 +1,44 @@
 # Words, n-grams and lines are compared by their 64-bit hashes.
 
 cdef uint64_t BASE = 0x9E3779B97F4A7C15ULL
-cdef uint64_t POWERS[256]
-POWERS[0] = 1
-for exponent in range(1, 256):
-    POWERS[exponent] = POWERS[exponent - 1] * BASE
+cdef uint64_t SALT = 0xD6E8FEB86659FD93ULL
 
 # Where a hash lies in a table changes no result. It differs by process, so that no text can crowd one place.
 cdef uint64_t SCATTER = int.from_bytes(os.urandom(8), "little") | 1
 
 
-cdef inline uint64_t extended(uint64_t hash, uint8_t byte) noexcept:
-    """The hash is a polynomial, so that of an n-gram follows from those of its words."""
-    return hash * BASE + byte + 1
+cdef inline uint64_t mixed(uint64_t first, uint64_t second) noexcept:
+    cdef uint128_t product = <uint128_t>(first ^ BASE) * (second ^ SALT)
+    return <uint64_t>product ^ <uint64_t>(product >> 64)
 
 
-cdef inline uint64_t word_hash(Span text) noexcept:
-    cdef uint64_t hash = 0
-    cdef size_t place
-    for place in range(size_of(text)):
-        hash = extended(hash, text.start[place])
-    return hash
+cdef inline uint64_t hash_of(Span text) noexcept:
+    cdef size_t size = size_of(text)
+    cdef uint64_t hash = size * BASE
+    if size < 16:
+        return mixed(head_of(text.start, size), head_of(text.start + 8, size - min(size, 8)) ^ hash)
+    while size_of(text) > 16:
+        hash = mixed(load64(text.start), load64(text.start + 8) ^ hash)
+        text.start += 16
+    return mixed(load64(text.stop - 16), load64(text.stop - 8) ^ hash)
+
+
+cdef bytes padded(word):
+    return word.encode() + bytes(PADDING)
 
 
 cdef uint64_t hash_of_string(word) except? 0:
-    cdef bytes encoded = word.encode()
+    cdef bytes encoded = padded(word)
     cdef const uint8_t *start = encoded
-    return word_hash(Span(start, start + len(encoded)))
+    return hash_of(Span(start, start + len(encoded) - <size_t>PADDING))
 
 
-cdef inline uint64_t power(size_t exponent) noexcept:
-    return POWERS[exponent] if exponent < 256 else large_power(exponent)
-
-
-cdef uint64_t large_power(size_t exponent) noexcept:
-    cdef uint64_t half = power(exponent >> 1)
-    return half * half * POWERS[exponent & 1]
-
-
-cdef uint64_t line_hash(Span text) noexcept:
-    cdef uint64_t hash = size_of(text) * BASE, eight
-    while size_of(text) >= 8:
-        memcpy(&eight, text.start, 8)
-        hash = (hash ^ eight) * BASE
-        hash = (hash ^ hash >> 32) * BASE
-        text.start += 8
-    return hash ^ word_hash(text)
-
-
-@cython.final
-cdef class Buffer:
-    cdef void *data
-    cdef size_t size
-
-    def __dealloc__(self):
-        free(self.data)
-
-    cdef void *reserve(self, size_t size) except NULL:
-        """Keeps the content."""
-        cdef void *moved
-        if size > self.size or not self.data:
-            size = max(size + 1, self.size + self.size // 2)
-            moved = realloc(self.data, size)
-            if not moved:
-                raise MemoryError
-            self.data, self.size = moved, size
-        return self.data
+cdef inline int bits_for(size_t slots) noexcept:
+    """Of the smallest table that has so many slots."""
+    cdef int bits = 4
+    while (<size_t>1 << bits) < slots:
+        bits += 1
+    return bits
 
 
 cdef struct Seen:
@@ -78,9 +51,7 @@ cdef struct Seen:
 
 cdef Seen empty_set(Buffer memory, size_t items) except *:
     """The table is sparse while it fits the processor's cache, since a second probe is a mispredicted branch."""
-    cdef int bits = 4
-    while (<size_t>1 << bits) < max(items + items // 2, min(16 * items, <size_t>8192)):
-        bits += 1
+    cdef int bits = bits_for(max(items + items // 2, min(8 * items, <size_t>8192)))
     cdef size_t slots = <size_t>1 << bits
     cdef uint32_t *start = <uint32_t *>memory.reserve(4 * slots + 8 * items)
     memset(start, 0, 4 * slots)

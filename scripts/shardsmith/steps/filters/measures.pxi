@@ -38,52 +38,53 @@ cdef inline double share(double part, double whole) noexcept:
     return part / whole if whole else NAN
 
 
-cdef size_t count_words(Words words, uint32_t kind) noexcept:
-    cdef size_t count = 0, number
+cdef size_t count_words(const Words *words, uint16_t kind) noexcept:
+    cdef uint32_t count = 0
+    cdef size_t number
     for number in range(words.count):
-        count += words.items[number].kinds & kind != 0
+        count += words.kinds[number] & kind != 0
     return count
 
 
-cdef double mean_word_length(Words words) noexcept:
-    cdef size_t characters = 0, number
+cdef double mean_word_length(const Words *words) noexcept:
+    cdef uint32_t characters = 0
+    cdef size_t number
     for number in range(words.count):
-        characters += words.items[number].characters * (words.items[number].kinds & NO_SYMBOL != 0)
+        characters += characters_in(words, number, 1) & -<uint32_t>(words.kinds[number] & NO_SYMBOL != 0)
     return share(characters, count_words(words, NO_SYMBOL))
 
 
-cdef size_t count_stop_words(Document document, const uint64_t[::1] hashes, list unspaced, double enough) except? 0:
+cdef size_t count_stop_words(Document document, list spaced, list unspaced, double enough) except? 0:
     """Each counts once, and the search ends when there are enough.
 
     Those of scripts without spaces may stand anywhere, since the ends of words are only estimated there.
     """
-    cdef Words words = document.words()
-    cdef size_t count = 0, number
-    cdef Py_ssize_t wanted
+    cdef size_t count = 0
     for word in unspaced:
         count += count < enough and contains(document.text, <bytes>word)
-    for wanted in range(hashes.shape[0]):
+    for word in spaced:
         if count >= enough:
             break
-        for number in range(words.count):
-            if words.items[number].hash == hashes[wanted]:
-                count += 1
-                break
+        count += has_word(document.words(), <bytes>word, len(<bytes>word) - <size_t>PADDING)
     return count
 
 
-cdef double share_of_lines(Span rest, Measure measure) noexcept:
+cdef inline size_t count_ellipses(Span text) noexcept:
+    return count_triples(text.start, text.stop, b"...") + count_triples(text.start, text.stop, b"\xe2\x80\xa6")
+
+
+cdef double share_of_lines(Document document, Measure measure) except? -1:
     """Blank lines count."""
-    cdef size_t lines = 0, count = 0
+    cdef size_t count = 0, number
     cdef Span line
-    while rest.start < rest.stop:
-        line = stripped(take_line(&rest))
-        lines += 1
+    document.find_lines()
+    for number in range(document.filled_lines):
+        line = document.lines[number].text
         if measure == BULLET_LINES:
             count += starts_with(line, b"-") or starts_with(line, b"\xe2\x80\xa2")
         else:
             count += ends_with(line, b"...") or ends_with(line, b"\xe2\x80\xa6")
-    return share(count, lines)
+    return share(count, document.filled_lines + document.blank_lines)
 
 
 cdef double share_of_filled_lines(Span rest, Measure measure, size_t short_length) noexcept:
@@ -102,9 +103,11 @@ cdef double share_of_filled_lines(Span rest, Measure measure, size_t short_lengt
     return share(count, lines)
 
 
-cdef double measured(Document document, Measure measure, size_t n) except? -1:
+cdef double measured(Document document, Measure measure, size_t n, double most) except? -1:
+    """Where the measure is `most` or less, a higher figure up to `most` may stand for it."""
     cdef Span text = document.text
     cdef Repeats repeats
+    cdef double bound
     if measure == FILLED:
         return size_of(stripped(text)) > 0
     if measure == CHARS:
@@ -114,15 +117,15 @@ cdef double measured(Document document, Measure measure, size_t n) except? -1:
     if measure == MEAN_WORD_LENGTH:
         return mean_word_length(document.words())
     if measure == HASHES:
-        return share(count_of(text, b"#"), document.words().count)
+        return share(count_of(text, c'#'), document.word_count())
     if measure == ELLIPSES:
-        return share(count_of(text, b"...") + count_of(text, b"\xe2\x80\xa6"), document.words().count)
+        return share(count_ellipses(text), document.word_count())
     if measure == NEWLINES_PER_WORD:
-        return share(count_of(text, b"\n"), document.words().count)
+        return share(document.line_feeds, document.word_count())
     if measure == ALPHABETIC_WORDS:
-        return share(count_words(document.words(), LETTER), document.words().count)
+        return share(count_words(document.words(), LETTER), document.word_count())
     if measure in (BULLET_LINES, ELLIPSIS_LINES):
-        return share_of_lines(text, measure)
+        return share_of_lines(document, measure)
     if measure in (PUNCTUATED_LINES, SHORT_LINES):
         return share_of_filled_lines(text, measure, n)
     if measure in (DUPLICATE_PARAGRAPHS, DUPLICATE_LINES):
@@ -132,11 +135,13 @@ cdef double measured(Document document, Measure measure, size_t n) except? -1:
         repeats = repeats_of(document, LINES if measure == DUPLICATE_LINE_CHARS else PARAGRAPHS)
         return share(repeats.characters, document.characters)
     if measure == REPEATED_LINE_CHARS:
-        return share(repeats_of(document, FILLED_LINES).characters, document.characters - count_of(text, b"\n"))
+        return share(repeats_of(document, FILLED_LINES).characters, document.characters - document.line_feeds)
     if measure == TOP_NGRAM:
-        return share(top_ngram_characters(document, n), document.characters)
+        bound = share(top_ngram_bound(document, n), document.characters)
+        return bound if bound <= most else share(top_ngram_characters(document, n), document.characters)
     if measure == DUPLICATE_NGRAM:
-        return share(repeated_ngram_characters(document, n), document.characters)
+        bound = share(repeated_ngram_bound(document, n), document.characters)
+        return bound if bound <= most else share(repeated_ngram_characters(document, n), document.characters)
     if measure == LOREM:
         return document.has_lorem_ipsum
     if measure == CURLY_BRACKET:
