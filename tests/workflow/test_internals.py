@@ -7,16 +7,19 @@ tests/stages/test_jobs.py (the number of cores, and --keep-going) and test_slurm
 """
 
 import inspect
+import itertools
 import json
 import re
+import sqlite3
 import sys
+from contextlib import closing
 from importlib import import_module
 
 import pytest
 
 import runs
 from runs import ROOT, jsonl, texts, write
-from shardsmith.orchestration.internals import tuning, wrap
+from shardsmith.orchestration.internals import imports, tuning, wrap
 
 PACKAGE = ROOT / "scripts/shardsmith"
 MODULE = """
@@ -156,11 +159,23 @@ def test_the_checks_that_we_skip_are_still_the_ones_that_grouping_makes():
     assert all(f"self.{check}(" in source for check in tuning.GROUP_CHECKS)
 
 
-def test_the_command_starts_without_pandas():
+def test_the_command_starts_without_the_libraries_that_it_does_not_use():
     code = """if True:
         import sys
         from shardsmith.orchestration.internals.command_line import CommandLine
         CommandLine([])
-        print("snakemake_executor_plugin_slurm" in sys.modules, "pandas" in sys.modules)
+        print(*sys.modules)
+        import requests, sqlmodel
+        assert sqlmodel.create_engine
     """
-    assert runs.command(ROOT, [sys.executable, "-c", code]).last_line == "True False"
+    imported = set(runs.command(ROOT, [sys.executable, "-c", code]).last_line.split())
+    assert "snakemake_executor_plugin_slurm" in imported
+    assert not imported & {"pandas", "sqlalchemy", "sqlmodel", *itertools.chain(*imports.OPTIONAL.values())}
+
+
+def test_snakemake_can_still_keep_its_records_in_a_database(tmp_path):
+    write(tmp_path / "a.jsonl", jsonl(texts(3)))
+    config = {"input": "a.jsonl", "tokenizer": "none", "formats": ["jsonl"]}
+    runs.run(tmp_path, config, "--persistence-backend", "db")
+    with closing(sqlite3.connect(tmp_path / ".snakemake/metadata.db")) as database:
+        assert ("index",) in database.execute("select rule from snakemake_metadata").fetchall()

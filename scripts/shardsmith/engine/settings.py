@@ -142,7 +142,10 @@ def require_known_keys(given: Any, keys: list[str], what: str = "key") -> None:
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True, coerce_numbers_to_str=True)
+    # Most sections are only ever checked as a part of the config, and so need no validator of their own.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, serialize_by_alias=True, coerce_numbers_to_str=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -1,6 +1,7 @@
 """`shardsmith run`: Snakemake on our workflow, from any folder."""
 
 import argparse
+import gc
 from contextlib import closing
 
 from shardsmith.forkserver.control import ForkServer
@@ -26,6 +27,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.epilog, parser.formatter_class = _OPTIONS, argparse.RawDescriptionHelpFormatter
     parser.add_argument("--limit", metavar="N", type=int, help="a trial: read only the first N records of each source")
     given, rest = parser.parse_known_args(arguments)
+    gc.set_threshold(0)  # Imports leave no garbage. The Snakefile sets it again, in `collect_garbage_seldom`.
     with closing(ForkServer(next(filter(is_config, rest), CONFIG))) as server:
         from shardsmith.cli.running import run  # This takes long, so the server has been started first.
 

@@ -11,7 +11,7 @@ from typing import Any
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.orchestration.configs import workflow_folder
 from shardsmith.orchestration.display import EventListener
-from shardsmith.orchestration.internals import tuning
+from shardsmith.orchestration.internals import imports
 
 PLAIN_OUTPUT_OPTIONS = (
     "quiet",
@@ -36,8 +36,7 @@ class CommandLine:
     """Snakemake's parsed options."""
 
     def __init__(self, arguments: list[str]) -> None:
-        tuning.collect_garbage_seldom()
-        tuning.defer_pandas()
+        imports.import_snakemake()
         from snakemake import cli
 
         fixed = ["--snakefile", str(workflow_folder() / "Snakefile"), "--rerun-incomplete"]

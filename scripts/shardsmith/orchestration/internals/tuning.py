@@ -3,8 +3,7 @@
 import atexit
 import gc
 import sys
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Callable
 from typing import Any
 
 from shardsmith.orchestration.internals import wrap
@@ -12,30 +11,34 @@ from shardsmith.orchestration.internals.workflow import Workflow
 
 GROUP_CHECKS = "validate_group", "_check_groups"
 """Snakemake's two searches for a group that waits for itself. Each walks all ancestors of every grouped job."""
+_TEMPLATE = "workflow/rules/template.smk"
 _DEFAULT_RATE = 100, 1
 _LEAST_SAMPLE = 32
 
 
 def collect_garbage_seldom() -> None:
     """Spare the searches through modules and jobs, which live to the end. A module must not call this."""
+    gc.freeze()
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
 
-def defer_pandas() -> None:
-    """Keep SLURM's plugin from importing pandas, which it needs only for a report on request.
+def parse_template_once() -> None:
+    """Snakemake would translate template.smk anew for each `use rule`. A module must not call this."""
+    from snakemake import workflow
 
-    Only `shardsmith run` calls this, before Snakemake is imported and loads every plugin.
-    """
-    name = "snakemake_executor_plugin_slurm.efficiency_report"
+    translations: dict[str, tuple[str, dict[int, int]]] = {}
 
-    def create(*arguments: Any, **options: Any) -> Any:
-        del sys.modules[name]
-        return import_module(name).create_efficiency_report(*arguments, **options)
+    def parse(original: Callable[..., Any], file: Any, owner: Any, linemap: dict[int, int], rulecount: int) -> Any:
+        if not (path := file.get_path_or_uri(secret_free=True)).endswith(_TEMPLATE):
+            return original(file, owner, linemap=linemap, rulecount=rulecount)
+        if path not in translations:
+            translations[path] = original(file, owner, linemap=linemap)[0], linemap
+        code, lines = translations[path]
+        linemap.update(lines)
+        return code, rulecount + 1
 
-    stand_in = ModuleType(name)
-    vars(stand_in)["create_efficiency_report"] = create
-    sys.modules.setdefault(name, stand_in)
+    wrap(workflow, "parse", parse)
 
 
 def for_many_jobs(view: Workflow) -> None:
