@@ -2,18 +2,24 @@
 
 import functools
 import json
+import os
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
 from shardsmith.core import wording
+from shardsmith.core.files import fingerprint
 from shardsmith.report import domains, funnel, gallery, matches, plain, scores, sections
 from shardsmith.report.costs import Cost
 from shardsmith.report.report import Place, Report
 
 _HERE = Path(__file__).parent
+_TEMPLATES = _HERE / "templates"
 
 
 def render(name: str, report: Report, costs: Mapping[str, Cost]) -> str:
@@ -21,7 +27,7 @@ def render(name: str, report: Report, costs: Mapping[str, Cost]) -> str:
     formats = [f"{format} {wording.size(bytes)}" for format, (_, bytes) in summary.stored.items()]
     added = {place.name: Markup() for place in Place}
     for place, template, values in report.sections:
-        added[place.name] += Markup(_template(template).render(values))
+        added[place.name] += Markup(_environment().get_template(os.path.abspath(template)).render(values))
     return (
         _environment()
         .get_template("page.html.jinja")
@@ -51,21 +57,34 @@ def render(name: str, report: Report, costs: Mapping[str, Cost]) -> str:
 
 def compile_templates() -> None:
     """Compile the templates ahead of `render`, which otherwise does it."""
-    for name in _environment().list_templates():
-        _environment().get_template(name)
+    for path in _TEMPLATES.glob("*.html.jinja"):
+        _environment().get_template(path.name)
     for path in _HERE.parent.glob("steps/*/*.html.jinja"):
-        _template(path)
+        _environment().get_template(str(path))
 
 
-@functools.cache
-def _template(path: Path) -> jinja2.Template:
-    return _environment().from_string(path.read_text("utf-8"))
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Keeps compiled templates beside Python's own bytecode, if it may. That saves each run a tenth of a second."""
+
+    def __init__(self) -> None:
+        settings = fingerprint([jinja2.__version__, Path(__file__).read_text("utf-8")])
+        super().__init__(os.path.dirname(cache_from_source(__file__)), f"%s.{settings}.jinja")
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(Exception):  # The template is compiled if its file is damaged.
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            if not sys.dont_write_bytecode:
+                super().dump_bytecode(bucket)
 
 
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        loader=jinja2.FunctionLoader(lambda name: (_TEMPLATES / name).read_text("utf-8")),  # A step gives a whole path.
+        bytecode_cache=_Compiled(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_printable,
