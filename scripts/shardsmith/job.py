@@ -25,7 +25,8 @@ def main(message: bytes) -> int:
 
     runs_users_code = process.runs_users_code(message)  # That may import anything, so it gets a fresh process.
     if not runs_users_code and (status := client.hand_over(message)) is not None:
-        return status
+        sys.stderr.flush()
+        os._exit(status)  # There is nothing to clean up, and the next job waits.
     process.prepare(allows_pandas=runs_users_code)
     return process.run(message)
 

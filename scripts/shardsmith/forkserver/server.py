@@ -1,6 +1,6 @@
 """`python -m shardsmith.forkserver.server LISTENER CONFIG`: forks a process for each job that asks.
 
-It must start no thread, since a fork would lose it, and it writes no file.
+It must start no thread, since a fork would lose it, and it writes no file of a run.
 """
 
 import gc

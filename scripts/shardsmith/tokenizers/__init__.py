@@ -25,6 +25,13 @@ def keep(model: locate.ModelFiles, parse_special_tokens: bool) -> None:
         _kept[key] = load(model, parse_special_tokens)
 
 
+def prepare_kept() -> None:
+    """Spare the forks the reading of a kept tokenizer.json for the compiled encoder. Raises Unsupported."""
+    for tokenizer in _kept.values():
+        if prepare := getattr(tokenizer, "prepare_kernel", None):
+            prepare()
+
+
 def kept(model: locate.ModelFiles) -> Tokenizer | None:
     """The model if `keep` has loaded it, whether or not it parses special tokens."""
     return next((tokenizer for (identity, _), tokenizer in _kept.items() if identity == locate.identity(model)), None)

@@ -40,6 +40,16 @@ def fetch(wanted: OnHub) -> Fetched:
     return Fetched(model, model.path.name, repository.revision)
 
 
+def cached(wanted: OnHub) -> ModelFiles | None:
+    """The model as an earlier `fetch` left it in the client's cache. It may be outdated, or lack files."""
+    found = (
+        try_to_load_from_cache(wanted.repository, name) for name in ([wanted.file] if wanted.file else MODEL_FILES)
+    )
+    if not (path := next((Path(path) for path in found if isinstance(path, str)), None)):
+        return None
+    return locate.named(path) if wanted.file else chosen(locate.in_folder(path.parent))
+
+
 def fetch_file(name: str, file: str, key: str) -> tuple[Path, str]:
     """Return any one file of a repository, and its commit. `key` names the file in the config."""
     repository = _Repository(name, key)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.core.ragged import Ragged, id_type
 from shardsmith.tokenizers import classes, json_file, library
 from shardsmith.tokenizers.base import BYTE_LEVEL_CACHE_BITS, Encoder
+from shardsmith.tokenizers.bytelevel.model import Model
 from shardsmith.tokenizers.bytelevel.parsing import without_merges
 from shardsmith.tokenizers.locate import ModelFiles, with_side_files
 from shardsmith.tokenizers.post_processor import PairItem
@@ -45,6 +46,7 @@ class HuggingFace:
         except ValueError as error:
             problem = f"the tokenizers library cannot load it ({str(error).rstrip('.')})"
             raise InputError(str(path), problem, "Give a whole tokenizer.json, as a model's page offers it") from None
+        self._described: Model | None = None
         self._side = SideFiles(model.side_files)
         roles = json.loads(content).get("role_to_token") if '"role_to_token"' in content else None
         self._roles = roles if isinstance(roles, dict) else {}
@@ -93,11 +95,21 @@ class HuggingFace:
 
             return WordCache(cuts.find(self._library), self._encode_short, self.vocab_size, cache_bits, self._library)
 
-        from shardsmith.tokenizers.bytelevel.from_library import describe
         from shardsmith.tokenizers.bytelevel.kernel import Kernel
 
-        model = partial(describe, self._library, self._added, self.vocab_size, self._parse_special_tokens)
-        return Kernel.shared(tables, model, lambda text: self._encode([text])[0], cache_bits)
+        return Kernel.shared(tables, self._describe, lambda text: self._encode([text])[0], cache_bits)
+
+    def prepare_kernel(self) -> None:
+        """Do the slow part of `kernel` now, for the processes that are forked from this one. Raises Unsupported."""
+        from shardsmith.tokenizers.wordcache import cuts
+
+        if not cuts.is_candidate(self._library):
+            self._described = self._describe()
+
+    def _describe(self) -> Model:
+        from shardsmith.tokenizers.bytelevel.from_library import describe
+
+        return self._described or describe(self._library, self._added, self.vocab_size, self._parse_special_tokens)
 
     def _encode(self, texts: list[str]) -> list[NDArray[Any]]:
         with self._encoding():
