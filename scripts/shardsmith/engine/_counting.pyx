@@ -9,8 +9,12 @@ ctypedef fused id_type:
 
 
 def add(int64_t[::1] counts, const id_type[::1] ids):
-    cdef Py_ssize_t index
-    for index in range(ids.shape[0]):
-        if ids[index] >= counts.shape[0]:
-            raise IndexError(f"the id {ids[index]} is beyond the vocabulary")
-        counts[ids[index]] += 1
+    # Local pointers stay in registers, whereas a view's fields would be read again after every store.
+    cdef int64_t* count_of = &counts[0]
+    cdef const id_type* first = &ids[0]
+    cdef size_t id, index, size = counts.shape[0], length = ids.shape[0]
+    for index in range(length):
+        id = first[index]
+        if id >= size:
+            raise IndexError(f"the id {id} is beyond the vocabulary")
+        count_of[id] += 1
