@@ -16,6 +16,7 @@ from shardsmith.core.ragged import Ragged
 from shardsmith.formats import npy, zipfiles
 from shardsmith.formats.base import Cells, Draft, Format, Options, Record, ShardReader, Span
 from shardsmith.formats.disk import Spool, write_draft
+from shardsmith.formats.headed import HeadedFile
 from shardsmith.formats.mapped import MappedFile
 
 _FLAT_NAME = "tokens"
@@ -55,14 +56,19 @@ class Writer:
         self._spool = Spool(folder)
         self._crcs = [0] * len(schema)
         self._records = self._tokens = 0
+        # The header of a lone, stored array of one dimension has a known size, so the ids need not wait for it.
+        self._file = HeadedFile(folder / "npz", len(self._ends()[0])) if self._flat and not self._compress else None
 
     def add(self, block: pa.RecordBatch) -> int:
         from isal import isal_zlib  # Reading does without it.
 
         for position, column in enumerate(block.columns):
-            values = arrays.numbers(column).copy()
+            values = arrays.numbers(column)
             self._crcs[position] = isal_zlib.crc32(values.data, self._crcs[position])
-            self._spool.add(position, values)
+            if self._file:
+                self._file.add(values)
+            else:
+                self._spool.add(position, values.copy())
         if self._flat:
             ends = arrays.offsets(block.column(0))[1:] + self._tokens
             self._spool.add("ends", ends)
@@ -71,11 +77,21 @@ class Writer:
         return len(block)
 
     def finish(self) -> list[Draft]:
-        members = map(self._member, range(len(self._schema)))
-        drafts = [write_draft(self._folder / "npz", zipfiles.archive(members))]
+        if self._file:
+            header, directory = self._ends()
+            self._file.add(directory)
+            drafts = [self._file.finish(header)]
+        else:
+            members = map(self._member, range(len(self._schema)))
+            drafts = [write_draft(self._folder / "npz", zipfiles.archive(members))]
         if self._flat:
             drafts.append(npy.write_offsets(self._folder, self._records, self._spool.drain("ends")))
         return drafts
+
+    def _ends(self) -> tuple[bytes, bytes]:
+        """What comes before and after the ids, which are not in the spool."""
+        zip_header, npy_header, *directory = map(bytes, zipfiles.archive([self._member(0)]))
+        return zip_header + npy_header, b"".join(directory)
 
     def _member(self, position: int) -> zipfiles.Member:
         from isal import isal_zlib  # Reading does without it.
@@ -84,7 +100,7 @@ class Writer:
         numbers = types.numbers_in(column.type)
         assert numbers
         shape = (self._tokens,) if numbers.shape is None else (self._records, *numbers.shape)
-        header, size = npy.header(numbers.dtype, shape), self._spool.sizes[position]
+        header, size = npy.header(numbers.dtype, shape), prod(shape) * numbers.dtype.itemsize
         crc = isal_zlib.crc32_combine(zlib.crc32(header), self._crcs[position], size)
         name = _member_name(column, self._flat)
         if not self._compress:
@@ -99,6 +115,8 @@ class Writer:
 
     def close(self) -> None:
         self._spool.close()
+        if self._file:
+            self._file.close()
 
 
 class Reader(ShardReader):
