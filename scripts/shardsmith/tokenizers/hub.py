@@ -1,5 +1,7 @@
 """Fetches a model from the Hugging Face hub, with the standard client and its settings."""
 
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -34,7 +36,8 @@ def fetch(wanted: OnHub) -> Fetched:
         if locate.stored_name(path) == JSON:
             repository.download_beside(wanted.file, path)
         return Fetched(locate.named(path), wanted.file, repository.revision)
-    first = next(filter(None, map(repository.download, MODEL_FILES)))
+    preferred = MODEL_FILES[: MODEL_FILES.index(JSON)] if path.name == JSON else ()
+    first = next(filter(None, repository.download_all(preferred)), path)
     repository.download_beside(first.name, first)
     model = chosen(locate.in_folder(path.parent))
     return Fetched(model, model.path.name, repository.revision)
@@ -80,11 +83,16 @@ class _Repository:
         self.revision = self.revision or path.parents[file.count("/")].name
         return path
 
+    def download_all(self, files: Iterable[str]) -> Iterator[Path | None]:
+        """Ask for them at once, when the commit is fixed. A file's error is raised when its turn comes."""
+        with ThreadPoolExecutor(len(MODEL_FILES)) as threads:
+            return threads.map(self.download, files)
+
     def download_beside(self, file: str, path: Path) -> None:
         """The side files of a model, which has been downloaded to `path`."""
         place = PurePosixPath(file)
-        for name in filter(None, [locate.COMPANIONS.get(place.name), *SIDE_FILES]):
-            self.download(str(place.parent / name))
+        names = filter(None, [locate.COMPANIONS.get(place.name), *SIDE_FILES])
+        list(self.download_all(str(place.parent / name) for name in names))
         if not locate.names_class(path.with_name(CONFIG)):
             self.download(str(place.with_name(locate.MODEL_CONFIG)))
 
