@@ -15,10 +15,10 @@ class ForkServer:
     Only Linux gets one: elsewhere there are no abstract sockets, and system libraries do not survive a fork.
     """
 
-    def __init__(self, config: str) -> None:
+    def __init__(self, config: str, is_wanted: bool = True) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         os.environ.pop(protocol.VARIABLE, None)
-        if sys.platform != "linux":
+        if sys.platform != "linux" or not is_wanted:
             return
         name = f"shardsmith-{os.urandom(16).hex()}"
         with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:

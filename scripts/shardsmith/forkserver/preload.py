@@ -31,6 +31,9 @@ _FOR_LATER = (
     "steps.tokenize.publishing",
     "sources.kinds.parquet.reader",
 )
+_PLAIN_RULES = "scan", "split", "download", "encode", "pack", "tokenizer", "index"
+_FOR_OTHER_RULES = "pyarrow.compute", "numpy.ma"
+"""Most jobs of the other rules import these, which takes longer than the work of a small one."""
 
 
 class Preloader:
@@ -51,7 +54,11 @@ class Preloader:
             self._queue.popleft()()
 
     def load_for(self, message: bytes) -> None:
-        """Load the tokenizer of an encode job here, so that all later jobs share it."""
+        """Load what a job needs here, so that all later jobs share it."""
+        if not any(process.is_of_rule(message, rule) for rule in _PLAIN_RULES):
+            for name in _FOR_OTHER_RULES:
+                with suppress(Exception):
+                    import_module(name)
         if not process.is_of_rule(message, "encode"):
             return
         with suppress(Exception):

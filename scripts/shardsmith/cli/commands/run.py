@@ -28,7 +28,8 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument("--limit", metavar="N", type=int, help="a trial: read only the first N records of each source")
     given, rest = parser.parse_known_args(arguments)
     gc.set_threshold(0)  # Imports leave no garbage. The Snakefile sets it again, in `collect_garbage_seldom`.
-    with closing(ForkServer(next(filter(is_config, rest), CONFIG))) as server:
+    may_run_jobs = {"-n", "--dry-run", "--dryrun"}.isdisjoint(rest)
+    with closing(ForkServer(next(filter(is_config, rest), CONFIG), may_run_jobs)) as server:
         from shardsmith.cli.running import run  # This takes long, so the server has been started first.
 
         return run(rest, given.limit, server)
