@@ -12,7 +12,8 @@ import transformers
 
 if __name__ == "__main__":
     chats, out, name, template = sys.argv[1:]
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    # The model's own class would ignore the splitter in its tokenizer.json, and give other ids before a digit.
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(name)
     tokenizer.chat_template = Path(template).read_text()
 
     def encode(batch: dict[str, Any]) -> dict[str, Any]:
