@@ -17,6 +17,7 @@ include "splitter.pxi"
 include "added.pxi"
 include "vocabulary.pxi"
 include "merges.pxi"
+include "waiting.pxi"
 include "nfc.pxi"
 
 cdef enum:
@@ -40,6 +41,13 @@ cdef class Encoder:
     cdef bint prefix_space
     cdef size_t width
     cdef Buffer chunk, bounds, cuts, ids
+    cdef WaitingWord waiting[MOST_WAITING]
+    cdef size_t waiting_count
+    # These hold during a call of `encode`.
+    cdef Buffer output
+    cdef int64_t* lengths  # of each document, in ids
+    cdef Py_ssize_t document
+    cdef size_t inserted  # the bytes that waiting words have added to the output
 
     def __cinit__(self, model, reference, int width, int cache_bits, bint portable):
         cdef Vocabulary vocabulary = Vocabulary(model.tokens)
@@ -59,15 +67,23 @@ cdef class Encoder:
         """Return the ids of the documents `text[offsets[i]:offsets[i + 1]]`, and fill in where each one's start."""
         cdef Buffer out = Buffer()
         cdef Py_ssize_t index
+        cdef size_t before
+        cdef uint8_t* end
         check_offsets(offsets, text.shape[0])
         if offsets.shape[0] != id_offsets.shape[0]:
             raise ValueError("both offsets need an item per document, and one more")
         out.reserve(text.shape[0] // 3 * self.width)
-        id_offsets[0] = 0
+        id_offsets[:] = 0
+        self.output, self.lengths, self.waiting_count, self.inserted = out, &id_offsets[0] + 1, 0, 0
         for index in range(offsets.shape[0] - 1):
             if offsets[index] < offsets[index + 1]:
+                self.document, before = index, out.used - self.inserted
                 self.encode_document(&text[offsets[index]], offsets[index + 1] - offsets[index], out)
-            id_offsets[index + 1] = out.used // self.width
+                self.lengths[index] += (out.used - self.inserted - before) // self.width
+        end = self.insert_waiting(out.reserve(out.used + WAITING_BYTES) + out.used)
+        out.used, self.output = end - out.data, None
+        for index in range(offsets.shape[0] - 1):
+            id_offsets[index + 1] += id_offsets[index]
         for scratch in self.chunk, self.bounds, self.cuts, self.ids:
             (<Buffer>scratch).release_if_large()
         return memoryview(out)
@@ -115,7 +131,7 @@ cdef class Encoder:
             bounds[0] = 0
             words = self.splitter.split(chunk, held, at == end, bounds + 1)
             settled = bounds[words]
-            cursor = out.reserve(out.used + settled * self.width + OVERRUN) + out.used
+            cursor = out.reserve(out.used + settled * self.width + WAITING_BYTES + OVERRUN) + out.used
             out.used = self.encode_all(chunk, bounds, words, False, cursor) - out.data
             held -= settled
             memmove(chunk, chunk + settled, held)
@@ -131,7 +147,6 @@ cdef class Encoder:
         cdef size_t batch, size
         cdef const uint8_t* word
         cdef const uint8_t* found
-        cdef uint8_t* end
         while count:
             batch = min(count, <size_t>BATCH)
             if are_parts and self.whole_words is not None:  # the same bytes may have other ids as a word
@@ -145,28 +160,72 @@ cdef class Encoder:
                 if found:
                     memcpy(out, found, probe.home.size)
                     out += probe.home.size
+                elif are_parts:
+                    out = self.keep(probe, word, size, out, self.merge(word, size, out))
                 else:
-                    end = self.merge(word, size, out) if are_parts else self.encode_word(word, size, out)
-                    cache_store(cache, probe, word, size, out, end - out, ALWAYS_VALID)
-                    out = end
+                    out = self.encode_word(probe, word, size, out)
                 probe = cache_copy_quick(probe + 1, probes + batch, &out)
             bounds += batch
             count -= batch
         return out
 
-    cdef uint8_t* encode_word(self, const uint8_t* word, size_t size, uint8_t* out) except NULL:
+    cdef uint8_t* encode_word(self, const Probe* probe, const uint8_t* word, size_t size, uint8_t* out) except NULL:
+        """For a word that the cache lacks. Return where the output then ends."""
         cdef uint32_t id = NO_ID if self.whole_words is None else self.whole_words.find(word, size)
         cdef const uint8_t* parts = self.merges.parts
         cdef size_t position, count = 1
         cdef uint32_t* cuts
+        cdef WaitingWord* waiting
         if id != NO_ID:
-            return self.write(&id, 1, out)
+            return self.keep(probe, word, size, out, self.write(&id, 1, out))
         cuts = <uint32_t*>self.cuts.reserve((size + 1) * sizeof(uint32_t))
         for position in range(1, size):
             cuts[count] = <uint32_t>position
             count += parts[load16(word + position - 1)]
         cuts[0], cuts[count] = 0, <uint32_t>size
-        return self.merge(word, size, out) if count == 1 else self.encode_all(word, cuts, count, True, out)
+        if count > 1:
+            return self.keep(probe, word, size, out, self.encode_all(word, cuts, count, True, out))
+        if size > FEW_SYMBOLS or not self.merges.drops_none(word, size):
+            return self.keep(probe, word, size, out, self.merge(word, size, out))
+        waiting = &self.waiting[self.waiting_count]
+        waiting.place, waiting.document, waiting.probe = out - self.output.data, self.document, probe[0]
+        memcpy(waiting.text, word, size)
+        self.merges.start(&waiting.symbols, word, size)
+        self.waiting_count += 1
+        return self.insert_waiting(out) if self.waiting_count == MOST_WAITING else out
+
+    cdef uint8_t* insert_waiting(self, uint8_t* end) noexcept:
+        """Merge the waiting words, and put their ids into the output, which ends at `end`. Return its new end."""
+        cdef WaitingWord* word
+        cdef size_t index, added = 0, shift
+        cdef uint8_t* stop = end
+        cdef uint8_t* place
+        cdef uint8_t* after
+        merge_together(self.merges, self.waiting, self.waiting_count)
+        for index in range(self.waiting_count):
+            word = &self.waiting[index]
+            word.count = list_ids(&word.symbols, word.symbols.ids)
+            self.lengths[word.document] += word.count
+            added += word.count * self.width
+        shift = added
+        while self.waiting_count:
+            self.waiting_count -= 1
+            word = &self.waiting[self.waiting_count]
+            place = self.output.data + word.place
+            memmove(place + shift, place, stop - place)
+            stop, shift = place, shift - word.count * self.width
+            after = self.write(word.symbols.ids, word.count, place + shift)
+            if not cache_find(&self.cache.words, &word.probe, word.text, word.symbols.size):  # It may wait twice.
+                self.keep(&word.probe, word.text, word.symbols.size, place + shift, after)
+        self.inserted += added
+        return end + added
+
+    cdef inline uint8_t* keep(
+        self, const Probe* probe, const uint8_t* word, size_t size, const uint8_t* ids, uint8_t* end
+    ) noexcept:
+        """Store a word's ids in the cache, and return their end."""
+        cache_store(&self.cache.words, probe, word, size, ids, end - ids, ALWAYS_VALID)
+        return end
 
     cdef uint8_t* merge(self, const uint8_t* word, size_t size, uint8_t* out) except NULL:
         cdef uint32_t* ids = <uint32_t*>self.ids.reserve(size * sizeof(uint32_t))

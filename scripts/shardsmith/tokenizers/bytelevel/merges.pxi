@@ -12,6 +12,24 @@ cdef struct Symbol:
     int32_t previous, next
 
 
+cdef struct Few:  # a word of at most FEW_SYMBOLS bytes, while it is merged
+    size_t size, latest  # the second is the index of the symbol that was made last
+    uint32_t ids[FEW_SYMBOLS + 2]  # the word is at 1 to `size`, between two symbols that never merge
+    uint32_t order[FEW_SYMBOLS + 2]  # the rank of merging with the next symbol, then the index
+    uint8_t after[FEW_SYMBOLS + 2]
+    uint8_t before[FEW_SYMBOLS + 2]
+
+
+cdef inline size_t list_ids(const Few* few, uint32_t* out) noexcept:
+    """`out` may be the word's own `ids`."""
+    cdef size_t index = 1, count = 0
+    while index <= few.size:
+        out[count] = few.ids[index]
+        count += 1
+        index = few.after[index]
+    return count
+
+
 @cython.final
 cdef class Merges(Merger):
     # A hash table whose slots hold the left id, the right id and the rank, all inverted so that a free one is 0.
@@ -96,49 +114,56 @@ cdef class Merges(Merger):
         prefetch(self.merged + rank)
         return rank
 
+    cdef inline bint drops_none(self, const uint8_t* word, size_t size) noexcept:
+        cdef size_t index
+        cdef bint has_all = True
+        for index in range(size):
+            has_all &= self.byte_ids[word[index]] != NO_ID
+        return has_all
+
     cdef Py_ssize_t encode(self, const uint8_t* word, size_t size, uint32_t* ids) except -1:
         """Reads a byte past the word."""
-        cdef size_t index
-        cdef bint drops_none = True
         cdef Kept kept
-        for index in range(size):
-            drops_none &= self.byte_ids[word[index]] != NO_ID
-        if drops_none:
-            return self.merge_few(word, size, ids) if size <= FEW_SYMBOLS else self.merge_long(word, size, ids)
-        self.merge_window(word, size, size, ids, &kept)
-        return kept.count
+        cdef Few few
+        if not self.drops_none(word, size):
+            self.merge_window(word, size, size, ids, &kept)
+            return kept.count
+        if size > FEW_SYMBOLS:
+            return self.merge_long(word, size, ids)
+        self.start(&few, word, size)
+        while self.join_best(&few):
+            self.rank_neighbours(&few)
+        return list_ids(&few, ids)
 
-    cdef inline size_t merge_few(self, const uint8_t* word, size_t size, uint32_t* out) noexcept:
-        cdef uint32_t ids[FEW_SYMBOLS + 2]  # the word is at 1 to `size`, between two symbols that never merge
-        cdef uint32_t order[FEW_SYMBOLS + 2]  # the rank of merging with the next symbol, then the index
-        cdef uint8_t after[FEW_SYMBOLS + 2]
-        cdef uint8_t before[FEW_SYMBOLS + 2]
-        cdef uint32_t none = <uint32_t>NO_RANK << 8, best, id
-        cdef size_t index, left, right, count = 0
+    cdef inline void start(self, Few* few, const uint8_t* word, size_t size) noexcept:
+        """For a word that drops no byte. Reads a byte past it."""
+        cdef size_t index
         for index in range(1, size + 1):
-            ids[index], after[index], before[index] = self.byte_ids[word[index - 1]], index + 1, index - 1
-            order[index] = self.byte_ranks[load16(word + index - 1)] << 8 | index
-        ids[0] = ids[size + 1] = NO_ID
-        while True:
-            best = none
-            for index in range(1, size):
-                best = min(best, order[index])
-            if best == none:
-                break
-            index, id = best & 0xFF, self.merged[best >> 8]
-            order[after[index]] = none
-            left, right = before[index], after[after[index]]
-            ids[index], after[index], before[right] = id, right, index
-            self.look_ahead(id, ids[right])
-            self.look_ahead(ids[left], id)
-            order[index] = self.rank_of(id, ids[right]) << 8 | index
-            order[left] = self.rank_of(ids[left], id) << 8 | left
-        index = 1
-        while index <= size:
-            out[count] = ids[index]
-            count += 1
-            index = after[index]
-        return count
+            few.ids[index], few.after[index], few.before[index] = self.byte_ids[word[index - 1]], index + 1, index - 1
+            few.order[index] = self.byte_ranks[load16(word + index - 1)] << 8 | index
+        few.ids[0] = few.ids[size + 1] = NO_ID
+        few.size = size
+
+    cdef inline bint join_best(self, Few* few) noexcept:
+        """Merge the best pair, if there is one, and start to fetch what `rank_neighbours` must then look up."""
+        cdef uint32_t none = <uint32_t>NO_RANK << 8, best = none, id
+        cdef size_t index, right
+        for index in range(1, few.size):
+            best = min(best, few.order[index])
+        if best == none:
+            return False
+        index, id = best & 0xFF, self.merged[best >> 8]
+        few.order[few.after[index]] = none
+        right = few.after[few.after[index]]
+        few.ids[index], few.after[index], few.before[right], few.latest = id, right, index, index
+        self.look_ahead(id, few.ids[right])
+        self.look_ahead(few.ids[few.before[index]], id)
+        return True
+
+    cdef inline void rank_neighbours(self, Few* few) noexcept:
+        cdef size_t index = few.latest, left = few.before[index]
+        few.order[index] = self.rank_of(few.ids[index], few.ids[few.after[index]]) << 8 | index
+        few.order[left] = self.rank_of(few.ids[left], few.ids[index]) << 8 | left
 
     cdef int merge_window(self, const uint8_t* word, size_t size, size_t before, uint32_t* out, Kept* kept) except -1:
         # A merge takes one item and adds at most two. Items whose rank is out of date are passed over.
