@@ -127,6 +127,8 @@ cdef bint contains(Span text, const char *wanted) noexcept:
 
 cdef inline const uint8_t *find(Span text, uint8_t byte) noexcept:
     """The end of the text if the byte is not in it."""
+    if text.start < text.stop and text.start[0] == byte:
+        return text.start
     cdef const uint8_t *found = <const uint8_t *>memchr(text.start, byte, size_of(text))
     return found if found else text.stop
 

@@ -1,8 +1,5 @@
 # The document that is being judged, with what is known of it. Each thing is found when a rule first asks for it.
 
-cdef enum:
-    STAMP_BITS = 14
-
 cdef enum Pieces:
     PARAGRAPHS
     LINES  # with an empty one before a first line end, and after a last
@@ -26,13 +23,12 @@ cdef class Document:
     cdef bint has_lines, has_words
     cdef Line *lines  # those that are filled
     cdef size_t filled_lines, blank_lines
-    cdef Py_ssize_t _word_count  # or -1
+    cdef Py_ssize_t _word_count, top_bound  # -1 while unknown
     cdef Repeats repeats[3]  # by Pieces
-    # What ngrams.pxi has found, and for which n. That is 0 at first.
-    cdef size_t top_bound, top_bound_n, candidate_count, candidates_n
-    cdef Buffer candidates
-    cdef uint8_t stamps[1 << STAMP_BITS]
-    cdef uint8_t stamp
+    # Where n-grams of `candidates_n` words or more may be repeated. That is 0 while unknown.
+    cdef size_t candidates_n, twin_count, short_count
+    cdef Buffer twins, shorts
+    cdef Stamps stamps
     # What C4's pass over the lines has found.
     cdef size_t sentences, removed_lines
     cdef bint has_lorem_ipsum, has_curly_bracket
@@ -40,7 +36,7 @@ cdef class Document:
     def __cinit__(self, splitting):
         self.splitter = Splitter(splitting)
         self.given, self.cleaned, self.line_memory = Buffer(), Buffer(), Buffer()
-        self.table, self.scratch, self.candidates = Buffer(), Buffer(), Buffer()
+        self.table, self.scratch, self.twins, self.shorts = Buffer(), Buffer(), Buffer(), Buffer()
 
     cdef int load(self, Span text) except -1:
         if size_of(text) >> 31:
@@ -55,8 +51,8 @@ cdef class Document:
     cdef void set_text(self, Span text) noexcept:
         self.text, self.characters, self.line_feeds = text, count_characters(text), count_of(text, c'\n')
         self.has_lines = self.has_words = False
-        self._word_count = -1
-        self.top_bound_n = self.candidates_n = 0
+        self._word_count = self.top_bound = -1
+        self.candidates_n = 0
         memset(self.repeats, 0, sizeof(self.repeats))
 
     cdef int find_lines(self) except -1:

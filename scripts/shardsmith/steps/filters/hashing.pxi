@@ -1,7 +1,11 @@
 # Words, n-grams and lines are compared by their 64-bit hashes.
 
-cdef uint64_t BASE = 0x9E3779B97F4A7C15ULL
-cdef uint64_t SALT = 0xD6E8FEB86659FD93ULL
+cdef extern from *:
+    """
+    #define BASE 0x9E3779B97F4A7C15ULL
+    #define SALT 0xD6E8FEB86659FD93ULL
+    """
+    const uint64_t BASE, SALT
 
 # Where a hash lies in a table changes no result. It differs by process, so that no text can crowd one place.
 cdef uint64_t SCATTER = int.from_bytes(os.urandom(8), "little") | 1
@@ -21,6 +25,13 @@ cdef inline uint64_t hash_of(Span text) noexcept:
         hash = mixed(load64(text.start), load64(text.start + 8) ^ hash)
         text.start += 16
     return mixed(load64(text.stop - 16), load64(text.stop - 8) ^ hash)
+
+
+cdef inline uint64_t hash_of_ends(Span text) noexcept:
+    """Quick, but the same for many texts. Only its high bits are well mixed."""
+    if size_of(text) < 8:
+        return head_of(text.start, size_of(text)) * BASE
+    return (load64(text.start) + size_of(text)) * BASE + load64(text.stop - 8) * SALT
 
 
 cdef bytes padded(word):
@@ -68,3 +79,12 @@ cdef inline size_t first_with(Seen *seen, uint64_t hash, size_t number) noexcept
     seen.slots[slot] = number + 1
     seen.hashes[number] = hash
     return number
+
+
+cdef enum:
+    STAMP_BITS = 14
+
+cdef struct Stamps:
+    # A set of hashes that may err towards having one. It is emptied by taking another stamp.
+    uint8_t stamp
+    uint8_t slots[1 << STAMP_BITS]

@@ -2,7 +2,7 @@
 # plain_words.h, a cache of the chunks that were met lately, or the rules of chunks.pxi and unspaced.pxi.
 
 cdef enum:
-    CACHE_BITS = 13
+    CACHE_BITS = 12  # A larger cache leaves the processor's own, and is slower.
     CACHED_BYTES = 31
     CACHED_WORDS = 7
 
