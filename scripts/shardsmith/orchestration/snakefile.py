@@ -40,7 +40,6 @@ class Snakefile:
         if self._variable not in providers:
             if not self._workflow.is_module:
                 tuning.collect_garbage_seldom()
-                tuning.parse_template_once()
             with without_traceback():
                 providers[self._variable] = self._new_provider(config, make_display)
         provider: JobProvider = providers[self._variable]

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from shardsmith.orchestration.internals import wrap
@@ -11,7 +10,6 @@ from shardsmith.orchestration.internals.workflow import Workflow
 
 GROUP_CHECKS = "validate_group", "_check_groups"
 """Snakemake's two searches for a group that waits for itself. Each walks all ancestors of every grouped job."""
-_TEMPLATE = "workflow/rules/template.smk"
 _DEFAULT_RATE = 100, 1
 _LEAST_SAMPLE = 32
 
@@ -21,24 +19,6 @@ def collect_garbage_seldom() -> None:
     gc.freeze()
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-
-
-def parse_template_once() -> None:
-    """Snakemake would translate template.smk anew for each `use rule`. A module must not call this."""
-    from snakemake import workflow
-
-    translations: dict[str, tuple[str, dict[int, int]]] = {}
-
-    def parse(original: Callable[..., Any], file: Any, owner: Any, linemap: dict[int, int], rulecount: int) -> Any:
-        if not (path := file.get_path_or_uri(secret_free=True)).endswith(_TEMPLATE):
-            return original(file, owner, linemap=linemap, rulecount=rulecount)
-        if path not in translations:
-            translations[path] = original(file, owner, linemap=linemap)[0], linemap
-        code, lines = translations[path]
-        linemap.update(lines)
-        return code, rulecount + 1
-
-    wrap(workflow, "parse", parse)
 
 
 def for_many_jobs(view: Workflow) -> None:
