@@ -36,7 +36,7 @@ def import_snakemake() -> None:
 
 @contextmanager
 def _packages_listed_once() -> Iterator[None]:
-    """Snakemake would list all installed packages for each of its five kinds of plugin."""
+    """Snakemake would list all installed packages for each kind of plugin."""
     search, found = pkgutil.iter_modules, list(pkgutil.iter_modules())
     wrap(pkgutil, "iter_modules", lambda _, *where, **how: search(*where, **how) if where or how else iter(found))
     try:
