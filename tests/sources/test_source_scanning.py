@@ -76,6 +76,9 @@ def test_utf8_is_judged_as_python_does():
     for sequence, before, after in product(sequences, [0, 13, 14, 15, 16, 40, 77, 78, 79, 80], [0, 1, 100]):
         text = b"a" * before + sequence + b"a" * after
         assert _scanning.is_utf8(text) == is_valid(text), text
+    for before, sequence in product(range(8190, 8230), ["😀".encode(), "😀".encode()[:3], b"\x80"]):
+        text = b"a" * before + sequence + b"a" * 100  # The places to check are listed 8 KiB at a time.
+        assert _scanning.is_utf8(text) == is_valid(text), before
 
 
 @pytest.mark.parametrize("is_compiled", [True, False])

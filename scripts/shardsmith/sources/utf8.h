@@ -8,7 +8,7 @@
 #error "The first byte of a vector has to be its lowest. Arrow does the work on other machines."
 #endif
 
-enum { WIDTH = 16, LOOK_BACK = 3 };
+enum { WIDTH = 16, LOOK_BACK = 3, LISTED = 256 };
 typedef uint8_t Bytes __attribute__((vector_size(WIDTH)));
 typedef uint64_t Words __attribute__((vector_size(WIDTH)));
 
@@ -41,11 +41,16 @@ static int is_valid_utf8(const uint8_t *text, size_t size) {
     if (!size) return 1;
     Bytes faults = utf8_faults_at_edge(text, size, 0);
     size_t at = WIDTH;
-    for (; at + 4 * WIDTH <= size; at += 4 * WIDTH) {
-        const uint8_t *run = text + at;
-        Bytes all = load(run - LOOK_BACK) | load(run) | load(run + WIDTH) | load(run + 2 * WIDTH) | load(run + 3 * WIDTH);
-        if (any(all & 0x80))
-            for (int offset = 0; offset < 4 * WIDTH; offset += WIDTH) faults |= utf8_faults(run + offset);
+    while (at + 2 * WIDTH <= size) {
+        /* The places that are not ASCII are listed first, since a branch on that is often mispredicted in prose. */
+        const uint8_t *listed[LISTED];
+        size_t count = 0;
+        for (int turn = 0; turn < LISTED && at + 2 * WIDTH <= size; turn++, at += 2 * WIDTH) {
+            const uint8_t *run = listed[count] = text + at;
+            count += any((load(run - LOOK_BACK) | load(run) | load(run + WIDTH)) & 0x80);
+        }
+        for (size_t index = 0; index < count; index++)
+            faults |= utf8_faults(listed[index]) | utf8_faults(listed[index] + WIDTH);
     }
     for (; at <= size; at += WIDTH) faults |= utf8_faults_at_edge(text, size, at);
     return !any(faults);
