@@ -1,7 +1,8 @@
 """The cached result of a costly step: which records are left, and the columns that it has changed or added.
 
-The file is a series of Arrow streams. The first has only the schema, and each other has one block. A block that lacks
-columns names the rows of the step's input in which they are found.
+The file is a series of Arrow streams. The first has only the schema, and each other has one block. A block may name
+rows of the step's input. It then lacks the columns that are found there, and has only the `edits` of texts that are
+mostly found there.
 """
 
 from collections import Counter, deque
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from shardsmith.core import blocks, serial, types
 from shardsmith.core.column_names import ORIGIN
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.engine import families, part_reader, scores
+from shardsmith.engine import edits, families, part_reader, scores
 from shardsmith.engine.context import DROPPED_SAMPLES, Context, InputBatch
 from shardsmith.engine.drops import DropLog
 from shardsmith.engine.job_context import JobContext
@@ -25,6 +26,8 @@ from shardsmith.engine.metrics import Metrics
 from shardsmith.engine.tasks import Flow, Pipeline, Result, Written, blocks_file, result_file
 
 _INPUT_ROWS = b"input rows"
+_EDITED = b"edited "
+"""With a column's name, the key of the checksum of the texts to which its edits apply."""
 
 
 def batches(
@@ -71,12 +74,16 @@ def _without_unchanged(block: pa.RecordBatch, batch: InputBatch) -> pa.RecordBat
     """A stage that holds records back gives some of an earlier batch. Such a block is kept whole."""
     if (before := _matching_rows(batch.block, blocks.origins(block))) is None:
         return block
-    shared = (name for name in block.schema.names if name != ORIGIN and name in before.schema.names)
-    unchanged = [name for name in shared if _is_same(before[name], block[name])]
-    if 2 * sum(block[name].nbytes for name in unchanged) <= block.nbytes:
+    changes, notes = block, {_INPUT_ROWS: b"%d %d" % (batch.first_row, batch.first_row + len(batch.block))}
+    for name in (name for name in block.schema.names if name != ORIGIN and name in before.schema.names):
+        if _is_same(before[name], block[name]):
+            changes = changes.drop_columns(name)
+        elif (found := edits.between(before[name], block[name])) is not None:
+            changes = blocks.with_column(changes, name, found)
+            notes[_EDITED + name.encode()] = edits.checksum(before[name])
+    if 2 * changes.nbytes >= block.nbytes:
         return block  # Reading the input again would cost more than the space is worth.
-    rows = f"{batch.first_row} {batch.first_row + len(batch.block)}"
-    return block.drop_columns(unchanged).replace_schema_metadata({_INPUT_ROWS: rows})
+    return changes.replace_schema_metadata(notes)
 
 
 def _is_same(old: pa.Array, new: pa.Array) -> bool:
@@ -168,18 +175,31 @@ class _Input:
 
 def _completed(stored: Iterable[pa.RecordBatch], schema: pa.Schema, input: _Input) -> Iterator[pa.RecordBatch]:
     for block in stored:
-        if block.num_columns < len(schema):
-            batch = input.rows(*map(int, block.schema.metadata[_INPUT_ROWS].split()))
-            if batch is None or (before := _matching_rows(batch, blocks.origins(block))) is None:
+        if rows := (block.schema.metadata or {}).get(_INPUT_ROWS):
+            batch = input.rows(*map(int, rows.split()))
+            if batch is None or (block := _with_input(block, batch, schema)) is None:
                 input.finish()
                 raise ShardsmithError(
                     "The records before a costly step are no longer those that it was given. A plugin's step that "
                     "does not always give the same records needs `is_costly = True`."
                 )
-            sides = ((block if field.name in block.schema.names else before, field) for field in schema)
-            block = pa.record_batch([_typed(side[field.name], field.type) for side, field in sides], schema=schema)
         yield block
     input.finish()
+
+
+def _with_input(changes: pa.RecordBatch, batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch | None:
+    """Return the whole block, or None if `batch` is not what the step was given."""
+    if (before := _matching_rows(batch, blocks.origins(changes))) is None:
+        return None
+    columns = []
+    for name, type in zip(schema.names, schema.types, strict=True):
+        column = (changes if name in changes.schema.names else before)[name]
+        if checksum := changes.schema.metadata.get(_EDITED + name.encode()):
+            if checksum != edits.checksum(before[name]):
+                return None
+            column = edits.applied(before[name], column)
+        columns.append(_typed(column, type))
+    return pa.record_batch(columns, schema=schema)
 
 
 def _typed(array: pa.Array, type: pa.DataType) -> pa.Array:
