@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from shardsmith.core import arrays
 from shardsmith.core.blocks import take
 
 RUN_BYTES = 48_000_000
@@ -44,8 +45,19 @@ def by_key(block: pa.RecordBatch) -> pa.RecordBatch:
 
 def key_order(block: pa.RecordBatch) -> list[NDArray[np.intp]]:
     """The rows by key, in pieces to take one at a time: Arrow needs an index of 8 bytes for each item of most lists."""
-    order = np.argsort(block[0].to_numpy(), kind="stable")
+    order = stable_order(arrays.numbers(block[0]))
     return np.array_split(order, max(1, min(len(order), block.nbytes // _PIECE_BYTES)))
+
+
+def stable_order(keys: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """As a stable `argsort`. NumPy's other sort is several times as fast, so only the ties are sorted in that way."""
+    order = np.argsort(keys)
+    is_tie = np.zeros(len(keys) + 1, np.bool_)
+    is_tie[1:-1] = np.diff(keys[order]) == 0
+    places = np.flatnonzero(is_tie[1:] | is_tie[:-1])
+    rows = np.sort(order[places])
+    order[places] = rows[np.argsort(keys[rows], kind="stable")]
+    return order
 
 
 def write(runs: Iterable[pa.RecordBatch], schema: pa.Schema, target: Path) -> None:

@@ -6,6 +6,8 @@ from libc.string cimport memchr, memcpy, memset
 
 import numpy as np
 
+from shardsmith.core.arrays import new_bytes
+
 include "hashing.pxi"
 
 cdef enum Kind:
@@ -20,6 +22,12 @@ cdef enum:
     CHARACTERS = 0x110000
     WHOLE = 12
     AHEAD = 32  # The Bloom filter is larger than the caches, so its words are fetched this many n-grams early.
+
+cdef extern from "ascii_words.h":
+    ctypedef struct AsciiHashes:
+        uint64_t pairs[1 << 15]
+        uint64_t square
+    size_t hash_words(const AsciiHashes *hashes, const uint8_t *text, size_t size, uint64_t **out)
 
 cdef extern from *:
     void __builtin_prefetch(const void *address)
@@ -41,6 +49,7 @@ cdef class Splitter:
     cdef uint64_t[:, ::1] steps
     cdef uint64_t[::1] symbols
     cdef uint8_t ascii[128]
+    cdef AsciiHashes ascii_hashes
 
     def __init__(self, describe):
         self.describe = describe
@@ -48,6 +57,11 @@ cdef class Splitter:
         self.steps, self.symbols = np.zeros((CHARACTERS, 2), np.uint64), np.zeros(CHARACTERS, np.uint64)
         for point in range(128):
             self.ascii[point] = self.steps[point, 1] if self.learn(point) == LETTER else 0
+        cdef int first, second
+        for first in range(128):
+            for second in range(128):
+                self.ascii_hashes.pairs[first | second << 8] = self.ascii[first] * LETTER_BASE + self.ascii[second]
+        self.ascii_hashes.square = LETTER_BASE * LETTER_BASE
 
     cdef int learn(self, uint32_t point) except -1:
         cdef uint64_t factor = 1, term = 0
@@ -64,8 +78,8 @@ cdef class Splitter:
     def split(self, const uint8_t[::1] text, const int64_t[::1] offsets):
         """The hashes of the words of all texts, where those of each text start, and the words' weights."""
         check_offsets(offsets, text.shape[0])
-        hashes, starts = np.empty(text.shape[0] + 1, np.uint64), np.zeros(offsets.shape[0], np.int64)
-        weights = np.empty(text.shape[0] + 1, np.uint8)
+        hashes, starts = new_bytes(8 * text.shape[0] + 8).view(np.uint64), np.zeros(offsets.shape[0], np.int64)
+        weights = new_bytes(text.shape[0] + 1)
         cdef uint64_t[::1] out = hashes
         cdef uint8_t[::1] weighed = weights
         cdef int64_t[::1] bounds = starts
@@ -83,7 +97,8 @@ cdef class Splitter:
         cdef const uint8_t *ascii = self.ascii
         cdef Py_ssize_t at = 0, count = 0
         cdef uint64_t word = 0, letter, is_letter, is_open = 0
-        cdef bint stands_alone = False
+        cdef uint64_t *end
+        cdef bint stands_alone = False, is_rest
         cdef uint32_t point
         cdef int kind
         memset(weights, WHOLE, size)
@@ -94,7 +109,13 @@ cdef class Splitter:
                     count += 1
                     word, is_open, stands_alone = 0, 0, False
                 # This loop has no branch at the end of a word, which the processor could not predict.
+                is_rest = False
                 while at < size and text[at] < 128:
+                    if not (is_rest | is_open):  # All the words that `hash_words` can take, and then the rest.
+                        end = out + count
+                        at += hash_words(&self.ascii_hashes, text + at, size - at, &end)
+                        count, is_rest = end - out, True
+                        continue
                     letter = ascii[text[at]]
                     is_letter = letter != 0
                     out[count] = word
