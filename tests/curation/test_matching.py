@@ -84,10 +84,11 @@ def test_a_new_file_costs_its_own_signatures_and_the_matching(model, tmp_path):
     put("evals.jsonl", [{"question": prose(4)[:200]}])
     config = {"input": "data", "tokenizer": model, "shard_size": "15KB", "dedup": "near", "filters": ["fineweb"]}
     runs.run(tmp_path, config | {"decontaminate": {"path": "evals.jsonl", "text": "question"}})
-    before = {path: path.stat().st_mtime_ns for path in RESULTS.glob(".shardsmith/cache/minhash/*")}
+    cached = (path for rule in ("minhash", "encode") for path in RESULTS.glob(f".shardsmith/cache/{rule}/*"))
+    before = {path: path.stat().st_mtime_ns for path in cached}
     put("data/3.jsonl", as_records(changed(prose(seed), [3]) for seed in range(10, 20)))
     jobs = runs.run(tmp_path).jobs
-    assert jobs["filtering"] == jobs["minhash"] == jobs["encode"] == jobs["screen"] == 1 and "test_items" not in jobs
+    assert jobs["filtering"] == jobs["minhash"] == jobs["screen"] == 1 and "test_items" not in jobs
     assert before and all(path.stat().st_mtime_ns == time for path, time in before.items())
     assert totals() == (40, 29, {"contaminated": 1, "near_duplicate": 10}) and not runs.run(tmp_path).jobs
 

@@ -52,6 +52,11 @@ def run_jobs(config, slots=None):
     return ran
 
 
+def tokenized():
+    """When each file of cached ids was written. A job of `encode` may start, and find all its tasks done."""
+    return {path.name: path.stat().st_mtime_ns for path in Path("results/.shardsmith/cache/encode").glob("*.arrow")}
+
+
 def refusal(**config):
     """The error before any job."""
     with pytest.raises(shardsmith.ShardsmithError) as caught:

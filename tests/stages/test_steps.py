@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from curation_cases import prose
-from stage_runs import build, put, records, refusal, texts, totals
+from stage_runs import build, put, records, refusal, texts, tokenized, totals
 
 import runs
 from shardsmith.cli.commands import inspect
@@ -99,7 +99,8 @@ def test_a_change_redoes_no_earlier_step(model):
 
     assert {"filtering", "hash", "dedup", "transform", "encode"} <= ran("size > 0", "dedup")
     assert not {"filtering", "transform"} & ran("size > 3", "dedup") and texts() == ["Three"]
-    assert not {"filtering", "transform", "encode"} & ran("size > 3", {"dedup": "near"})
+    before = tokenized()
+    assert not {"filtering", "transform"} & ran("size > 3", {"dedup": "near"}) and tokenized() == before
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,8 @@ def write(flow: Flow, refers_to_input: bool, stem: str, job: JobContext) -> Writ
         pa.ipc.new_stream(file, flow.schema).close()
         for block in flow.blocks():
             origins.append(blocks.origins(block).copy())
+            if stem in flow.context.handed_over:
+                flow.context.handed_over[stem].append(block)
             if refers_to_input and flow.context.input_batch:
                 block = _without_unchanged(block, flow.context.input_batch)
             with pa.ipc.new_stream(file, block.schema) as writer:
@@ -113,7 +115,9 @@ def read(stems: Sequence[str], input: Pipeline | None, context: Context) -> Iter
     context.metrics = _joined([result.metrics[0] for result in results])
     paths = [context.cache / blocks_file(stem) for stem in stems]
     stream: Iterator[pa.RecordBatch] = (block for path in paths for block in _stored(pa.OSFile(bytes(path))))
-    if input:
+    if stems[0] in context.handed_over:
+        stream = iter(context.handed_over[stems[0]])
+    elif input:
         stream = _completed(stream, schema_of(context.cache, stems[0]), _Input(input, context))
     if any(result.written.has_added_records for result in results):
         if context.metrics.dropped_before_adding is None:

@@ -48,6 +48,10 @@ class Context:
     """The input files that have been opened so far."""
     input_batch: InputBatch | None = None
     """In the task of a costly step, the batch that the step is working on."""
+    shortened: list[NDArray[np.uint32]] = field(default_factory=list)
+    """The origins of the records whose text was cut short, since they are known to be dropped later."""
+    handed_over: dict[str, list[pa.RecordBatch]] = field(default_factory=dict)
+    """By its stem, the blocks of a task that has followers. The task fills the list, and they read from it."""
     planning: Cache | None = None
     """Set while the planner tries the stages on a sample. It has the results of earlier trials."""
 

@@ -75,6 +75,10 @@ class ReadChanged(Loader):
     input: Pipeline | None = field(compare=False)
     """Gives the columns that the step did not change, if they were left out."""
 
+    @property
+    def leader(self) -> str | None:
+        return self.stems[0] if self.input and len(self.stems) == 1 else None
+
     def schema(self, context: Context) -> pa.Schema:
         from shardsmith.engine import changes
 

@@ -29,6 +29,24 @@ def of_rows(block: pa.RecordBatch, rows: NDArray[np.intp]) -> pa.RecordBatch:
     return _starts(arrays.content(column), arrays.offsets(column), rows, TEXT_BYTES, 0)
 
 
+def shortened(texts: pa.Array, mask: NDArray[np.bool_]) -> tuple[pa.Array, NDArray[np.intp]]:
+    """Cut the masked texts that are longer than an excerpt, and end them with an ellipsis. Also returns their rows."""
+    content, offsets, mark = arrays.content(texts), arrays.offsets(texts), np.frombuffer("…".encode(), np.uint8)
+    sizes = np.diff(offsets)
+    if not len(rows := np.flatnonzero(mask & (sizes > TEXT_BYTES + len(mark)) & arrays.valid(texts))):
+        return texts, rows
+    sizes[rows] = TEXT_BYTES
+    for _ in range(3):  # A cut goes back to the start of a character.
+        sizes[rows] -= content[offsets[rows] + sizes[rows]] >> 6 == 2
+    sizes[rows] += len(mark)
+    places = arrays.running(sizes)
+    arrays.copy_runs(content, offsets[:-1], sizes, kept := arrays.new_bytes(places[-1]), places[:-1])
+    kept[places[rows + 1, None] + np.arange(-len(mark), 0)] = mark
+    valid = arrays.of_flags(arrays.valid(texts)).buffers()[1] if texts.null_count else None
+    cut = pa.Array.from_buffers(pa.large_string(), len(texts), [valid, pa.py_buffer(places), pa.py_buffer(kept)])
+    return cut if cut.type == texts.type else cut.cast(texts.type), rows
+
+
 def empty(count: int) -> pa.RecordBatch:
     return _batch(np.zeros(0, np.uint8), np.zeros(count + 1, np.int64), 0)
 

@@ -12,6 +12,9 @@ from shardsmith.engine.rules import LISTING, RULES, Rule
 from shardsmith.engine.specs import Listing, RunTasks, Work
 from shardsmith.engine.tasks import Task, result_file
 
+_LARGEST_HELD = 300_000_000
+"""The most bytes of input whose records a job holds in memory for a task's followers."""
+
 
 class Job(NamedTuple):
     rule: str
@@ -73,8 +76,10 @@ class Jobs:
         """`plugins` has the SHA-256 of each file that a job must load."""
         self.cache, self._scheduling, self._plugins = cache, scheduling, plugins
         self.by_id: dict[str, Job] = {}
-        self._receipts: dict[str, str] = {}
-        """The receipt of each task's job, by the task's id."""
+        self._jobs_of_tasks: dict[str, Job] = {}
+        """By the task's id."""
+        self._leaders: dict[str, TaskRequest] = {}
+        """The tasks that may have followers, by their stems."""
         self._resources = Resources()
 
     @contextmanager
@@ -118,16 +123,27 @@ class Jobs:
         finished, fresh = self.cache.names_in(rule.name), dict[str, TaskRequest]()
         kinds: dict[tuple[str, ...], list[Load]] = {}
         for id, request in zip(ids, wanted, strict=True):
-            if id not in fresh and id not in self._receipts:  # Two sources may read one file alike.
+            if id not in fresh and id not in self._jobs_of_tasks:  # Two sources may read one file alike.
                 fresh[id] = request
                 weight = 0 if result_file(id) in finished else request.weight
                 kinds.setdefault(request.kind, []).append(Load(id, weight, request.stream))
         for loads in kinds.values():
             earlier = (batch for load in loads for batch in self.cache.earlier_batches(load.id))
             for batch in batches(loads, earlier, self._slots):
-                receipt = self._add_batch(rule, {id: fresh[id] for id in batch}).file()
-                self._receipts |= dict.fromkeys(batch, receipt)
-        return [TaskHandle(f"{rule.name}/{id}", self._receipts[id]) for id in ids]
+                self._jobs_of_tasks |= dict.fromkeys(batch, self._add_batch(rule, {id: fresh[id] for id in batch}))
+        for id, request in fresh.items():
+            if rule.follows:
+                self._follow(f"{rule.name}/{id}", request)
+            elif not (rule.runs_users_code or self._resources.declared) and request.weight <= _LARGEST_HELD:
+                self._leaders[f"{rule.name}/{id}"] = request
+        return [TaskHandle(f"{rule.name}/{id}", self._jobs_of_tasks[id].file()) for id in ids]
+
+    def _follow(self, stem: str, request: TaskRequest) -> None:
+        """Make the task a follower of the one whose records it reads, unless it has to wait for another job too."""
+        if (leader := request.task.pipelines[0].loader.leader) and leader in self._leaders:
+            job = self._jobs_of_tasks[id := leader.partition("/")[2]]
+            if {job.file(), *self._leaders[leader].inputs}.issuperset(request.inputs):
+                job.spec.followers.setdefault(id, {})[stem] = request.task
 
     def _add_batch(self, rule: Rule, batch: dict[str, TaskRequest]) -> Job:
         first, *others = batch.values()
@@ -142,7 +158,7 @@ class Jobs:
 
     @property
     def task_ids(self) -> list[str]:
-        return list(self._receipts)
+        return list(self._jobs_of_tasks)
 
     def id_of(self, rule: Rule, spec: Any) -> str:
         id = job_id(rule.name, spec)

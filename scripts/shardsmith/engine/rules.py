@@ -37,6 +37,8 @@ class Rule:
     memory: Callable[[float, float], float] = memory_for_blocks
     """The MB that a job needs, given the MB of its whole input and of the task that it has at a time."""
     runs_users_code: bool = False
+    follows: bool = False
+    """Whether its tasks are light enough to be run by the job of the costly step whose records they read."""
 
     @property
     def has_receipt(self) -> bool:
@@ -59,9 +61,12 @@ def receipt(name: str) -> dict[str, str]:
     return {"main": f"{RECEIPTS}/{{id}}.{name}.json"}
 
 
-def of_tasks(name: str, version: int, mb_per_second: float, runs_users_code: bool = False) -> Rule:
+def of_tasks(
+    name: str, version: int, mb_per_second: float, runs_users_code: bool = False, follows: bool = False
+) -> Rule:
     """Declare a rule whose jobs run tasks. The speed is that of the slowest machine."""
-    return declare(Rule(name, version, receipt(name), at_speed(mb_per_second), runs_users_code=runs_users_code))
+    seconds = at_speed(mb_per_second)
+    return declare(Rule(name, version, receipt(name), seconds, runs_users_code=runs_users_code, follows=follows))
 
 
 def of_files(

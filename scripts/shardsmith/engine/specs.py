@@ -67,6 +67,11 @@ class RunTasks:
     """Whether all were done when the run was planned. If Snakemake starts the job anyway, it is being forced."""
     keeps_going: bool
     """Whether the other tasks are still run when one meets bad input."""
+    followers: dict[str, dict[str, Task]] = field(default_factory=dict)
+    """By a task's id, the tasks of later jobs that are run on its blocks while those are in memory, by their stems.
+
+    Their own jobs then find them done. So the text is read once, and no id or result depends on it.
+    """
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine import costly
 from shardsmith.engine.checked_step import CheckedStep
-from shardsmith.engine.loaders import CacheBlocks, ReadCached
 from shardsmith.engine.resources import Resources
 from shardsmith.engine.rules import PROCESS, Rule
 from shardsmith.engine.stage import Stage
-from shardsmith.engine.tasks import Pipeline
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -232,14 +230,6 @@ class Planner:
 
     def with_stages(self, parts: Sequence[Part]) -> list[Part]:
         return [part.then(*self.stages.get(str(part.source), ())) for part in parts]
-
-    def cached(self, rule: Rule, parts: Sequence[Part], as_npz: bool = False) -> list[Part]:
-        """Return the same records, from tasks that run each pipeline once for all that need it."""
-        handles = self.jobs.add_tasks(rule, [part.into(CacheBlocks(as_npz)) for part in parts])
-        return [
-            replace(part, pipeline=Pipeline(ReadCached(stem)), inputs=[receipt], stream=None)
-            for part, (stem, receipt) in zip(parts, handles, strict=True)
-        ]
 
     def contribute(self, contribution: Contribution, inputs: Sequence[str] = ()) -> None:
         if contribution not in self.contributions:

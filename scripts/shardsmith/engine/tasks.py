@@ -32,6 +32,11 @@ class Loader(ABC):
     @abstractmethod
     def blocks(self, context: Context) -> Iterator[pa.RecordBatch]: ...
 
+    @property
+    def leader(self) -> str | None:
+        """The stem of the task that can hand over these very blocks, if they would otherwise be read from the input."""
+        return None
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -106,6 +111,10 @@ class Sink(ABC):
     @abstractmethod
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
         """`stem` starts the names of the files that it leaves in the cache."""
+
+    def is_served_by(self, written: Written, job: JobContext) -> bool:
+        """Return whether an earlier result of the task will do, if that depends on more than the task's id."""
+        return True
 
 
 @dataclass(frozen=True)

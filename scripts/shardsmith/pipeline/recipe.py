@@ -14,7 +14,7 @@ from shardsmith.steps.publish.step import Publish
 from shardsmith.steps.read.guesses import sources_by_name
 from shardsmith.steps.settings import step_of
 from shardsmith.steps.tokenize.content import Documents, Tokenizable
-from shardsmith.steps.tokenize.step import LimitLength, Tokenize
+from shardsmith.steps.tokenize.step import LimitLength, Tokenize, TokenizeKept
 from shardsmith.steps.write.step import Write
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ class _Ending(NamedTuple):
     first: Step
     limit: list[Step]
     columns: Step
+    after_waiting: Sequence[Step] = ()
+    """They follow the steps that were put off, if there are any."""
 
 
 def recipe_of(config: Config, sets: Mapping[str, Sequence[FileSet]]) -> Recipe:
@@ -54,6 +56,7 @@ def recipe_of(config: Config, sets: Mapping[str, Sequence[FileSet]]) -> Recipe:
     early = next((n for n, entry in enumerate(waiting) if entry.step.waits == Wait.FOR_LENGTH_LIMIT), len(waiting))
     ending = (_tokenizing if config.tokenizes else _as_messages if config.tunes else _as_records)(config, given, sets)
     entries += [Entry(ending.first), *waiting[:early], *map(Entry, ending.limit), *waiting[early:]]
+    entries += map(Entry, ending.after_waiting if waiting else ())
     entries += map(Entry, _last_steps(config, ending.columns))
     return Recipe(entries, ending.contents)
 
@@ -140,7 +143,8 @@ def _tokenizing(config: Config, given: Mapping[str, Source], sets: Mapping[str, 
 
     contents = {name: content(name, source) for name, source in given.items()}
     tokenize = Tokenize(config, contents, {files.split for splits in sets.values() for files in splits})
-    return _Ending(contents, tokenize, [LimitLength(tokenize)], TokenColumns(tokenize))
+    limit = LimitLength(tokenize)
+    return _Ending(contents, tokenize, [limit], TokenColumns(tokenize), [TokenizeKept(tokenize, limit)])
 
 
 def _as_messages(config: Config, given: Mapping[str, Source], sets: Mapping[str, Sequence[FileSet]]) -> _Ending:

@@ -1,11 +1,13 @@
-"""The filters, the word hashes, MinHash and the n-gram search, on awkward and damaged texts."""
+"""The filters, cached edits, the word hashes, MinHash and the n-gram search, on awkward and damaged texts."""
 
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
 import cases
 import numpy as np
 
+from shardsmith.engine import _edits
 from shardsmith.pipeline.config import validate
 from shardsmith.steps.dedup import _minhash
 from shardsmith.steps.filters._rules import split
@@ -34,6 +36,23 @@ def check_filters(chance: Random, rows: cases.Ragged) -> None:
         alone = cases.exact([rows[row].tobytes()])
         verdict, _, _, text, bounds = judge.judge(alone.values, alone.offsets)
         assert verdict[0] == failed[row] and np.array_equal(text[: bounds[1]], content[offsets[row] : offsets[row + 1]])
+
+
+def check_edits(chance: Random, rows: cases.Ragged) -> None:
+    """Each text is made of its neighbour, or of itself with a stretch cut out. Damaged edits stay within bounds."""
+    texts = [rows[row].tobytes() for row in range(len(rows))]
+    cut = [text[: chance.randint(0, len(text))] + text[chance.randint(0, len(text)) :] for text in texts]
+    new = cases.exact(chance.choice([cut, texts[1:] + texts[:1]]))
+    room = np.empty(chance.choice([len(new.values) // 4, 4 * len(new.values) + 30]), np.uint8)
+    if not _edits.find(rows.values, rows.offsets, new.values, new.offsets, room, starts := np.empty_like(new.offsets)):
+        return
+    found, content, offsets = room[: starts[-1]].copy(), np.empty_like(new.values), np.empty_like(new.offsets)
+    _edits.apply(rows.values, rows.offsets, found, starts, content, offsets)
+    assert np.array_equal(content, new.values) and np.array_equal(offsets, new.offsets)
+    if len(found):
+        found[chance.randrange(len(found))] = chance.randrange(256)
+    with suppress(ValueError):
+        _edits.apply(rows.values, rows.offsets, found, starts, content, offsets)
 
 
 def check_matching(chance: Random, rows: cases.Ragged) -> None:
@@ -65,4 +84,5 @@ def play(chance: Random, folder: Path) -> str:
     rows = cases.exact([*documents, documents[0]])
     check_filters(chance, rows)
     check_matching(chance, rows)
+    check_edits(chance, rows)
     return "agreed"

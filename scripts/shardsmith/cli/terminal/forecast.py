@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections import Counter
+from collections.abc import Sequence
 from math import ceil
 
 from shardsmith.cli.survey.estimate import Estimate, Estimator, word_counts
@@ -12,9 +13,11 @@ from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.engine.file_sets import FileSet
+from shardsmith.engine.step import Step
 from shardsmith.formats import merges
 from shardsmith.pipeline.planning import Plan
 from shardsmith.sources.names import is_compressed
+from shardsmith.steps.filters import FILTERING
 from shardsmith.steps.mixture.step import expected_uses, portions
 from shardsmith.steps.read.parts import Archive, InputPart
 from shardsmith.steps.shuffle.step import shuffled_shard_count
@@ -83,6 +86,12 @@ def _scaled(estimate: Estimate, weight: int, uses: float) -> Estimate:
     return Estimate(estimate.tokens * weight * uses, estimate.blocks * weight, estimate.shards * weight * uses)
 
 
+def _stored_texts(part: InputPart, steps: Sequence[Step]) -> int:
+    """Return how often the cache may hold the part's text. The filters store it only if it is slow to read again."""
+    rules = [step.rule for step in steps if step.rule]
+    return sum(rule != FILTERING for rule in rules) + (rules[:1] == [FILTERING] and not part.is_quick_to_read)
+
+
 def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     config, sets = plan.config, {id(files): files for files in plan.input.sets}
     largest = weights.most_common(_LISTED)
@@ -106,8 +115,7 @@ def _disk(plan: Plan, weights: Counter[int]) -> list[str]:
     )
     unpacked += sum(plan.input.unpacked_streams.values())
     cache = config.tokenizes * total.blocks + (config.seed is not None) * total.blocks
-    costly = {name: sum(bool(step.rule) for step in records.steps) for name, records in plan.sources.items()}
-    cache += sum(part.weight * costly[part.origin.source] for part in plan.input.parts)
+    cache += sum(part.weight * _stored_texts(part, plan.sources[part.origin.source].steps) for part in plan.input.parts)
     if isinstance(config.tokenizer, Training):
         counted = [part for part in plan.input.parts if part.origin.split == "train"]
         cache += sum(_ranges(part) * word_counts(part.weight / _ranges(part)) for part in counted)

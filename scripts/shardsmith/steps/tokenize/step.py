@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,13 +12,18 @@ from shardsmith.core.column_kinds import MASK_COLUMNS, PAIR_COLUMNS
 from shardsmith.core.column_names import IDS, PAIR, TEXT, TOKENS
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.engine.checksums import Checksums
+from shardsmith.engine.jobs import Jobs, TaskRequest, task_id
+from shardsmith.engine.loaders import ReadCached
 from shardsmith.engine.parts import Part, TextView
 from shardsmith.engine.records import Records, Unplanned
 from shardsmith.engine.stage import RemoveColumns, Stage
 from shardsmith.engine.step import Planner, Step, described
+from shardsmith.engine.tasks import Pipeline
+from shardsmith.engine.verdicts import Pass
 from shardsmith.steps.publish import TOKENIZER
 from shardsmith.steps.tokenize import ENCODE, vocabulary_size
-from shardsmith.steps.tokenize.content import Tokenizable
+from shardsmith.steps.tokenize.cached_ids import CacheIds, ShortenDropped
+from shardsmith.steps.tokenize.content import Documents, Tokenizable
 from shardsmith.steps.tokenize.encode import Encode
 from shardsmith.steps.tokenize.model import PlannedModel
 from shardsmith.steps.tokenize.model_plan import ModelPlan
@@ -44,6 +50,25 @@ class _Encoded(Unplanned):
         return pa.schema([*ids, *(item for item in given if not item.name.startswith((TEXT, IDS)))])
 
 
+@dataclass(frozen=True)
+class _Encoding:
+    """The task that tokenizes one part. Its id is known before the verdicts for which it may wait."""
+
+    part: Part
+    stages: Sequence[Stage]
+    model_files: list[str]
+    as_npz: bool
+
+    @cached_property
+    def id(self) -> str:
+        return task_id(ENCODE, self.part.then(*self.stages).into(CacheIds()).task)
+
+    def request(self, passes: Sequence[Pass] = (), inputs: Sequence[str] = ()) -> TaskRequest:
+        part = self.part.then(ShortenDropped(list(passes)), inputs=inputs) if passes else self.part
+        request = part.then(*self.stages, inputs=self.model_files).into(CacheIds(self.as_npz, list(passes)))
+        return request._replace(id=self.id)
+
+
 class Tokenize(Step):
     name = "keep"
     """The key that names its fields."""
@@ -57,6 +82,11 @@ class Tokenize(Step):
         """Whether the ids are cached as the very npz shards that are published."""
         self.model_and_files: tuple[PlannedModel, list[str]] | None = None
         self.sources: Sequence[Records] = ()
+        self.waits_for_verdicts = False
+        """Whether its jobs are added by `TokenizeKept`."""
+        self._encodings: list[_Encoding] = []
+        self._with_texts: set[str] = set()
+        """The sources that have texts to tokenize."""
 
     @property
     def fields(self) -> Sequence[str]:
@@ -157,12 +187,36 @@ class Tokenize(Step):
         with_texts = {records.name for records in self.sources if records.text_columns}
 
         def encoded(part: Part) -> Part:
-            earlier = part if part.source in with_texts else self.decoded(part)
-            return replace(part, text_view=TextView(earlier)).then(*stages[str(part.source)], inputs=files)
+            if part.source not in with_texts:
+                view = TextView(self.decoded(part))
+                return replace(part, text_view=view).then(*stages[str(part.source)], inputs=files)
+            self._encodings.append(encoding := _Encoding(part, stages[str(part.source)], files, self.links_ids))
+            pipeline = Pipeline(ReadCached(f"{ENCODE.name}/{encoding.id}"))
+            return replace(part, pipeline=pipeline, inputs=[], stream=None, text_view=TextView(part))
 
+        self._encodings, self._with_texts = [], with_texts
         parts = list(map(encoded, parts))
-        cached = iter(planner.cached(ENCODE, [part for part in parts if part.source in with_texts], self.links_ids))
-        return [next(cached) if part.source in with_texts else part for part in parts]
+        return parts if self.waits_for_verdicts else self.with_jobs(parts, jobs)
+
+    def with_jobs(self, parts: list[Part], jobs: Jobs) -> list[Part]:
+        """Add the jobs that cache the ids. Of the records that pending verdicts drop, they tokenize only the start.
+
+        New verdicts start these jobs again, if only to find their tasks done. That must not unpack an archive again.
+        """
+        inputs = (name for encoding in self._encodings for name in encoding.part.inputs)
+        shortens = "split" not in map(jobs.feeding_rule, inputs)
+        pairs = zip(self._encodings, (part for part in parts if part.source in self._with_texts), strict=True)
+        uses = Counter(encoding.id for encoding in self._encodings)  # Two sources may share a task, but not verdicts.
+        requests = [
+            encoding.request(part.pending, part.pending_inputs)
+            if shortens and uses[encoding.id] == 1
+            else encoding.request()
+            for encoding, part in pairs
+        ]
+        handles = iter(jobs.add_tasks(ENCODE, requests))
+        return [
+            part.then(inputs=[next(handles).receipt]) if part.source in self._with_texts else part for part in parts
+        ]
 
     def decoded(self, part: Part) -> Part:
         from shardsmith.steps.tokenize.restoring import Decode
@@ -175,6 +229,27 @@ class Tokenize(Step):
         used = list(dict.fromkeys(content.template for content in self.contents.values() if content.is_rendered))
         names = [locate.TEMPLATE] if len(used) == 1 else [f"chat_template.{n + 1}.jinja" for n in range(len(used))]
         return {name: path for name, path in zip(names, used, strict=True) if path}
+
+
+class TokenizeKept(Step):
+    """Adds the jobs of tokenizing after those of the steps that were put off, if their verdicts need no ids."""
+
+    reasons = ()
+    takes_pending_verdicts = keeps_ids = is_light = True
+
+    def __init__(self, tokenize: Tokenize, limit: LimitLength) -> None:
+        self._tokenize, self._limit = tokenize, limit
+
+    def describe(self) -> None:
+        return None
+
+    def check(self, sources: Sequence[Records]) -> None:
+        tokenize = self._tokenize
+        are_documents = all(type(content) is Documents for content in tokenize.contents.values())
+        tokenize.waits_for_verdicts = are_documents and self._limit.keeps_ids
+
+    def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
+        return self._tokenize.with_jobs(parts, planner.jobs) if self._tokenize.waits_for_verdicts else parts
 
 
 class LimitLength(Step):
