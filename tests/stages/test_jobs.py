@@ -13,7 +13,9 @@ from stage_runs import build, put
 import runs
 from runs import ids, library_ids, texts
 from shardsmith import tokenizers
-from shardsmith.engine.batches import JOB_BYTES, Load, batches
+from shardsmith.engine.batches import JOB_BYTES, Load, Scheduling, batches
+from shardsmith.pipeline.config import validate
+from shardsmith.pipeline.planning import Plan
 
 RESULTS = Path("results")
 
@@ -54,6 +56,18 @@ def test_grouping_changes_no_byte_and_another_number_of_cores_reruns_nothing(con
     assert build(**config, slots=2) == {"hash": 2, "dedup": 1, "encode": 2, "pack": 4, "index": 1}
     assert runs.digests(RESULTS) == runs.digests(Path("apart"))
     assert not build(**config, slots=5)
+
+
+@pytest.mark.parametrize("is_local, encode_jobs", [(True, 1), (False, 6)])
+def test_only_local_encode_jobs_are_long(is_local, encode_jobs, config, monkeypatch):
+    monkeypatch.setattr("shardsmith.engine.jobs.JOB_BYTES", 1)
+    plan = Plan(validate({"input": "data", **config}), Scheduling(1, cores=1, is_local=is_local))
+    plan.complete()
+    rules = [job.rule for job in plan.jobs.by_id.values()]
+    assert (rules.count("encode"), rules.count("pack")) == (encode_jobs, 6)
+    watched = [path for id in plan.jobs.by_id for path in plan.jobs.results_of(id)]
+    build(**config)
+    assert sum(map(Path.exists, watched)) == 12 * is_local
 
 
 def test_a_job_loads_its_tokenizer_once_and_skips_what_is_done(config, model, monkeypatch):

@@ -116,6 +116,20 @@ def test_periodic_lines_tell_the_speed_and_the_time_left(capsys):
     ]
 
 
+def test_a_long_job_shows_its_finished_tasks(tmp_path):
+    progress, results = Progress(), [tmp_path / str(task) for task in range(4)]
+    progress.expect([JobStatus(0, "encode", 400_000_000, False, False, "", lambda: results)])
+    progress.start(0, 0)
+    (rule,) = progress.with_work()
+    results[0].touch()
+    for second in 10, 12:
+        progress.count_tasks(second)
+    assert (rule.done, rule.share, rule.speed(), rule.timing(12)) == (0, 0.25, "10.0 MB/s", "28 s left")
+    progress.finish(0, 40)
+    progress.count_tasks(41)
+    assert (rule.done, rule.share, rule.timing(41)) == (1, 1, "took 40.0 s")
+
+
 def test_bad_input_is_told_once_and_last_and_its_name_stays_text(tmp_path, model):
     write(tmp_path / "data/[red]\x1b[2J.jsonl", jsonl(texts(5)) + b"{\n")
     runs.configure(tmp_path, {"input": "data", "tokenizer": model})

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 JOB_BYTES, JOB_TASKS = 800_000_000, 64
 """About the most that shares a job, so that progress shows and a failure holds up little."""
+LONG_JOB_BYTES = 4_000_000_000
+"""The same for a local job that starts slowly. Its progress shows task by task, and it has no time limit."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Scheduling:
     keeps_going: bool = False
     cores: int | None = None
     """Of this machine, or of one submission to a cluster."""
+    is_local: bool = False
 
 
 class Load(NamedTuple):
@@ -34,7 +37,9 @@ class Load(NamedTuple):
     """Consecutive tasks that read one stream stay together."""
 
 
-def batches(loads: list[Load], earlier: Iterable[list[str]], slots: int | None) -> Iterator[list[str]]:
+def batches(
+    loads: list[Load], earlier: Iterable[list[str]], slots: int | None, job_bytes: int = JOB_BYTES
+) -> Iterator[list[str]]:
     """The ids of each job's tasks.
 
     The tasks of an `earlier` job stay together if they are all still wanted, so that no finished job runs again. The
@@ -50,7 +55,7 @@ def batches(loads: list[Load], earlier: Iterable[list[str]], slots: int | None) 
     weights = [sum(load.weight for load in unit) + 1 for unit in units]
     count = len(units)
     if slots:
-        needed = max(sum(weights) / JOB_BYTES, len(units) / JOB_TASKS)
+        needed = max(sum(weights) / job_bytes, len(units) / JOB_TASKS)
         count = min(count, slots * ceil(needed / slots))
     left, start = sum(weights), 0
     for jobs_left in range(count, 0, -1):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from shardsmith.core import serial
-from shardsmith.engine.batches import Load, Scheduling, batches
+from shardsmith.engine.batches import JOB_BYTES, LONG_JOB_BYTES, Load, Scheduling, batches
 from shardsmith.engine.cache import Cache, job_id, without_attempt
 from shardsmith.engine.resources import Resources
 from shardsmith.engine.rules import LISTING, RULES, Rule
@@ -127,9 +128,10 @@ class Jobs:
                 fresh[id] = request
                 weight = 0 if result_file(id) in finished else request.weight
                 kinds.setdefault(request.kind, []).append(Load(id, weight, request.stream))
+        job_bytes = LONG_JOB_BYTES if rule.starts_slowly and self._scheduling.is_local else JOB_BYTES
         for loads in kinds.values():
             earlier = (batch for load in loads for batch in self.cache.earlier_batches(load.id))
-            for batch in batches(loads, earlier, self._slots):
+            for batch in batches(loads, earlier, self._slots, job_bytes):
                 self._jobs_of_tasks |= dict.fromkeys(batch, self._add_batch(rule, {id: fresh[id] for id in batch}))
         for id, request in fresh.items():
             if rule.follows:
@@ -155,6 +157,12 @@ class Jobs:
         tasks = {id: request.task for id, request in batch.items()}
         spec = RunTasks(tasks, self.cache.has_receipt(id), self._scheduling.keeps_going)
         return self.add(rule, spec, inputs, id, sum(request.weight for request in batch.values()), labels)
+
+    def results_of(self, id: str) -> list[Path]:
+        """The files that appear as a job finishes its tasks. On a cluster they are too many to watch."""
+        job = self.by_id[id]
+        tasks = job.spec.tasks if isinstance(job.spec, RunTasks) and self._scheduling.is_local else ()
+        return [self.cache.root.absolute() / result_file(f"{job.rule}/{task}") for task in tasks]
 
     @property
     def task_ids(self) -> list[str]:

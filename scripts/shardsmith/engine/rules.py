@@ -39,6 +39,8 @@ class Rule:
     runs_users_code: bool = False
     follows: bool = False
     """Whether its tasks are light enough to be run by the job of the costly step whose records they read."""
+    starts_slowly: bool = False
+    """Whether a job gains speed as it goes, so that few long ones are quicker than many short ones."""
 
     @property
     def has_receipt(self) -> bool:
@@ -62,11 +64,18 @@ def receipt(name: str) -> dict[str, str]:
 
 
 def of_tasks(
-    name: str, version: int, mb_per_second: float, runs_users_code: bool = False, follows: bool = False
+    name: str,
+    version: int,
+    mb_per_second: float,
+    runs_users_code: bool = False,
+    follows: bool = False,
+    starts_slowly: bool = False,
 ) -> Rule:
     """Declare a rule whose jobs run tasks. The speed is that of the slowest machine."""
     seconds = at_speed(mb_per_second)
-    return declare(Rule(name, version, receipt(name), seconds, runs_users_code=runs_users_code, follows=follows))
+    return declare(
+        Rule(name, version, receipt(name), seconds, memory_for_blocks, runs_users_code, follows, starts_slowly)
+    )
 
 
 def of_files(

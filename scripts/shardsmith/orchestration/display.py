@@ -22,6 +22,8 @@ class JobStatus(NamedTuple):
     is_reused: bool
     is_done: bool
     log: str
+    results: Callable[[], list[Path]] = list
+    """Gives the files that appear as it finishes its tasks."""
 
 
 class JobFailure(NamedTuple):

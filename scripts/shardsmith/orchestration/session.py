@@ -5,6 +5,7 @@ import getpass
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,8 @@ class Session:
     def make_plan(self) -> Plan:
         workflow = self._workflow
         with self.user_imports.visible():
-            plan = Plan(self.config, Scheduling(workflow.slots, workflow.keeps_going, workflow.cores))
+            scheduling = Scheduling(workflow.slots, workflow.keeps_going, workflow.cores, not workflow.uses_cluster)
+            plan = Plan(self.config, scheduling)
         gpus = max(entry.step.resources.gpu for entry in plan.entries)
         if gpus and not (workflow.uses_cluster or workflow.is_module):  # The jobs take turns on this machine's GPU.
             workflow.limit_by_default("gpu", gpus)
@@ -126,5 +128,7 @@ class Session:
                 rule, id = parsed
                 weight = planned[id].weight if id in planned else 0
                 log = self.paths.log(rule, ids[id]) if id in ids else job.log
-                found.append(JobStatus(job.number, rule, weight, not (job.is_done or job.must_run), job.is_done, log))
+                is_reused = not (job.is_done or job.must_run)
+                results = partial(plan.jobs.results_of, id) if plan and id in planned else list
+                found.append(JobStatus(job.number, rule, weight, is_reused, job.is_done, log, results))
         return found

@@ -26,7 +26,7 @@ class Bars:
         table.width = min(self._console.width, 100)
         for rule in rules:
             is_under_way = rule.started is not None and not rule.is_over
-            bar = ProgressBar(1, rule.share, pulse=is_under_way and not rule.done, complete_style="cyan")
+            bar = ProgressBar(1, rule.share, pulse=is_under_way and not rule.share, complete_style="cyan")
             style = "dim" if rule.started is None else ""
             table.add_row(rule.name, bar, f"{rule.done:,}/{rule.jobs:,}", rule.speed(), rule.timing(now), style=style)
         self._live.update(table, refresh=True)

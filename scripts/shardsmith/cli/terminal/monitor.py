@@ -137,6 +137,7 @@ class ProgressMonitor:
         self._read_stderr()
         for note in self._notices("note"):
             self._say(note)
+        self._progress.count_tasks(time.monotonic())
         self._view.show(self._progress.with_work(), time.monotonic())
 
 

@@ -1,5 +1,6 @@
 """The jobs of Snakemake's graph, counted by rule, and how fast each rule goes."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ class RuleProgress:
     done_weight: int = 0
     started: float | None = None
     latest: float | None = None
-    """When a job last finished."""
+    """When a job or one of its tasks last finished."""
 
     @property
     def is_over(self) -> bool:
@@ -67,6 +68,8 @@ class Progress:
     def __init__(self) -> None:
         self.jobs: dict[int, JobStatus] = {}
         self.rules: dict[str, RuleProgress] = {}
+        self._running: dict[int, int] = {}
+        """The weight that has been counted as done, for each job that is under way."""
 
     def expect(self, jobs: Iterable[JobStatus]) -> None:
         """Take in the graph's jobs, at the start and again when a checkpoint has added some."""
@@ -78,13 +81,24 @@ class Progress:
                 rule.started, rule.latest = old.started, old.latest
 
     def start(self, number: int, now: float) -> None:
-        if (rule := self._rule_of(number)) and rule.started is None:
-            rule.started = now
+        if rule := self._rule_of(number):
+            self._running.setdefault(number, 0)
+            if rule.started is None:
+                rule.started = now
+
+    def count_tasks(self, now: float) -> None:
+        """Give the running jobs credit for the tasks that they have finished."""
+        for number, counted in self._running.items():
+            if (rule := self._rule_of(number)) and (results := self.jobs[number].results()):
+                weight = self.jobs[number].weight * sum(map(os.path.exists, results)) // len(results)
+                if weight != counted:
+                    rule.done_weight += weight - counted
+                    rule.latest, self._running[number] = now, weight
 
     def finish(self, number: int, now: float) -> None:
         if rule := self._rule_of(number):
             rule.done += 1
-            rule.done_weight += self.jobs[number].weight
+            rule.done_weight += self.jobs[number].weight - self._running.pop(number, 0)
             rule.latest = now
 
     def _rule_of(self, number: int) -> RuleProgress | None:
