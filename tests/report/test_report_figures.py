@@ -26,6 +26,7 @@ def test_each_length_falls_between_the_edges_of_its_bin():
 @pytest.mark.parametrize("compiled", [True, False])
 def test_ids_are_counted(dtype, compiled, monkeypatch):
     importlib.import_module("shardsmith.engine._counting")
+    monkeypatch.setattr(vocabulary, "_STEP", 1001)
     if not compiled:
         monkeypatch.setitem(sys.modules, "shardsmith.engine._counting", None)
     ids, tally = np.random.default_rng(0).integers(0, 1000, 5000, dtype), vocabulary.IdCounts(1000)
@@ -33,7 +34,7 @@ def test_ids_are_counted(dtype, compiled, monkeypatch):
         tally.add(block)
     assert tally.counts.tolist() == np.bincount(ids, minlength=1000).tolist()
     with pytest.raises(IndexError):
-        tally.add(np.array([1000], dtype))
+        tally.add(np.array([1, 2, 1000, 3, 4], dtype))
 
 
 def test_ids_in_use_are_exact_where_frequencies_are_sampled(tmp_path):

@@ -11,19 +11,32 @@ COUNTED_PARTS = 64
 """Of more parts than this, only the bits are read."""
 
 _COUNT = np.dtype("<i8")
+_STEP = 1 << 30
+"""Twice this many ids cannot overflow a count of 32 bits."""
 
 
 class IdCounts:
     def __init__(self, vocab_size: int) -> None:
-        self.counts = np.zeros(vocab_size, _COUNT)
+        self._counts = np.zeros(vocab_size, _COUNT)
+        self._recent, self._recent_total = np.zeros(vocab_size, np.uint32), 0
+        """Ids are counted in 32 bits first, so that more of the table stays in the processor's cache."""
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        return self._counts + self._recent
 
     def add(self, ids: NDArray[Any]) -> None:
         try:
             from shardsmith.engine._counting import add
         except ImportError:
-            np.add.at(self.counts, ids, 1)
+            np.add.at(self._counts, ids, 1)
         else:
-            add(self.counts, ids)
+            for start in range(0, len(ids), _STEP):
+                if self._recent_total > _STEP:
+                    self._counts += self._recent
+                    self._recent[:] = self._recent_total = 0
+                add(self._recent, step := ids[start : start + _STEP])
+                self._recent_total += len(step)
 
     def to_bytes(self) -> bytes:
         used = self.counts > 0
