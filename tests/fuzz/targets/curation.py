@@ -10,7 +10,7 @@ import numpy as np
 from shardsmith.engine import _edits
 from shardsmith.pipeline.config import validate
 from shardsmith.steps.dedup import _minhash
-from shardsmith.steps.filters._rules import split
+from shardsmith.steps.filters._rules import split, use_avx2
 from shardsmith.steps.filters.heuristics import Heuristics
 from shardsmith.steps.words import _words, words
 
@@ -78,6 +78,7 @@ def check_matching(chance: Random, rows: cases.Ragged) -> None:
 
 
 def play(chance: Random, folder: Path) -> str:
+    use_avx2(chance.random() < 0.5)
     texts = [cases.text(chance, WORDS) for _ in range(5)]
     assert all("".join(split(text)[0]) == "".join(text.split()) for text in texts)
     documents = [cases.damaged(chance, text.encode()) if chance.random() < 0.4 else text.encode() for text in texts]

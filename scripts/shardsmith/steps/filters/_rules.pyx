@@ -1,6 +1,10 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False, auto_pickle=False
 # cython: cdivision=True
-"""Judges documents by rules, each of which bounds one measure. A document is split into words once for all of them."""
+"""Judges documents by rules, each of which bounds one measure. A document is split into words once for all of them.
+
+Start with measures.pxi and document.pxi. Every `Span` is followed by PADDING bytes that may be read, so that searches
+and hashes take many bytes at a time without a check for the end.
+"""
 
 cimport cython
 from libc.math cimport INFINITY, NAN

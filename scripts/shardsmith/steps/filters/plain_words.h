@@ -76,7 +76,8 @@ done:
     target->count = words.count;
     return at < stop ? at : stop;
 }
-FOR_EACH_PROCESSOR(const uint8_t *, add_plain_words, (Words *words, const uint8_t *at, const uint8_t *stop), words, at, stop)
+FOR_EACH_PROCESSOR(const uint8_t *, add_plain_words, (Words *words, const uint8_t *at, const uint8_t *stop),
+                   words, at, stop)
 
 /* The bytes before the next space, or WINDOW if there are more. */
 INLINE size_t size_to_space_with(Between between, const uint8_t *at, const uint8_t *stop) {

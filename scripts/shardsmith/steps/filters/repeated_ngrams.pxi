@@ -69,8 +69,8 @@ cdef Py_ssize_t repeated_ngram_bound(Document document, size_t n) except -1:
             shorts[count] = first = shorts[number]
             count += first + n <= words.count and is_short(&words, first, n)
         document.short_count, document.candidates_n = count, n
-    cdef size_t in_twins = bound_among(&words, n, <uint32_t *>document.twins.data, document.twin_count, &document.stamps)
-    return in_twins + bound_among(&words, n, shorts, document.short_count, &document.stamps)
+    cdef size_t in_shorts = bound_among(&words, n, shorts, document.short_count, &document.stamps)
+    return in_shorts + bound_among(&words, n, <uint32_t *>document.twins.data, document.twin_count, &document.stamps)
 
 
 cdef Py_ssize_t repeated_ngram_characters(Document document, size_t n) except -1:

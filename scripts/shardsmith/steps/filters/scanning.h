@@ -34,7 +34,8 @@ INLINE size_t count_triples_with(Between between, const uint8_t *at, const uint8
     const uint8_t first = triple[0], second = triple[1], third = triple[2];
     size_t count = 0;
     while (at < stop) {
-        uint64_t found = equal_to(between, at, first) & equal_to(between, at + 1, second) & equal_to(between, at + 2, third);
+        uint64_t found = equal_to(between, at, first) & equal_to(between, at + 1, second) &
+                         equal_to(between, at + 2, third);
         if (!found) {
             at += WINDOW;
             continue;
@@ -44,7 +45,8 @@ INLINE size_t count_triples_with(Between between, const uint8_t *at, const uint8
     }
     return count;
 }
-FOR_EACH_PROCESSOR(size_t, count_triples, (const uint8_t *at, const uint8_t *stop, const char *triple), at, stop, triple)
+FOR_EACH_PROCESSOR(size_t, count_triples, (const uint8_t *at, const uint8_t *stop, const char *triple),
+                   at, stop, triple)
 
 /* Finds the next control character from the line feed on, or U+0085, U+2028 or U+2029. Most of them end a line. */
 INLINE const uint8_t *find_control_with(Between between, const uint8_t *at, const uint8_t *stop) {

@@ -105,8 +105,9 @@ cdef class Splitter:
             add_cached(&self.words, chunk, text.start)
             return text.start + size + (size < size_of(text))
         cdef const uint8_t *rest = self.add_by_rules(text)
-        # The words are shorter where other white space has ended the chunk.
-        if size_of(text_of(&self.words, first, self.words.count - first)) == size and remember(chunk, &self.words, first):
+        # Other white space than a space may have ended the chunk early.
+        cdef bint is_whole = size_of(text_of(&self.words, first, self.words.count - first)) == size
+        if is_whole and remember(chunk, &self.words, first):
             memcpy(chunk.key, key, sizeof(key))
         return rest
 
