@@ -14,6 +14,8 @@ COLUMNS = {
     "null lists": pa.array([*LISTS[:4], None, []], pa.list_(pa.int32())),
     "null items": pa.array([*LISTS[:4], [None, 1], []], pa.list_(pa.int32())),
     "text": pa.array(list("abcdef")),
+    "long text": pa.array(["é" * 300 * len(items) for items in LISTS], pa.large_string()),
+    "long ids": pa.array([items * 300 for items in LISTS], pa.large_list(pa.uint16())),
 }
 
 

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from shardsmith.core import types
 
+_LONG_STRING = 256
+"""In bytes. Arrow takes shorter strings faster than a copy of each does."""
+
 
 def _bits(buffer: pa.Buffer, start: int, count: int) -> NDArray[np.bool_]:
     packed = np.frombuffer(buffer, np.uint8)[start // 8 : (start + count + 7) // 8]
@@ -90,15 +93,28 @@ def count_items(array: pa.Array) -> int:
 def take(array: pa.Array, rows: pa.Array) -> pa.Array:
     """Arrow copies a list item by item, and a bytes value at once. So lists of integers are taken as bytes."""
     type = array.type
+    if types.is_text(type) or types.is_bytes(type):
+        return _take_strings(array, rows)
     is_ragged = pa.types.is_large_list(type) or pa.types.is_list(type)
     if not (is_ragged and pa.types.is_integer(type.value_type) and len(rows)) or has_nulls(array):
         return array.take(rows)
     values = numbers(array)
     buffers = [None, pa.py_buffer(offsets(array) * values.itemsize), pa.py_buffer(values)]
-    taken = pa.Array.from_buffers(pa.large_binary(), len(array), buffers).take(rows)
+    taken = _take_strings(pa.Array.from_buffers(pa.large_binary(), len(array), buffers), rows)
     bounds = (offsets(taken) // values.itemsize).astype(_stored_offsets(array).dtype)
     children = [of_numbers(content(taken).view(values.dtype))]
     return pa.Array.from_buffers(type, len(rows), [None, pa.py_buffer(bounds)], children=children)
+
+
+def _take_strings(array: pa.Array, rows: pa.Array) -> pa.Array:
+    """Arrow guesses the room from the mean size, and copies all once more if that was too little."""
+    is_large = array.type in (pa.large_string(), pa.large_binary())
+    if not is_large or array.null_count or rows.null_count or len(source := content(array)) < _LONG_STRING * len(array):
+        return array.take(rows)
+    bounds, chosen = offsets(array), numbers(rows)
+    places = running(sizes := np.diff(bounds)[chosen])
+    copy_runs(source, bounds[chosen], sizes, taken := new_bytes(places[-1]), places[:-1])
+    return pa.Array.from_buffers(array.type, len(rows), [None, pa.py_buffer(places), pa.py_buffer(taken)])
 
 
 def running(sizes: NDArray[Any]) -> NDArray[np.int64]:

@@ -27,6 +27,8 @@ SHORT = 50
 In a text this short, one other word in the middle is enough to bring the similarity below 0.8.
 """
 
+_SPLIT_BYTES = 1 << 19
+"""So much text is split into words at a time, so that their hashes stay in the processor's cache."""
 _KEYS = pa.schema({"origin": ORIGIN_TYPE})
 
 
@@ -37,16 +39,15 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
         def keyed() -> Iterator[pa.RecordBatch]:
             for block in (piece for whole in filter(len, blocks) for piece in _by_window(whole)):
                 numbers, compared = origins(block), texts.of_records(block, field)
-                found = words.of_texts(compared)
-                table = _minhash.signatures(found.hashes, found.offsets)
-                is_short = np.diff(found.offsets) < SHORT
+                table, word_counts = _signed(compared)
+                is_short = word_counts < SHORT
                 table.view(np.uint64)[:] ^= words.symbol_hashes(compared, is_short)[:, None]
                 if SETTING in block.schema.names:  # A system prompt may hold what a short conversation is about.
                     table.view(np.uint64)[:] ^= (
                         digests.of_records(pa.record_batch([block[SETTING]], ["setting"]))[:, :1] * is_short[:, None]
                     )
                 if ANSWER in block.schema.names:
-                    table ^= _of_minor_answers(block[ANSWER], np.diff(found.offsets))
+                    table ^= _of_minor_answers(block[ANSWER], word_counts)
                 # A piece of a large document is like only another in the same place: first, middle or last.
                 table ^= (~flags(block, FIRST) + np.uint16(2) * ~flags(block, LAST))[:, None]
                 if IS_GOOD in block.schema.names:  # A bad answer is no copy of a good one, however long their prompt.
@@ -55,12 +56,21 @@ def sign_part(blocks: Iterable[pa.RecordBatch], field: str | None, rows: int, si
                 spread[numbers - numbers[0]] = table
                 file.seek(int(numbers[0]) * SIGNATURE_BYTES)
                 file.write(spread.data)
-                has_words = np.diff(found.offsets) > 0
+                has_words = word_counts > 0
                 bands = _minhash.band_keys(table, rows)[has_words]
                 owners = arrays.of_numbers(np.repeat(numbers[has_words], bands.shape[1]))
                 yield sorted_runs.keyed(bands.ravel(), pa.record_batch([owners], schema=_KEYS))
 
         sorted_runs.write(map(sorted_runs.by_key, sorted_runs.in_runs(keyed(), RUN_BYTES)), _KEYS, keys)
+
+
+def _signed(given: pa.Array) -> tuple[NDArray[np.uint16], NDArray[np.int64]]:
+    """Return each text's signature, and the number of its words."""
+    table, counts = np.empty((len(given), HASHES), np.uint16), np.empty(len(given), np.int64)
+    for start, stop in stretches(arrays.offsets(given)[:-1] // _SPLIT_BYTES):
+        found = words.of_texts(given[start:stop])
+        table[start:stop], counts[start:stop] = _minhash.signatures(found.hashes, found.offsets), np.diff(found.offsets)
+    return table, counts
 
 
 def _of_minor_answers(answers: pa.Array, text_words: NDArray[np.int64]) -> NDArray[np.uint16]:
@@ -69,8 +79,7 @@ def _of_minor_answers(answers: pa.Array, text_words: NDArray[np.int64]) -> NDArr
     Mixed into the texts' signatures, they let two hashes agree only if they do for both the text and the answer. A
     longer answer needs no such help, since another one brings the similarity of the whole down to a half.
     """
-    found = words.of_texts(answers)
-    table, counts = _minhash.signatures(found.hashes, found.offsets), np.diff(found.offsets)
+    table, counts = _signed(answers)
     table.view(np.uint64)[:] ^= words.symbol_hashes(answers, counts < SHORT)[:, None]
     table[3 * counts >= text_words] = 0
     return table

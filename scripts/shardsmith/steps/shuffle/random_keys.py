@@ -25,7 +25,9 @@ def gathered_schema(path: Path) -> pa.Schema:
 def gather(paths: list[Path], bucket: int, buckets: int) -> Iterator[pa.RecordBatch]:
     """The records of one range of the keys. Each has the place in `paths` of the file that it is from."""
     places = np.arange(len(paths), dtype=np.uint32)
-    for low, high in sorted_runs.ranges(paths, bucket, buckets):
+    # A small range reuses its memory, but each range opens every file.
+    range_bytes = min(sorted_runs.RUN_BYTES, 1_000_000 * max(8, len(paths)))
+    for low, high in sorted_runs.ranges(paths, bucket, buckets, range_bytes):
         found = [sorted_runs.read(path, low, high) for path in paths]
         parts, block = np.repeat(places, list(map(len, found))), pa.concat_batches(found)
         del found
