@@ -1,11 +1,13 @@
 import os
 import shutil
+from functools import lru_cache
 
 import pytest
 
 import runs
 import servers
 from shardsmith.storage import outages
+from shardsmith.tokenizers import library
 
 WAITING = "test_slurm.py", "outage_of_two_minutes", "test_installing.py"
 
@@ -13,6 +15,14 @@ WAITING = "test_slurm.py", "outage_of_two_minutes", "test_installing.py"
 def pytest_collection_modifyitems(items):
     """The tests that mostly wait go first, so that others can use the cores meanwhile."""
     items.sort(key=lambda item: not any(name in item.nodeid for name in WAITING))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tokenizers_loaded_once():
+    """The library takes longer to load a real tokenizer.json than most tests take to run, and nothing changes one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(library, "load", lru_cache(maxsize=6)(library.load))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -51,7 +51,7 @@ class HuggingFace:
         roles = json.loads(content).get("role_to_token") if '"role_to_token"' in content else None
         self._roles = roles if isinstance(roles, dict) else {}
         self._added = self._library.added_tokens()
-        self.vocab_size = self._library.vocab_size()
+        self.vocab_size = self._library.vocab_size
         if not self.vocab_size:
             raise InputError(str(path), "the vocabulary is empty", "Give a tokenizer that has been trained")
 

@@ -8,6 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,6 +58,7 @@ class Library(ABC):
     unknown_token: str | None
     pad_token: str | None
 
+    @cached_property
     def vocab_size(self) -> int:
         """The largest id, added tokens included, plus one."""
         added, count = self.added_tokens(), self._tokenizer.get_vocab_size(with_added_tokens=False)
