@@ -173,9 +173,11 @@ def test_the_command_starts_without_the_libraries_that_it_does_not_use():
     assert not imported & {"pandas", "sqlalchemy", "sqlmodel", *itertools.chain(*imports.OPTIONAL.values())}
 
 
-def test_snakemake_can_still_keep_its_records_in_a_database(tmp_path):
+def test_the_libraries_that_were_left_out_still_serve_a_database_and_a_transform(tmp_path):
     write(tmp_path / "a.jsonl", jsonl(texts(3)))
-    config = {"input": "a.jsonl", "tokenizer": "none", "formats": ["jsonl"]}
+    code = b"import smart_open.transport\nsmart_open.transport.get_transport('https')\ndef same(batch): return batch"
+    write(tmp_path / "own.py", code)
+    config = {"input": "a.jsonl", "tokenizer": "none", "formats": ["jsonl"], "transform": "own.py:same"}
     runs.run(tmp_path, config, "--persistence-backend", "db")
     with closing(sqlite3.connect(tmp_path / ".snakemake/metadata.db")) as database:
         assert ("index",) in database.execute("select rule from snakemake_metadata").fetchall()

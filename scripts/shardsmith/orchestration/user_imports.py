@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
+from shardsmith.orchestration.internals import imports
+
 
 class UserImports:
     """Hides, between uses, the folders that the user's files add to `sys.path` and the modules found there."""
@@ -20,7 +22,8 @@ class UserImports:
         sys.path += self._folders
         sys.modules.update(self._modules)
         try:
-            yield
+            with imports.whole_libraries():
+                yield
         finally:
             self._folders = [folder for folder in sys.path if folder not in path]
             sys.path[:] = path

@@ -1,6 +1,7 @@
 """Imports Snakemake without the libraries that our runs do not use, which would take over half of its start.
 
 Only `shardsmith run` does this. Each library is out of reach for one import, and anybody can import it afterwards.
+The user's code never gets a module that was imported without them.
 """
 
 import pkgutil
@@ -8,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module, reload
+from itertools import chain
 from types import ModuleType
 from typing import Any
 
@@ -21,17 +23,35 @@ OPTIONAL = {
 }
 """Snakemake's libraries, each with those that it imports if they are installed."""
 
+_lean: dict[str, dict[str, ModuleType]] = {}
+"""The modules of each of Snakemake's libraries that was imported without those."""
+
 
 def import_snakemake() -> None:
     if "snakemake" in sys.modules:
         return
     for name, unused in OPTIONAL.items():
-        _import_with(name, dict.fromkeys(unused))
+        if name not in sys.modules:
+            _import_with(name, dict.fromkeys(unused))
+            _lean[name] = {own: module for own, module in sys.modules.items() if f"{own}.".startswith(f"{name}.")}
     _import_with("snakemake.persistence", _without_database())
     _defer("snakemake.persistence.db", "DbPersistence", lambda: reload(sys.modules["snakemake.persistence"]))
     _defer("snakemake_executor_plugin_slurm.efficiency_report", "create_efficiency_report")  # It needs pandas.
     with _packages_listed_once():
         import_module("snakemake.cli").get_argument_parser()  # That loads the plugins.
+
+
+@contextmanager
+def whole_libraries() -> Iterator[None]:
+    """Hide the lean libraries, so that an import gives a whole one, such as a smart_open that can open URLs."""
+    hidden = {name: modules for name, modules in _lean.items() if sys.modules.get(name) is modules[name]}
+    for own in chain(*hidden.values()):
+        sys.modules.pop(own, None)
+    try:
+        yield
+    finally:
+        for name in hidden.keys() - sys.modules.keys():
+            sys.modules.update(hidden[name])
 
 
 @contextmanager
