@@ -40,6 +40,7 @@ def run(job: JobContext, spec: RunTasks) -> None:
                 continue
             _save(job, stem, result)
             _run_followers(job, followers, shared, handed_over)
+            handed_over.clear()  # The tasks' contexts refer to it until the garbage collector runs.
         receipt.cached |= result.receipt.cached | job.cache.stamps([result_file(stem), checksums.record_file(stem)])
         receipt.stamps |= result.receipt.stamps
     if failure:
