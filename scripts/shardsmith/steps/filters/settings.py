@@ -56,8 +56,8 @@ class GopherQuality(Section):
 
     min_words: Amount = 50
     max_words: Amount = 100_000
-    min_mean_word_length: Ratio = 3
-    max_mean_word_length: Ratio = 10
+    min_mean_word_length: Ratio = 3.0
+    max_mean_word_length: Ratio = 10.0
     max_hashes: Ratio = 0.1
     max_ellipses: Ratio = 0.1
     max_bullet_lines: Share = 0.9
