@@ -10,7 +10,7 @@ import pytest
 from stage_runs import build, failure, put, texts, tokenized, totals
 
 import runs
-from shardsmith.engine import edits, part_reader, sorted_runs
+from shardsmith.engine import edits, excerpts, part_reader, sorted_runs
 from shardsmith.report import drops
 from shardsmith.steps.words import words
 
@@ -158,3 +158,14 @@ def test_equal_keys_keep_their_order(distinct):
     keys = np.random.default_rng(0).integers(distinct, size=3000, dtype=np.uint64)
     for some in keys, keys[:1], keys[:0]:
         assert np.array_equal(sorted_runs.stable_order(some), np.argsort(some, kind="stable"))
+
+
+def test_shortened_copies_do_not_hide_that_documents_are_formatted(model):
+    put("data/a.jsonl", [{"text": page(seed // 3)[:1500] + "</s>"} for seed in range(60)])
+    assert "Most documents of a part spell a special token" in failure(tokenizer=model, dedup=True)
+
+
+def test_an_excerpt_ends_with_one_ellipsis():
+    (text,), _ = excerpts.shortened(pa.array(["a" * 1000]), np.ones(1, np.bool_))
+    ids = np.zeros(excerpts.TOKENS, "<u2").tobytes()
+    assert excerpts.text_of(ids, 2, lambda _: text.as_py()) == "a" * 600 + "…"

@@ -69,4 +69,4 @@ def _batch(content: NDArray[np.uint8], offsets: NDArray[np.int64], id_bytes: int
 def text_of(excerpt: bytes, id_bytes: int, decode: Callable[[NDArray[Any]], str]) -> str:
     """Return the excerpt as text. It ends with an ellipsis if it is as long as an excerpt can be."""
     text = decode(np.frombuffer(excerpt, f"<u{id_bytes}")) if id_bytes else excerpt.decode(errors="ignore")
-    return text + "…" * (len(excerpt) == (TOKENS * id_bytes or TEXT_BYTES))
+    return text.removesuffix("…") + "…" if len(excerpt) == (TOKENS * id_bytes or TEXT_BYTES) else text

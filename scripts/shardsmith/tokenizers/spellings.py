@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
+from shardsmith.core import arrays
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.ragged import Ragged
 from shardsmith.tokenizers.base import Tokenizer
@@ -35,23 +37,27 @@ class SpecialTokenWatch:
         self._example: str | None = None
         self._starts = {token.encode()[:3] for token in self._tokens}
 
-    def add(self, texts: Ragged) -> None:
+    def add(self, texts: Ragged, ignored: NDArray[np.bool_] | None = None) -> None:
+        """The `ignored` texts count neither way."""
         self._credit += len(texts.values) // ONE_IN
         size = min(self._credit, len(texts.values))
         if not (self._tokens and size):
             return
         self._credit -= size
         rows = int(np.searchsorted(texts.offsets, size))
-        self._searched += rows
+        counts = np.ones(rows, np.bool_) if ignored is None else ~ignored[:rows]
+        self._searched += int(counts.sum())
         sample = Ragged(texts.values[:size], np.minimum(texts.offsets[: rows + 1], size))
         text = sample.values.tobytes()
         if any(start in text for start in self._starts):  # Most texts are spared the import and the search.
-            self._search(sample)
+            self._search(sample, counts)
 
-    def _search(self, sample: Ragged) -> None:
+    def _search(self, sample: Ragged, counts: NDArray[np.bool_]) -> None:
         import pyarrow.compute as pc
 
-        found = pc.extract_regex(sample.to_binary(), f"(?P<token>{pattern_for(self._tokens)})").drop_null()
+        found = pc.extract_regex(
+            sample.to_binary().filter(arrays.of_flags(counts)), f"(?P<token>{pattern_for(self._tokens)})"
+        ).drop_null()
         self._spelling += len(found)
         if len(found) and self._example is None:
             self._example = found.field("token")[0].as_py().decode()

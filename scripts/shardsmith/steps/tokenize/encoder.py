@@ -67,10 +67,14 @@ class Encoder:
             for block in filter(len, given):
                 names, schema = blocks.named(block.schema, TEXT), encoded_schema(block.schema, self.id_type)
                 waiting.append((schema, [block[name] for name in schema.names[len(names) :]]))
+                # The start of a copy does not tell whether the whole spells a special token.
+                is_cut = (
+                    np.isin(blocks.origins(block), np.concatenate(context.shortened)) if context.shortened else None
+                )
                 for name in names:
                     rows = Ragged.from_arrow(block[name])
                     self._examine(rows.values, figures, context)
-                    specials.add(rows)
+                    specials.add(rows, is_cut)
                     yield documents.Texts(rows, blocks.flags(block, FIRST), blocks.flags(block, LAST))
 
         columns = []
