@@ -65,11 +65,11 @@ def tokenizer_fit(summary: Summary) -> TokenizerFit | None:
         for name, colour in source_colours(summary).items()
         if (source := summary.sources[name]).tokens
     ]
-    return TokenizerFit(
-        rows,
-        includes_duplicates=summary.total_of("dropped", "duplicate") + summary.total_of("dropped", "near_duplicate")
-        > 0,
-    )
+    return TokenizerFit(rows, _has_duplicates(summary))
+
+
+def _has_duplicates(summary: Summary) -> bool:
+    return summary.total_of("dropped", "duplicate") + summary.total_of("dropped", "near_duplicate") > 0
 
 
 class VocabularyUse(NamedTuple):
@@ -79,6 +79,7 @@ class VocabularyUse(NamedTuple):
     frequent: list[gallery.Token]
     sampled_parts: int | None
     """The most parts that the frequencies come from, or None if they come from all."""
+    includes_duplicates: bool
 
 
 def vocabulary_use(summary: Summary, cache: Path, speller: Speller) -> VocabularyUse | None:
@@ -97,6 +98,7 @@ def vocabulary_use(summary: Summary, cache: Path, speller: Speller) -> Vocabular
         coverage=charts.coverage(counts) if total else None,
         frequent=[gallery.frequent_token(speller.piece(id), counts[id] / total) for id in top],
         sampled_parts=vocabulary.COUNTED_PARTS if use.is_sample else None,
+        includes_duplicates=_has_duplicates(summary),
     )
 
 
