@@ -19,7 +19,7 @@ dependencies:
       - pillow>=9.3
       - protobuf>=4.22
       - py3langid>=0.4
-      - pyarrow>=19
+      - pyarrow>=19.0.1
       - pydantic>=2.11
       - pyyaml>=6
       - resiliparse>=2.1

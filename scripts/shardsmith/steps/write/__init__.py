@@ -2,4 +2,4 @@
 
 from shardsmith.engine.rules import of_tasks
 
-PACK = of_tasks("pack", 4, 15)
+PACK = of_tasks("pack", 4, 15, starts_slowly=True)  # A job that only links shards does little else.
