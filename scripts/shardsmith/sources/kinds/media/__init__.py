@@ -1,5 +1,7 @@
 """Files that are one record each, such as images. They are never cut."""
 
+from collections.abc import Sequence
+
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import Reading
 from shardsmith.sources.kind import LEAVE_OUT, Kind, Ranges, Reader
@@ -11,6 +13,8 @@ class MediaKind(Kind):
 
     noun = "a media file"
     """What messages call one file."""
+    extra_columns: tuple[tuple[str, str], ...] = ()
+    """The name and Arrow type, such as `("duration", "float64")`, of each value that `examine` returns."""
     unit = ""
     is_binary = True
     is_media = True
@@ -21,7 +25,11 @@ class MediaKind(Kind):
     def reader(self) -> Reader:
         from shardsmith.sources.kinds.media.reader import MediaReader
 
-        return MediaReader(self.name, self.noun)
+        return MediaReader(self.name, self.noun, self.extra_columns, self.examine)
+
+    def examine(self, content: bytes) -> Sequence[object]:
+        """Returns the values of `extra_columns` for a file that is not empty. Raises `RecordError` if it is broken."""
+        return ()
 
     def check(self, file: File, reading: Reading) -> None:
         if reading.text is not None:

@@ -1,7 +1,7 @@
 """Makes a record of each file, shaped as images are on the Hugging Face hub."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,17 @@ from shardsmith.sources.listing.classes import class_of
 from shardsmith.sources.streams import File
 
 
+class _Examined(NamedTuple):
+    file: File
+    content: bytes
+    extras: Sequence[object]
+
+
 class MediaReader(NamedTuple):
     column: str
     noun: str
+    extra_columns: tuple[tuple[str, str], ...]
+    examine: Callable[[bytes], Sequence[object]]
 
     def schema(self, file: File, reading: Reading) -> pa.Schema:
         return tables.selected_schema(self._batch([], reading).schema, file.name, reading)
@@ -26,25 +34,32 @@ class MediaReader(NamedTuple):
     def read(
         self, files: list[File], reading: Reading, tally: Tally, schema: pa.Schema | None
     ) -> Iterator[pa.RecordBatch]:
-        filled = []
+        sound = []
         for file in files:
-            if file.size >= 1 << 31:
-                raise InputError(file.name, f"is {self.noun} of 2 GiB or more", "Leave it out of `input`")
-            if file.size:
-                filled.append(file)
-            else:
-                faults = Faults(file.name, reading, tally, "row", int, file.place)
-                faults.reject(1, RecordError(f"the {self.column} is empty", "Remove it"))
-        tally.read += len(filled)
-        origins.note(tally, np.array([file.place + 1 for file in filled], np.int64))
+            try:
+                sound.append(self._examined(file))
+            except RecordError as error:
+                Faults(file.name, reading, tally, "row", int, file.place).reject(1, error)
+        tally.read += len(sound)
+        origins.note(tally, np.array([each.file.place + 1 for each in sound], np.int64))
         tally.lines += len(files)
-        yield tables.conformed(self._batch(filled, reading), schema, files[0].name, reading)
+        yield tables.conformed(self._batch(sound, reading), schema, files[0].name, reading)
 
-    def _batch(self, files: list[File], reading: Reading) -> pa.RecordBatch:
-        contents = [b"".join(streams.plain_chunks(file, 0, file.size)) for file in files]
+    def _examined(self, file: File) -> _Examined:
+        if file.size >= 1 << 31:
+            raise InputError(file.name, f"is {self.noun} of 2 GiB or more", "Leave it out of `input`")
+        if not file.size:
+            raise RecordError(f"the {self.column} is empty", "Remove it")
+        content = b"".join(streams.plain_chunks(file, 0, file.size))
+        return _Examined(file, content, self.examine(content))
+
+    def _batch(self, sound: list[_Examined], reading: Reading) -> pa.RecordBatch:
+        files = [each.file for each in sound]
         names = [printable(os.path.basename(file.name)) for file in files]
-        fields = [array_of(contents, pa.binary()), array_of(names, pa.string())]
+        fields = [array_of([each.content for each in sound], pa.binary()), array_of(names, pa.string())]
         columns = {self.column: pa.StructArray.from_arrays(fields, ["bytes", "path"])}
+        for position, (name, alias) in enumerate(self.extra_columns):
+            columns[name] = array_of([each.extras[position] for each in sound], pa.type_for_alias(alias))
         if reading.classes:
             columns["label"] = _labels(files, reading.classes, reading.class_depth)
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
