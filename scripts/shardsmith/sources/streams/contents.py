@@ -43,6 +43,11 @@ def plain(archive: Stamp) -> Content:
     return _kept(archive, _plain)
 
 
+def is_on_disk(content: Content) -> bool:
+    """Return whether it costs nothing to read in any order."""
+    return isinstance(content, _OnDisk)
+
+
 def compression(archive: Stamp) -> str | None:
     return compression_of(stored(archive)(0, 16))
 

@@ -42,7 +42,7 @@ class Tar(ArchiveKind):
 
 @register("webdataset")
 class WebDataset(ArchiveKind):
-    """A tar whose first samples each have several members."""
+    """A tar whose members share their stems."""
 
     title = "WebDataset"
     unit = "record"
@@ -54,9 +54,9 @@ class WebDataset(ArchiveKind):
         return webdataset
 
     def measure(self, file: File, reading: Reading) -> Ranges:
-        from shardsmith.sources.kinds.archives import webdataset
+        from shardsmith.sources.kinds.archives import tar_parts
 
-        return webdataset.ranges(file, reading)
+        return tar_parts.ranges(stamped(file.span.path), reading.shard_size)
 
 
 def is_folder(kind: Kind) -> bool:

@@ -1,10 +1,11 @@
 """Lists a tar with `tarfile` and a zip with `zipfile`, and notices the damage that they pass over."""
 
 import posixpath
+import re
 import stat
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import IO, NamedTuple, cast
 
 from shardsmith.core.errors import InputError
@@ -14,6 +15,7 @@ from shardsmith.sources.streams.compression import DamagedError, require_within_
 
 _LARGEST_HEADER = 1 << 20
 _MOST_LINKS = 8
+_OVERRULING = re.compile(rb" (?:path|size|hdrcharset|GNU\.sparse\.\w+)=")
 _ZIP_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA
 
 
@@ -53,6 +55,7 @@ def headers(archive: Stamp, start: int = 0) -> Iterator[tarfile.TarInfo]:
     content, (outer, outer_size, _) = contents.plain(archive), outermost(archive)
     raw = contents.File(content, most=_LARGEST_HEADER)
     try:
+        start = yield from _usual_headers(archive, start)
         while True:
             raw.seek(start)
             tar = tarfile.TarFile(fileobj=cast(IO[bytes], raw), encoding="utf-8")
@@ -72,6 +75,28 @@ def headers(archive: Stamp, start: int = 0) -> Iterator[tarfile.TarInfo]:
             start += (len(padding) - len(padding.lstrip(b"\0"))) // tarfile.BLOCKSIZE * tarfile.BLOCKSIZE
     except (tarfile.TarError, DamagedError, ValueError, OverflowError, RecursionError) as error:
         raise DamagedError(error).of_file(archive[0], "tar") from error
+
+
+def _usual_headers(archive: Stamp, start: int) -> Generator[tarfile.TarInfo, None, int]:
+    """Yield plain files and folders with short names, much faster than `tarfile`. Return where that has to go on."""
+    content, (outer, outer_size, _), at = contents.plain(archive), outermost(archive), start
+    while (block := content(at, 512))[257:262] == b"ustar" and len(block) == 512 and not block[345]:
+        try:
+            size, checksum = int(block[124:136].strip(b"\0 "), 8), int(block[148:156].strip(b"\0 "), 8)
+        except ValueError:
+            break
+        if size < 0 or checksum != sum(block.replace(b"\0", b"")) - sum(block[148:156]) + 256:
+            break
+        kind, data, at = block[156:157], at + 512, at + 512 + size + -size % 512
+        if kind == tarfile.XHDTYPE and size <= 512 and not _OVERRULING.search(content(data, size)):
+            continue
+        if kind != tarfile.REGTYPE and (kind != tarfile.DIRTYPE or size):
+            break
+        header = tarfile.TarInfo(block[:100].partition(b"\0")[0].decode(errors="surrogateescape"))
+        header.type, header.size, header.offset, header.offset_data = kind, size, start, data
+        require_within_limit(outer, outer_size, start := at)
+        yield header
+    return start
 
 
 def _of_tar(archive: Stamp) -> Iterator[Entry]:

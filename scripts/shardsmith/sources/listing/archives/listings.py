@@ -4,6 +4,7 @@ import json
 import os
 import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from shardsmith.core.files import fingerprint, users_cache
@@ -15,6 +16,7 @@ VERSION = 1
 SLOW_SECONDS = 0.05
 
 
+@lru_cache(1)
 def entries_of(archive: Stamp) -> list[Entry]:
     """A listing that cannot be read or saved is simply made again."""
     path, size, version = archive
