@@ -108,7 +108,8 @@ def images(folder):
     for name, size in ("cats/a.png", (600, 300)), ("cats/b.jpg", (30, 40)), ("dogs/<i>.png", (8, 8)):
         Image.new("RGB", size, "teal").save(file := io.BytesIO(), "PNG" if name.endswith("png") else "JPEG")
         runs.write(folder / "pets" / name, file.getvalue())
-    runs.write(folder / "pets/dogs/cut.png", file.getvalue()[:30])
+    # Its start and end pass the readers' check, but it cannot be decoded.
+    runs.write(folder / "pets/dogs/cut.png", file.getvalue()[:30] + file.getvalue()[-12:])
     config = {"input": "pets", "tokenizer": "none", "formats": ["lmdb"], "lmdb": {"value": "pickle", "merge": True}}
     return Case(folder, runs.run(folder, config), {})
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import zstandard
+from layout_cases import png
 from source_reading import failure, reading, write
 
 from shardsmith import sources
@@ -96,7 +97,7 @@ def test_no_kind_needs_pandas(tmp_path):
         "a.json": '[{"text": "a"}]',
         "a.csv": "n,text\n1,a\n",
         "b.csv": "n,text\n,\n1,a\n",
-        "a.jpg": "a",
+        "a.jpg": png(0),
     }
     paths = [str(tmp_path / "a.parquet"), *(write(tmp_path, name, content) for name, content in contents.items())]
     script = """

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from layout_cases import png
 from source_reading import QUICK, read, read_cut, reading, small_chunks, write
 
 from shardsmith import sources
@@ -85,5 +86,5 @@ def test_consecutive_lines_are_one_run_and_each_file_has_its_unit(tmp_path):
 
 
 def test_images(tmp_path):
-    paths = [write(tmp_path, f"{number}.png", b"\x89PNG" * (number != 1)) for number in range(3)]
+    paths = [write(tmp_path, f"{number}.png", png(0) * (number != 1)) for number in range(3)]
     assert read(*paths, text=None, on_error="skip").origins == [(paths[0], 1), (paths[2], 1)]

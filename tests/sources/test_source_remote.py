@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 import pytest
 import zstandard
 from hub_server import FORMER_NAME, REPOSITORY, ROOT, SIGNATURE, TOKEN, Hub
+from layout_cases import png
 from source_reading import read_parts, reading, small_chunks, write
 
 import runs
@@ -148,7 +149,7 @@ def test_every_kind_gives_the_parts_of_the_local_files(store, tmp_path, monkeypa
 
 
 def test_images_and_their_labels(store, tmp_path):
-    files = {f"{name}/{n}.png": b"\x89PNG" + bytes([n]) * 300_000 * n for name in ("cat", "dog") for n in range(3)}
+    files = {f"{name}/{n}.png": png(n) + bytes([n]) * 300_000 * n for name in ("cat", "dog") for n in range(3)}
     url, how = upload(store, files, tmp_path / "in"), reading(text=None, classes=["cat", "dog"])
     assert results(url, how, tmp_path) == results(tmp_path / "in", how, tmp_path)
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from image_cases import encoded, photograph
+from layout_cases import png
 from source_reading import CLEAN, failure, read, read_cut, reading, write
 
 from shardsmith import sources
@@ -13,7 +15,7 @@ from shardsmith.sources.listing import layout
 from shardsmith.sources.listing.classes import classes_of
 
 KINDS = ["parquet", "arrow", "feather"]
-JPEG = b"\xff\xd8\xff\xe0\r\n\0"
+JPEG = encoded(photograph((8, 8)))
 
 
 def save(folder, kind, table, rows=2, name="a"):
@@ -168,8 +170,8 @@ def test_image_parquet_keeps_its_bytes(tmp_path):
 def test_image_folders(tmp_path):
     contents = {
         "train/cat/1.jpg": JPEG,
-        "train/test_tube/é.JPEG": JPEG * 50_000,
-        "train/train/3.png": b"\x89PNG",
+        "train/test_tube/é.JPEG": JPEG * 500,
+        "train/train/3.png": png(0),
         "val/cat/test_4.jpg": JPEG * 2,
         "val/loose.jpg": JPEG * 3,
     }

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import sentencepiece
+from layout_cases import png
 
 import runs
 import shardsmith
@@ -24,7 +25,7 @@ def run_example(folder, name, *arguments):
 
 def images(count, seed):
     chance = np.random.default_rng(seed)
-    return [{"image": b"\xff\xd8\xff" + chance.bytes(3000 + n), "label": n % 7} for n in range(count)]
+    return [{"image": png(n) + chance.bytes(3000 + n), "label": n % 7} for n in range(count)]
 
 
 def test_images_to_lmdb(tmp_path):

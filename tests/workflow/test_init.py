@@ -12,6 +12,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from layout_cases import png
 
 import runs
 import shardsmith
@@ -147,8 +148,8 @@ def test_text_runs_as_it_is_under_any_name(tmp_path):
 
 KEPT = {
     "folders": (
-        {"train/cat/1.jpg": b"one", "train/dog/2.PNG": b"two", "val/dog/3.jpeg": b"three", "classes.txt": "c"},
-        {"image": b"two", "label": 1},
+        {"train/cat/1.jpg": png(1), "train/dog/2.PNG": png(2), "val/dog/3.jpeg": png(3), "classes.txt": "c"},
+        {"image": png(2), "label": 1},
     ),
     "hub-images": (
         {"a.parquet": parquet(img=[{"bytes": b"one", "path": "1"}, {"bytes": b"two", "path": None}], label=[3, 4])},

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 
 import pytest
+from layout_cases import png
 
 import runs
 from runs import ROOT, jsonl, texts, write
@@ -86,6 +87,7 @@ CONFIGS = [
     {"steps": [{"language": {"keep": "en", "model": HUB_MODEL}}, {"score": {"model": HUB_MODEL, "label": "en"}}]},
     {"steps": [{"score": {"like": "b.jsonl"}}]},
     {"steps": ["c4", "extract", "c4"]},
+    {"input": "a.png", "tokenizer": "none", "formats": ["lmdb"], "steps": ["image", "image"]},
     {"input": "archives", "shard_size": "5KB"},
     {"input": "many", "decontaminate": [{"path": "many"}]},
 ]
@@ -102,6 +104,7 @@ def folder(tmp_path_factory):
         write(folder / f"archives/{number}.jsonl.gz", gzip.compress(jsonl(texts(300, number))))
     messages = [{"role": "user", "content": "When?"}, {"role": "assistant", "content": "At nine."}]
     write(folder / "chats.jsonl", json.dumps({"messages": messages}).encode())
+    write(folder / "a.png", png(0))
     write(folder / "tidy.py", b"def tidy(batch):\n    return batch\n")
     write(folder / "plugin.py", PLUGIN.encode())
     return folder

@@ -25,7 +25,7 @@ ENV = "../../envs/shardsmith.yaml"
 # `where` has no rule, and runs within the jobs that read its records.
 STEP_BEFORE = (
     # The records are in the input files, or in the result of the last step that stored them.
-    *("split", "listing", "extract", "transform", "filtering", "scoring", "process", "encode", "shuffle"),
+    *("split", "listing", "extract", "image", "transform", "filtering", "scoring", "process", "encode", "shuffle"),
     # The steps since then have left verdicts, which the job applies as it reads.
     *("blocklist", "screen", "hash", "dedup", "near_cluster", "decide", "layout", "mix"),
 )

@@ -14,6 +14,7 @@ from shardsmith.sources import blocks, columns, nested, origins
 from shardsmith.sources.arrays import array_of
 from shardsmith.sources.base import RECORD_BLOCK, TEXT_BLOCK, Reading, Tally
 from shardsmith.sources.faults import Faults, RecordError, misfit, no_such_field, not_a_string
+from shardsmith.sources.image_check import require_whole
 from shardsmith.sources.spaces import Positions
 
 
@@ -27,6 +28,8 @@ class Pick(NamedTuple):
     """The keys are then empty if the file lacks the column."""
     constant: str | None = None
     """The value of every row, where there are no keys."""
+    image_bytes: list[str] | None = None
+    """The keys of the bytes to check, if it has those of a column that `datasets` has marked as images."""
 
 
 def selected_schema(present: pa.Schema, name: str, reading: Reading) -> pa.Schema:
@@ -37,7 +40,23 @@ def selected_schema(present: pa.Schema, name: str, reading: Reading) -> pa.Schem
 def picks_of(present: pa.Schema, schema: pa.Schema | None, name: str, reading: Reading) -> list[Pick]:
     """What to take from a file: the text, or the columns of `schema`. An error if the file as a whole does not fit."""
     with blaming(name):
-        return [_text_pick(present, reading)] if schema is None else _record_picks(present, schema, reading)
+        if schema is None:
+            return [_text_pick(present, reading)]
+        picks = _record_picks(present, schema, reading)
+    images = {name: [name, "bytes"] for name in _image_columns(present)}
+    return [
+        pick._replace(image_bytes=images.get(pick.keys[0])) if pick.keys and pick.keys[1:] in ([], ["bytes"]) else pick
+        for pick in picks
+    ]
+
+
+def _image_columns(present: pa.Schema) -> list[str]:
+    try:
+        features = json.loads(present.metadata[b"huggingface"])["info"]["features"]
+        names = [name for name, kind in features.items() if isinstance(kind, dict) and kind.get("_type") == "Image"]
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return []
+    return [name for name in names if (own := columns.resolve(present, f"{name}.bytes")) and columns.is_binary(own[1])]
 
 
 def conformed(batch: pa.RecordBatch, schema: pa.Schema, name: str, reading: Reading) -> pa.RecordBatch:
@@ -169,6 +188,9 @@ def converted(batch: pa.RecordBatch, pick: Pick) -> pa.Array:
     except (pa.ArrowInvalid, pa.ArrowIndexError) as error:
         problem = "is not valid UTF-8" if "UTF8" in str(error) else f"is damaged ({error})"
         raise RecordError(f"the column `{pick.name}` {problem}", "Write the file again") from None
+    for image in columns.extract(batch, pick.image_bytes) if pick.image_bytes else ():
+        if image.is_valid:
+            require_whole(image.as_py())
     if array.type == pick.type:
         return array
     if pick.as_json:

@@ -12,6 +12,7 @@ _FILTERS = "fineweb fineweb2 gopher_repetition gopher_quality c4 fineweb_quality
 _MODULES = {
     "where": "where.step",
     "extract": "extract.step",
+    "image": "image.step",
     "transform": "transform.step",
     **dict.fromkeys(_FILTERS, "filters.step"),
     "dedup": "dedup.step",
@@ -31,6 +32,7 @@ for _folder in (
     "read",
     "urls",
     "extract",
+    "image",
     "transform",
     "filters",
     "classifiers",
