@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from shardsmith.engine.data_sets import DataSet
 from shardsmith.engine.specs import ShardRange
 from shardsmith.sources import registry
 from shardsmith.sources.base import Reading, Stamp, outermost
 from shardsmith.sources.kind import Kind
-from shardsmith.sources.listing.discover import Found
+from shardsmith.sources.listing.discover import Found, joined_stamps
 
 
 @dataclass(frozen=True)
@@ -38,5 +39,6 @@ class FileSet:
 
     @property
     def stamps(self) -> list[Stamp]:
-        """An archive stands for its members."""
-        return list(dict.fromkeys(outermost((file.path, file.size, file.version)) for file in self.files))
+        """An archive stands for its members. Metadata files and sidecars come last."""
+        own = ((file.path, file.size, file.version) for file in self.files)
+        return list(dict.fromkeys(map(outermost, chain(own, joined_stamps(self.files)))))

@@ -16,6 +16,7 @@ from shardsmith.core.errors import InputError
 from shardsmith.engine.context import Context
 from shardsmith.engine.metrics import PartInfo
 from shardsmith.engine.specs import PartSpec
+from shardsmith.sources import joined
 from shardsmith.sources.base import Reading, Stamp, pinned
 from shardsmith.sources.origins import Origins, gathered
 from shardsmith.sources.streams.stores import require_unchanged
@@ -44,8 +45,13 @@ def read(part: PartSpec, context: Context) -> Iterator[pa.RecordBatch]:
     context.locate = lambda origin: _locate(gathered(tally), origin, info)
     context.files_read = tally.files
     wanted = schemas.decode(part.schema) if part.schema else None
+    spans, sidecars = _spans(part, files, context), []
+    if part.joined:
+        shares = joined.from_listing(json.loads((context.cache / part.joined).read_bytes()))
+        spans = (span._replace(joined=share) for span, share in zip(spans, shares, strict=True))
+        sidecars = [share.sidecars for share in shares]
     try:
-        for block in sources.read(_spans(part, files, context), part.reading, tally, wanted):
+        for block in sources.read(spans, part.reading, tally, wanted):
             if count + len(block) > np.iinfo(np.uint32).max:
                 raise InputError(tally.files[-1], "has over 4 billion records in one part", "Lower `shard_size`")
             yield numbered(block, count, schema)
@@ -54,6 +60,7 @@ def read(part: PartSpec, context: Context) -> Iterator[pa.RecordBatch]:
         require_unchanged([] if part.unpacked else files[: len(tally.files) + 1])
         raise
     require_unchanged([] if part.unpacked else files[: len(tally.files)])
+    require_unchanged(stamp for own in sidecars[: len(tally.files)] for stamp in own)
 
     context.metrics.counts.add(Counts(tally.read, +tally.dropped))
     for reason, places in tally.drops:

@@ -36,6 +36,8 @@ class PartSpec:
     """Set if the range is of an archive's text, of which there is no copy."""
     copied_archive: Stamp | None = field(default=None, compare=False)
     """Set if `unpacked` is a copy of this archive, in which the files lie."""
+    joined: str | None = None
+    """The name of a listing of the files' sidecars and rows of metadata."""
 
 
 @dataclass(frozen=True)

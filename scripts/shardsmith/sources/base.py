@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from shardsmith.core.files import stamp_of
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from shardsmith.core.errors import InputError
     from shardsmith.sources.spaces import Positions
 
@@ -43,6 +45,8 @@ class Reading:
     """The names in `columns` that are given as JSON text, whatever their type. Any file may lack an optional one."""
     class_depth: int = 1
     """How many levels above an image its class folder is."""
+    joined: str | None = None
+    """The `schema` of the source's `Join`, if its media files have sidecars or metadata."""
     partitions: dict[str, str] | None = None
     """The columns that folders such as lang=en give, each with its type: int64 or string."""
     is_split_given: bool = False
@@ -149,6 +153,49 @@ def pinned(stamp: Stamp) -> str:
     return Remote(path, size, version) if isinstance(version, str) else path
 
 
+NO_ROW = "no metadata file has a row for it", "Add a row with its `file_name`, remove the file"
+"""The problem and the cure."""
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """What the media files of a source share."""
+
+    schema: str
+    """The columns that sidecars and metadata files add, from `schemas.encode`."""
+    has_own_labels: bool = False
+    """Whether those columns take the place of the labels that class folders would give."""
+    rows: pa.RecordBatch | None = None
+    """Those of the metadata files. A job has only the rows of its part."""
+    tables: Sequence[Stamp] = ()
+    """The metadata files."""
+
+
+class Unjoined(NamedTuple):
+    """A bad record that is no media file: a row of a metadata file, or a sidecar."""
+
+    file: str
+    unit: str
+    number: int
+    problem: str
+    cure: str
+
+
+class Joined(NamedTuple):
+    """One media file's share of a join."""
+
+    join: Join
+    sidecars: tuple[Stamp, ...] = ()
+    row: int | None = None
+    """Its position in `join.rows`."""
+    unjoined: tuple[Unjoined, ...] = ()
+    """The source's last file carries them all, so that one job accounts for them."""
+
+    @property
+    def lacks_row(self) -> bool:
+        return self.row is None and self.join.rows is not None
+
+
 class Span(NamedTuple):
     """A file, or a range of it as `cut` gave it."""
 
@@ -158,6 +205,7 @@ class Span(NamedTuple):
     """None for the whole file."""
     origin: str | None = None
     """The user's file, where `path` is our unpacked copy of it. Messages name this one."""
+    joined: Joined | None = None
 
 
 class Rejected(NamedTuple):

@@ -39,6 +39,22 @@ def is_media(path: str) -> bool:
     return bool((kind := kind_by_name(path)) and kind.is_media)
 
 
+def may_be_sidecar(path: str) -> bool:
+    """Return whether it has a suffix, and is not named like a binary kind or a compressed file."""
+    kind = kind_by_name(path)
+    return (
+        "." in path.rpartition("/")[2]
+        and not is_compressed(path)
+        and not (kind and (kind.is_binary or kind.is_archive))
+    )
+
+
+def sidecar_column(path: str) -> str:
+    """Return the column that a sidecar fills: its suffix, or the usual name for what that holds."""
+    suffix = path.rpartition(".")[2].lower()
+    return {"txt": "text", "cls": "label"}.get(suffix, suffix)
+
+
 def without_archive_suffix(name: str) -> str:
     if not is_archive(name):
         return name

@@ -14,7 +14,7 @@ from shardsmith.sources.base import Reading, Rejected
 from shardsmith.sources.kind import Kind
 from shardsmith.sources.kinds import dialects
 from shardsmith.sources.listing.classes import classes_of
-from shardsmith.sources.listing.discover import Found, evenly
+from shardsmith.sources.listing.discover import Found, evenly, join_of
 from shardsmith.trainers.base import Holds
 
 _DIALECT_NOTES = {
@@ -52,7 +52,10 @@ class Content:
         if self.holds == "text":
             return replace(sample.AS_TEXT, **keys)
         classes, depth = classes_of(self.files) or (None, 1)
-        return replace(sample.AS_RECORDS, columns=self.columns, classes=classes, class_depth=depth, **keys)
+        joined = join.schema if (join := join_of(self.files)) else None
+        return replace(
+            sample.AS_RECORDS, columns=self.columns, classes=classes, class_depth=depth, joined=joined, **keys
+        )
 
     def choose(self, key: str, value: Any, note: str) -> None:
         self.keys[key], self.notes[key] = value, note

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from glob import escape
+from statistics import median
 
 from shardsmith.cli.survey import charsets, pages, sample
 from shardsmith.core.errors import ShardsmithError, TransientError
@@ -14,8 +15,8 @@ from shardsmith.sources import registry, streams
 from shardsmith.sources.base import Span, is_member
 from shardsmith.sources.kind import Kind
 from shardsmith.sources.kinds.detect import kind_of
-from shardsmith.sources.listing.discover import Found
-from shardsmith.sources.names import is_archive, is_media, without_archive_suffix
+from shardsmith.sources.listing.discover import Found, joined_stamps
+from shardsmith.sources.names import is_archive, is_media, kind_by_name, sidecar_column, without_archive_suffix
 from shardsmith.sources.streams.compression import SUFFIXES
 from shardsmith.tokenizers.locate import ALL_FILES
 
@@ -25,6 +26,7 @@ _NOT_DATA = re.compile(
 )
 _SUFFIX = re.compile(rf"(?:\.[A-Za-z]\w{{0,9}})?(?:\.(?:{'|'.join(SUFFIXES)}))?$")
 _MOST_SUFFIXES, _MOST_LISTED, _MANY_IMAGES = 100, 20, 1000
+_LONGEST_CAPTION = 8 << 10
 
 
 def by_kind(files: list[Found]) -> dict[Kind, list[Found]]:
@@ -58,7 +60,25 @@ def by_kind(files: list[Found]) -> dict[Kind, list[Found]]:
 def _are_the_bulk(images: list[Found], others: list[Found]) -> bool:
     """A logo may outweigh a source tree, and a list of labels its thumbnails. So the number of files counts too."""
     by_size, by_number = size_of(images) / size_of(images + others), len(images) / len(images + others)
-    return len(images) > len(others) and (by_size + by_number > 1 or len(images) >= _MANY_IMAGES)
+    return len(with_joined(images)) > len(others) and (by_size + by_number > 1 or len(images) >= _MANY_IMAGES)
+
+
+def with_joined(files: list[Found]) -> list[Found]:
+    """Return the files, and then the metadata files and the sidecars that were joined to them."""
+    root = files[0].path.removesuffix(files[0].name)
+    unjoined = [(bad.file, 0, 0) for file in files if file.joined for bad in file.joined.unjoined]
+    stamps = {stamp[0]: stamp for stamp in (*unjoined, *joined_stamps(files))}.values()
+    return [
+        *files,
+        *(Found(path, path.removeprefix(root), size, version, "train") for path, size, version in stamps),
+    ]
+
+
+def are_books(files: list[Found]) -> bool:
+    """Return whether the texts beside images are too long for captions, as books beside their covers are."""
+    images = [file for file in files if file.joined and kind_by_name(file.name) is registry.named("image")]
+    sizes = [size for path, size, _ in joined_stamps(images) if sidecar_column(path) == "text"]
+    return bool(sizes) and median(sizes) > _LONGEST_CAPTION
 
 
 def size_of(files: list[Found]) -> int:

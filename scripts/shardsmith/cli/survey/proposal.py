@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from shardsmith.sources.base import Rejected, Tally
 from shardsmith.sources.kinds.json import JsonLines
 from shardsmith.sources.listing.discover import Found
 from shardsmith.steps.read.inputs import file_sets
+from shardsmith.steps.read.joining import bad_records
 from shardsmith.trainers.base import AS_MESSAGES, Corpus
 
 _KEPT = {
@@ -55,6 +56,8 @@ def propose(
         )
     config = validate({"input": {"path": path, "split": split} if split else path, "tokenizer": "none"}, "PATH")
     found = list(file_sets(config, Path(output)))
+    if listing.are_books([file for own in found for file in own.files]):
+        found = list(file_sets(config, Path(output), joins=False))
     files = [file for own in found for file in own.files]
     is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])
     own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
@@ -85,7 +88,9 @@ def propose(
     for note in [*found[0].notes, *filter(None, [reason]), *guesses]:
         draft.note(note)
     _describe(draft, contents, [file for file in files if file.name != own_name], split)
-    names = {file.name for file in files} | (set() if own_name.split("/")[0] == os.pardir else {own_name})
+    names = {file.name for file in listing.with_joined(files)} | (
+        set() if own_name.split("/")[0] == os.pardir else {own_name}
+    )
     steps = _steps_of(*recipe, contents, path) if recipe else []
     _set_input(draft, path, contents, names if is_folder else None, split, Path(output))
     if steps:
@@ -204,6 +209,8 @@ def _describe(draft: Draft, contents: list[Content], files: list[Found], split: 
         counts = Counter(split or file.split for file in content.files)
         shares = ", ".join(f"{counted(number, 'file')} for {name}" for name, number in counts.items())
         draft.note(f"Found {wording.size(listing.size_of(content.files))} of {content.kind.title}: {shares}.")
+    if joined := listing.with_joined(contents[0].files)[len(contents[0].files) :]:
+        draft.note(f"Joined to them: {counted(len(joined), 'file')}, such as {joined[0].name}.")
     if left := _left_out(contents, files):
         more = f" and {len(left) - 3:,} more" * (len(left) > 3)
         draft.note(f"Left out: {', '.join(file.name for file in left[:3])}{more}.")
@@ -217,7 +224,8 @@ def _set_input(
     def entries_for(wanted: list[Found]) -> list[dict[str, str]]:
         if names is None:
             return [{"path": path}]
-        entries = listing.sources_for(path, wanted, list(names.difference(file.name for file in wanted)))
+        needed = listing.with_joined(wanted)
+        entries = listing.sources_for(path, needed, list(names.difference(file.name for file in needed)))
         return entries if entries == [{"path": path}] else splits.exact_sources(entries, path, wanted, split, output)
 
     keys = {key: (value, content.notes[key]) for content in contents for key, value in content.keys.items()}
@@ -325,4 +333,6 @@ def _set_records(draft: Draft, content: Content) -> list[Rejected]:
     draft.set(
         "formats", [format], "also: " + ", ".join(own for own in ("lmdb", "mds", "litdata", "parquet") if own != format)
     )
-    return tally.rejected
+    return tally.rejected or [
+        Rejected(bad.file, bad.number, bad.problem) for bad in islice(bad_records(content.files), 1)
+    ]

@@ -52,7 +52,8 @@ def start_of(file: Found, reading: Reading) -> bytes:
 
 def blocks_of(file: Found, reading: Reading, tally: Tally, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
     """Yield a file's blocks. A huge document comes in pieces, so that it is never held whole."""
-    return sources.read([Span(file.path)], replace(reading, shard_size=PIECE), tally, schema)
+    span = Span(file.path, joined=file.joined and file.joined._replace(unjoined=()))
+    return sources.read([span], replace(reading, shard_size=PIECE), tally, schema)
 
 
 def texts_of(files: list[Found], reading: Reading, size: int) -> Texts:

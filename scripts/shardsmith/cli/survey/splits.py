@@ -51,7 +51,7 @@ def exact_sources(
         by_split[file.split, os.path.dirname(file.path)].append(file)
     globs = [{"path": _glob_of(own), "split": name} for (name, _), own in by_split.items()]
     each = [{"path": str(file.path), "split": file.split} for file in wanted]
-    expected = sorted((os.path.normpath(file.path), file.split) for file in wanted if file.size)
+    expected = sorted(_described(file, file.split) for file in wanted if file.size)
     for attempt in entries, *(own for own in (globs, each) if len(own) <= _MOST_LISTED):
         with suppress(ShardsmithError):
             if _files_of([own | {"split": split} if split else own for own in attempt], output) == expected:
@@ -62,11 +62,20 @@ def exact_sources(
     )
 
 
-def _files_of(entries: list[Entry], output: Path) -> list[tuple[str, str]]:
+def _files_of(entries: list[Entry], output: Path) -> list[tuple[str, str, int]]:
     """The paths that a run would read, each with its split."""
     config = validate({"input": entries, "tokenizer": "none"}, "PATH")
     sets = guesses.settled(config, list(file_sets(config, output)))
-    return sorted((os.path.normpath(file.path), own.split) for own in sets for file in own.files if file.size)
+    return sorted(_described(file, own.split) for own in sets for file in own.files if file.size)
+
+
+def _described(file: Found, split: str) -> tuple[str, str, int]:
+    """A pattern must also take in the files that are joined to this one."""
+    return (
+        os.path.normpath(file.path),
+        split,
+        len(file.joined.sidecars) + (file.joined.row is not None) if file.joined else 0,
+    )
 
 
 def _glob_of(files: list[Found]) -> str:

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from shardsmith.sources.listing.discover import Found
+from shardsmith.sources.listing.discover import Found, join_of
 from shardsmith.sources.listing.splits import is_split_folder
 from shardsmith.sources.names import is_media, without_archive_suffix
 
@@ -21,6 +21,8 @@ def classes_of(files: list[Found]) -> Classes | None:
     places = {(file.name.rpartition("/")[0], file.split) for file in files if is_media(file.name)}
     if not places:
         return None
+    if (join := join_of(files)) and join.has_own_labels:
+        return Classes([], 1)
     folders = {(tuple(map(_plain_name, filter(None, folder.split("/")))), split) for folder, split in places}
     nearest = _names(folders)
     for depth in range(2, max(len(folder) for folder, _ in folders) + 1) if len(nearest) == 1 else ():

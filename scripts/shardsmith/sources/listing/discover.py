@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.files import WORK
+from shardsmith.sources.base import Join, Joined, Span, Stamp
 from shardsmith.sources.listing.globs import WILDCARD, Glob, States
 from shardsmith.sources.listing.splits import split_of
 
@@ -32,9 +33,26 @@ class Found(NamedTuple):
     split: str
     stated_splits: tuple[str, ...] = ()
     """Those that its repository puts it in. With none, `split` is what a word in its name suggests."""
+    joined: Joined | None = None
+    """Of a media file: its sidecars and its row of metadata."""
+
+    @property
+    def span(self) -> Span:
+        return Span(self.path, joined=self.joined)
 
     def stating(self, *splits: str) -> "Found":
         return self._replace(split=splits[0], stated_splits=splits)
+
+
+def join_of(files: list[Found]) -> Join | None:
+    return next((file.joined.join for file in files if file.joined), None)
+
+
+def joined_stamps(files: list[Found]) -> list[Stamp]:
+    """Return the metadata files and the sidecars that belong to these files."""
+    if not (join := join_of(files)):
+        return []
+    return [*join.tables, *(stamp for file in files if file.joined for stamp in file.joined.sidecars)]
 
 
 def evenly(files: list[Found], count: int) -> list[Found]:

@@ -23,9 +23,10 @@ from shardsmith.sources import names, partitions, registry
 from shardsmith.sources.base import Reading
 from shardsmith.sources.listing import layout
 from shardsmith.sources.listing.classes import classes_of
-from shardsmith.sources.listing.discover import Found
+from shardsmith.sources.listing.discover import Found, join_of
 from shardsmith.sources.listing.layout import FileLayout, NoFiles
 from shardsmith.steps.read import dialects
+from shardsmith.steps.read.joining import joined
 from shardsmith.steps.tokenize.settings import RankFile
 from shardsmith.storage.locations import at
 from shardsmith.tokenizers.locate import OnHub, locate, rank_file
@@ -38,12 +39,15 @@ STDLIB = "stdlib://"
 """Stands for the folder of Python's standard library: text that every user has."""
 
 
-def file_sets(config: Config, output: Path) -> Iterator[FileSet]:
+def file_sets(config: Config, output: Path, joins: bool = True) -> Iterator[FileSet]:
+    """Without `joins`, sidecars and metadata files are files like any other."""
     for source, name in zip(config.input, source_names(config.input), strict=True):
         if isinstance(found := _find(source.path, output, config.output), DataSet):
             yield from _of_data_set(config, source, name, found)
             continue
         files = _without_model(found.files, config)
+        if joins and not config.tokenizes:
+            files = joined(files, reading_of(config, source, []))
         reading = reading_of(config, source, files)
         limit = config.of_source(source, "limit")
         by_split: dict[str, list[Found]] = {}
@@ -129,6 +133,7 @@ def reading_of(config: Config, source: Source, files: list[Found]) -> Reading:
         shard_size=config.shard_size,
         classes=classes.names if classes else None,
         class_depth=classes.depth if classes else 1,
+        joined=join.schema if (join := join_of(files)) else None,
         is_split_given=source.split is not None,
         **{key: config.of_source(source, key) for key in dialects.KEYS},
     )

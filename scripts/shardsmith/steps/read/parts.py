@@ -129,6 +129,9 @@ def divide(origin: FileSet) -> Iterator[InputPart]:
         yield InputPart(origin, files, weight=min(sum(file.size for file in files), origin.limit * _USUAL_RECORD_BYTES))
         return
     weights = _weights(files, reading)
+    if reading.joined:
+        sidecars = (file.joined.sidecars if file.joined else () for file in files)
+        weights = [weight + sum(size for _, size, _ in own) for weight, own in zip(weights, sidecars, strict=True)]
     large = [file for file, weight in zip(files, weights, strict=True) if weight > reading.shard_size]
     cuts = _looks(lambda file: sources.cut(file.path, reading), large)
     for run, stream in _runs(files, weights, reading.shard_size):

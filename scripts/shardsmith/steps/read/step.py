@@ -16,7 +16,10 @@ from shardsmith.engine.records import Records
 from shardsmith.engine.specs import PartSpec
 from shardsmith.engine.step import Planner
 from shardsmith.engine.tasks import Pipeline
+from shardsmith.sources.joined import as_listing
+from shardsmith.sources.listing.discover import joined_stamps
 from shardsmith.steps.read import SCAN, SPLIT
+from shardsmith.steps.read.joining import refuse_bad_records
 from shardsmith.steps.read.parts import Archive, InputPart, divide, heavy_streams
 from shardsmith.steps.read.publishing import InputFiles
 from shardsmith.steps.read.unpacking import Scan, Unpack
@@ -31,6 +34,8 @@ class Input:
     def __init__(self, jobs: Jobs, sets: Sequence[FileSet], sources: Mapping[str, Records]) -> None:
         self._jobs, self._sources = jobs, sources
         self.sets = [replace(files, reading=sources[files.source].reading) for files in sets]
+        strict = (files for files in self.sets if files.reading.on_error != "skip" and not files.limit)
+        refuse_bad_records([file for files in strict if files.reading.joined for file in files.files])
         self.parts = [part for files in self.sets for part in divide(files)]
         self.weight = sum(part.weight for part in self.parts)
         self.unpacked_streams = heavy_streams(self.parts)
@@ -39,7 +44,7 @@ class Input:
         """The outputs of the jobs that must run before `read`."""
 
     def identity(self) -> Any:
-        return [[part.stamps, part.span, part.origin.split] for part in self.parts]
+        return [[part.stamps, part.span, part.origin.split, *joined_stamps(part.files)] for part in self.parts]
 
     def read(self, planner: Planner) -> list[Part]:
         listing = self._jobs.listing([[file_set.source, file_set.split, file_set.stamps] for file_set in self.sets])
@@ -76,14 +81,18 @@ def reading(jobs: Jobs, part: InputPart, schema: str | None) -> Part:
     origin = part.origin
     files = part.stamps if len(part.stamps) <= _LONGEST_FILE_LIST else jobs.listing(part.stamps)
     copied = part.stream if part.unpacked else None
-    spec = PartSpec(files, part.span, origin.reading, schema, origin.limit, part.unpacked, part.streamed_size, copied)
+    shares = [file.joined for file in part.files]
+    joined = jobs.listing(as_listing(shares)) if any(shares) else None
+    spec = PartSpec(
+        files, part.span, origin.reading, schema, origin.limit, part.unpacked, part.streamed_size, copied, joined
+    )
     return Part(
         Pipeline(
             ReadShard(part.shard_range, list(origin.reading.columns or ()) or None)
             if part.shard_range
             else ReadPart(spec)
         ),
-        [name for name in (files, part.unpacked) if isinstance(name, str)],
+        [name for name in (files, part.unpacked, joined) if isinstance(name, str)],
         origin.split,
         origin.source,
         part.stem,
