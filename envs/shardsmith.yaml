@@ -24,7 +24,7 @@ dependencies:
       - pyyaml>=6
       - resiliparse>=2.1
       - sentencepiece>=0.2.0
-      - soundfile>=0.12.1
+      - soundfile>=0.13
       - tiktoken>=0.12
       - tokenizers>=0.22
       - trafilatura>=2.4

@@ -11,6 +11,7 @@ from pathlib import Path
 import fasttext_cases
 import pyarrow as pa
 import pyarrow.parquet as pq
+import soundfile
 import zstandard
 from curation_cases import GERMAN, prose
 from layout_cases import png, tar
@@ -96,7 +97,9 @@ def _parquet(texts):
 
 def _pictures():
     names = [f"{split}/{label}/{n}.png" for split in ("train", "val") for label in ("cat", "dog") for n in range(20)]
-    return {"data/pictures.tar": tar({name: png(shade) for shade, name in enumerate(names)})}
+    soundfile.write(sound := io.BytesIO(), [0.0] * 800, 8000, format="wav")
+    speech = {f"data/speech/train/{word}/1.wav": sound.getvalue() for word in ("yes", "no")}
+    return {"data/pictures.tar": tar({name: png(shade) for shade, name in enumerate(names)}), **speech}
 
 
 def _rank_file():
