@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from shardsmith.core import features
 from shardsmith.core.errors import ShardsmithError
 
 
@@ -129,7 +130,8 @@ def plain_schema(schema: pa.Schema) -> pa.Schema:
         key: value for key, value in (schema.metadata or {}).items() if key in (_JSON_NOTE, _JSON_STRINGS, _COUNTED)
     }
     notes |= {_NOTE: name} if (name := _noted(schema)) in schema.names else {}
-    return pa.schema([(column.name, _plain(column.type)) for column in schema], notes or None)
+    plain = pa.schema([(column.name, _plain(column.type)) for column in schema], notes or None)
+    return features.noting(plain, features.of(schema))
 
 
 def _plain(type: pa.DataType) -> pa.DataType:

@@ -64,6 +64,17 @@ class Encoding:
 
 
 @dataclass
+class Tally:
+    """How many records have each value of a number."""
+
+    counts: dict[str, float] = field(default_factory=dict)
+    """By the value as text. They are whole numbers unless they are estimated from a sample."""
+    missing: int = 0
+    seen: int = 0
+    """How many records were looked at."""
+
+
+@dataclass
 class Metrics:
     counts: Counts = field(default_factory=Counts)
     dropped: dict[str, list[Sample]] = field(default_factory=dict)
@@ -85,6 +96,8 @@ class Metrics:
     tokenizer: TokenizerInfo | None = None
     encoding: Encoding | None = None
     lengths: Lengths | None = None
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    """The written records by class, size or duration."""
     samples_file: str | None = None
     records: int = 0
     """How many reached the end of the pipeline."""

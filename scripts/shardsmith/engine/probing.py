@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from shardsmith import sources
-from shardsmith.core import blocks, schemas
+from shardsmith.core import blocks, features, schemas
 from shardsmith.core.errors import InputError, ShardsmithError
 from shardsmith.core.wording import counted
 from shardsmith.engine import part_reader
@@ -58,7 +58,7 @@ class Probe:
             if file.size and (schema := sources.schema(file.path, reading)).names:
                 self.file = file.path
                 others = [other for other in self._all_files if other is not file and not self._files.limit]
-                return widening.widened(schema, file, others, reading)
+                return widening.widened(features.noting(schema, {}), file, others, reading)
         raise ShardsmithError(f"The source {self._files.source} has no records: its files are empty. Check `input`.")
 
     @cached_property

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shardsmith.core.column_names import TEXT
 from shardsmith.core.errors import FieldError, ShardsmithError
@@ -79,6 +79,8 @@ class Records:
         self.text_columns: list[str] = []
         self.is_stored = False
         """Whether the records have been tokenized, or cut down to the columns that are stored."""
+        self.features: dict[str, Any] = {}
+        """Those of the stored columns, as `core/features.py` has them."""
         self.needs_whole_documents = False
         """Unless a step sets this, the readers may give a very large document in pieces."""
         self.reading = self.files.reading

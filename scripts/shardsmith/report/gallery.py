@@ -15,7 +15,7 @@ from shardsmith.core.wording import percent
 from shardsmith.engine import samples as stored_samples
 from shardsmith.report import origins
 from shardsmith.report.origins import Account
-from shardsmith.report.plain import relative_to_cwd
+from shardsmith.report.plain import relative_to_cwd, with_class
 from shardsmith.report.spelling import Piece, Speller, joined
 from shardsmith.report.summary import Source, Summary
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 SOURCES, SAMPLES, IMAGES = 8, 4, 18
 DROPPED_PER_REASON, DROPPED_CHARACTERS = 4, 600
+_CAPTIONS = "caption", "text", "txt"
 
 _Item = TypeVar("_Item")
 
@@ -48,6 +49,7 @@ class Sample(NamedTuple):
     fields: Sequence[tuple[str, str]] = ()
     has_image: bool = False
     thumbnail: Thumbnail | None = None
+    caption: str = ""
 
 
 class DroppedSample(NamedTuple):
@@ -81,7 +83,7 @@ def samples(summary: Summary, cache: Path, speller: Speller | None) -> list[Samp
         with suppress(*origins.DAMAGE):  # A damaged cache is no reason to withhold the data set.
             stored = list(_load(source, cache, parts=-(-(SAMPLES if speller else IMAGES) // len(sources))))
             wanted = IMAGES if any(sample.content.image for sample in stored) else SAMPLES
-            by_source.append([_view(sample, speller) for sample in spread(stored, -(-wanted // len(sources)))])
+            by_source.append([_view(sample, speller, summary) for sample in spread(stored, -(-wanted // len(sources)))])
     return [sample for turn in zip_longest(*by_source) for sample in turn if sample]
 
 
@@ -152,9 +154,9 @@ def _shortened(sample: DroppedSample) -> DroppedSample:
     return sample._replace(place=relative_to_cwd(sample.place), text=text)
 
 
-def _view(stored: _StoredSample, speller: Speller | None) -> Sample:
+def _view(stored: _StoredSample, speller: Speller | None, summary: Summary) -> Sample:
     source, place, split, content = stored
-    fields = [(name, value) for name, value in content.fields]
+    fields = [(name, with_class(value, summary.classes.get(name))) for name, value in content.fields]
     if speller:
         ids, length = content.ids or [], content.length
         tokens = list(_marked(speller.pieces(ids), content.mask or [1] * len(ids)))
@@ -164,7 +166,11 @@ def _view(stored: _StoredSample, speller: Speller | None) -> Sample:
     from shardsmith.report.thumbnails import thumbnail
 
     small = thumbnail(base64.b64decode(content.image))
-    return Sample(source, place, split, fields=fields, has_image=True, thumbnail=small)
+    caption = next((field for name in _CAPTIONS for field in fields if field[0] == name and field[1] != "null"), None)
+    fields = [field for field in fields if field is not caption]
+    return Sample(
+        source, place, split, fields=fields, has_image=True, thumbnail=small, caption=caption[1] if caption else ""
+    )
 
 
 def _marked(pieces: list[Piece], mask: list[int]) -> Iterator[Token]:

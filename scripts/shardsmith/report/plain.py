@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shardsmith.core.wording import one_line, printable
+from shardsmith.engine.samples import is_image
 from shardsmith.report.origins import Origin
 from shardsmith.report.spelling import Piece, Speller
 from shardsmith.report.totals import Totals
@@ -109,6 +110,13 @@ def _spelt(pieces: list[Piece]) -> Iterator[str]:
         yield from [f"{text} ×{count}"] if is_collapsed else [printable(text, keep="\n")] * count
 
 
+def with_class(label: str, names: Sequence[str] | None) -> str:
+    """Return a label with the name of its class, if it has one."""
+    return (
+        f"{label} ({one_line(names[int(label)])})" if names and label.isdecimal() and int(label) < len(names) else label
+    )
+
+
 def field(name: str, value: Any, limit: int | None) -> Iterator[str]:
     text = value if isinstance(value, str) else _format_value(value, limit)
     if limit and len(text) > limit:
@@ -122,12 +130,20 @@ def _format_value(value: Any, limit: int | None) -> str:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, bytes | memoryview):
-        return f"<{len(value):,} bytes>" if limit and len(value) > 32 else repr(bytes(value))
+        return f"<{len(value):,} bytes{_of_image(value)}>" if limit and len(value) > 32 else repr(bytes(value))
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}: {_format_value(item, limit)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(_format_value(item, limit) for item in value)}]"
     return repr(value) if isinstance(value, str) else str(value)
+
+
+def _of_image(content: bytes | memoryview) -> str:
+    if not is_image(bytes(content[:12])):
+        return ""
+    from shardsmith.report.thumbnails import described
+
+    return f": {described(bytes(content)) or 'a damaged image'}"
 
 
 def _indented(title: str, text: str) -> Iterator[str]:

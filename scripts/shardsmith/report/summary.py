@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from shardsmith.core import column_kinds
+from shardsmith.core import column_kinds, features, schemas
 from shardsmith.core.lengths import Lengths
 from shardsmith.dataset.index import Row, files_of
 from shardsmith.report.origins import Account, PartOrigins
@@ -70,6 +71,11 @@ class Summary:
             source.loses_line_ends |= encoding.loses_line_ends
             source.special_tokens += filter(None, [encoding.special_tokens])
             self.vocabularies.append(encoding.vocabulary_file)
+
+    @cached_property
+    def classes(self) -> dict[str, list[str]]:
+        """The names of the classes, by column."""
+        return features.classes(schemas.from_json(self.manifest["schema"]))
 
     @property
     def is_fine_tuning(self) -> bool:

@@ -17,13 +17,32 @@ class Thumbnail(NamedTuple):
     """The format and size of the original image."""
 
 
-def thumbnail(content: bytes) -> Thumbnail | None:
-    """Return a JPEG as a data URL, or None if the image is damaged or too large to decode quickly."""
-    Image.init()
+def described(content: bytes) -> str | None:
+    """Return the format and size that the header gives, or None if it is damaged."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(content), formats=[name for name in _FORMATS if name in Image.OPEN])
-            original = f"{image.format}, {image.width} × {image.height}"
+            return _described(_opened(content))
+    except Image.DecompressionBombError:
+        return "a very large image"
+    except Exception:  # Pillow raises errors of many kinds.
+        return None
+
+
+def _opened(content: bytes) -> Image.Image:
+    Image.init()
+    return Image.open(io.BytesIO(content), formats=[name for name in _FORMATS if name in Image.OPEN])
+
+
+def _described(image: Image.Image) -> str:
+    return f"{image.format}, {image.width} × {image.height}"
+
+
+def thumbnail(content: bytes) -> Thumbnail | None:
+    """Return a JPEG as a data URL, or None if the image is damaged or too large to decode quickly."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = _opened(content)
+            original = _described(image)
             image.draft("RGB", (SIDE, SIDE))
             if image.width * image.height > 30_000_000:
                 return None

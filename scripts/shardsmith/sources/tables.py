@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from shardsmith.core import features
 from shardsmith.core.column_names import FIELD_NAMES
 from shardsmith.core.errors import InputError
 from shardsmith.sources import blocks, columns, nested, origins
@@ -33,8 +34,10 @@ class Pick(NamedTuple):
 
 
 def selected_schema(present: pa.Schema, name: str, reading: Reading) -> pa.Schema:
+    """Without `columns`, it keeps the file's features."""
     with blaming(name):
-        return pa.schema([(pick.name, pick.type) for pick in _selected(present, reading)])
+        schema = pa.schema([(pick.name, pick.type) for pick in _selected(present, reading)])
+    return schema if reading.columns else features.noting(schema, features.of(present))
 
 
 def picks_of(present: pa.Schema, schema: pa.Schema | None, name: str, reading: Reading) -> list[Pick]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import shardsmith
 from shardsmith import tokenizers
-from shardsmith.core import column_kinds, schemas, types
+from shardsmith.core import column_kinds, features, schemas, types
 from shardsmith.core.column_kinds import NOT_TRAINED
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import local_folder
@@ -146,9 +146,11 @@ class _Records:
             if self._limit and (rest := len(record[column]) - self._limit) > 0:
                 yield f"… and {counted(rest, 'more token')}; --full shows all"
         hidden = [] if self._given.ids else [*columns, *self._mask_columns]
+        classes = features.classes(data.schema)
         for name, value in record.items():
             if name not in hidden:
-                yield from plain.field(name, value, self._limit)
+                named = plain.with_class(str(value), classes[name]) if name in classes else value
+                yield from plain.field(name, named, self._limit)
 
     def _mask(self, record: dict[str, Any]) -> NDArray[np.bool_] | None:
         for name, kind in self._mask_columns.items():

@@ -12,6 +12,7 @@ import pyarrow as pa
 from shardsmith.core import blocks, schemas, types
 from shardsmith.core.column_kinds import ROW_COLUMNS
 from shardsmith.core.errors import FieldError, InputError, ShardsmithError
+from shardsmith.core.features import Feature, class_names
 from shardsmith.engine import fields
 from shardsmith.engine.fields import types_of
 from shardsmith.engine.parts import Part, TextView
@@ -22,6 +23,9 @@ from shardsmith.engine.step import Planner, Step
 from shardsmith.sources import columns
 from shardsmith.steps.columns.measure import Measure
 from shardsmith.steps.columns.rows import Rows
+from shardsmith.steps.store import features
+from shardsmith.steps.store.census import Census
+from shardsmith.steps.store.publishing import StoredRecords
 from shardsmith.steps.store.token_lists import TokenLists, lengths
 from shardsmith.steps.text.project import Project
 
@@ -39,6 +43,8 @@ class Store(Step):
         self._paths: dict[str, str] = {}
         self._checking: list[Stage] = []
         self.rows: Rows | None = None
+        self.census: Census | None = None
+        self._classes: dict[str, list[str]] = {}
 
     def describe(self) -> str | None:
         return f"columns: {', '.join(self._config.columns)}" if self._config.columns else None
@@ -66,6 +72,11 @@ class Store(Step):
             self._checking, self.rows = _rows_of_ids(config, first, made)
             for records in sources:
                 records.add(*self._checking)
+            return
+        found, self._classes = features.find(sources, self._paths, schema)
+        self.census = _census(schema, found)
+        for records in sources:
+            records.features = found
 
     def _require_same_fields(self, records: Records) -> None:
         """Without `columns` all fields are stored, so a source must have those of the first and no others."""
@@ -114,8 +125,24 @@ class Store(Step):
         records.is_stored = True
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
+        if self.census:
+            planner.contribute(StoredRecords(self._classes, self.census.label))
         viewed = [replace(part, text_view=TextView(part, lacks_drops=bool(self._checking))) for part in parts]
         return planner.with_stages(viewed)
+
+
+def _census(schema: pa.Schema, found: dict[str, Feature]) -> Census | None:
+    """Beside images and audio, a column `label` or `cls` has classes even if they have no names."""
+    integers = [column.name for column in schema if pa.types.is_integer(column.type)]
+    paths = (path for name in schema.names for path in (name, f"{name}.bytes"))
+    files = [path for path in paths if (field := columns.resolve(schema, path)) and types.is_bytes(field[1])]
+    labels = sorted((name for name in integers if class_names(found.get(name))), key="label".__ne__)
+    labels += [name for name in ("label", "cls") if files and name in integers]
+    has_sizes = {"width", "height"}.issubset(integers)
+    has_durations = "duration" in schema.names and pa.types.is_floating(schema.field("duration").type)
+    if not (labels or files):
+        return None
+    return Census(labels[0] if labels else None, files, has_sizes, bool(files) and has_durations)
 
 
 def _is_as_read(records: Records) -> bool:
@@ -141,7 +168,7 @@ class StoredColumns(Step):
         return f"rows: {rows.length} tokens, {rows.packing}" if rows else None
 
     def stages(self, records: Records) -> Sequence[Stage]:
-        return [Measure(), *filter(None, [self._store.rows])]
+        return [Measure(), *filter(None, [self._store.census, self._store.rows])]
 
     def plan(self, parts: list[Part], planner: Planner) -> list[Part]:
         return planner.with_stages([part.repeated() for part in parts])

@@ -28,12 +28,13 @@ class WriteShards(Sink):
     """Tells these shards from others of the same name and content."""
     unchanged: ReadCached | None = field(default=None, compare=False)
     """Set if the records are just the ids that this loader gives, and the format is plain npz."""
+    features: dict[str, Any] = field(default_factory=dict)
 
     def write(self, flows: list[Flow], stem: str, job: JobContext) -> Written:
-        from shardsmith.core import blocks, schemas
+        from shardsmith.core import blocks, features, schemas
         from shardsmith.dataset import shards
 
-        schema = blocks.subschema(flows[0].schema, blocks.visible(flows[0].schema))
+        schema = features.noting(blocks.subschema(flows[0].schema, blocks.visible(flows[0].schema)), self.features)
         records = (block for flow in flows for block in _without_origins(flow))
         place = self.format, self.options, job.cache.storage, self.split
         if self.name is None or self.identity is None:

@@ -25,6 +25,7 @@ class Write(Step):
 
     def __init__(self, config: Config) -> None:
         self._options: dict[str, dict[str, Any]] = {format: config.options_of(format) for format in config.formats}
+        self._features: dict[str, Any] = {}
         self.is_light = True
         self.keeps_ids = "npz" in self._options and not self._options["npz"]["compress"]
 
@@ -32,6 +33,7 @@ class Write(Step):
         return f"write: {', '.join(self._options)}"
 
     def check(self, sources: Sequence[Records]) -> None:
+        self._features = sources[0].features
         if all(records.reads_documents and all(step.is_light for step in records.steps) for records in sources):
             return
         from shardsmith.core import blocks
@@ -57,7 +59,8 @@ class Write(Step):
             )
             for format in merging:
                 task = Task(
-                    [one.pipeline for one in split_parts], WriteShards(format, self._options[format], split, None, None)
+                    [one.pipeline for one in split_parts],
+                    WriteShards(format, self._options[format], split, None, None, None, self._features),
                 )
                 (merged[format],) = add([TaskRequest(task, inputs, weight, None, (split, format))])
             results = {format: add([self._writing(one, format) for one in split_parts]) for format in apart}
@@ -73,5 +76,6 @@ class Write(Step):
         is_plain = format == "npz" and self.keeps_ids and all(stage.keeps_ids for stage in stages)
         unchanged = loader if is_plain and isinstance(loader, ReadCached) else None
         return part.into(
-            WriteShards(format, self._options[format], part.split, part.name, part.identity, unchanged), format
+            WriteShards(format, self._options[format], part.split, part.name, part.identity, unchanged, self._features),
+            format,
         )
