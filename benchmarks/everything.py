@@ -14,6 +14,7 @@ MODULES = [
     "encoder",
     "workflow",
     "formats",
+    "images",
     "tuning",
     "curation",
     "web",

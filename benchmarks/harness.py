@@ -59,6 +59,8 @@ ROUNDS = {
     "workflow bert": 3,
     "workflow xlmr": 3,
     "formats images": 3,
+    "images check": 3,
+    "images loader": 3,
     "formats litdata": 5,
     "formats lmdb-pages": 5,
     "formats mds-writer": 5,

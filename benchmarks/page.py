@@ -37,6 +37,9 @@ HEADLINES = [
     Headline("training byte-bpe", "Training a byte-level BPE on 2.1 GB", "gigatoken", 1),
     Headline("formats mds-writer", "Rows in memory to MDS", "MDSWriter"),
     Headline("formats images", "2 GB of JPEG Parquet to LMDB", "a pandas script"),
+    Headline("images resize", "8,000 photographs to LMDB at 256 pixels", "a pool with Pillow and py-lmdb"),
+    Headline("images loader", "A DataLoader with a random crop, on those", "the same on the originals"),
+    Headline("images check", "5,000 JPEG files to LMDB, checked", "the same without the check"),
     Headline("reading streaming", "A shuffled epoch of rows, in litdata's format", "litdata", 1),
     Headline("reading cold", "A shuffled epoch of npz, from a cold disk", "a sequential read"),
 ]
