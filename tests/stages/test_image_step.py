@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 from image_cases import decoded, encoded, photograph
 from layout_cases import tar
 from PIL import Image, ImageOps
-from stage_runs import build, records, refusal, totals
+from stage_runs import build, records, refusal, run_jobs, totals
 
 import runs
 from shardsmith.cli.commands import inspect
+from shardsmith.cli.survey.proposal import propose
 from shardsmith.steps.image.conversion import Conversion
 
 JPEG, PNG = encoded(photograph()), encoded(photograph(), "PNG")
@@ -151,3 +153,12 @@ def test_the_column_and_the_settings_are_checked():
     assert "1 to 100" in refusal(input="a.parquet", **keys({"quality": 101}))
     build(input="a.parquet", **keys({"column": "right", "long_side": 12}))
     assert records()[0]["left"] == JPEG and decoded(records()[0]["right"]).size == (12, 8)
+
+
+def test_init_suggests_the_step_for_large_images():
+    put_files({"small/cat/1.jpg": JPEG, "large/cat/1.jpg": encoded(photograph((600, 400)))})
+    assert "steps" not in propose("data/small", Path("config.yaml"))
+    text = propose("data/large", Path("config.yaml"))
+    assert "600 × 400" in text and "steps" not in yaml.safe_load(text)
+    run_jobs(yaml.safe_load(text.replace("# steps", "steps")))
+    assert decoded(records()[0]["image"]).size == (384, 256)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shardsmith import formats, sources, trainers
-from shardsmith.cli.survey import example_fields, pages, sample, splits, tokenizer
+from shardsmith.cli.survey import example_fields, images, pages, sample, splits, tokenizer
 from shardsmith.cli.survey import files as listing
 from shardsmith.cli.survey.content import Content, by_layout, for_messages, guess_content
 from shardsmith.cli.survey.draft import Draft, Item
@@ -323,6 +323,7 @@ def _set_records(draft: Draft, content: Content) -> list[Rejected]:
     schema = widening.widened(schema, chosen[0], chosen[1:], content.reading)
     blocks = [next(sample.blocks_of(file, content.reading, tally, schema), None) for file in chosen]
     _refuse_if_mostly_bad(tally, tally.rejected)
+    images.offer_resizing(draft, [block for block in blocks if block])
     if format == "mds" and any(column.null_count for block in blocks if block for column in block.columns):
         format = "parquet"
     try:

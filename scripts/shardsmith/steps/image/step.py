@@ -1,4 +1,4 @@
-"""The settings of `image`, and the column that it works on. Cheap to import."""
+"""The settings of `image`, and their check against the records. Cheap to import."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from shardsmith.engine.records import Records
 from shardsmith.engine.settings import Count, MaybeCount
 from shardsmith.engine.stage import Stage
 from shardsmith.engine.step import Step
-from shardsmith.sources.names import kind_by_name
 from shardsmith.steps import register
 from shardsmith.steps.image import IMAGE
 
@@ -47,56 +46,23 @@ class Image(Step):
     def stages(self, records: Records) -> Sequence[Stage]:
         require_compiled(f"{__package__}._resize", self.name)
         from shardsmith.engine import fields
+        from shardsmith.steps.image.columns import bytes_in, has_path, kind_of, only_image_column
         from shardsmith.steps.image.conversion import FORMATS, Conversion, with_suffix
         from shardsmith.steps.image.stage import ConvertImages
 
         schema = records.schema
-        column = self.column or _only_image_column(schema)
-        if column.endswith(".bytes") and _bytes_in(schema, column.removesuffix(".bytes")):
+        column = self.column or only_image_column(schema)
+        if column.endswith(".bytes") and bytes_in(schema, column.removesuffix(".bytes")):
             column = column.removesuffix(".bytes")
-        if not (content := _bytes_in(schema, column)):
+        if not (content := bytes_in(schema, column)):
             found = fields.type_of(schema, column)
             raise FieldError(f"the field `{column}` is {found}, not bytes or {{bytes, path}}. Name another in `column`")
         format, name = FORMATS.get(self.format or ""), column
-        if content == column and column in schema.names and _kind_of(column) == "image":
+        if content == column and column in schema.names and kind_of(column) == "image":
             # The column's name is a suffix, as in a WebDataset, so all its images must have the format that it says.
             format = format or FORMATS.get(column.rpartition(".")[2].lower(), "PNG")
             if (name := with_suffix(f".{column}", format)[1:]) != column and name in schema.names:
                 raise FieldError(f"`{column}` would become `{name}`, which the records have. Choose another `format`")
-        path = f"{column}.path" if _has_path(schema, column) else None
+        path = f"{column}.path" if has_path(schema, column) else None
         conversion = Conversion(self.short_side, self.long_side, format, self.quality, self.max_pixels)
         return [ConvertImages(content, path, {column: name} if name != column else {}, conversion, version("pillow"))]
-
-
-def _bytes_in(schema: pa.Schema, column: str) -> str | None:
-    """Return the path of the column's bytes, if it has any."""
-    from shardsmith.sources.columns import is_binary, resolve
-
-    paths = column, f"{column}.bytes"
-    return next((path for path in paths if (found := resolve(schema, path)) and is_binary(found[1])), None)
-
-
-def _has_path(schema: pa.Schema, column: str) -> bool:
-    from shardsmith.sources.columns import is_string, resolve
-
-    return bool((found := resolve(schema, f"{column}.path")) and is_string(found[1]))
-
-
-def _kind_of(column: str) -> str | None:
-    """Return the kind of media file whose suffix the column's name is, or ends with."""
-    kind = kind_by_name(f"file.{column}")
-    return kind.name if kind and kind.is_media else None
-
-
-def _only_image_column(schema: pa.Schema) -> str:
-    from shardsmith.core.blocks import visible
-    from shardsmith.engine.fields import present
-
-    names = [name for name in visible(schema) if _bytes_in(schema, name)]
-    names = [name for name in names if name != "audio" and _kind_of(name) in (None, "image")]
-    if not names:
-        raise FieldError(f"no column holds the bytes of images; {present(schema)}")
-    likely = [name for name in names if _kind_of(name) or "image" in name.lower() or "img" in name.lower()] or names
-    if len(likely) > 1:
-        raise FieldError(f"several columns may hold images: {', '.join(likely)}. Name one in `column`")
-    return likely[0]
