@@ -106,7 +106,7 @@ def _resized(image: Image.Image, size: Size, extent: tuple[float, float]) -> Ima
         return image.copy()
     layout = f"{image.mode}X"  # Pillow holds a pixel in four bytes, so this is a plain copy.
     pixels = bicubic(image.tobytes("raw", layout), image.size, size, extent)
-    return Image.frombytes(image.mode, size, bytes(pixels), "raw", layout)
+    return Image.frombytes(image.mode, size, pixels, "raw", layout)
 
 
 def _turn(image: Image.Image) -> Image.Transpose | None:
