@@ -1,10 +1,12 @@
 """The members of a tar that share a stem are one record, in any order and whichever of them a sample has."""
 
+import io
 import random
 from pathlib import Path
 
 import pytest
 from layout_cases import TEXTS, column, png, proposed, put, rows, tar
+from PIL import Image
 from stage_runs import build, failure, texts
 
 from shardsmith.sources.kinds.archives import tar_parts
@@ -101,3 +103,21 @@ def test_a_sample_without_a_text_is_an_empty_document(model):
     put({"a.tar": tar(pairs(range(3)) | {f"{n}.txt": TEXTS[n] for n in range(3)} | {"3.png": png(3)})})
     build(tokenizer=model)
     assert texts() == TEXTS[:3]
+
+
+def test_a_broken_image_makes_its_sample_a_bad_record():
+    Image.effect_noise((64, 64), 50).save(sink := io.BytesIO(), "jpeg")
+    files = {f"{n}.{suffix}": own for n in range(8) for suffix, own in [("jpg", sink.getvalue()), ("txt", f"t{n}")]}
+    put({"a.tar": tar(files | {"2.jpg": sink.getvalue()[:900], "5.jpg": "<html>Not found</html>"})})
+    assert "record 3: in the member 2.jpg" in failure(tokenizer="none")
+    assert list(by_key(on_error="skip")) == list("013467")
+
+
+def test_an_unsorted_tar_with_splits_is_a_folder_of_pairs():
+    put({"a.tar": tar(shuffled(pairs(["train/cat/1", "train/dog/2", "val/dog/3"])))})
+    found = rows(**proposed())
+    assert {split: [row["label"] for row in own] for split, own in found.items()} == {
+        "train": [0, 1],
+        "validation": [1],
+    }
+    assert "t2" in found["validation"][0].values()

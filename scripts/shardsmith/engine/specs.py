@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from shardsmith.engine.job_context import JobContext
     from shardsmith.engine.tasks import Task
 
-READING_VERSION = 3
+READING_VERSION = 4
 """Raise it when the same input would be read as other records, so that caches are rebuilt."""
 
 

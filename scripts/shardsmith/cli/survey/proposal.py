@@ -26,7 +26,7 @@ from shardsmith.steps.read.joining import bad_records
 from shardsmith.trainers.base import AS_MESSAGES, Corpus
 
 _KEPT = {
-    "images": ("lmdb", "images are kept as they are"),
+    "images": ("lmdb", "images and audio are kept as they are"),
     "ids": ("mds", "the records are tokenized already"),
     "records": ("parquet", "no field looks like text, so records are kept as they are"),
 }

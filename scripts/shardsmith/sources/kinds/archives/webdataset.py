@@ -29,7 +29,7 @@ _MOST_SAMPLED = 1000
 
 def schema(file: File, reading: Reading) -> pa.Schema:
     """Take the types from the first samples, and from the first that has each further member."""
-    tar, rows = stamped(file.span.path), []
+    tar, rows = stamped(file.span.path), list[dict[str, Any]]()
     faults = Faults(file.name, reading, Tally(), "record", int)
     surveyed = tar_parts.surveyed(tar)
     members = dict.fromkeys(_name(field) for sample in surveyed for field in sample)
