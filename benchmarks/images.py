@@ -78,7 +78,7 @@ def resize(bench: Bench) -> None:
 
     runs = bench.race(
         {
-            "ours": partial(workflow, {"input": source, **TO_LMDB, **RESIZING}, watch=True),
+            "ours": partial(workflow, {"input": source, **TO_LMDB, **RESIZING}),
             "peer": lambda out: run([sys.executable, PEERS / "resize_to_lmdb.py", source, out, SHORT_SIDE, QUALITY]),
         },
         check,
@@ -86,9 +86,10 @@ def resize(bench: Bench) -> None:
     )
     what = f"{count:,} photographs from hub Parquet to one LMDB at {SHORT_SIDE} pixels"
     report(f"{what}, against a pool with Pillow", runs["ours"].seconds, runs["peer"].seconds, "s", at_least=1)
-    report(
-        "peak memory of any process", max([runs["ours"].peak, *runs["ours"].watched.values()]), None, "MB", at_most=600
-    )
+    # Watching takes processor time from the jobs, so it has a run of its own.
+    watched = workflow({"input": files[0], **TO_LMDB, **RESIZING}, bench.scratch / "watched", watch=True)
+    peak = max(runs["ours"].peak, watched.peak, *watched.watched.values())
+    report("peak memory of any process", peak, None, "MB", at_most=600)
 
 
 def loader(bench: Bench) -> None:
