@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import tarfile
+import wave
 import zipfile
 from datetime import date
 from pathlib import Path
@@ -14,6 +15,7 @@ import pytest
 from PIL import Image
 from stage_runs import build, failure, put, records, refusal, run_jobs, totals
 
+import environments
 import runs
 from shardsmith.cli.commands import init
 from shardsmith.pipeline.config import read
@@ -171,6 +173,38 @@ def test_columns_that_clash():
     assert "its columns do not fit those of data/test/metadata.jsonl" in refusal(tokenizer="none")
     put("data/test/metadata.jsonl", [{"file_name": "1.png", "image": "one"}])
     assert "has the column `image`" in refusal(tokenizer="none")
+
+
+AS_DATASETS_HAS_IT = """
+import datasets, json, os
+data = datasets.load_dataset("imagefolder", data_dir="data", cache_dir="cache").cast_column("image", datasets.Image(decode=False))
+rows = {name: [row | {"image": os.path.basename(row["image"]["path"])} for row in own] for name, own in data.items()}
+json.dump(rows, open("expected.json", "w"))
+"""
+
+
+def test_the_records_are_those_of_datasets(tmp_path):
+    lay_out(pictures("train/a/1.png", "train/b/2.png", "train/b/3.png", "test/a/4.png"))
+    rows = [{"file_name": name, "text": name, "box": {"xy": [1, 2]}} for name in ("b/3.png", "./a/1.png", "b\\2.png")]
+    put("data/train/metadata.jsonl", rows)
+    put("data/test/a/metadata.jsonl", [rows[0] | {"file_name": "4.png"}])
+    runs.command(tmp_path, [environments.python("trainer", tmp_path), "-c", AS_DATASETS_HAS_IT])
+    build(tokenizer="none", input=str(Path("data").resolve()))
+    expected = json.loads(Path("expected.json").read_text())
+    assert len(expected["train"]) == 3
+    for split in "train", "test":
+        assert stored(split) == sorted(expected[split], key=lambda row: row["image"])
+
+
+def test_sounds_with_transcripts_to_webdataset():
+    with wave.open(sound := io.BytesIO(), "wb") as writer:
+        writer.setparams((1, 2, 8000, 0, "NONE", ""))
+        writer.writeframes(bytes(8000))
+    lay_out({"1.wav": sound.getvalue(), "1.txt": "silence\n", "1.cls": "3"})
+    run_jobs(proposed() | {"formats": ["webdataset"]})
+    with tarfile.open(next(Path("results/train").rglob("*.tar"))) as tar:
+        members = {member.name.partition(".")[2]: tar.extractfile(member).read() for member in tar}
+    assert members.items() >= {"audio.wav": sound.getvalue(), "text.txt": b"silence", "label.cls": b"3"}.items()
 
 
 CAPTIONS = {"1.txt": "a ferry", "2.txt": "a gull"}

@@ -41,9 +41,9 @@ def joined(files: list[Found], reading: Reading) -> list[Found]:
 
     media_names = {file.name for file in media}
     others = [file for file in files if file.name not in media_names]
-    candidates = [file for file in others if os.path.basename(file.name) in METADATA]
+    candidates = [file for file in others if file.name.rpartition("/")[2] in METADATA]
     table = metadata.read(candidates, media_names, replace(reading, kind=None))
-    pairs = _pairs(media, [file for file in others if os.path.basename(file.name) not in METADATA])
+    pairs = _pairs(media, [file for file in others if file.name.rpartition("/")[2] not in METADATA])
     if not (table or pairs.sidecars):
         return files
     fields = _sidecar_fields(pairs, reading)
@@ -76,16 +76,18 @@ def _stamps(files: Iterable[Found]) -> tuple[Stamp, ...]:
 
 def _pairs(media: list[Found], others: list[Found]) -> _Pairs:
     """A suffix is that of sidecars if most files that have it lie beside a media file, unlike texts beside a logo."""
+    possible = [(file, *file.name.rpartition(".")[::2]) for file in others if names.may_be_sidecar(file.name)]
+    if not possible:
+        return _Pairs({}, {})
     by_stem: dict[str, list[str]] = {}
     for file in media:
         by_stem.setdefault(file.name.rpartition(".")[0], []).append(file.name)
     by_stem |= {file.name: [file.name] for file in media}  # 1.jpg.json belongs to 1.jpg.
-    possible = [(file, *file.name.rpartition(".")[::2]) for file in others if names.may_be_sidecar(file.name)]
     votes: Counter[str] = Counter()
     for file, stem, suffix in possible:
         votes[suffix.lower()] += bool(file.size) * (1 if stem in by_stem else -1)
     paired = {suffix.lower() for file, stem, suffix in possible if stem in by_stem and file.size}
-    folders = {os.path.dirname(file.name) for file in media}
+    folders = {file.name.rpartition("/")[0] for file in media}
     pairs = _Pairs({}, {})
     for file, stem, suffix in possible:
         if suffix.lower() not in paired or votes[suffix.lower()] < 0:
@@ -97,7 +99,7 @@ def _pairs(media: list[Found], others: list[Found]) -> _Pairs:
                 pairs.unjoined[file.name] = Unjoined(str(file.path), "", 1, problem, "Remove one of them")
             else:
                 own.append(file)
-        if stem not in by_stem and os.path.dirname(file.name) in folders:
+        if stem not in by_stem and file.name.rpartition("/")[0] in folders:
             problem = "no image or sound has the same name before its suffix"
             pairs.unjoined[file.name] = Unjoined(str(file.path), "", 1, problem, "Add that file, remove this one")
     return pairs
