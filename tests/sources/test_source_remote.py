@@ -31,7 +31,7 @@ from shardsmith.sources import Span
 from shardsmith.sources.listing import layout
 from shardsmith.sources.origins import gathered
 from shardsmith.sources.streams import fetching, hub_requests
-from shardsmith.steps.read import parts
+from shardsmith.steps.read import joining, parts
 from shardsmith.storage import outages
 
 TEXTS = runs.texts(400)
@@ -152,6 +152,15 @@ def test_images_and_their_labels(store, tmp_path):
     files = {f"{name}/{n}.png": png(n) + bytes([n]) * 300_000 * n for name in ("cat", "dog") for n in range(3)}
     url, how = upload(store, files, tmp_path / "in"), reading(text=None, classes=["cat", "dog"])
     assert results(url, how, tmp_path) == results(tmp_path / "in", how, tmp_path)
+
+
+def test_images_with_sidecars_and_metadata(store):
+    files = {"1.png": png(1), "1.txt": b"one", "2.png": png(2), "2.txt": b"two", "2.json": b"[2]"}
+    url = upload(store, files | {"metadata.csv": b"file_name,n\n2.png,20\n1.png,10\n"})
+    images = joining.joined(found(url), reading(text=None))
+    how = reading(text=None, joined=images[0].joined.join.schema)
+    (block,) = sources.read([file.span for file in images], how, sources.Tally(), sources.schema(images[0].path, how))
+    assert block.drop_columns(["image"]).to_pydict() == {"json": [None, [2]], "text": ["one", "two"], "n": [10, 20]}
 
 
 def test_files_are_found_as_in_a_folder(store, tmp_path):

@@ -135,6 +135,13 @@ def test_each_split_folder_has_its_metadata(suffix):
     assert "classes" not in runs.manifest(Path("results"))
 
 
+def test_metadata_in_a_tar():
+    lay_out(pictures("1.png", "2.png") | TABLE)
+    with tarfile.open("all.tar", "w") as tar:
+        tar.add("data")
+    assert stored(input="all.tar") == [{"image": "1.png", "text": "a ferry"}, {"image": "2.png", "text": "a gull"}]
+
+
 def test_an_edited_row_redoes_only_its_part():
     lay_out(pictures("1.png", "2.png", "3.png"))
     rows = [{"file_name": f"{number}.png", "day": date(2020, 1, number)} for number in (1, 2, 3)]
@@ -177,7 +184,8 @@ def test_columns_that_clash():
 
 AS_DATASETS_HAS_IT = """
 import datasets, json, os
-data = datasets.load_dataset("imagefolder", data_dir="data", cache_dir="cache").cast_column("image", datasets.Image(decode=False))
+data = datasets.load_dataset("imagefolder", data_dir="data", cache_dir="cache")
+data = data.cast_column("image", datasets.Image(decode=False))
 rows = {name: [row | {"image": os.path.basename(row["image"]["path"])} for row in own] for name, own in data.items()}
 json.dump(rows, open("expected.json", "w"))
 """
@@ -185,7 +193,10 @@ json.dump(rows, open("expected.json", "w"))
 
 def test_the_records_are_those_of_datasets(tmp_path):
     lay_out(pictures("train/a/1.png", "train/b/2.png", "train/b/3.png", "test/a/4.png"))
-    rows = [{"file_name": name, "text": name, "box": {"xy": [1, 2]}} for name in ("b/3.png", "./a/1.png", "b\\2.png")]
+    rows = [
+        {"file_name": name, "text": name, "box": {"x": 1, "tags": ["a"]}}
+        for name in ("b/3.png", "./a/1.png", "b\\2.png")
+    ]
     put("data/train/metadata.jsonl", rows)
     put("data/test/a/metadata.jsonl", [rows[0] | {"file_name": "4.png"}])
     runs.command(tmp_path, [environments.python("trainer", tmp_path), "-c", AS_DATASETS_HAS_IT])

@@ -20,7 +20,7 @@ from shardsmith.engine.part_reader import numbered
 from shardsmith.engine.part_reader import with_origin as with_origin
 from shardsmith.engine.stage import Stage
 from shardsmith.sources import widening
-from shardsmith.sources.base import Reading, Span, Tally
+from shardsmith.sources.base import Reading, Tally
 from shardsmith.sources.listing.discover import Found
 from shardsmith.sources.names import kind_by_name
 
@@ -108,7 +108,7 @@ class Probe:
             from shardsmith.engine import shard_reader
 
             return shard_reader.first_records(self._files.shards[0][0], records)
-        spans = [Span(file.path) for file in self._files.files[:most_files]]
+        spans = [file.span for file in self._files.files[:most_files]]
         return sources.read(spans, replace(reading, on_error="skip"), Tally(limit=records), schema)
 
 
