@@ -4,6 +4,7 @@ import html
 import io
 import json
 import re
+import wave
 from collections import Counter
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def _in_own_folder(tmp_path, monkeypatch):
 
 def picture(width=40, height=30):
     Image.new("RGB", (width, height), "teal").save(file := io.BytesIO(), "JPEG")
+    return file.getvalue()
+
+
+def sound(seconds):
+    with wave.open(file := io.BytesIO(), "wb") as writer:
+        writer.setparams((1, 2, 8000, 0, "NONE", ""))
+        writer.writeframes(bytes(16000 * seconds))
     return file.getvalue()
 
 
@@ -128,6 +136,27 @@ def test_the_report_takes_sizes_and_durations_from_their_columns():
     assert "beyond the 3 classes" in Path("results/report.html").read_text()
 
 
+def test_durations_come_from_the_headers_where_no_column_has_them():
+    files = [{"bytes": content, "path": "a.wav"} for content in (sound(1), sound(2), sound(3), b"broken", None)]
+    pq.write_table(pa.table({"audio": pa.array(files, FILE)}), "a.parquet")
+    build(tokenizer="none", input="a.parquet")
+    shown = words(section("durations"))
+    assert "from 1 to 3, median 2" in shown and "headers of a sample of 5 records. Without a value: 2." in shown
+
+
+@pytest.mark.parametrize(
+    "files", [{"metadata.csv": "file_name,label\ncat/1.jpg,1\ndog/1.jpg,0\n"}, {"cat/1.cls": "1", "dog/1.cls": "0"}]
+)
+def test_labels_from_other_files_do_not_get_the_names_of_folders(files):
+    for name in "cat", "dog":
+        runs.write(Path(f"data/{name}/1.jpg"), picture())
+    for name, text in files.items():
+        Path("data", name).write_text(text)
+    build(tokenizer="none")
+    assert [record["label"] for record in shardsmith.open("results")] == [1, 0]
+    assert not stored_classes()
+
+
 LOAD = """
 import json, sys, datasets
 found = {}
@@ -146,10 +175,17 @@ def test_datasets_loads_the_features(tmp_path):
     python = environments.python("trainer", tmp_path)
     for name in "cat", "dog":
         runs.write(Path(f"pictures/{name}/1.jpg"), picture())
+        runs.write(Path(f"calls/{name}/1.wav"), sound(1))
     hub_file("hub/a.parquet", [0, 1, 2], audio=pa.array([{"bytes": b"RIFF", "path": "a.wav"}] * 3, FILE))
     Path("same.py").write_text("def same(record):\n    return record\n")
     configs = {
         "folders": {"input": "pictures"},
+        "sounds": {"input": "calls", "columns": ["audio", "label"]},
+        "resized": {
+            "input": "hub",
+            "steps": [{"image": {"column": "img", "short_side": 15}}],
+            "columns": ["img", "kind"],
+        },
         "renamed": {"input": "hub", "columns": {"x": "img", "y": "kind", "z": "audio"}, "where": "kind > 0"},
         "later": {"input": "renamed", "columns": {"a": "x", "b": "y", "c": "z"}, "dedup": True},
         "transformed": {"input": "hub", "transform": "same.py:same"},
@@ -160,6 +196,8 @@ def test_datasets_loads_the_features(tmp_path):
     sizes = [[40, 30]] * 2
     assert json.loads(next(line for line in done.text.splitlines() if line.startswith("{"))) == {
         "folders": [{"image": "Image", "label": ["cat", "dog"]}, sizes],
+        "sounds": [{"audio": "Audio", "label": ["cat", "dog"]}, []],
+        "resized": [{"img": "Image", "kind": NAMES}, [[20, 15]] * 2],
         "renamed": [{"x": "Image", "y": NAMES, "z": "Audio"}, sizes],
         "later": [{"a": "Image", "b": NAMES, "c": "Audio"}, sizes],
         "transformed": [{"img": "Image", "kind": NAMES, "audio": "Audio"}, sizes],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
     from shardsmith.engine.context import Context
 
-CLASSES, SIDES, SAMPLED_SIDES, DURATIONS = "classes", "sides", "sampled sides", "durations"
+CLASSES, SIDES, DURATIONS = "classes", "sides", "durations"
+SAMPLED_SIDES, SAMPLED_DURATIONS = "sampled sides", "sampled durations"
 MOST_CLASSES = 100_000
 _HEADERS = 64
 
@@ -30,6 +31,8 @@ class Census(Stage):
     """The paths of the fields that hold bytes, among which there may be images."""
     has_sizes: bool
     has_durations: bool
+    audio: str | None
+    """The path of the bytes whose headers give the durations, where no column does."""
 
     keeps_ids = True
 
@@ -37,22 +40,24 @@ class Census(Stage):
         import numpy as np
 
         tallies = context.metrics.tallies = {}
-        headers, images = _Headers(), None
+        sides, durations, images = _Headers(_short_side), _Headers(_duration), None
         for block in filter(len, blocks):
             if self.label and len((classes := tallies.setdefault(CLASSES, Tally())).counts) <= MOST_CLASSES:
                 _count(classes, *_values(block[self.label]))
             images = images or next((path for path in self.files if _starts_with_image(block, path)), None)
             if images and self.has_sizes:
                 (widths, has_width), (heights, has_height) = _values(block["width"]), _values(block["height"])
-                sides = np.minimum(widths, heights)
-                _count(tallies.setdefault(SIDES, Tally()), sides, has_width & has_height & (sides > 0))
+                short = np.minimum(widths, heights)
+                _count(tallies.setdefault(SIDES, Tally()), short, has_width & has_height & (short > 0))
             elif images:
-                headers.add(_field(block, images))
+                sides.add(_field(block, images))
             if self.has_durations:
                 _count(tallies.setdefault(DURATIONS, Tally()), *_rounded(*_values(block["duration"])))
+            elif self.audio:
+                durations.add(_field(block, self.audio))
             yield block
-        if headers.sides:
-            tallies[SAMPLED_SIDES] = headers.tally()
+        sampled = {SAMPLED_SIDES: sides, SAMPLED_DURATIONS: durations}
+        tallies |= {kind: headers.tally() for kind, headers in sampled.items() if headers.values}
 
 
 def _values(column: pa.Array) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -96,36 +101,43 @@ def _starts_with_image(block: pa.RecordBatch, path: str) -> bool:
 
 
 class _Headers:
-    """Reads the size of every n-th image. n doubles whenever enough are read, so they stay evenly spread."""
+    """Measures every n-th file. n doubles whenever enough are measured, so they stay evenly spread."""
 
-    def __init__(self) -> None:
-        self.sides: list[int] = []
-        self._stride, self._records = 1, 0
+    def __init__(self, measure: Callable[[pa.Buffer], float]) -> None:
+        self.values: list[float] = []
+        """0 where the header does not tell."""
+        self._measure, self._stride, self._records = measure, 1, 0
 
-    def add(self, images: pa.Array) -> None:
-        while (row := len(self.sides) * self._stride - self._records) < len(images):
-            self.sides.append(_short_side(images[row]))
-            if len(self.sides) == 2 * _HEADERS:
-                self.sides, self._stride = self.sides[::2], 2 * self._stride
-        self._records += len(images)
+    def add(self, files: pa.Array) -> None:
+        while (row := len(self.values) * self._stride - self._records) < len(files):
+            self.values.append(self._measured(files[row]))
+            if len(self.values) == 2 * _HEADERS:
+                self.values, self._stride = self.values[::2], 2 * self._stride
+        self._records += len(files)
+
+    def _measured(self, file: pa.Scalar) -> float:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return self._measure(file.as_buffer()) if file.is_valid else 0
+        except Exception:  # The libraries raise errors of many kinds, and none of them is a reason to fail a run here.
+            return 0
 
     def tally(self) -> Tally:
-        tally, weight = Tally(seen=len(self.sides)), self._records / len(self.sides)
-        for side in map(str, filter(None, self.sides)):
-            tally.counts[side] = tally.counts.get(side, 0) + weight
+        tally, weight = Tally(seen=len(self.values), missing=self.values.count(0)), self._records / len(self.values)
+        for value in map(str, filter(None, self.values)):
+            tally.counts[value] = tally.counts.get(value, 0) + weight
         return tally
 
 
-def _short_side(image: pa.Scalar) -> int:
-    """Return 0 if the header does not tell."""
+def _short_side(image: pa.Buffer) -> int:
     from PIL import Image
 
     from shardsmith.engine.samples import is_image
 
-    if not (image.is_valid and is_image(bytes(image.as_buffer()[:12]))):
-        return 0
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return min(Image.open(io.BytesIO(image.as_buffer())).size)
-    except Exception:  # Pillow raises errors of many kinds, and none of them is a reason to fail a run here.
-        return 0
+    return min(Image.open(io.BytesIO(image)).size) if is_image(bytes(image[:12])) else 0
+
+
+def _duration(audio: pa.Buffer) -> float:
+    from shardsmith.sources.kinds.audio import Audio
+
+    return Audio().examine(bytes(audio))[0] or 0

@@ -10,10 +10,15 @@ from shardsmith.core.wording import counted
 from shardsmith.report import charts
 from shardsmith.report.report import Place, Report
 from shardsmith.report.summary import Summary
-from shardsmith.steps.store.census import CLASSES, DURATIONS, MOST_CLASSES, SAMPLED_SIDES, SIDES
+from shardsmith.steps.store.census import CLASSES, DURATIONS, MOST_CLASSES, SAMPLED_DURATIONS, SAMPLED_SIDES, SIDES
 
 _BARS, LISTED_CLASSES = 40, 2000
-_TITLES = {SIDES: "Image sizes", SAMPLED_SIDES: "Image sizes", DURATIONS: "Audio durations"}
+_TITLES = {
+    SIDES: "Image sizes",
+    SAMPLED_SIDES: "Image sizes",
+    DURATIONS: "Audio durations",
+    SAMPLED_DURATIONS: "Audio durations",
+}
 
 
 class Distribution(NamedTuple):

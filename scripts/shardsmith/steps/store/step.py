@@ -12,7 +12,7 @@ import pyarrow as pa
 from shardsmith.core import blocks, schemas, types
 from shardsmith.core.column_kinds import ROW_COLUMNS
 from shardsmith.core.errors import FieldError, InputError, ShardsmithError
-from shardsmith.core.features import Feature, class_names
+from shardsmith.core.features import Feature, class_names, is_audio
 from shardsmith.engine import fields
 from shardsmith.engine.fields import types_of
 from shardsmith.engine.parts import Part, TextView
@@ -140,9 +140,11 @@ def _census(schema: pa.Schema, found: dict[str, Feature]) -> Census | None:
     labels += [name for name in ("label", "cls") if files and name in integers]
     has_sizes = {"width", "height"}.issubset(integers)
     has_durations = "duration" in schema.names and pa.types.is_floating(schema.field("duration").type)
+    sounds = [f"{name}.bytes" for name, feature in found.items() if is_audio(feature)]
+    audio = next((path for path in sounds if path in files), None)
     if not (labels or files):
         return None
-    return Census(labels[0] if labels else None, files, has_sizes, bool(files) and has_durations)
+    return Census(labels[0] if labels else None, files, has_sizes, bool(files) and has_durations, audio)
 
 
 def _is_as_read(records: Records) -> bool:
