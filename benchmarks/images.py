@@ -65,7 +65,8 @@ def _sizes_and_labels(folder: Path) -> list[Any]:
     from PIL import Image
 
     with lmdb.open(str(folder), readonly=True, lock=False) as database, database.begin() as reading:
-        records = (pickle.loads(reading.get(b"%d" % number)) for number in range(int(reading.get(b"num_samples"))))
+        values = {int(key): value for key, value in reading.cursor() if bytes(key).isdigit()}
+        records = (pickle.loads(values[number]) for number in range(len(values)))
         return [(sorted(Image.open(io.BytesIO(record["image"])).size), record["label"]) for record in records]
 
 

@@ -8,7 +8,7 @@ from shardsmith.engine.specs import READING_VERSION
 
 # These two were true together. A step that is left out may change its version freely, as it writes no shard's bytes.
 VERSIONS = {
-    "reading": 3,
+    "reading": 4,
     "split": 1,
     "transform": 1,
     "filtering": 1,
