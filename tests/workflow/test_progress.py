@@ -48,15 +48,14 @@ def on_terminal(folder, *arguments):
 
 @contextmanager
 def with_a_job(folder, *arguments):
-    """A run, and the first of its jobs, which is stopped."""
+    """A run, and the first of its jobs, which is stopped. The job cannot slip by, since it waits for the server."""
     with started(folder, *arguments, cores=2) as process:
-        yield process, wait_for(process, lambda: _stop_a_job(process))
-
-
-def _stop_a_job(process):
-    if job := below(process, "job.py"):
+        server = wait_for(process, lambda: below(process, "forkserver.server"))
+        server.suspend()
+        job = wait_for(process, lambda: below(process, "job.py"))
         job.suspend()
-    return job
+        server.resume()
+        yield process, job
 
 
 @pytest.fixture
