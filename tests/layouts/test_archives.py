@@ -72,10 +72,10 @@ def test_from_s3(s3, name):
 
 
 def test_a_real_run_unpacks_a_tar_that_is_all_of_the_input_into_one_file(model, tmp_path):
-    put({"a.tar.gz": tar({f"../../{n:02}.txt": text for n, text in reversed(list(enumerate(TEXTS)))}, "gz")})
+    put({"a.tar.gz": tar({f"../../escaping-{n:02}.txt": text for n, text in reversed(list(enumerate(TEXTS)))}, "gz")})
     done = runs.run(tmp_path, {"input": "data/a.tar.gz", "tokenizer": model, "shard_size": 1000})
     assert (texts(), done.jobs["split"], done.jobs["encode"]) == (TEXTS, 1, 2)
-    assert not list(tmp_path.parent.rglob("07.txt"))
+    assert not list(tmp_path.parent.rglob("escaping-07.txt"))
     assert not runs.run(tmp_path).jobs
 
 

@@ -58,13 +58,13 @@ def test_grouping_changes_no_byte_and_another_number_of_cores_reruns_nothing(con
     assert not build(**config, slots=5)
 
 
-@pytest.mark.parametrize("is_local, encode_jobs", [(True, 1), (False, 6)])
-def test_only_local_encode_jobs_are_long(is_local, encode_jobs, config, monkeypatch):
+@pytest.mark.parametrize("is_local, jobs", [(True, 1), (False, 6)])
+def test_only_local_jobs_are_long(is_local, jobs, config, monkeypatch):
     monkeypatch.setattr("shardsmith.engine.jobs.JOB_BYTES", 1)
     plan = Plan(validate({"input": "data", **config}), Scheduling(1, cores=1, is_local=is_local))
     plan.complete()
     rules = [job.rule for job in plan.jobs.by_id.values()]
-    assert (rules.count("encode"), rules.count("pack")) == (encode_jobs, 6)
+    assert (rules.count("encode"), rules.count("pack")) == (jobs, jobs)
     watched = [path for id in plan.jobs.by_id for path in plan.jobs.results_of(id)]
     build(**config)
     assert sum(map(Path.exists, watched)) == 12 * is_local
