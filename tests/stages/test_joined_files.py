@@ -104,7 +104,7 @@ def test_a_glob_of_the_images_alone_joins_nothing():
 
 def test_bad_sidecars():
     lay_out(pictures("1.png", "2.png", "3.png") | {"1.txt": "one", "2.txt": b"caf\xe9 \xff", "3.cls": "cat"})
-    assert "2.png, row 1: in 2.txt beside it: not valid UTF-8" in failure(tokenizer="none")
+    assert "2.png: in 2.txt beside it: not valid UTF-8" in failure(tokenizer="none")
     lay_out({"4.txt": "four"})
     assert "4.txt: no image or sound has the same name" in failure(tokenizer="none")
     assert stored(on_error="skip") == [{"image": "1.png", "label": None, "text": "one"}]

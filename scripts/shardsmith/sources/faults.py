@@ -35,6 +35,7 @@ class Faults:
     reading: Reading
     tally: Tally
     unit: str
+    """Empty where the whole file is one record."""
     before: Callable[[], int]
     """Counts the lines or rows before the span. Only a failure pays for that."""
     place: int = 0
@@ -70,7 +71,7 @@ class Faults:
         if self.reading.on_error != "skip":
             cure = f"{error.cure}, or set `on_error: skip`"
             failure = self.tally.postponed or InputError(
-                self.file, error.problem, cure, f"{self.unit} {self.before() + number}"
+                self.file, error.problem, cure, f"{self.unit} {self.before() + number}" if self.unit else None
             )
             if self.tally.limit is None or len(self.tally.rejected) >= _MOST_POSTPONED:
                 raise failure from None

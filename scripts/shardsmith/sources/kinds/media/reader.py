@@ -44,7 +44,7 @@ class MediaReader(NamedTuple):
             try:
                 sound.append(self._examined(file, sidecars))
             except RecordError as error:
-                Faults(file.name, reading, tally, "row", int, file.place).reject(1, error)
+                Faults(file.name, reading, tally, "", int, file.place).reject(1, error)
         _reject((bad for share in shares for bad in share.unjoined), reading, tally)
         tally.read += len(sound)
         origins.note(tally, np.array([each.file.place + 1 for each in sound], np.int64))
@@ -95,7 +95,7 @@ def _joined_columns(sound: list[_Examined], reading: Reading) -> dict[str, pa.Ar
 def _reject(unjoined: Iterable[Unjoined], reading: Reading, tally: Tally) -> None:
     """Their files join the part's, so that each bad record has a place."""
     for (file, unit), own in groupby(unjoined, lambda bad: (bad.file, bad.unit)):
-        faults = Faults(file, reading, tally, unit or "row", int, len(tally.files) * FILE_STEP)
+        faults = Faults(file, reading, tally, unit, int, len(tally.files) * FILE_STEP)
         tally.files.append(file)
         tally.units.append(unit)
         for bad in own:
