@@ -54,6 +54,11 @@ def check(schema: pa.Schema, options: Options) -> None:
     for column in schema:
         if not maps.can_encode(column.type):
             raise types.cannot_hold("webdataset", column, "strings, bytes, numbers, and lists and structs of them")
+        if column.name == "__key__":
+            raise ShardsmithError(
+                "webdataset gives each sample a new `__key__`, so it cannot hold the column of that name. "
+                "Leave it out of `columns:`, or keep it under another name, as in `columns: {key: __key__, jpg: jpg}`."
+            )
         for path in _paths(column.name, column.type):
             if path.lower() in seen:
                 problem = "its reader would take it for another column, as it ignores case"
