@@ -155,6 +155,14 @@ def test_the_column_and_the_settings_are_checked():
     assert records()[0]["left"] == JPEG and decoded(records()[0]["right"]).size == (12, 8)
 
 
+def test_init_says_how_to_keep_the_image_feature():
+    put_files({"cat/1.jpg": JPEG})
+    lines = propose("data", Path("config.yaml")).splitlines()
+    config = yaml.safe_load("\n".join(line for line in lines if "remove this line for parquet" not in line))
+    run_jobs(config | {"formats": ["parquet"]})
+    assert records()[0]["image"] == {"bytes": JPEG, "path": "1.jpg"}
+
+
 def test_init_suggests_the_step_for_large_images():
     put_files({"small/cat/1.jpg": JPEG, "large/cat/1.jpg": encoded(photograph((600, 400)))})
     assert "steps" not in propose("data/small", Path("config.yaml"))

@@ -31,6 +31,7 @@ _KEPT = {
     "records": ("parquet", "no field looks like text, so records are kept as they are"),
 }
 _FORMATS = "any of npz, lmdb, mds, litdata, megatron, parquet"
+_BARE_BYTES = "bare bytes; remove this line for parquet that `datasets` decodes"
 _CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TEXT_SAMPLE = 12 << 20
 _MOST_BAD = 0.25
@@ -317,7 +318,10 @@ def _set_records(draft: Draft, content: Content) -> list[Rejected]:
     format, why = _KEPT[content.holds]
     draft.set("tokenizer", "none", why)
     if columns := content.columns:
-        draft.set("columns", list(columns) if list(columns) == list(columns.values()) else columns)
+        if list(columns) == list(columns.values()):
+            draft.set("columns", list(columns))
+        else:
+            draft.set("columns", columns, _BARE_BYTES if content.holds == "images" else "")
     chosen = sample.spread(sorted(content.files, key=lambda file: file.split != "train"), 4)
     schema, tally = sources.schema(chosen[0].path, content.reading), Tally()
     schema = widening.widened(schema, chosen[0], chosen[1:], content.reading)
