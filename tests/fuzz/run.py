@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGETS = ["spm", "huggingface", "splits", "wordcache", "counts", "inputs", "jsonl", "layouts", "curation", "configs"]
-TARGETS += ["classifiers"]
+TARGETS += ["classifiers", "resize"]
 HELPER_FOLDERS = "kernel", "huggingface", "sources", "training", "stages", "layouts", "curation"
 HELPERS = [ROOT / "tests", *(ROOT / "tests" / name for name in HELPER_FOLDERS)]
 FLAGS = ["-shared", "-fPIC", "-Og", "-g1", "-ffp-contract=off", "-DPy_LIMITED_API=0x030B0000"]

@@ -135,6 +135,10 @@ def test_drops_have_reasons_and_a_null_passes(capsys):
     assert "a.parquet, row 2\timage:max_pixels" in capsys.readouterr().out
 
 
+def test_a_very_long_line_of_pixels_is_refused():
+    assert convert(encoded(Image.new("1", (2_000_000, 1)), "PNG"), long_side=256).rule == "max_pixels"
+
+
 def test_a_member_is_named_after_its_new_format():
     put_files({"a.tar": tar({"0.png": PNG, "0.txt": "one", "1.png": JPEG, "1.txt": "two"})})
     for settings, name, format in ({}, "png", "PNG"), ({"format": "jpeg"}, "jpg", "JPEG"):

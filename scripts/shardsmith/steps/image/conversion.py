@@ -15,6 +15,8 @@ from shardsmith.steps.image._resize import bicubic
 FORMATS = {"jpg": "JPEG", "jpeg": "JPEG", "png": "PNG", "webp": "WEBP"}
 """Pillow's names of the formats that are written, by suffix. The first suffix of each is the usual one."""
 _LONGEST_SIDES = {"JPEG": 65_500, "WEBP": 16_383, "PNG": 1 << 31}
+_LONGEST_DECODED_SIDE = 1_000_000
+"""As in libpng. Resizing takes 64 bytes for each column, however few rows there are."""
 _ORIENTATION = 0x0112
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -55,7 +57,7 @@ class Conversion:
     def convert(self, content: bytes) -> Converted | Refused:
         try:
             with opened(content) as image:
-                if image.width * image.height > self.max_pixels:
+                if image.width * image.height > self.max_pixels or max(image.size) > _LONGEST_DECODED_SIDE:
                     return Refused("max_pixels", f"{image.width:,} × {image.height:,} pixels")
                 return self._converted(image, content)
         except MemoryError:
