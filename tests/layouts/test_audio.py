@@ -80,3 +80,10 @@ def test_a_stray_among_texts(name, noun, model):
     put({f"{n}.txt": text for n, text in enumerate(TEXTS)} | {name: png(1) if "png" in name else sound(1, "mp3")})
     assert f"data/{name}: is {noun}" in failure(tokenizer=model)
     assert proposed()["input"] == "data/**/*.txt"
+
+
+def test_kind_overrules_a_suffix_of_audio(model):
+    put({"abc.net.au": "one", "bbc.co.uk": "two"})
+    source = {"path": "data", "kind": "text"}
+    assert column("text", input=source) == {"train": ["one", "two"]}
+    assert len(rows(input=source, tokenizer=model)["train"]) == 2

@@ -91,3 +91,8 @@ def compressed_suffixes() -> set[str]:
 
 def with_suffix(suffix: str) -> Kind | None:
     return _by_suffix.get(suffix)
+
+
+def may_be_media(kind: str | None) -> bool:
+    """Return whether a source's `kind`, which overrules the suffixes of its files, leaves room for media."""
+    return not kind or named(kind).is_media

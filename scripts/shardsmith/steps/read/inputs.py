@@ -123,7 +123,8 @@ def _pattern(path: str) -> str:
 def reading_of(config: Config, source: Source, files: list[Found]) -> Reading:
     # A source that says what a document is does not inherit a separator, which would overrule it.
     has_own_documents = source.documents or "separator" in source.model_fields_set
-    classes = None if config.tokenizes else classes_of(files)
+    may_be_media = registry.may_be_media(config.of_source(source, "kind"))
+    classes = classes_of(files) if may_be_media and not config.tokenizes else None
     reading = Reading(
         text=None,
         documents=source.documents or config.documents,

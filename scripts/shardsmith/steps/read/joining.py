@@ -29,7 +29,7 @@ class _Pairs(NamedTuple):
 
 def joined(files: list[Found], reading: Reading) -> list[Found]:
     """Return the files without those that belong to a media file, which gets them as `joined`."""
-    if reading.kind and not registry.named(reading.kind).is_media:
+    if not registry.may_be_media(reading.kind):
         return files
     media = [file for file in files if names.is_media(file.name)]
     if len(media) in (0, len(files)):
