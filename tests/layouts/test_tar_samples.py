@@ -78,6 +78,12 @@ def test_a_key_may_have_dots(keys, order):
     assert by_key(**proposed()) == expected(keys)
 
 
+def test_the_numbered_frames_of_each_clip_are_one_record():
+    members = {"0.png": png(1), "0.txt": "first", "1.png": png(2), "1.txt": "second"}
+    put({"a.tar": tar({f"clip{n}.{name}": content for n in range(6) for name, content in members.items()})})
+    assert by_key(tokenizer="none") == {f"clip{n}": members for n in range(6)}
+
+
 def test_masks_go_with_their_images():
     put({"a.tar": tar(shuffled({f"{n}.{name}": png(n) for n in range(5) for name in ("png", "seg.png")}))})
     assert by_key(**proposed()) == {str(n): {"png": png(n), "seg.png": png(n)} for n in range(5)}

@@ -40,7 +40,7 @@ class Start(NamedTuple):
 
     fields: list[Field]
     infixes: frozenset[str]
-    """The words between the dots that several samples have, as `seg` in 1.seg.png and 2.seg.png."""
+    """What stands between the dots in several samples, as `seg` in 1.seg.png and 2.seg.png."""
     is_in_order: bool
     """Whether it starts with samples of several members, which are adjacent."""
 
@@ -136,6 +136,13 @@ def _of_other_samples(suffixes: dict[str, set[str]], known: Collection[str]) -> 
     return [] if are_fields else unknown
 
 
+def _shared_infixes(seen: list[Field]) -> frozenset[str]:
+    """A word counts if two keys have it. A number, as of a clip's frames, counts if all do; the last may be cut off."""
+    counts = Counter(infix for _, infix in {(field.key, _infix(field)) for field in seen})
+    every = max(len({field.key for field in seen}) - 1, _FIRST_SAMPLES)
+    return frozenset(infix for infix, count in counts.items() if infix and count >= (2 if _is_word(infix) else every))
+
+
 @lru_cache(16)
 def start_of(tar: Stamp) -> Start:
     seen: list[Field] = []
@@ -147,8 +154,7 @@ def start_of(tar: Stamp) -> Start:
                 break
     except _NotPlain:
         return Start(seen, frozenset(), False)
-    counts = Counter(infix for _, infix in {(field.key, _infix(field)) for field in seen})
-    infixes = frozenset(infix for infix, count in counts.items() if count > 1 and _is_word(infix))
+    infixes = _shared_infixes(seen)
     found, places = grouped(seen, infixes), {field.offset: place for place, field in enumerate(seen)}
     are_adjacent = all(places[own[-1].offset] - places[own[0].offset] == len(own) - 1 for own in found)
     return Start(seen, infixes, are_adjacent and 2 * sum(len(own) > 1 for own in found) > len(found))
