@@ -237,3 +237,11 @@ def test_init_takes_texts_with_a_logo_or_books_with_covers_for_text(images, time
     lay_out(pictures(*images) | {f"{number}.txt": text * times for number, text in enumerate(runs.texts(3))})
     config = proposed()
     assert (config["input"], config["tokenizer"]["train"]) == ("data/**/*.txt", "byte-bpe")
+
+
+def test_metadata_as_a_spreadsheet_saves_it_on_windows():
+    table = "file_name;caption\r\n1.png;Un café près de la fenêtre\r\n2.png;Une crème brûlée\r\n"
+    lay_out(pictures("1.png", "2.png") | {"metadata.csv": table.encode("cp1252")})
+    assert "line 2: not valid UTF-8. Name the file's encoding" in refusal(tokenizer="none")
+    run_jobs(proposed())
+    assert [record["caption"] for record in records()] == ["Un café près de la fenêtre", "Une crème brûlée"]

@@ -8,13 +8,14 @@ from typing import Any
 
 from shardsmith import sources
 from shardsmith.cli.survey import charsets, documents, fields, layouts, pages, sample
-from shardsmith.cli.survey.files import size_of
+from shardsmith.cli.survey.files import size_of, with_joined
 from shardsmith.core.errors import InputError
 from shardsmith.sources.base import Reading, Rejected
 from shardsmith.sources.kind import Kind
 from shardsmith.sources.kinds import dialects
 from shardsmith.sources.listing.classes import classes_of
 from shardsmith.sources.listing.discover import Found, evenly, join_of
+from shardsmith.sources.names import kind_by_name
 from shardsmith.trainers.base import Holds
 
 _DIALECT_NOTES = {
@@ -117,6 +118,19 @@ def by_layout(content: Content) -> list[Content]:
     if 2 * size_of(others) > size_of(content.files) and (rest := guess_content(content.kind, others)).holds == "text":
         return [rest]
     return [guess_content(content.kind, own) for own in sorted(groups.values(), key=size_of, reverse=True)]
+
+
+def metadata_encoding(files: list[Found]) -> tuple[str, str] | None:
+    """Return the encoding of the joined metadata and a note on it, if it is not UTF-8, as a spreadsheet's often is."""
+    if not (media := [file for file in files if file.joined]):
+        return None
+    tables = [file for file in with_joined(media) if file.name.rpartition("/")[2] == "metadata.csv"]
+    if not tables or not (kind := kind_by_name("metadata.csv")):
+        return None
+    _choose_encoding(content := Content(kind, tables))
+    if not content.keys:
+        return None
+    return content.keys["encoding"], content.notes["encoding"].replace("the files are", "metadata.csv is")
 
 
 def _choose_encoding(content: Content) -> None:

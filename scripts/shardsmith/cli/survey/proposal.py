@@ -10,7 +10,7 @@ from typing import Any
 from shardsmith import formats, sources, trainers
 from shardsmith.cli.survey import example_fields, images, pages, sample, splits, tokenizer
 from shardsmith.cli.survey import files as listing
-from shardsmith.cli.survey.content import Content, by_layout, for_messages, guess_content
+from shardsmith.cli.survey.content import Content, by_layout, for_messages, guess_content, metadata_encoding
 from shardsmith.cli.survey.draft import Draft, Item
 from shardsmith.core import wording
 from shardsmith.core.errors import ShardsmithError
@@ -55,14 +55,18 @@ def propose(
         raise ShardsmithError(
             f"{path}: is a finished data set. A config needs only `input` and `output` to use it again."
         )
-    config = validate({"input": {"path": path, "split": split} if split else path, "tokenizer": "none"}, "PATH")
-    found = list(file_sets(config, Path(output)))
+    given = {"input": {"path": path, "split": split} if split else path, "tokenizer": "none"}
+    found = list(file_sets(config := validate(given, "PATH"), Path(output)))
+    if encoding := metadata_encoding([file for own in found for file in own.files]):
+        found = list(file_sets(validate(given | {"encoding": encoding[0]}, "PATH"), Path(output)))
     if listing.are_books([file for own in found for file in own.files]):
         found = list(file_sets(config, Path(output), joins=False))
     files = [file for own in found for file in own.files]
     is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])
     own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
     contents = _contents([file for file in files if file.name != own_name], path, is_folder)
+    if encoding and contents[0].kind.is_media:
+        contents[0].choose("encoding", *encoding)
     takes = trainers.TRAINERS[trainer].keys if trainer else {}
     if any(keys.get("tokenizer") == "none" and holds != "text" for holds, keys in takes.items()):
         contents = [for_messages(content, "prompts" in takes) for content in contents]

@@ -11,6 +11,7 @@ from shardsmith import sources
 from shardsmith.core.errors import InputError
 from shardsmith.sources import columns, names, origins
 from shardsmith.sources.base import Reading, Span, Tally, Unjoined
+from shardsmith.sources.faults import undecodable
 from shardsmith.sources.listing.discover import Found
 
 KEY = "file_name"
@@ -40,7 +41,7 @@ def read(files: list[Found], media: set[str], reading: Reading) -> Metadata | No
     unjoined: list[Unjoined] = []
     first = 0
     for table in tables:
-        unjoined += _match(table, first, media, positions)
+        unjoined += _match(table, first, media, positions, reading)
         first += len(table.rows)
     return Metadata([table.file for table in tables], _combined(tables), positions, unjoined)
 
@@ -54,7 +55,7 @@ def _table(file: Found, reading: Reading) -> _Table | None:
     return _Table(file, rows.replace_schema_metadata(), tally) if 2 * sum(named) >= len(named) else None
 
 
-def _match(table: _Table, first: int, media: set[str], positions: dict[str, int]) -> list[Unjoined]:
+def _match(table: _Table, first: int, media: set[str], positions: dict[str, int], reading: Reading) -> list[Unjoined]:
     """Add the table's rows to `positions`, counting from `first`, and return its bad rows."""
     path, unit = str(table.file.path), table.tally.units[0]
     prefix = table.file.name.removesuffix(posixpath.basename(table.file.name))
@@ -72,7 +73,10 @@ def _match(table: _Table, first: int, media: set[str], positions: dict[str, int]
             faults[row] = f"an earlier row has the same file, {given!r}", "Remove one of the rows"
     lines = origins.gathered(table.tally).locate(np.array(list(faults), np.int64))[1].tolist()
     bad = [Unjoined(path, unit, line, *fault) for line, fault in zip(lines, faults.values(), strict=True)]
-    return sorted([*bad, *(Unjoined(path, unit, line, why, "Correct it") for _, line, why in table.tally.rejected)])
+    undecoded = undecodable(reading)
+    for _, line, why in table.tally.rejected:
+        bad.append(Unjoined(path, unit, line, why, undecoded.cure if why == undecoded.problem else "Correct it"))
+    return sorted(bad)
 
 
 def _combined(tables: list[_Table]) -> pa.RecordBatch:
