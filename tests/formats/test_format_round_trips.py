@@ -209,7 +209,7 @@ def test_a_null_is_an_error_where_it_has_no_place(format, type, value, tmp_path)
         ("webdataset", {}, {"a/b": pa.int8()}, "no slash. Rename"),
         ("webdataset", {}, {"a" * 72: pa.int8()}, "at most 71 bytes"),
         ("webdataset", {}, {"__url__": pa.string()}, "starts with __"),
-        ("webdataset", {}, {"__key__": pa.string()}, "{key: __key__"),
+        ("webdataset", {}, {"__key__": pa.string(), "key": pa.string()}, "another column"),
         ("webdataset", {}, {"a.B": pa.int8(), "a": pa.struct([("b", pa.int8())])}, "another column"),
         ("arrow", {}, {"tags": pa.list_(pa.map_(pa.string(), pa.int8()))}, "choose the format parquet"),
         ("parquet", {}, {"empty": pa.struct([])}, "Leave it out"),

@@ -2,12 +2,13 @@
 
 import io
 import random
+import tarfile
 from pathlib import Path
 
 import pytest
 from layout_cases import TEXTS, column, png, proposed, put, rows, tar
 from PIL import Image
-from stage_runs import build, failure, texts
+from stage_runs import build, failure, records, texts
 
 from shardsmith.sources.kinds.archives import tar_parts
 
@@ -127,3 +128,12 @@ def test_an_unsorted_tar_with_splits_is_a_folder_of_pairs():
         "validation": [1],
     }
     assert "t2" in found["validation"][0].values()
+
+
+def test_a_webdataset_keeps_its_suffixes_and_its_keys():
+    put({"a.tar": tar(shuffled(pairs(range(5)) | {f"{n}.cls": str(n) for n in range(5)}))})
+    build(tokenizer="none", formats=["webdataset"])
+    with tarfile.open(next(Path("results/train/webdataset").glob("*.tar"))) as written:
+        assert {name.partition(".")[2] for name in written.getnames()} == {"png", "txt", "cls", "key.txt"}
+    found = {row.pop("__key__"): row for row in records()}
+    assert found == {key: row | {"cls": int(key)} for key, row in expected(range(5)).items()}

@@ -1,4 +1,7 @@
-"""Tar files for WebDataset. A value is the member `<key>.<column>.<type>`, and a null has no member."""
+"""Tar files for WebDataset. A value is the member `<key>.<column>.<type>`, and a null has no member.
+
+A column that is named after its type, such as `jpg` or `txt`, is just `<key>.<column>`, as most loaders expect.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -43,6 +46,17 @@ _SIGNATURE_BYTES = 12
 Keys = NDArray[np.uint8]
 
 
+def _stored_name(column: str) -> str:
+    """Each sample gets a new `__key__`, so that of a WebDataset which was read is kept under another name."""
+    return "key" if column == "__key__" else column
+
+
+def _is_named_after_type(name: str, type: pa.DataType) -> bool:
+    if types.is_bytes(type):
+        return name in (*_SIGNATURES, "jpeg")
+    return name == "txt" if types.is_text(type) else name == "cls" and pa.types.is_integer(type)
+
+
 def _paths(name: str, type: pa.DataType) -> Iterator[str]:
     yield name
     for member in type if pa.types.is_struct(type) else ():
@@ -54,12 +68,7 @@ def check(schema: pa.Schema, options: Options) -> None:
     for column in schema:
         if not maps.can_encode(column.type):
             raise types.cannot_hold("webdataset", column, "strings, bytes, numbers, and lists and structs of them")
-        if column.name == "__key__":
-            raise ShardsmithError(
-                "webdataset gives each sample a new `__key__`, so it cannot hold the column of that name. "
-                "Leave it out of `columns:`, or keep it under another name, as in `columns: {key: __key__, jpg: jpg}`."
-            )
-        for path in _paths(column.name, column.type):
+        for path in _paths(_stored_name(column.name), column.type):
             if path.lower() in seen:
                 problem = "its reader would take it for another column, as it ignores case"
             elif path.startswith("__"):
@@ -77,7 +86,8 @@ def _members(keys: Keys, name: str, array: pa.Array) -> Rows:
     if array.null_count:
         return _where(arrays.valid(array), keys, array, lambda keys, array: _members(keys, name, array))
     if not pa.types.is_struct(array.type):
-        return _member(keys, name, *_encoded(name, array))
+        suffix, contents = _encoded(name, array)
+        return _member(keys, name, "" if _is_named_after_type(name, array.type) else suffix, contents)
     fields = [_members(keys, f"{name}.{field.name}", array.field(place)) for place, field in enumerate(array.type)]
     joined = rows.join([*fields, b""], len(keys))
     # Without any member, a struct of nulls would be read as a null.
@@ -98,7 +108,8 @@ def _where(chosen: NDArray[np.bool_], keys: Keys, array: pa.Array, encode: Calla
 
 def _member(keys: Keys, name: str, suffix: str | NDArray[np.bytes_], contents: list[Rows]) -> Rows:
     suffixes = np.full(len(keys), suffix, f"S{_LONGEST_TYPE}")
-    names = rows.join([keys, f".{name}.".encode(), suffixes], len(keys)).data.reshape(len(keys), -1)
+    stem = f".{name}." if len(suffix) else f".{name}"
+    names = rows.join([keys, stem.encode(), suffixes], len(keys)).data.reshape(len(keys), -1)
     return tars.members(names, [*contents], sum((part.sizes for part in contents), np.zeros(len(keys), np.int64)))
 
 
@@ -149,7 +160,7 @@ def _file_types(content: Rows) -> NDArray[np.bytes_]:
 def _records(block: pa.RecordBatch, prefix: bytes, first: int) -> Rows:
     numbers = rows.digits(np.arange(first, first + len(block)), _DIGITS)
     keys = rows.join([prefix + b"-", numbers], len(block)).data.reshape(len(block), _KEY)
-    columns = [_members(keys, name, column) for name, column in zip(block.schema.names, block.columns, strict=True)]
+    columns = [_members(keys, _stored_name(name), block[name]) for name in block.schema.names]
     records = columns[0] if len(columns) == 1 else rows.join(columns, len(block))
     if not records.sizes.all():
         raise ShardsmithError(
@@ -227,13 +238,13 @@ def _decode_numbers(numbers: types.Numbers, content: memoryview) -> Any:
 class Reader(ShardReader):
     def __init__(self, paths: list[Path], schema: pa.Schema, options: Options) -> None:
         self._file, self._offsets = MappedFile(paths[0]), npy.read_offsets(paths[1])
-        self._decoders = {column.name: _decoder(column.name, column.type) for column in schema}
+        self._decoders = {column.name: _decoder(_stored_name(column.name), column.type) for column in schema}
         if self._offsets[-1] + len(tars.END) != len(self._file.view):
             raise ValueError("the offsets do not end where the members do")
 
     def __getitem__(self, number: int) -> Record:
         content = self._file.record(*self._offsets[number : number + 2].tolist())
-        members = {name[_KEY + 1 :].rpartition(".")[0]: value for name, value in tars.read(content)}
+        members = {name[_KEY + 1 :].rsplit(".", 1)[0]: value for name, value in tars.read(content)}
         return {name: decode(members) for name, decode in self._decoders.items()}
 
     def count(self) -> int:

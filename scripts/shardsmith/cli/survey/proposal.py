@@ -340,7 +340,9 @@ def _set_records(draft: Draft, content: Content) -> list[Rejected]:
         format = "parquet"
     draft.blank_line()
     draft.set(
-        "formats", [format], "also: " + ", ".join(own for own in ("lmdb", "mds", "litdata", "parquet") if own != format)
+        "formats",
+        [format],
+        "also: " + ", ".join(own for own in ("lmdb", "mds", "litdata", "parquet", "webdataset") if own != format),
     )
     return tally.rejected or [
         Rejected(bad.file, bad.number, bad.problem) for bad in islice(bad_records(content.files), 1)
