@@ -1,4 +1,4 @@
-# This example runs as it is, with no download. docs/config.md has every key.
+# This example runs as it is, with no download. docs/reference/config.md has every key.
 
 # A file, folder or glob, or a list of them: text, JSON Lines (also compressed), Parquet or Arrow.
 # stdlib:// is the folder of Python's own standard library.

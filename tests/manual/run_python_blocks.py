@@ -52,13 +52,6 @@ def readme(blocks):
     assert batch.shape == (32, 1024) and batch.any()
 
 
-def config(blocks):
-    import pyarrow as pa
-
-    masked = blocks.run()["mask_emails"](pa.record_batch({"id": [1], "text": ["Ask a.b@example.org."]}))
-    assert masked.to_pylist() == [{"id": 1, "text": "Ask <email>."}]
-
-
 def tiny_model(vocab_size, **settings):
     """With a list of the lengths of the rows that it is given."""
     import transformers

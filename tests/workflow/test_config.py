@@ -5,7 +5,7 @@ import pytest
 
 import runs
 from shardsmith.core.errors import ShardsmithError
-from shardsmith.pipeline.config import Config, validate
+from shardsmith.pipeline.config import validate
 
 LEAST = {"input": "data", "tokenizer": "sp.model"}
 
@@ -13,11 +13,6 @@ LEAST = {"input": "data", "tokenizer": "sp.model"}
 def test_the_schema_file_is_up_to_date():
     generated = runs.command(runs.ROOT, [sys.executable, "workflow/schemas/generate.py"]).text
     assert (runs.ROOT / "workflow/schemas/config.schema.json").read_text() == generated
-
-
-def test_the_manual_has_every_key():
-    page = (runs.ROOT / "docs/config.md").read_text()
-    assert [key for key in Config.model_fields if f"| `{key}` " not in page] == []
 
 
 @pytest.mark.parametrize(("given", "seed"), [(False, None), ("false", None), (True, 0), (0, 0), (1, 1), (7, 7)])

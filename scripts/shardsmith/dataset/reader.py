@@ -56,7 +56,10 @@ def open(
 
 
 class Dataset:
-    """A sequence of records, each a dict of columns. Safe to pickle, to fork with and to share among threads."""
+    """A sequence of records, each a dict of columns. Safe to pickle, to fork with and to share among threads.
+
+    `shardsmith.open` returns one. `manifest` is the content of manifest.json, and `schema` the Arrow schema.
+    """
 
     def __init__(
         self,

@@ -37,6 +37,7 @@ class Tokenizer:
 
     With `parse_special_tokens`, a special token's spelling in a text becomes that token. The default is the data
     set's own setting, or else False. It is safe to pickle, and to share among threads.
+    It has the attributes `vocab_size`, `bos_id`, `eos_id` and `pad_id`.
     """
 
     vocab_size: int
@@ -131,7 +132,7 @@ class Tokenizer:
         return f"<shardsmith.Tokenizer: {self.vocab_size:,} tokens, by {self._model.library}>"
 
     def token_id(self, token: str) -> int | None:
-        """None for a token that the vocabulary lacks."""
+        """The id of a token, or None if the vocabulary lacks it."""
         return self._model.token_id(token)
 
     def encode(self, text: str) -> NDArray[Any]:

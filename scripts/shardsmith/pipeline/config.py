@@ -66,16 +66,16 @@ _S3 = re.compile(r"s3://[A-Za-z0-9][\w.-]*(?:/.*)?")
 class Config(Section):
     """Shardsmith's config."""
 
-    input: list[Source] = Field(
-        min_length=1, description="A file, folder or glob (local, s3:// or hf://); or a list of them or of mappings."
-    )
+    input: list[Source] = Field(min_length=1, description="A file, folder, glob or URL, or a list of sources.")
     text: Texts = Field(
         "text",
-        description='The field with the text, a pattern such as "{title}: {body}", {column: field}, or a pair [a, b].',
+        description="The field with the text, a pattern over fields, several texts by name, or a sentence pair.",
     )
     documents: Documents = Field("file", description="What a document is in plain text.")
-    separator: Separator = Field(None, description="In plain text, the string between two documents.")
-    encoding: Encoding = Field(None, description="Default: UTF-8, or what a byte order mark says.")
+    separator: Separator = Field(
+        None, description="The string between documents in plain text. It overrules `documents`."
+    )
+    encoding: Encoding = Field(None, description="Such as `cp1252`. Default: UTF-8, or what a byte order mark says.")
     kind: dialects.KindName = None
     json_field: dialects.JsonField = None
     json_orient: dialects.JsonOrient = None
@@ -87,43 +87,53 @@ class Config(Section):
     )
     steps: StepList = Field([], description="What is done to the records, in this order.")
     where: Expression = Field(None, description="Keep only the records for which this expression is true.")
-    transform: Transform = Field(None, description="Your code on batches of records, as in tidy.py:clean.")
+    transform: Transform = Field(None, description="Your code on batches of records, as in `tidy.py:clean`.")
     filters: Filters = Field([], description="Drop documents for their quality, length or language.")
     chat: ChatKey = Field(False, description="Read conversations, and render them with a chat template.")
-    prompt: Prompt = Field(None, description="The field or pattern that is not trained. Goes with `completion`.")
-    completion: Completion = Field(None, description="The field or pattern that is trained, or {chosen, rejected}.")
-    keep: Fields = Field(None, description="Fields to store beside the tokens, as a list or {new name: dotted path}.")
+    prompt: Prompt = Field(None, description="The field or pattern that starts an example, and is not trained.")
+    completion: Completion = Field(None, description="The field or pattern that is trained, or a preference pair.")
+    keep: Fields = Field(None, description="Fields to store beside the tokens. A mapping renames them.")
     max_length: MaybeCount = Field(None, description="The most tokens in a record, BOS and EOS included.")
-    overlong: Literal["drop", "truncate"] = Field("drop", description="What becomes of a record beyond max_length.")
+    overlong: Literal["drop", "truncate"] = Field("drop", description="What becomes of a record beyond `max_length`.")
     tokenizer: TokenizerKey = Field(
-        description="A model's file, folder or hub name; `none`; how to train one; or a tiktoken rank file."
+        description="A model's file, folder or hub name, or `none`. Optional if a local data set is a source."
     )
-    engine: Literal["auto", "reference", "spm_encode"] = Field("auto", description="What does the tokenizing.")
+    engine: Literal["auto", "reference", "spm_encode"] = Field(
+        "auto", description="`reference` is the tokenizer's own library, and `spm_encode` that program."
+    )
     bos: Annotated[Mark | None, BeforeValidator(from_text)] = Field(
         None, description="Start each document with the model's BOS (true), or this token. Default: as the model does."
     )
     eos: Mark = Field(True, description="End each document with the tokenizer's own EOS (true), or this token.")
-    newline: Separator = Field(None, description="A token to end each line with.")
+    newline: Separator = Field(None, description="A token to end each line with, for models that drop line ends.")
     parse_special_tokens: Annotated[bool | None, BeforeValidator(from_text)] = Field(
         None, description="Read a special token's spelling as that token. Default: no, and refuse text full of them."
     )
-    formats: list[FormatName] = Field(["npz"], min_length=1, description="Default for fine-tuning: parquet.")
-    shard_size: Size = Field("128MB", validate_default=True, description="Uncompressed input per part.")
-    on_error: Literal["fail", "skip"] = Field("fail", description="What a bad record does.")
-    output: Location = Field("results", description="Where the data set goes: a folder or s3://bucket/prefix.")
-    columns: Fields = Field(None, description="Columns to keep, as a list or {new name: dotted path}.")
+    formats: list[FormatName] = Field(
+        ["npz"], min_length=1, description="What is written. Default for fine-tuning: `parquet`."
+    )
+    shard_size: Size = Field(
+        "128MB", validate_default=True, description="Uncompressed input per shard. `MB` is 10⁶ bytes, `MiB` 2²⁰."
+    )
+    on_error: Literal["fail", "skip"] = Field(
+        "fail", description="`skip` lists bad records in `rejected.jsonl` and goes on."
+    )
+    output: Location = Field("results", description="The data set's folder, or `s3://bucket/prefix`.")
+    columns: Fields = Field(
+        None, description="The fields to write, or with a tokenizer the token columns. A mapping renames them."
+    )
     sequence_length: MaybeCount = Field(None, description="Write rows of exactly this many tokens.")
     pad_id: Annotated[
         Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(not_boolean)] | None, BeforeValidator(from_text)
-    ] = Field(None, description="The id that fills rows of ids that are tokenized already. Default: 0.")
+    ] = Field(None, description="The padding for input that is tokenized already. Default: 0.")
     packing: Literal["concat", "pad", "best-fit"] = Field(
         "concat", description="How documents fill rows. Default for fine-tuning: best-fit."
     )
     shuffle: Seed = Field(False, description="Shuffle each split: true, or a seed. Default for a mixture: true.")
     validation: float = Field(0, ge=0, lt=1, description="The share of training documents to hold out.")
-    dedup: Dedup = Field(False, description="Drop exact copies (true) or near ones too (near), keeping the first.")
+    dedup: Dedup = Field(False, description="Drop exact copies (true), or near-copies too (`near`).")
     decontaminate: EvaluationSets = Field([], description="Drop training documents that overlap with these test sets.")
-    token_budget: TokenCount = Field(None, description="The tokens of the train split, such as 10B.")
+    token_budget: TokenCount = Field(None, description="The tokens of a mixture's train split, such as `10B`.")
     npz: NpzOptions = NpzOptions()
     lmdb: LmdbOptions = LmdbOptions()
     mds: MdsOptions = MdsOptions()

@@ -97,7 +97,7 @@ class Feed(ABC, Generic[_Item]):
         return {**self._settings, "step": step if self._steps is None else min(step, self._steps)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Have passes start where the state was saved. Nothing is read to get there."""
+        """Resume where the state was saved. Nothing is read to get there."""
         self._require_same(state)
         self._start_at(arguments.whole("The state's step", state.get("step")))
 

@@ -43,6 +43,8 @@ from shardsmith.steps.where.step import Where
 
 @register("decontaminate")
 class Decontaminate(Step):
+    """Drops training documents that overlap with a test set, or with any of a list of them."""
+
     compares_records = True
     waits = Wait.FOR_TOKENIZING
     reasons = (CONTAMINATED,)

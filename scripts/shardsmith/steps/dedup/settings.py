@@ -24,7 +24,7 @@ class SeenSet(SideInput):
 
     path: Location = Field(description="A data set, or a file, folder or glob as in `input`.")
     name: Text | None = Field(None, description="What the report calls it. Default: as for a source.")
-    by: Text | None = Field(None, description="Its field for `by`, if that has another name here.")
+    by: Text | None = Field(None, description="Its field for `by`, if that has another name.")
     text: Texts | None = None  # type: ignore[assignment]
     chat: ChatKey = False
     prompt: Prompt = None

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 @register("dedup")
 class Dedup(Step):
+    """Drops copies. A held-out copy stays, or else the first. `dedup: near` is short for `{near: 0.8}`."""
+
     def __init__(self, given: DedupSettings) -> None:
         self._threshold, self._by, self._against = given.near, given.by, given.against
         self.compares_records = not given.by

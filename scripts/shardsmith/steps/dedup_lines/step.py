@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 @register("dedup_lines")
 @dataclass(frozen=True)
 class DedupLines(RepeatStep):
+    """Cuts lines that many documents share, such as menus."""
+
     VERSION: ClassVar[int] = 1
 
     documents: int = 5

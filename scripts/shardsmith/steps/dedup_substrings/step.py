@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 @register("dedup_substrings")
 @dataclass(frozen=True)
 class DedupSubstrings(RepeatStep):
+    """Cuts long passages that are repeated."""
+
     VERSION: ClassVar[int] = 1
 
     bytes: int = 500

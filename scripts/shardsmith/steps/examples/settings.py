@@ -30,6 +30,7 @@ class Pair(Section):
 
     chosen: Text
     rejected: Text
+    """The better and the worse answer."""
 
 
 def _switch(given: Any) -> Any:

@@ -26,9 +26,13 @@ _MOST_DEPTH = 2000
 @register("extract")
 @dataclass(frozen=True)
 class Extract(DocumentStep):
+    """Replaces HTML with its main text. It needs the extra `web`."""
+
     library: Literal["resiliparse", "trafilatura"] = "resiliparse"
+    """Trafilatura finds the main text better, and is about ten times slower."""
     max_bytes: int = 5_000_000
     max_depth: int = 256
+    """A larger or more deeply nested page is dropped."""
 
     rule = EXTRACT
     edits_text = True

@@ -40,15 +40,18 @@ class GopherRepetition(Section):
     max_duplicate_paragraph_chars: Share = 0.2
     max_duplicate_lines: Share = 0.3
     max_duplicate_line_chars: Share = 0.2
+    """The share of paragraphs or lines that are repeats, and of the characters in those."""
     max_top_2gram: Ratio = 0.2
     max_top_3gram: Ratio = 0.18
     max_top_4gram: Ratio = 0.16
+    """The share of characters in the most frequent n-gram."""
     max_duplicate_5gram: Share = 0.15
     max_duplicate_6gram: Share = 0.14
     max_duplicate_7gram: Share = 0.13
     max_duplicate_8gram: Share = 0.12
     max_duplicate_9gram: Share = 0.11
     max_duplicate_10gram: Share = 0.1
+    """The share of characters in repeated n-grams."""
 
 
 class GopherQuality(Section):
@@ -56,15 +59,22 @@ class GopherQuality(Section):
 
     min_words: Amount = 50
     max_words: Amount = 100_000
+    """The length in words."""
     min_mean_word_length: Ratio = 3.0
     max_mean_word_length: Ratio = 10.0
+    """The mean characters of a word."""
     max_hashes: Ratio = 0.1
     max_ellipses: Ratio = 0.1
+    """`#` or ellipses per word."""
     max_bullet_lines: Share = 0.9
     max_ellipsis_lines: Share = 0.3
+    """The share of lines that start with a bullet, or end in an ellipsis."""
     min_alphabetic_words: Share = 0.8
+    """The share of words with a letter."""
     min_stop_words: Amount = 2
+    """How many of `stop_words` must occur."""
     stop_words: list[Text] = "the be to of and that have with".split()
+    """Words that any prose has."""
 
     @model_validator(mode="after")
     def _satisfiable(self) -> Self:
@@ -82,28 +92,40 @@ class C4(Section):
     """Removes lines that are not prose, and drops documents with code, placeholders or few sentences."""
 
     max_word_length: Amount = 1000
+    """Remove lines with a longer word."""
     min_line_words: Amount = 3
+    """Remove lines with fewer words, and so blank ones too."""
     remove_citations: bool = True
+    """Remove citation marks."""
     remove_unpunctuated_lines: bool = True
+    """Remove lines without final punctuation."""
     remove_javascript_lines: bool = True
     remove_policy_lines: bool = True
+    """Remove notices on scripts, and on policies."""
     drop_lorem_ipsum: bool = True
     drop_curly_bracket: bool = True
+    """Drop documents with placeholder text, or with a `{`."""
     min_sentences: Amount = 5
+    """The fewest sentences in the lines that stay."""
 
 
 class FinewebQuality(Section):
     """Drops documents that are mostly lists or menus."""
 
     min_punctuated_lines: Share = 0.12
+    """The share of lines that end in punctuation."""
     max_short_lines: Share = 0.67
+    """The share of short lines."""
     short_line_length: Annotated[int, Field(ge=0, lt=1 << 31), BeforeValidator(not_boolean)] = 30
+    """The most characters of a short line."""
     max_repeated_line_chars: Share = 0.01
+    """The share of characters in repeated lines."""
     max_newlines_per_word: Ratio = 0.3
+    """A document with more is taken for a list."""
 
 
 class Fineweb(Section):
-    """FineWeb's four filters. Here, `c4` keeps lines without final punctuation."""
+    """FineWeb's four filters, each with its settings under its name. Here, `c4` keeps lines without final punctuation."""
 
     gopher_repetition: GopherRepetition = GopherRepetition()
     gopher_quality: GopherQuality = GopherQuality()
@@ -128,6 +150,7 @@ class Fineweb2(GopherQuality, FinewebQuality, GopherRepetition):
     model_config = ConfigDict(json_schema_extra=_without_defaults)
 
     language: Annotated[Location, AfterValidator(fineweb2.checked)]
+    """A name such as `deu_Latn`, or the path of one of FineWeb-2's configs."""
 
     @model_validator(mode="before")
     @classmethod
@@ -165,6 +188,7 @@ class Length(Section):
     max_chars: Amount = None
     min_words: Amount = None
     max_words: Amount = None
+    """Give at least one bound."""
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
@@ -178,7 +202,9 @@ class Language(Section):
     """Drops documents in other languages."""
 
     keep: Annotated[list[Text], Field(min_length=1), BeforeValidator(_codes, json_schema_input_type=Any)]
+    """The codes of the languages to keep, such as `en`."""
     min_score: Share = 0.65
+    """The least probability of those languages together."""
     model: Location | None = Field(None, description="A fastText model, as a path or a hub file. Default: py3langid.")
 
     @model_validator(mode="before")

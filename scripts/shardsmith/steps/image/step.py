@@ -23,12 +23,19 @@ if TYPE_CHECKING:
 @register("image")
 @dataclass(frozen=True)
 class Image(Step):
+    """Turns images upright, makes them RGB, shrinks and encodes them, and adds `width` and `height`."""
+
     short_side: MaybeCount = None
     long_side: MaybeCount = None
+    """The most pixels of that side. No image is enlarged."""
     format: Literal["jpeg", "jpg", "png", "webp"] | None = None
+    """Default: each image's own if it is one of these, else `png`."""
     quality: Count = 90
+    """For JPEG and WebP, from 1 to 100."""
     max_pixels: Count = 64_000_000
+    """A larger image is dropped before it is decoded."""
     column: str | None = None
+    """The column with the images, if there are several."""
 
     rule = IMAGE
     rewrites_records = True

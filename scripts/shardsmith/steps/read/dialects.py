@@ -19,22 +19,22 @@ def _registered(name: str) -> str:
 KindName = Annotated[
     Annotated[Text, AfterValidator(_registered)] | None,
     BeforeValidator(from_text),
-    Field(description="The kind of all files, such as jsonl or csv. Default: by each one's suffix and first bytes."),
+    Field(description="The kind of all files, such as `csv`. Default: by suffix and first bytes."),
 ]
 JsonField = Annotated[
     Text | None,
     BeforeValidator(from_text),
-    Field(description="The dotted path of the records within a JSON file's one object, such as data."),
+    Field(description="The dotted path of the records within a JSON file's one object."),
 ]
 JsonOrient = Annotated[
     Literal["columns", "index", "split"] | None,
     BeforeValidator(from_text),
-    Field(description="A JSON file is one table in this form of pandas' to_json, or has an array for each column."),
+    Field(description="A JSON file is one table, in this form of pandas' `to_json`."),
 ]
 CsvEscape = Annotated[
     Literal["\\"] | None,
     BeforeValidator(from_text),
-    Field(description="A backslash, if that stands before a quote within a quoted cell, as Spark writes it."),
+    Field(description="What escapes a quote within a CSV cell, as in Spark's files."),
 ]
 CsvColumns = Annotated[
     Annotated[list[Text], Field(min_length=1)] | None,

@@ -11,6 +11,7 @@ class SideInput(Section):
     """A path, and the keys that say how to read it."""
 
     path: Location
+    """A file, folder or glob, as in `input`."""
     text: Text | None = None
     documents: Documents | None = None
     separator: Separator = None

@@ -30,6 +30,11 @@ _CUT_EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+@[\w-]*(?:\.\w?)?(?=…|\Z)")
 
 @register("redact")
 class Redact(DocumentStep):
+    """Replaces e-mail addresses and public IP addresses in the text.
+
+    It takes a list of `email` and `ip`, by default both, or their replacements, as in `{email: "<EMAIL>"}`.
+    """
+
     edits_text = True
     reasons = ()
 

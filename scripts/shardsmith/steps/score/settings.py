@@ -27,11 +27,15 @@ def _column(name: str) -> str:
 
 class ScoreSettings(Section):
     model: Location | None = None
+    """A fastText model: a path, or `OWNER/REPOSITORY/FILE` on the hub."""
     label: Text | None = None
+    """The model's label whose probability is the score."""
     like: Annotated[list[LikedSet], BeforeValidator(side_inputs)] = Field([])
+    """Instead of a model, good documents to train a classifier on."""
     sample: Annotated[int, BeforeValidator(not_boolean)] = Field(10_000, ge=100, le=1_000_000)
     """The most documents of each side that `like` takes."""
     column: Annotated[Text, AfterValidator(_column)] = Field("score", alias="as")
+    """The name of the new column."""
 
     @model_validator(mode="after")
     def _one_classifier(self) -> Self:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @register("score")
 class Score(DocumentStep):
+    """Adds a column with a classifier's probability for each document. It drops nothing."""
+
     rule = SCORING
     reasons = ()
 

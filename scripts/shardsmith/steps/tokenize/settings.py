@@ -13,8 +13,10 @@ class Training(Section):
     """A tokenizer, learnt from the train split."""
 
     train: Literal["bpe", "unigram", "byte-bpe"]
+    """SentencePiece's BPE or unigram, or byte-level BPE."""
     vocab_size: Count = 32000
-    special_tokens: list[Text] = Field([])
+    """The number of tokens."""
+    special_tokens: list[Text] = Field([], description="Tokens to reserve, such as `<|user|>`.")
     options: dict[str, JsonValue] = Field({}, description="Passed to SentencePiece's trainer.")
 
 
@@ -23,7 +25,9 @@ class RankFile(Section):
 
     tiktoken: Location = Field(description="The file, such as Llama 3's tokenizer.model.")
     pattern: Text = Field(description=f"How text is split into words: {', '.join(PATTERNS)}, or a regex.")
-    special_tokens: dict[Text, Annotated[int, BeforeValidator(not_boolean)]] = Field({}, description="Their ids.")
+    special_tokens: dict[Text, Annotated[int, BeforeValidator(not_boolean)]] = Field(
+        {}, description="The id of each special token."
+    )
     nfc: bool | None = Field(None, description="Normalise text to NFC first. Default: only with the pattern qwen2.")
 
     @model_validator(mode="after")

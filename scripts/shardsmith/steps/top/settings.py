@@ -12,9 +12,11 @@ _Uses = Annotated[int, Field(ge=1, le=255), BeforeValidator(not_boolean)]
 
 class TopSettings(Section):
     by: Text
+    """A numeric field. Higher is better."""
     share: _Share = 1
+    """The share of the documents to keep."""
     repeats: dict[_Share, _Uses] = Field(default_factory=dict)
-    """By the share of the best documents, how often each of them is used."""
+    """How often the best are used: `{0.02: 3}` uses the best 2% three times."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -23,6 +23,8 @@ from shardsmith.steps.top.stages import KeepTop, Rank, RankedPart, RepeatTop, So
 
 @register("top")
 class Top(Step):
+    """Keeps the documents with the highest scores, and repeats the best."""
+
     def __init__(self, given: TopSettings) -> None:
         self._given = given
         self._uses = dict(sorted(({given.share: 1} | given.repeats).items()))

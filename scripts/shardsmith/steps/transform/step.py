@@ -31,6 +31,8 @@ _WITHOUT_TRIAL = (
 
 @register("transform")
 class TransformStep(Step):
+    """Runs your own function or class on batches of records."""
+
     rule = TRANSFORM
     rewrites_records = True
     adds_records = True

@@ -33,6 +33,11 @@ _MISSING = "missing_urls"
 
 @register("urls")
 class Urls(Step):
+    """Drops the records whose URL is on a list.
+
+    `block` is the path of a list, or several. `field` is the field with the URL, by default `url`.
+    """
+
     def __init__(self, paths: Sequence[str], field: str) -> None:
         self._paths, self._field = paths, field
         self._files: list[Stamp] = []

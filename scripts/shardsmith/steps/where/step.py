@@ -21,7 +21,10 @@ from shardsmith.steps.where.expression import Expression
 @register("where")
 @dataclass(frozen=True)
 class Where(RecordStep):
+    """Keeps the records for which an expression is true."""
+
     expression: str
+    """Such as `score >= 3 and len(text) > 200`."""
 
     reads_text = False
     only_drops = True

@@ -15,7 +15,7 @@ class NpzOptions(Section):
 
 class LmdbOptions(Section):
     value: Literal["raw", "msgpack", "pickle"] | None = Field(
-        default=None, description="Default: raw for ids, else msgpack."
+        default=None, description="How a record is stored. Default: `raw` for ids, else `msgpack`."
     )
     merge: bool = Field(default=False, description="One database per split.")
 
@@ -35,5 +35,5 @@ class MdsOptions(Section):
 class LitdataOptions(Section):
     compression: Compression = Field(default=None, description="Smaller chunks, which are unpacked before use.")
     loader: Literal["tokens", "records"] | None = Field(
-        default=None, description="Default: tokens for a lone `tokens` column."
+        default=None, description="The item loader that will read it. Default: `tokens` for a lone `tokens` column."
     )
