@@ -125,7 +125,7 @@ class FinewebQuality(Section):
 
 
 class Fineweb(Section):
-    """FineWeb's four filters, each with its settings under its name. Here, `c4` keeps lines without final punctuation."""
+    """FineWeb's four filters, with their settings by name. Here, `c4` keeps lines without final punctuation."""
 
     gopher_repetition: GopherRepetition = GopherRepetition()
     gopher_quality: GopherQuality = GopherQuality()
@@ -150,7 +150,7 @@ class Fineweb2(GopherQuality, FinewebQuality, GopherRepetition):
     model_config = ConfigDict(json_schema_extra=_without_defaults)
 
     language: Annotated[Location, AfterValidator(fineweb2.checked)]
-    """A name such as `deu_Latn`, or the path of one of FineWeb-2's configs."""
+    """A name such as `deu_Latn`, or one of FineWeb-2's config files."""
 
     @model_validator(mode="before")
     @classmethod
