@@ -3,6 +3,9 @@
 The library splits by the common patterns with tables of its own, which need not be those of its
 regex engine or of Python. So the questions go through those patterns themselves: does a character
 stay in one word with a `!`, with an `a` or with a `1` beside it?
+
+After an upgrade of the library, run this module, name the versions that share its answer in `classes.SAME_SPLITS`,
+and run tests/huggingface.
 """
 
 import itertools

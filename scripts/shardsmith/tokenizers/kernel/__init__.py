@@ -1,4 +1,8 @@
-"""The compiled SentencePiece encoder as an engine."""
+"""The compiled SentencePiece encoder as an engine.
+
+It finds words 64 bytes at a time, with AVX2 or the compiler's own vectors. The encoders have no AVX-512 path, since
+they mostly wait for their cache's memory: on Zen 5, one was 2% faster on English and 1% slower on mixed text.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
