@@ -1,6 +1,10 @@
 """Photographs: resizing them into one LMDB, a loader on the result, and the cost of the default check.
 
 They are 1,000 JPEGs of ImageNet, one of each class, which the cases repeat. `loader` needs the peers.
+
+resize  both sides decode with Pillow's `draft`, filter bicubically, encode at quality 90, and keep the bytes of small
+        images. Our filter is compiled for vector instructions, which pays for Snakemake's start.
+loader  two workers crop to 224 pixels with Pillow, and give uint8.
 """
 
 import io

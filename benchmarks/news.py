@@ -7,7 +7,8 @@ ten       ten articles, against a Snakemake workflow of one trivial rule, and ag
 curated   the first large file with `fineweb`, near dedup, `validation`, rows and `shuffle`, against release 0.2, which
           is built from this repository's history on first use; and the size of the cache that the run leaves.
 
-The ids of every document, or all rows in their order, are compared.
+The ids of every document, or all rows in their order, are compared. gigatoken adds no EOS, takes no checksum and makes
+no report. The cache is all of .shardsmith/, and its bound is the kept documents' UTF-8 plus two bytes for each id.
 """
 
 import json

@@ -21,7 +21,7 @@ HERE = Path(__file__).parent
 def test_every_stock_template_of_trl(tmp_path):
     done = runs.command(tmp_path, [environments.python("trainer", tmp_path), HERE / "compare_templates.py"])
     verdicts = {name: verdict for name, (verdict, _) in json.loads(done.last_line).items()}
-    # The counts are those of trl 1.20, which docs/fine-tuning.md gives. A later release may add templates.
+    # The counts are those of trl 1.20: 69 agree with a twin, and 12 have their own tags. A later release may add more.
     assert set(verdicts.values()) <= {"agrees", "differs", "twin has other text", "no twin", "refused"}, verdicts
     assert Counter(verdicts.values())["agrees"] >= 69 + 12
     assert {verdicts[name] for name in ("llama3_1", "gemma3", "gptoss", "qwen2_5", "mistral")} == {"agrees"}
