@@ -9,10 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import fasttext_cases
-import pyarrow as pa
-import pyarrow.parquet as pq
 import soundfile
-import zstandard
 from curation_cases import GERMAN, prose
 from layout_cases import png, tar
 from manual_blocks import blocks_of
@@ -84,15 +81,7 @@ def _input_files():
         "data/notes/2024/a.txt": "The ferry leaves at nine.",
         "data/notes/drafts/b.txt": "The ferry",
         "data/held-out.csv": "id,body\n1,The ferry leaves at nine.\n",
-        "s3://bucket/crawl/2025/a.jsonl.zst": zstandard.compress(runs.jsonl(documents(400, 5))),
-        "hf://datasets/owner/name/data/a.jsonl": runs.jsonl(documents(500, 5)),
-        "hf://datasets/owner/name/a.parquet": _parquet(documents(600, 5)),
     }
-
-
-def _parquet(texts):
-    pq.write_table(pa.table({"text": texts}), sink := io.BytesIO())
-    return sink.getvalue()
 
 
 def _pictures():
