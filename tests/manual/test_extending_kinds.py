@@ -32,7 +32,7 @@ class Counted(RecordKind):
 
 @register("sound")
 class Sound(MediaKind):
-    suffixes = ".AU"
+    suffixes = ".VOICE"
 """
 
 
@@ -103,7 +103,7 @@ def test_binary_kinds():
     content = b"\xff\xfeCNT" + b"".join(bytes([len(text.encode())]) + text.encode() for text in ["a\r\nb", *CUES])
     put({"a.jsonl": content, "b.bin.gz": gzip.compress(content)})
     assert column(plugins=["binary.py"], shard_size=4000) == {"train": ["a\r\nb", *CUES] * 2}
-    put({"bark/1.au": b"\0\1", "purr/1.au": b"\0\2"}, "sounds")
+    put({"bark/1.voice": b"\0\1", "purr/1.voice": b"\0\2"}, "sounds")
     found = rows(plugins=["binary.py"], input="sounds", columns={"sound": "sound.bytes", "label": "label"})
     assert found == {"train": [{"sound": b"\0\1", "label": 0}, {"sound": b"\0\2", "label": 1}]}
 
@@ -119,7 +119,7 @@ def test_a_kind_does_not_serve_the_next_config():
     put({"a.srt": srt(CUES[:1])})
     assert column(**PLUGIN) == {"train": CUES[:1]}
     assert column() == {"train": [srt(CUES[:1]).decode()]}
-    assert "Choose one of arrow, csv," in failure(kind="subtitles", tokenizer="none")
+    assert "Choose one of arrow, audio, csv," in failure(kind="subtitles", tokenizer="none")
 
 
 @pytest.mark.parametrize(
