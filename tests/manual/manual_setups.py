@@ -195,6 +195,10 @@ SETUPS = {
             )
         }
     ),
+    "docs/tutorial.md": Setup(
+        lambda: {f"pages/{n}.html": warc_cases.page(" ".join(documents(n * 4, 4))) for n in range(100)},
+        changes={"vocab_size: 2000": "vocab_size: 400", "steps=301": "steps=10"},
+    ),
     "docs/transform.md": Setup(_transform_files),
     "docs/training.md": Setup(
         lambda: {"corpus.txt": "<|endoftext|>".join(documents(0))}, changes={"vocab_size: 32000": "vocab_size: 500"}

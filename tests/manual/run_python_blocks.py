@@ -155,6 +155,16 @@ def training(blocks):
     assert names["merges"] and len(ids) < 10 and names["tokenizer"].decode(ids) == "the value of the object"
 
 
+def tutorial(blocks):
+    import torch
+
+    torch.set_num_threads(1)
+    names = blocks.run()
+    tokenizer = names["tokenizer"]
+    assert names["loss_of"](names["held_out"]) < math.log(tokenizer.vocab_size) - 1, "The model has learnt nothing."
+    assert tokenizer.decode(names["ids"]).startswith("This function returns") and "<p>" not in names["data"].decode(0)
+
+
 if __name__ == "__main__":
     given = json.loads(Path(sys.argv[1]).read_text())
     globals().get(Path(given[0][0]).stem.lower().replace("-", "_"), other_page)(Blocks(given))
