@@ -9,6 +9,7 @@ dependencies:
       - brotli>=1.2
       - chardet>=7.8
       - fastwarc>=2.1
+      - fsspec>=2024.2
       - huggingface_hub>=0.30
       - isal>=1.4
       - jinja2>=3.1.6
@@ -22,6 +23,7 @@ dependencies:
       - pyarrow>=19.0.1
       - pydantic>=2.11
       - pyyaml>=6
+      - requests>=2.32.3
       - resiliparse>=2.1
       - sentencepiece>=0.2.0
       - soundfile>=0.13

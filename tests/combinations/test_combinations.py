@@ -39,6 +39,9 @@ NOT_VARIED = {
         ["documents", "separator", "encoding", "kind", "json_field", "json_orient", "csv_escape", "csv_columns"],
         "It only says how a file becomes records, which no later step can tell. tests/sources/ has it.",
     ),
+    **dict.fromkeys(
+        ["list", "base"], "It only names the files, as `path` does. tests/stages/test_web_inputs.py has it."
+    ),
     "output": "It changes no record. The data sets that are sources are made with it, and tests/storage/ has S3.",
 }
 CASES = [(seed, number) for seed in SEEDS for number in range(len(rows_of(seed)))]

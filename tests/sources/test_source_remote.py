@@ -337,7 +337,7 @@ def test_refusals_say_why_and_hold_no_secret(hub, tmp_path, monkeypatch):
     assert "no such revision" in refusal(f"{ROOT}@other")
     assert "no such data set" in refusal("hf://datasets/owner/other")
     assert "hf://datasets/owner/name" in refusal("hf://owner/model")
-    assert "gs:// URLs are not supported" in refusal("gs://bucket/a")
+    assert "nowhere:// URLs are not supported" in refusal("nowhere://bucket/a")
     hub.faults, hub.fault_headers = [403], {"X-Error-Code": "GatedRepo"}
     assert "is gated" in refusal()
     monkeypatch.setenv(outages.VARIABLE, "0.2")

@@ -32,3 +32,28 @@ def as_folder(url: str) -> str:
     """The one spelling of a prefix, with a slash at its end."""
     bucket, key = parse(url)
     return f"{SCHEME}{bucket}/{key}".rstrip("/") + "/"
+
+
+_CREDENTIALS = re.compile(
+    r"://(?:[^/]*@|[^/]*:(?!\d+/).*@"
+    r"|.*[?&][\w-]*(?:signature|credential|token|key|keyid|sig|auth|secret|password|hmac)=)",
+    re.IGNORECASE,
+)
+CREDENTIALS_CURE = (
+    "Take them out, and give them as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, AWS_PROFILE or HF_TOKEN in the "
+    "environment, or for a web server in ~/.netrc"
+)
+
+
+def has_credentials(text: str) -> bool:
+    """Return whether it has a URL with a login or a signed query."""
+    return ("@" in text or "=" in text) and bool(_CREDENTIALS.search(text))
+
+
+def is_web(path: str) -> bool:
+    return path[:8].lower().startswith(("http://", "https://"))
+
+
+def without_query(path: str) -> str:
+    """In any path but a web server's, a question mark is part of a name."""
+    return path.partition("?")[0] if "?" in path and is_web(path) else path

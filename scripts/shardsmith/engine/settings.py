@@ -25,13 +25,13 @@ from pydantic import (
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.sizes import parse_size
+from shardsmith.core.urls import CREDENTIALS_CURE, has_credentials
 
 _Step = TypeVar("_Step")
-_CREDENTIALS = re.compile(r"://(?:[^/]*@|[^/]*:.*@|.*[?&][\w-]*(?:signature|credential|token|key|keyid|sig)=)", re.I)
 
 
 def shown(value: object) -> str:
-    if _CREDENTIALS.search(repr(value)):
+    if has_credentials(repr(value)):
         return "'a URL with credentials'"
     return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
 
@@ -86,11 +86,8 @@ def _encoding(name: str) -> str:
 def _location(location: str) -> str:
     if "\0" in location:
         raise ValueError("a path cannot hold a NUL. Between double quotes a backslash is an escape: use single ones")
-    if _CREDENTIALS.search(location):  # the config is copied into the manifest and the logs
-        raise ValueError(
-            "the URL holds credentials. Take them out, and give them as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
-            "AWS_PROFILE or HF_TOKEN in the environment"
-        )
+    if has_credentials(location):  # the config is copied into the manifest and the logs
+        raise ValueError(f"the URL holds credentials. {CREDENTIALS_CURE}")
     return location
 
 

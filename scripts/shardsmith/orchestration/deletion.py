@@ -18,7 +18,7 @@ def delete_output(session: Session, dry_run: bool) -> None:
 
     cache = session.cache
     cache.refuse_foreign()
-    if session.uses_default_config and all(source.path.startswith(STDLIB) for source in session.config.input):
+    if session.uses_default_config and all(source.location.startswith(STDLIB) for source in session.config.input):
         session.make_plan()  # refuses to take the user's own data set for the example's
     if dry_run:
         removed = remove_data_set(cache.storage, dry_run=True) + [str(cache.root)] * cache.root.exists()

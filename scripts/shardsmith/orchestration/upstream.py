@@ -21,7 +21,7 @@ from shardsmith.steps.tokenize.settings import RankFile, Training
 
 def local_paths(config: Config) -> list[str]:
     """Return the files, folders and globs on this machine that a run of the config reads."""
-    paths = [source.path for source in config.input]
+    paths = [source.location for source in config.input]
     chats = (config.of_source(source, "chat") for source in config.input)
     paths += (chat.template for chat in chats if isinstance(chat, Chat) and chat.template)
     paths += (path for step, _ in named_steps(config, sources_by_name(config)) for path in step.input_paths)

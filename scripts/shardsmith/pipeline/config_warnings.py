@@ -19,7 +19,7 @@ _MARK = f"{WORK}/own-input"
 
 
 def _reads_example(plan: Plan) -> bool:
-    return all(source.path.startswith(STDLIB) for source in plan.config.input)
+    return all(source.location.startswith(STDLIB) for source in plan.config.input)
 
 
 def mark_output(plan: Plan) -> None:
@@ -38,7 +38,7 @@ def refuse_example_over_data(plan: Plan) -> None:
     earlier = []
     with suppress(FileNotFoundError):
         earlier = ((manifest.read_if_ours(plan.cache.storage) or {}).get("config") or {}).get("input", [])
-    if (plan.output / _MARK).exists() or not all(source["path"].startswith(STDLIB) for source in earlier):
+    if (plan.output / _MARK).exists() or not all(source.get("path", "").startswith(STDLIB) for source in earlier):
         raise ShardsmithError(
             f"{plan.config.output}: was made from your own data, and with no config named the example would replace "
             "it. Name your config, as in `shardsmith run mine.yaml`, or send the example elsewhere with "
@@ -48,7 +48,7 @@ def refuse_example_over_data(plan: Plan) -> None:
 
 def refuse_config_as_data(plan: Plan, configs: Sequence[str | Path]) -> None:
     """Unless a source names just that file."""
-    named = {os.path.realpath(source.path) for source in plan.config.input}
+    named = {os.path.realpath(source.location) for source in plan.config.input}
     for config in set(map(os.path.realpath, configs)) - named:
         name = os.path.basename(config)
         alike = (file.path for file_set in plan.input.sets for file in file_set.files if file.path.endswith(name))

@@ -24,6 +24,7 @@ from shardsmith.sources.base import (
     Tally,
     is_deflated,
     is_member,
+    is_one_piece,
 )
 from shardsmith.sources.faults import RecordError
 from shardsmith.sources.kind import Kind, Ranges
@@ -79,7 +80,7 @@ def guess(path: str, size: int, reading: Reading) -> tuple[int, bool]:
 def weigh(path: str, size: int, reading: Reading) -> int:
     """The bytes that a file holds once decompressed, or a fair estimate."""
     weight, in_doubt = guess(path, size, reading)
-    if not in_doubt:
+    if not in_doubt or (isinstance(path, Remote) and is_one_piece(path.version)):
         return weight
     if names.is_compressed(path) and size >= _SMALL_ARCHIVE and (declared := streams.unpacked_size(path, size)):
         return declared
@@ -207,7 +208,7 @@ def _files(spans: Iterable[Span], reading: Reading, tally: Tally) -> Iterator[tu
         if archives.is_folder(kind := kind_of(file, reading)):
             from shardsmith.sources.listing.archives import members
 
-            yield from _files(map(Span, members.within(span.origin or span.path, reading)), reading, tally)
+            yield from _files(map(Span, members.within(span.origin or file.span.path, reading)), reading, tally)
             continue
         tally.files.append(file.name)
         tally.units.append(kind.unit)

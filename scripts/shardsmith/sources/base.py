@@ -87,6 +87,17 @@ Stamp = tuple[str, int, int | str]
 """A file's path, size and version: the time of a local file, the hash of a remote one, the `Place` of a member."""
 
 
+UNASKED = "unasked"
+"""The version of a file of a long list. Its size is an estimate, until whatever opens the file asks its store."""
+ONE_PIECE = "whole:"
+"""The start of the version of a file that its server gives only from the first byte on."""
+
+
+def is_one_piece(version: int | str) -> bool:
+    """Return whether it is that of a file which the planner neither weighs by its content nor cuts."""
+    return isinstance(version, str) and (version == UNASKED or version.startswith(ONE_PIECE))
+
+
 class Place(NamedTuple):
     """Where a member lies in its archive. As JSON, it is the member's version."""
 

@@ -1,5 +1,6 @@
 """What a file's name says about it, by the suffixes that the kinds declare."""
 
+from shardsmith.core.urls import without_query
 from shardsmith.sources import registry
 from shardsmith.sources.base import Reading
 from shardsmith.sources.kind import Kind
@@ -8,7 +9,7 @@ from shardsmith.sources.streams.compression import SUFFIXES
 
 def kind_by_name(path: str) -> Kind | None:
     """Return the kind of the last suffix, or of the one before that of a compression."""
-    stem, dot, suffix = path.lower().rpartition(".")
+    stem, dot, suffix = without_query(path).lower().rpartition(".")
     if suffix in SUFFIXES:
         _, dot, suffix = stem.rpartition(".")
     return registry.with_suffix(suffix) if dot else None
@@ -20,7 +21,7 @@ def expected_kind(path: str, reading: Reading) -> Kind | None:
 
 
 def is_compressed(path: str) -> bool:
-    _, dot, suffix = path.rpartition(".")
+    _, dot, suffix = without_query(path).rpartition(".")
     return bool(dot) and suffix.lower() in registry.compressed_suffixes()
 
 

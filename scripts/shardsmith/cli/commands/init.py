@@ -20,6 +20,8 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument(
         "path", nargs="?", metavar="PATH", help="a file, folder, glob or URL (default: data if it exists, else .)"
     )
+    parser.add_argument("--list", action="store_true", help="PATH is a file with a path or URL on each line")
+    parser.add_argument("--base", metavar="URL", help="what the lines of that list start from; implies --list")
     parser.add_argument("-o", "--output", default=CONFIG, metavar="FILE", help=f"where to write (default: {CONFIG})")
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
     parser.add_argument("--for", dest="trainer", choices=TRAINERS, help="add the settings that this trainer needs")
@@ -37,7 +39,9 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
 
     recipe = recipes.steps_of(given.recipe, given.language) if given.recipe else None
     path = given.path or ("data" if os.path.isdir("data") else ".")
-    text = propose(path, target, given.trainer, given.split, recipe)
+    is_list = given.list or given.base or path.endswith((".paths", ".paths.gz"))
+    listed = {"list": path} | ({"base": given.base} if given.base else {}) if is_list else None
+    text = propose(path, target, given.trainer, given.split, recipe, listed)
     validate(yaml.safe_load(text), "the config for this data")
     with target.open("w" if given.force else "x", encoding="utf-8") as file:
         file.write(text)

@@ -45,24 +45,28 @@ def propose(
     trainer: str | None = None,
     split: str | None = None,
     recipe: tuple[list[Item], list[Item]] | None = None,
+    listed: dict[str, str] | None = None,
 ) -> str:
     """Return the text of the config. It will be saved as `target`, which may lie among the data.
 
-    `recipe` has the steps for raw pages, and those that follow.
+    `recipe` has the steps for raw pages, and those that follow. `listed` has `list` and `base`, if `path` is a list.
     """
     output = next(name for n in count(1) if not os.path.lexists(name := f"results-{n}".removesuffix("-1")))
     if "://" not in path and DataSet.at(path):
         raise ShardsmithError(
             f"{path}: is a finished data set. A config needs only `input` and `output` to use it again."
         )
-    given = {"input": {"path": path, "split": split} if split else path, "tokenizer": "none"}
+    source = listed or {"path": path}
+    given = {"input": source | ({"split": split} if split else {}), "tokenizer": "none"}
     found = list(file_sets(config := validate(given, "PATH"), Path(output)))
     if encoding := metadata_encoding([file for own in found for file in own.files]):
         found = list(file_sets(validate(given | {"encoding": encoding[0]}, "PATH"), Path(output)))
     if listing.are_books([file for own in found for file in own.files]):
         found = list(file_sets(config, Path(output), joins=False))
     files = [file for own in found for file in own.files]
-    is_folder = os.path.isdir(path) or not (re.search(r"[*?[]", path) or [file.path for file in files] == [path])
+    is_folder = os.path.isdir(path) or not (
+        listed or re.search(r"[*?[]", path) or [file.path for file in files] == [path]
+    )
     own_name = os.path.relpath(target, path) if os.path.isdir(path) else os.pardir
     contents = _contents([file for file in files if file.name != own_name], path, is_folder)
     if encoding and contents[0].kind.is_media:
@@ -97,7 +101,7 @@ def propose(
         set() if own_name.split("/")[0] == os.pardir else {own_name}
     )
     steps = _steps_of(*recipe, contents, path) if recipe else []
-    _set_input(draft, path, contents, names if is_folder else None, split, Path(output))
+    _set_input(draft, source, contents, names if is_folder else None, split, Path(output))
     if steps:
         draft.set_list("steps", steps)
     if layout and not (_has_several_layouts(contents) and is_folder):
@@ -222,13 +226,19 @@ def _describe(draft: Draft, contents: list[Content], files: list[Found], split: 
 
 
 def _set_input(
-    draft: Draft, path: str, contents: list[Content], names: set[str] | None, split: str | None, output: Path
+    draft: Draft,
+    source: dict[str, str],
+    contents: list[Content],
+    names: set[str] | None,
+    split: str | None,
+    output: Path,
 ) -> None:
     """Write `input`. `names` lists every file in the folder. Kinds that are read in the same way share a source."""
+    path = source.get("path") or source["list"]
 
     def entries_for(wanted: list[Found]) -> list[dict[str, str]]:
         if names is None:
-            return [{"path": path}]
+            return [source]
         needed = listing.with_joined(wanted)
         entries = listing.sources_for(path, needed, list(names.difference(file.name for file in needed)))
         return entries if entries == [{"path": path}] else splits.exact_sources(entries, path, wanted, split, output)
@@ -250,7 +260,7 @@ def _set_input(
         entries, keys = [entry | content.keys for content in contents for entry in entries_for(content.files)], {}
     if split:
         entries = [entry | {"split": split} for entry in entries]
-    short: list[Any] = [entry["path"] if len(entry) == 1 else entry for entry in entries]
+    short: list[Any] = [entry["path"] if list(entry) == ["path"] else entry for entry in entries]
     draft.set("input", short[0] if len(short) == 1 and isinstance(short[0], str) else short)
     for key, (value, note) in keys.items():
         draft.set(key, value, note)

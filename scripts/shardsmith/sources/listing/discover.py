@@ -93,7 +93,7 @@ def _local_files(pattern: str, exclude: Path) -> Listed:
         if os.path.isdir(root or "."):
             glob = Glob(parts)
             return Listed(list(_Walk(glob, output, real).files(root, "", (real,), glob.start)), False)
-        return Listed([_single(root)] if os.path.lexists(root) and not parts else [], True)
+        return Listed([single_file(root)] if os.path.lexists(root) and not parts else [], True)
     except OSError as error:
         raise _unreachable(error) from error
 
@@ -106,7 +106,7 @@ def _fixed_prefix(pattern: str) -> tuple[str, list[str]]:
     return root, [part for part in parts if part != "."] if pattern else [""]
 
 
-def _single(path: str) -> Found:
+def single_file(path: str) -> Found:
     status, name = os.stat(path), os.path.basename(path)
     if not stat.S_ISREG(status.st_mode):
         raise InputError(path, "is a pipe or a device, not a file", "Save the data to a file first")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardsmith.core.errors import ShardsmithError
+from shardsmith.core.urls import is_web
 from shardsmith.sources import names
 from shardsmith.sources.base import is_member
 from shardsmith.sources.listing import shard_names, splits
@@ -42,6 +43,21 @@ def find(pattern: str, exclude: Path, destination: str = "", whole: bool = False
         (files, is_single), inner = list_files(pattern, exclude, destination), []
     if not is_single:
         files, notes = _as_published(files, outer, pattern, whole)
+    return _laid_out(FileLayout(files, notes), is_single, pattern, outer, inner, whole)
+
+
+def of_list(location: str, base: str | None, exclude: Path) -> FileLayout:
+    """Return the files that a list names, as if they were a folder's."""
+    from shardsmith.sources.listing.lists import listed_files
+
+    files, notes = listed_files(location, base, exclude)
+    return _laid_out(FileLayout(shard_names.with_stated_splits(files), notes), False, location, location, [], False)
+
+
+def _laid_out(
+    found: FileLayout, is_single: bool, pattern: str, outer: str, inner: list[str], whole: bool
+) -> FileLayout:
+    files, notes = found
     if any(names.is_archive(file.path) or _is_nameless(file.path) for file in files):
         members = _opened(files, inner, is_single)
         if members != files:
@@ -58,6 +74,8 @@ def around_archive(pattern: str) -> tuple[str, list[str]]:
     """The pattern up to a part that is named like an archive, and the parts that go on within it."""
     parts = pattern.split("/")
     for count, outer in enumerate(accumulate(parts, "{}/{}".format), 1):
+        if count == 3 and is_web(pattern):  # A host may end in .zip.
+            continue
         if names.is_archive(outer) and any(parts[count:]) and not os.path.isdir(os.path.expanduser(outer)):
             return outer, [part for part in parts[count:] if part not in ("", ".")]
     return pattern, []

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cache
+from urllib.parse import unquote
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.core.format_names import NAMES as FORMATS
+from shardsmith.core.urls import is_web, without_query
 from shardsmith.sources.base import Remote
 from shardsmith.sources.listing.globs import WILDCARD, Glob, States
 from shardsmith.sources.names import is_compressed, kind_by_name
@@ -15,6 +17,11 @@ from shardsmith.sources.streams.stores import store_of
 def find_objects(pattern: str, destination: str) -> tuple[list[tuple[str, Remote]], bool]:
     """The files by their names within the source, and whether the pattern names just one."""
     store = store_of(pattern)
+    if is_web(pattern):
+        if "*" in (address := without_query(pattern)) or address.endswith("/"):
+            raise ShardsmithError(f"{pattern}: a web server lists no folders. Name one file, or several in a `list`.")
+        file = store.stat(pattern)
+        return [(unquote(address.rpartition("/")[2]), Remote(file, file.size, file.version))], True
     root, path = store.normal(pattern)
     output = "".join(store_of(destination).normal(destination)).rstrip("/") + "/" if "://" in destination else None
     if output and f"{root}{path}/".startswith(output):

@@ -7,7 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
-from shardsmith.sources.base import Remote, Span, is_member, stamped
+from shardsmith.core.errors import InputError
+from shardsmith.core.urls import is_web
+from shardsmith.sources.base import UNASKED, Remote, Span, is_member, stamped
 from shardsmith.sources.streams import contents
 from shardsmith.sources.streams.stores import store_of
 from shardsmith.sources.streams.streamed import Streamed
@@ -36,11 +38,23 @@ def fetched(file: Remote, start: int, stop: int) -> bytes:
     return b"".join(_chunks(file, start, stop))
 
 
+def asked(file: Remote, wanted: int = START) -> Remote:
+    """Return a file of a list with its real size and version. A web server sends `wanted` bytes along."""
+    if file.version != UNASKED:
+        return file
+    url = str(file)
+    found: Remote | None = store_of(url).stat(url, wanted) if is_web(url) else store_of(url).stat(url)
+    if found is None:
+        raise InputError(url, "is in the list, but the store has no such file", "Correct the list or its `base`")
+    return found
+
+
 def with_start(file: Remote, whole: int) -> Remote:
     """With its first bytes at hand: all, if it has at most `whole`."""
-    if file.start or not file.size:
+    file = asked(file, whole if file.size <= whole else START)
+    if len(file.start) >= (stop := _wanted(file, whole)):
         return file
-    return Remote(file, file.size, file.version, fetched(file, 0, _wanted(file, whole)))
+    return Remote(file, file.size, file.version, file.start + fetched(file, len(file.start), stop))
 
 
 def _wanted(file: Remote, whole: int) -> int:
@@ -75,6 +89,7 @@ class Reader(Seekable):
     """A file that can be sought. A read asks for just its bytes, unless it lies in one of `runs`."""
 
     def __init__(self, file: Remote, runs: Iterable[tuple[int, int]] = (), sparing: bool = False) -> None:
+        file = asked(file)
         super().__init__(file.size)
         self.runs = sorted(runs)
         """Stretches that will be read to their ends. Each is one request, and several may be open at a time."""

@@ -1,28 +1,27 @@
-"""Where remote inputs lie. A store is a module named in `STORES`, imported when first needed.
+"""Where remote inputs lie. A store is a module named in `STORES`, or else fsspec, imported when first needed.
 
 Each has `normal(url)`, the URL's one spelling as (root, path below it); `stat(url)`, the file or None;
 `listing(folder, start)`, at least the files below a folder whose names start so; and `chunks(file, start, stop)`.
+A web server has no folders, and so only `stat` and `chunks`.
 """
 
 from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
-from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.errors import InputError
 from shardsmith.core.files import stamp_of
 from shardsmith.sources.base import Stamp, outermost
 
-STORES = {"s3": "shardsmith.sources.streams.s3", "hf": "shardsmith.sources.streams.hub"}
+STORES = {"s3": "s3", "hf": "hub", "http": "web", "https": "web"}
 
 
 def store_of(url: str) -> ModuleType:
     scheme = url.partition("://")[0].lower()
+    store = import_module(f"{__package__}.{STORES.get(scheme, 'filesystems')}")
     if scheme not in STORES:
-        raise ShardsmithError(
-            f"{scheme}:// URLs are not supported as input, only s3:// and hf://datasets/. "
-            "Download the data and give its path."
-        )
-    return import_module(STORES[scheme])
+        store.require(scheme)
+    return store
 
 
 def changed(path: str) -> InputError:

@@ -123,7 +123,7 @@ def _test_sets(sets: Sequence[EvaluationSet], run: Run) -> Iterator[Records]:
         for test_set in sets
     ]
     for source, name in zip(given, source_names(given), strict=True):
-        files = layout.find(source.path, run.cache.output, config.output, whole=True).files
+        files = layout.find(source.location, run.cache.output, config.output, whole=True).files
         if not any(file.size for file in files):
             raise ShardsmithError(f"`decontaminate`: the files of the test set {name} are empty. Check its `path`.")
         how = replace(reading_of(config, source, files), classes=None, on_error="fail")

@@ -81,7 +81,7 @@ def sources_by_name(config: Config) -> dict[str, Source]:
 
 def _parts(source: Source) -> list[str]:
     """Those of the path of the file or folder, or of the folder in which a glob starts."""
-    fixed = source.path if os.path.exists(source.path) else re.split(r"[^/]*[*?[]", source.path)[0]
+    fixed = source.location if os.path.exists(source.location) else re.split(r"[^/]*[*?[]", source.location)[0]
     return fixed.rstrip("/").split("/")
 
 

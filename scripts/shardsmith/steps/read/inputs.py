@@ -42,7 +42,7 @@ STDLIB = "stdlib://"
 def file_sets(config: Config, output: Path, joins: bool = True) -> Iterator[FileSet]:
     """Without `joins`, sidecars and metadata files are files like any other."""
     for source, name in zip(config.input, source_names(config.input), strict=True):
-        if isinstance(found := _find(source.path, output, config.output), DataSet):
+        if isinstance(found := _find(source, output, config.output), DataSet):
             yield from _of_data_set(config, source, name, found)
             continue
         files = _without_model(found.files, config)
@@ -57,8 +57,11 @@ def file_sets(config: Config, output: Path, joins: bool = True) -> Iterator[File
             yield FileSet(name, split, reading, split_files, limit, notes=found.notes)
 
 
-def _find(path: str, output: Path, destination: str) -> FileLayout | DataSet:
+def _find(source: Source, output: Path, destination: str) -> FileLayout | DataSet:
     """A listing leaves our own outputs out, so a bucket is asked for a manifest only if it finds no file."""
+    if source.list:
+        return layout.of_list(source.list, source.base, output)
+    path = source.location
     is_output = os.path.realpath(os.path.expanduser(path)) == os.path.realpath(output) or path.rstrip(
         "/"
     ) == destination.rstrip("/")
@@ -76,11 +79,11 @@ def _of_data_set(config: Config, source: Source, name: str, data: DataSet) -> It
     for key in "chat", "prompt", "completion":
         if data.tokenizer and key in source.model_fields_set and getattr(source, key):
             raise ShardsmithError(
-                f"{source.path}: is a finished data set, to which `{key}` cannot apply. Leave it out."
+                f"{source.location}: is a finished data set, to which `{key}` cannot apply. Leave it out."
             )
     if config.has_sentence_pairs or (config.tokenizes and data.has_sentence_pairs):
         raise ShardsmithError(
-            f"{source.path}: is a finished data set, and sentence pairs are made only from their texts. "
+            f"{source.location}: is a finished data set, and sentence pairs are made only from their texts. "
             "Name the files that hold those, or set `tokenizer: none` to copy its records as they are."
         )
     storage, reading = at(data.location), reading_of(config, source, [])
@@ -171,7 +174,7 @@ def source_names(sources: list[Source]) -> Iterator[str]:
         if source.name:
             yield source.name
             continue
-        fixed = source.path if os.path.exists(source.path) else re.split(r"[^/]*[*?[]", source.path)[0]
+        fixed = source.location if os.path.exists(source.location) else re.split(r"[^/]*[*?[]", source.location)[0]
         fixed = re.sub(r"^(hf://datasets/[^@]+)@[^/]*/?$", r"\1", fixed)  # a revision is no part of the name
         name = base = Path(fixed).name.split(".")[0].rstrip(":") or "input"
         number = 1

@@ -14,7 +14,17 @@ from shardsmith.core.files import fingerprint
 from shardsmith.engine.file_sets import FileSet
 from shardsmith.engine.specs import ShardRange
 from shardsmith.sources import names
-from shardsmith.sources.base import Place, Reading, Remote, Stamp, is_deflated, is_member, stream_of
+from shardsmith.sources.base import (
+    UNASKED,
+    Place,
+    Reading,
+    Remote,
+    Stamp,
+    is_deflated,
+    is_member,
+    is_one_piece,
+    stream_of,
+)
 from shardsmith.sources.kind import TableKind
 from shardsmith.sources.listing.discover import Found
 from shardsmith.sources.streams import density
@@ -58,7 +68,8 @@ class InputPart:
 
     @cached_property
     def stamps(self) -> list[Stamp]:
-        return [(file.path, file.size, file.version) for file in self.files]
+        """An estimated size is left out, so that another estimate does not redo the part."""
+        return [(file.path, 0 if file.version == UNASKED else file.size, file.version) for file in self.files]
 
     @property
     def stem(self) -> str:
@@ -133,10 +144,10 @@ def divide(origin: FileSet) -> Iterator[InputPart]:
         sidecars = (file.joined.sidecars if file.joined else () for file in files)
         weights = [weight + sum(size for _, size, _ in own) for weight, own in zip(weights, sidecars, strict=True)]
     large = [file for file, weight in zip(files, weights, strict=True) if weight > reading.shard_size]
-    cuts = _looks(lambda file: sources.cut(file.path, reading), large)
+    cuts = _looks(lambda file: sources.cut(file.path, reading), _open_to_looks(large))
     for run, stream in _runs(files, weights, reading.shard_size):
         first, weight = files[run.start], sum(weights[run.start : run.stop])
-        if weights[run.start] <= reading.shard_size:
+        if weights[run.start] <= reading.shard_size or is_one_piece(first.version):
             yield InputPart(origin, files[run.start : run.stop], weight=weight, stream=stream)
         elif (spans := cuts[first.path]) is None:
             yield Archive(origin, [first], weight=weight)
@@ -185,15 +196,19 @@ def _of_shards(origin: FileSet) -> Iterator[InputPart]:
 
 def _weights(files: list[Found], reading: Reading) -> list[int]:
     guesses = [sources.guess(file.path, file.size, reading) for file in files]
-    doubtful = [file for file, (_, in_doubt) in zip(files, guesses, strict=True) if in_doubt]
+    doubtful = _open_to_looks([file for file, (_, in_doubt) in zip(files, guesses, strict=True) if in_doubt])
     if len(doubtful) > MOST_LOOKS and isinstance(doubtful[0].path, Remote):
         doubtful = []
     known = _looks(lambda file: sources.weigh(file.path, file.size, reading), doubtful)
     declared = {file.path: known.get(file.path, weight) for file, (weight, _) in zip(files, guesses, strict=True)}
-    compressed = [file for file in files if file.size and names.is_compressed(file.path)]
+    compressed = [file for file in _open_to_looks(files) if file.size and names.is_compressed(file.path)]
     if len(compressed) > _FEW and "://" in compressed[0].path:  # Many requests are made only for large files.
         compressed = [file for file in compressed if file.path in known]
     return list((declared | _dense(compressed, declared)).values())
+
+
+def _open_to_looks(files: list[Found]) -> list[Found]:
+    return [file for file in files if not is_one_piece(file.version)]
 
 
 def _dense(compressed: list[Found], declared: dict[str, int]) -> dict[str, int]:

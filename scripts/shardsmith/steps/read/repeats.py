@@ -32,8 +32,10 @@ class _Repeat(NamedTuple):
         if config.of_source(one, "transform") != config.of_source(other, "transform") or one.steps != other.steps:
             return True
         if self.first.split != self.second.split:
-            return bool(one.split and other.split and one.path == other.path)
-        return one.path == other.path or bool(one.weight or other.weight or other.name)
+            return bool(one.split and other.split and (one.location, one.base) == (other.location, other.base))
+        return (one.location, one.base) == (other.location, other.base) or bool(
+            one.weight or other.weight or other.name
+        )
 
 
 def refuse_unintended(config: Config, sets: list[FileSet]) -> None:

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_serializer
+from pydantic import Field, field_validator, model_serializer, model_validator
 
 from shardsmith.engine.settings import (
     Count,
@@ -36,7 +36,15 @@ INHERITED = (
 class Source(Section):
     """Files, and how to read them. Reading keys that are left out come from the top level."""
 
-    path: Location = Field(description="A file, folder or glob: local, s3://bucket/key or hf://datasets/owner/name.")
+    path: Location | None = Field(
+        None, description="A file, folder or glob: local, or a URL such as s3://, hf://datasets/, gs:// or https://."
+    )
+    list: Location | None = Field(
+        None, description="In place of `path`: a file, perhaps remote or compressed, with a path or URL on each line."
+    )
+    base: Location | None = Field(
+        None, description="The folder or URL that the relative lines of `list` start from. Default: the list's folder."
+    )
     name: Text | None = Field(None, description="The source's name in the index. Default: its file or folder name.")
     split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(None, description="Default: by file name.")
     text: Texts | None = None
@@ -63,7 +71,22 @@ class Source(Section):
     def _without_inherited_keys(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
         """A key that is null overrules the top level, so one that was left out must stay out."""
         given = self.model_fields_set
-        return {key: value for key, value in serialize(self).items() if key in given or key not in INHERITED}
+        unused = {key for key in ("path", "list", "base") if getattr(self, key) is None}
+        left_out = unused | set(INHERITED).difference(given)
+        return {key: value for key, value in serialize(self).items() if key not in left_out}
+
+    @model_validator(mode="after")
+    def _names_files(self) -> Self:
+        if (self.path is None) == (self.list is None):
+            raise ValueError("a source needs either `path` or `list`")
+        if self.base and not self.list:
+            raise ValueError("`base` goes with `list`. Make it part of `path`")
+        return self
+
+    @property
+    def location(self) -> str:
+        """Its `path`, or else its `list`."""
+        return self.path or self.list or ""
 
     @field_validator("split")
     @classmethod

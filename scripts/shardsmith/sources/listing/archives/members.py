@@ -8,13 +8,14 @@ from typing import Literal
 
 from shardsmith.core.errors import InputError
 from shardsmith.sources import names, registry
-from shardsmith.sources.base import Place, Reading, Remote, Stamp, is_deflated, is_member, outermost, stamped
+from shardsmith.sources.base import UNASKED, Place, Reading, Remote, Stamp, is_deflated, is_member, outermost, stamped
 from shardsmith.sources.listing import splits
 from shardsmith.sources.listing.archives import entries, listings, samples
 from shardsmith.sources.listing.discover import Found, without_companions
 from shardsmith.sources.listing.globs import Glob, States
 from shardsmith.sources.streams import contents
 from shardsmith.sources.streams.compression import require_within_limit
+from shardsmith.sources.streams.fetching import asked
 
 DEEPEST = 4
 """The most archives around a file."""
@@ -138,6 +139,8 @@ class _Opener:
 
 
 def _stamp(file: Found) -> Stamp:
+    if file.version == UNASKED:
+        return stamped(asked(Remote(file.path, file.size, UNASKED)))
     return str(file.path), file.size, file.version
 
 
