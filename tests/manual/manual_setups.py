@@ -75,6 +75,17 @@ def _tuning_files():
     }
 
 
+def _remote_files():
+    pages = {f"https://a.example/{n}": warc_cases.page(text) for n, text in enumerate(documents(700, 5))}
+    return {
+        "s3://bucket/crawl/2025/a.jsonl.zst": zstandard.compress(runs.jsonl(documents(400, 5))),
+        "hf://datasets/owner/name/a.parquet": _parquet(documents(600, 5)),
+        "https://example.org/corpus.jsonl.gz": gzip.compress(runs.jsonl(documents(500, 5))),
+        "https://example.org/crawl/a.warc.gz": warc_cases.crawl(pages),
+        "warc.paths.gz": gzip.compress(b"crawl/a.warc.gz\n"),
+    }
+
+
 def _input_files():
     return {
         "data/books/a.txt": "Crème brûlée.\n\nStraße.".encode("cp1252"),
@@ -174,6 +185,7 @@ SETUPS = {
         ),
     ),
     "docs/records.md": Setup(_pictures, before_configs=_cleaned_corpus),
+    "docs/remote.md": Setup(_remote_files),
     "docs/reuse.md": Setup(
         lambda: {"fit.py": FIT, "https://example.org/corpus.jsonl.gz": corpus()["data/a.jsonl.gz"]}, rules=_host_rules
     ),

@@ -27,6 +27,7 @@ import environments
 import runs
 import shardsmith
 from shardsmith.pipeline.config import Config
+from web_server import WebServer
 
 RUN = "yaml", "python", "snakefile"
 PEERS = Path(os.environ.get("SHARDSMITH_PEERS") or runs.ROOT / ".venv-peers").absolute()
@@ -54,6 +55,10 @@ def test_every_block_runs(page, model, request, tmp_path, monkeypatch):
             s3.files.create_dir(bucket)
     if "hf://" in code:
         hub = request.getfixturevalue("hub")
+    if any(WEB in block.text for block in configs):
+        request.addfinalizer((web := WebServer()).stop)
+        web.files = {name.removeprefix(f"{WEB}/"): own for name, own in files.items() if name.startswith(WEB)}
+        configs = changed(configs, {WEB: web.url})
     for name, content in files.items():
         if name.startswith(("s3://", "hf://")):
             (s3 if name.startswith("s3") else hub).put(name, content)

@@ -3,8 +3,9 @@
 import re
 
 from shardsmith.core.errors import InputError
+from shardsmith.core.urls import is_web, without_query
 from shardsmith.sources import names, registry
-from shardsmith.sources.base import Reading, Span
+from shardsmith.sources.base import Reading, Remote, Span, is_member
 from shardsmith.sources.kind import LEAVE_OUT, Kind
 from shardsmith.sources.kinds import archives
 from shardsmith.sources.streams import File, charsets, peek
@@ -26,6 +27,8 @@ def kind_of(file: File, reading: Reading) -> Kind:
         return kind_of(peek(Span(file.span.origin), reading), reading)
     if file.head.startswith(b"version https://git-lfs.github.com/spec/"):
         raise InputError(file.name, "is a Git LFS pointer, not the data", "Fetch the data with `git lfs pull`")
+    if is_web(file.name) and reading.kind not in ("html", "text"):
+        _refuse_error_page(file)
     kind = names.expected_kind(file.name, reading)
     if not reading.kind:
         kind = None if kind and kind.disowns(file.head) else kind
@@ -42,6 +45,17 @@ def kind_of(file: File, reading: Reading) -> Kind:
         kind = archives.kind_of(file, kind) or _unless_archive(file, kind, reading)
     kind.check(file, reading)
     return kind
+
+
+def _refuse_error_page(file: File) -> None:
+    """A server may answer with a login or an error under the status 200."""
+    if (isinstance(path := file.span.path, Remote) and is_member(path.version)) or not _PAGE.match(
+        file.head, file.begin
+    ):
+        return
+    if not re.search(r"\.[xs]?html?(?:\.\w+)?$", without_query(file.name), re.IGNORECASE):
+        cure = "Check the URL, and whether it needs a login. If the page is the data, set `kind: html`"
+        raise InputError(file.name, "the server sends a web page in place of the file", cure)
 
 
 def _refuse_failed_download(file: File) -> None:

@@ -3,28 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from shardsmith.core.errors import InputError
-from shardsmith.sources import names
 from shardsmith.sources.base import Remote, is_one_piece
 from shardsmith.sources.streams import web_copies, web_requests
 from shardsmith.sources.streams.stores import changed
 from shardsmith.sources.streams.web_requests import Attempts, BrokenOffError, size_of, version_of
 
-_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|\?xml[^>]*>\s*<error)", re.IGNORECASE)
-
 
 def stat(url: str, wanted: int = 1024) -> Remote:
     """Return the file with up to `wanted` of its first bytes, which come with the same request."""
-    file = _first(url, wanted)
-    kind = names.kind_by_name(url)
-    is_data = not kind.is_plain_text if kind else names.is_compressed(url) and ".htm" not in url.lower()
-    if is_data and _PAGE.match(file.start):
-        cure = "Check the URL, and whether the server needs a login"
-        raise InputError(url, "the server sends a web page in place of the file", cure)
-    return file
-
-
-def _first(url: str, wanted: int) -> Remote:
     attempts = Attempts(url)
     while True:
         with attempts.next():
