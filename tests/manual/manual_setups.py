@@ -9,7 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import fasttext_cases
+import pyarrow as pa
+import pyarrow.parquet as pq
 import soundfile
+import zstandard
 from curation_cases import GERMAN, prose
 from layout_cases import png, tar
 from manual_blocks import blocks_of
@@ -73,6 +76,11 @@ def _tuning_files():
         ),
         "pairs.jsonl": jsonl(pairs),
     }
+
+
+def _parquet(texts):
+    pq.write_table(pa.table({"text": texts}), content := io.BytesIO())
+    return content.getvalue()
 
 
 def _remote_files():
