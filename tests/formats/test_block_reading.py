@@ -33,6 +33,9 @@ def test_passes_streams_and_batches(case, tmp_path, monkeypatch):
     data = shardsmith.open(tmp_path, allow_pickle=True)
     by_number, streamed = data[:], list(data.stream(buffer_size="20kB"))
     assert plain(by_number) == block.to_pylist()
+    table, last = data.to_arrow(), block.schema.names[-1:]
+    assert table.schema == data.schema and table.to_pylist() == block.to_pylist()
+    assert data.to_arrow(last).equals(table.select(last))
     assert typed(list(data)) == typed(by_number)
     assert sorted(map(repr, typed(streamed))) == sorted(map(repr, typed(by_number)))
     arrays = [value for record in streamed for value in record.values() if isinstance(value, np.ndarray)]

@@ -6,7 +6,7 @@ import operator
 import os
 import reprlib
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +15,13 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.core import schemas, types
+from shardsmith.core import blocks, schemas, types
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import fingerprint
 from shardsmith.core.urls import is_s3
 from shardsmith.dataset import index, journal, manifest
 from shardsmith.dataset.reading import buffers
+from shardsmith.dataset.reading.arrow_blocks import read_blocks
 from shardsmith.dataset.reading.ranks import Remainder
 from shardsmith.dataset.reading.shards import Shards
 from shardsmith.dataset.reading.snapshot import Snapshot, written_again
@@ -177,6 +178,23 @@ class Dataset:
     ) -> Windows:
         """Arrays of `batch_size` rows of `length` token ids from anywhere in the corpus; endless without `steps`."""
         return Windows(self, length, batch_size, seed, rank, world_size, steps)
+
+    def to_arrow(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """The whole split as an Arrow table in memory, in record order. With `columns`, it has only those."""
+        names = [columns] if isinstance(columns, str) else columns
+        for name in names or ():
+            if name not in self.schema.names:
+                raise ShardsmithError(
+                    f"{self.path}: has no column {name!r}. Choose from {', '.join(self.schema.names)}."
+                )
+        schema = self.schema if names is None else blocks.subschema(self.schema, names)
+        batches = (
+            block
+            for shard in range(len(self._rows))
+            for start, stop in self.shards.stretches(shard)
+            for block in read_blocks(self.shards, shard, start, stop, schema)
+        )
+        return pa.Table.from_batches(batches, schema)
 
     def decode(self, number: SupportsIndex) -> str:
         """The text of a record, by the data set's own tokenizer."""

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from shardsmith.core import arrays, blocks, once, serial, types
+from shardsmith.core import blocks, once, serial
 from shardsmith.core.errors import InputError
 from shardsmith.core.files import sha256_of
 from shardsmith.dataset import index, manifest
 from shardsmith.dataset.reader import Dataset
+from shardsmith.dataset.reading.arrow_blocks import read_blocks
 from shardsmith.engine.context import Context
 from shardsmith.engine.metrics import PartInfo
 from shardsmith.engine.part_reader import numbered, with_origin
 from shardsmith.engine.specs import ShardRange
-from shardsmith.formats.base import Span
 from shardsmith.sources.origins import Origins
 from shardsmith.storage.base import Damaged
 
@@ -50,7 +50,7 @@ def read(part: ShardRange, columns: Sequence[str] | None, context: Context) -> I
     schema = schema_of(part, columns, context)
     for start, stop in data.shards.stretches(shard):
         start, stop = max(start, part.start), min(stop, part.stop)
-        for block in _blocks(data, shard, start, stop, schema) if start < stop else ():
+        for block in read_blocks(data.shards, shard, start, stop, schema) if start < stop else ():
             yield numbered(block, count, with_origin(schema))
             count += len(block)
     context.shared.pop(_key(part), None)  # Otherwise the pages of every shard would stay in the job's memory.
@@ -63,7 +63,7 @@ def first_records(part: ShardRange, count: int) -> Iterator[pa.RecordBatch]:
     data = Dataset(part.location, part.split, part.format)
     for shard in range(len(data.shards.rows)):
         for start, stop in data.shards.stretches(shard):
-            for block in _blocks(data, shard, start, min(stop, start + count), data.schema):
+            for block in read_blocks(data.shards, shard, start, min(stop, start + count), data.schema):
                 yield block
                 count -= len(block)
             if count <= 0:
@@ -92,30 +92,3 @@ def _require_sound(data: Dataset, shard: int, context: Context) -> None:
 
 def _matches(path: Path, sha256: str) -> bool:
     return sha256_of(path) == sha256
-
-
-def _blocks(data: Dataset, shard: int, start: int, stop: int, schema: pa.Schema) -> list[pa.RecordBatch]:
-    with data.shards.reading(shard) as reader:
-        if (found := reader.blocks(start, stop, schema)) is not None:
-            return list(found)
-        return [_block(span, schema) for span in data.shards.load(shard, start, stop)]
-
-
-def _block(span: Span, schema: pa.Schema) -> pa.RecordBatch:
-    """Ids that lie end to end in the shard are not copied. All else is decoded record by record."""
-    columns = {field.name: _mapped(span, field) for field in schema}
-    if rest := [name for name, column in columns.items() if column is None]:
-        records = list(map(span.record, range(span.records)))
-        columns |= {name: pa.array([record[name] for record in records], schema.field(name).type) for name in rest}
-    return pa.RecordBatch.from_arrays(list(columns.values()), schema=schema)
-
-
-def _mapped(span: Span, field: pa.Field) -> pa.Array | None:
-    cells = (span.cells or {}).get(field.name)
-    if not (cells and pa.types.is_large_list(field.type) and types.is_id_list(field.type) and span.records):
-        return None
-    if not np.array_equal(cells.starts[1:], cells.stops[:-1]):
-        return None
-    dtype = types.dtype_of(field.type.value_type)
-    ids = np.frombuffer(cells.data[cells.starts[0] : cells.stops[-1]], dtype)
-    return arrays.of_lists(arrays.of_numbers(ids), arrays.running((cells.stops - cells.starts) // dtype.itemsize))
