@@ -87,7 +87,7 @@ def test_merging_replaces_the_shards_with_one_database_of_plain_values(tmp_path)
     }
     publish(tmp_path, parts, block.schema, {"lmdb": options}, {}, merged)
 
-    assert list(contents(tmp_path)) == ["index.parquet", "manifest.json", "train/lmdb/data.mdb"]
+    assert list(contents(tmp_path)) == ["README.md", "index.parquet", "manifest.json", "train/lmdb/data.mdb"]
     with lmdb.open(str(tmp_path / "train/lmdb"), readonly=True, lock=False) as environment:
         assert [pickle.loads(environment.begin().get(b"%d" % i)) for i in range(len(block))] == block.to_pylist()
     data = shardsmith.open(tmp_path, allow_pickle=True)

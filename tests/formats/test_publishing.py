@@ -36,7 +36,7 @@ def test_the_index_lists_every_shard_with_its_size_and_hash(tmp_path):
             assert (file["bytes"], file["sha256"]) == (len(content), hashlib.sha256(content).hexdigest())
     own_indexes = ["train/litdata/index.json", "train/mds/index.json", "train/megatron-prefixes.txt"]
     own_indexes += ["dataset_dict.json", "train/dataset_info.json", "train/state.json"]
-    assert set(files) == {"index.parquet", "manifest.json", *own_indexes}
+    assert set(files) == {"README.md", "index.parquet", "manifest.json", *own_indexes}
 
 
 def test_the_same_records_give_the_same_data_set_anywhere(tmp_path):
@@ -126,7 +126,7 @@ def test_our_old_files_go_and_other_files_stay(tmp_path):
     (tmp_path / "empty").mkdir()
     write(tmp_path, BLOCK, {"lmdb": {}}, parts=1)
     assert {path.name for path in tmp_path.iterdir()} == {
-        *(".shardsmith", "empty", "index.parquet", "manifest.json", "train")
+        *(".shardsmith", "README.md", "empty", "index.parquet", "manifest.json", "train")
     }
     assert {path.name: len(list(path.iterdir())) for path in (tmp_path / "train").iterdir()} == {"lmdb": 1, "mds": 1}
     assert (tmp_path / "train/mds/notes-0123456789ab.mds").read_text() == "mine"

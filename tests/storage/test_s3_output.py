@@ -55,7 +55,7 @@ def test_a_data_set_through_its_life(tmp_path, s3, relay, finished):
     shutil.rmtree(tmp_path / ".shardsmith")
     s3.put(f"{url}/train/mds/mine.mds", b"not yours")
     run(tmp_path, {**CONFIG, "tokenizer": "sp.model", "output": url, "formats": ["npz"]})
-    assert relay.take("PUT", url) == ["train/mds/INCOMPLETE.mds", "index.parquet", *LAST]
+    assert relay.take("PUT", url) == ["train/mds/INCOMPLETE.mds", "index.parquet", "README.md", *LAST]
     assert set(objects(s3, url)) == {path for path in expected if "/mds/" not in path} | {"train/mds/mine.mds"}
 
 

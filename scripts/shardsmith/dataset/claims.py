@@ -1,7 +1,8 @@
 """Which files of an output are ours to replace or remove.
 
 A file is ours if the index or the journal of a switch lists it, or if we left a claim before putting it there. Claims
-cover the time until the next index is written, however many runs are killed meanwhile.
+cover the time until the next index is written, however many runs are killed meanwhile. The card is an exception,
+since a user may edit it: see `card_file`.
 """
 
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from pathlib import PurePosixPath
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
-from shardsmith.dataset import index, journal, origin
+from shardsmith.dataset import card_file, index, journal, origin
 from shardsmith.storage.base import Storage
 
 
@@ -20,7 +21,7 @@ def owned(storage: Storage) -> set[str]:
         paths.update(earlier.notes["own_indexes"], earlier.notes["extras"])
     if unfinished := journal.read(storage):
         paths.update(unfinished.paths)
-    return set(filter(lies_within, paths))
+    return set(filter(lies_within, paths)) - {card_file.NAME}
 
 
 def lies_within(path: str) -> bool:

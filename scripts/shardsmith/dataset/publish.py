@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import WORK
 from shardsmith.core.reasons import hint
-from shardsmith.dataset import accounts, claims, index, journal, manifest, switch, waiting
+from shardsmith.dataset import accounts, card_file, claims, index, journal, manifest, switch, waiting
 from shardsmith.dataset.accounts import PackedPart
 from shardsmith.formats import fixed_files
 from shardsmith.formats import load as load_format
@@ -66,16 +66,18 @@ def publish(
     page: Callable[[list[index.Row], dict[str, Any]], bytes] | None = None,
     private: dict[str, bytes] | None = None,
     is_repair: bool = False,
+    steps: dict[str, list[str]] | None = None,
 ) -> dict[str, Any]:
     """Replace the earlier data set, and return the manifest. May be killed at any point and called again.
 
     `parts` is in record order, and `merged` is by split and format. `extras` are further files to copy into the data
     set, by their paths within it. `page` makes the report from the index and the manifest. That tells of times, so
     nothing holds its checksum. `private` are working files that change with the data set, but are no part of it.
-    With `is_repair`, other shards than the earlier data set's are refused.
+    With `is_repair`, other shards than the earlier data set's are refused. `steps` names each source's, for the card.
     """
     from shardsmith.core import schemas
     from shardsmith.core.types import plain_schema
+    from shardsmith.dataset import card
 
     storage, schema, extras = at(output), plain_schema(schema), extras or {}
     refuse_foreign(storage)
@@ -102,7 +104,13 @@ def publish(
     }
     if is_repair:
         _require_as_before(storage, content)
-    last = {**(private or {}), **({PAGE: page(rows, content)} if page else {})}
+    last = {
+        **(private or {}),
+        card_file.NAME: card_file.sealed(card.text(content, rows, steps or {})),
+        **({PAGE: page(rows, content)} if page else {}),
+    }
+    if card_file.is_users(storage):
+        del last[card_file.NAME]
     files = [*shards, *others, content["index"], *(waiting.add_bytes(storage, *item) for item in last.items())]
     new_manifest = waiting.add_bytes(storage, manifest.NAME, manifest.encode(content), even_if_published=True)
 

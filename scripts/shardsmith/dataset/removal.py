@@ -1,6 +1,6 @@
 """Remove a data set, and nothing that somebody else put in its place."""
 
-from shardsmith.dataset import claims, index, journal, manifest, origin, waiting
+from shardsmith.dataset import card_file, claims, index, journal, manifest, origin, waiting
 from shardsmith.storage.base import Storage
 
 
@@ -11,6 +11,8 @@ def remove_data_set(storage: Storage, dry_run: bool = False) -> list[str]:
     """
     storage.survey()
     ours = claims.owned(storage) - {index.NAME}
+    if not card_file.is_users(storage):
+        ours.add(card_file.NAME)
     has_manifest = bool(storage.stamp(manifest.NAME)) and manifest.read_if_ours(storage) is not None
     stages = [
         [manifest.NAME] * has_manifest,

@@ -7,9 +7,10 @@ Each step is on the disk before the next one begins, so that holds after a power
 from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import PurePosixPath
 
-from shardsmith.dataset import claims, journal, manifest, waiting
+from shardsmith.dataset import card_file, claims, journal, manifest, waiting
 from shardsmith.dataset.journal import Journal
 from shardsmith.storage.base import Storage
 from shardsmith.storage.receipts import StoredFile
@@ -43,6 +44,9 @@ def resume(storage: Storage) -> None:
     storage.survey()
     if unfinished.manifest["path"] != manifest.NAME or not all(map(claims.lies_within, unfinished.paths)):
         return
+    if card_file.is_users(storage):  # It may have been written since the switch was planned.
+        arriving = [file for file in unfinished.arriving if file["path"] != card_file.NAME]
+        unfinished = replace(unfinished, arriving=arriving)
     files = [*unfinished.arriving, unfinished.manifest]
     if all(waiting.is_waiting(storage, file) or storage.holds(file) for file in files):
         _carry_out(storage, unfinished)

@@ -105,6 +105,10 @@ class Step:
         settings: Mapping[str, Any] = dataclasses.asdict(self) if dataclasses.is_dataclass(self) else {}
         return described(self.name, **settings)
 
+    def names_in_card(self) -> Sequence[str]:
+        """Return what the data set's card calls it. That is public, so it has no settings."""
+        return [self.name]
+
     def joined(self, later: Step) -> Step | None:
         """Return a step that does the work of both in one pass, if there is one."""
         return None

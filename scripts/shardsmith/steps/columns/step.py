@@ -25,6 +25,9 @@ class TokenColumns(Step):
         self.is_light = has_one_text and len(self._config.columns or ()) < 2
         self.keeps_ids = has_one_text and not (self._config.columns or self._config.sequence_length)
 
+    def names_in_card(self) -> Sequence[str]:
+        return ["packing"]
+
     def describe(self) -> str | None:
         length = self._config.sequence_length
         return f"rows: {length} tokens, {self._config.packing}" if length else None

@@ -59,6 +59,9 @@ class ChooseExamples(Step):
     def fields(self) -> Sequence[str]:
         return list((self._config.keep or {}).values())
 
+    def names_in_card(self) -> Sequence[str]:
+        return ["examples"]
+
     def describe(self) -> str:
         return f"write as {self._described(next(iter(self._contents)))}"
 

@@ -46,6 +46,9 @@ class Filters(Step):
         model = self._language and self._language.model
         return [*filter(fineweb2.is_file, languages), *([model] if model else [])]
 
+    def names_in_card(self) -> Sequence[str]:
+        return self.reasons
+
     def describe(self) -> str:
         return "; ".join(described(filter.name, **filter.given_settings) for filter in self._filters)
 

@@ -3,4 +3,4 @@
 from shardsmith.engine.rules import Rule, declare, receipt
 
 TOKENIZER = declare(Rule("tokenizer", 2, receipt("tokenizer"), None))
-INDEX = declare(Rule("index", 3, {**receipt("index"), "page": "page/{id}.html"}, None))
+INDEX = declare(Rule("index", 4, {**receipt("index"), "page": "page/{id}.html"}, None))

@@ -15,7 +15,7 @@ from shardsmith import __version__
 from shardsmith.core import schemas
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.files import scratch_path, write_whole
-from shardsmith.dataset import index, manifest, origin, stamps
+from shardsmith.dataset import card_file, index, manifest, origin, stamps
 from shardsmith.dataset.accounts import PackedPart, Size
 from shardsmith.dataset.publish import PAGE, publish
 from shardsmith.engine.cache import Receipt, without_attempt
@@ -76,6 +76,7 @@ def run(job: JobContext, spec: Index) -> None:
         page=partial(make_page, job, spec, publication),
         private={origin.NAME: origin.encode(without_attempt(job.id))},
         is_repair=origin.REPAIRING in os.environ,
+        steps=spec.steps,
     )
 
     # Until the switch, `inspect` needed the earlier map.
@@ -87,6 +88,8 @@ def run(job: JobContext, spec: Index) -> None:
         write_whole(job.output / manifest.NAME, manifest.encode(content), job.output)
     job.cache.prune({*spec.jobs, *spec.tasks}, keeps_results=publication.is_trial)
     written = [manifest.NAME, index.NAME, PAGE, *(file["path"] for file in content["files"])]
+    if storage.stamp(card_file.NAME):  # Also a user's, so that the card comes back once that is gone.
+        written.append(card_file.NAME)
     job.save(job.file(), Receipt(stamps=stamps.of_published(storage, written), publishes=True))
 
 

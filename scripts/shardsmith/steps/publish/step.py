@@ -24,12 +24,14 @@ class Publish(Step):
     def __init__(self, config: Config) -> None:
         self._config = config
         self._reasons: dict[str, list[str]] = {}
+        self._steps: dict[str, list[Step]] = {}
 
     def describe(self) -> None:
         return None
 
     def check(self, sources: Sequence[Records]) -> None:
         for records in sources:
+            self._steps[records.name] = list(records.steps)
             self._reasons[records.name] = reasons = ["invalid"]
             for step in records.steps:
                 # A record without a text is dropped where the text is first needed.
@@ -46,11 +48,17 @@ class Publish(Step):
             formats={name: config.options_of(name) for name in config.formats},
             contributions=planner.contributions,
             reasons=self._reasons,
+            steps={source: _names(steps) for source, steps in self._steps.items()},
             jobs=[*jobs.by_id, id],
             tasks=jobs.task_ids,
         )
         jobs.add(INDEX, spec, planner.awaited, id)
         return parts
+
+
+def _names(steps: list[Step]) -> list[str]:
+    """Return the names of those that do something in this run."""
+    return [name for step in steps if step.describe() for name in step.names_in_card()]
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,8 @@ class Index(Work):
     contributions: list[Contribution]
     reasons: dict[str, list[str]]
     """By source, the reasons for which its steps may drop a record, in their order."""
+    steps: dict[str, list[str]]
+    """By source, the names of its steps."""
     jobs: list[str]
     tasks: list[str]
     """The ids of the run's jobs and tasks. The cache is cleared of all others."""

@@ -165,6 +165,9 @@ class StoredColumns(Step):
     def __init__(self, store: Store) -> None:
         self._store = store
 
+    def names_in_card(self) -> Sequence[str]:
+        return ["packing"]
+
     def describe(self) -> str | None:
         rows = self._store.rows
         return f"rows: {rows.length} tokens, {rows.packing}" if rows else None

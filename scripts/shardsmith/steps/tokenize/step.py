@@ -105,6 +105,9 @@ class Tokenize(Step):
         """The sources that are tokenized already."""
         return {records.name for records in self.sources if (data := records.files.data_set) and data.tokenizer}
 
+    def names_in_card(self) -> Sequence[str]:
+        return ["tokenize"]
+
     def describe(self) -> str:
         wanted = self.config.tokenizer
         if isinstance(wanted, str):
