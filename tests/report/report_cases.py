@@ -40,9 +40,12 @@ def inspect(folder, *arguments, ok=True):
 
 
 def totals_table(shown):
-    """The rows of the table that `inspect` prints, each by the heads of the columns."""
-    heads, *rows = (re.split(r"  +", line.strip()) for line in shown.split("\n\n")[1].splitlines())
-    return [dict(zip(heads, row, strict=True)) for row in rows]
+    """The columns of the tables that `inspect` prints, each by the heads of the rows."""
+    found = []
+    for table in shown.split("\n\n")[1:]:
+        heads, *columns = zip(*(re.split(r"  +", line) for line in table.splitlines()), strict=True)
+        found += [dict(zip(heads, column, strict=True)) for column in columns]
+    return found
 
 
 def _untidy_lines(name, documents, origins):

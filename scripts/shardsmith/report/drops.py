@@ -17,6 +17,8 @@ from shardsmith.engine.evidence import CONTAMINATED
 from shardsmith.report.origins import Account, Origin, PartOrigins, Untraceable, notes_in
 
 MAP = f"{WORK}/drops.json"
+REJECTED = "rejected.jsonl"
+"""In the data set: the invalid records, and what is wrong with each."""
 
 
 @dataclass(frozen=True)

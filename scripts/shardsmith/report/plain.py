@@ -50,23 +50,29 @@ def tokenizer_origin(manifest: Mapping[str, Any]) -> str | None:
     return tokenizer.get("name")
 
 
-def totals_table(splits: Mapping[str, Totals]) -> Iterator[str]:
-    """Yield a row for each split, and one for each of its sources if it has several. Columns of zeros are left out."""
+def totals_tables(splits: Mapping[str, Totals], width: int) -> Iterator[str]:
+    """Yield a column for each split, and one for each of its sources if it has several. Rows of zeros are left out.
+
+    Columns that do not fit the width go into further tables. Each table follows an empty line.
+    """
     named = []
     for name, split in splits.items():
-        named.append((name, split))
+        named.append((name, _figures(split)))
         if len(split.sources) > 1:
-            named += [(f"  {source}", totals) for source, totals in split.sources.items()]
-    figures = [_figures(totals) for _, totals in named]
-    heads = list(dict.fromkeys(key for own in figures for key in own))
-    heads = [head for head in heads if any(own.get(head) for own in figures)]
-    rows = [["split", *heads]]
-    for (name, _), own in zip(named, figures, strict=True):
+            named += [(f"{name}/{source}", _figures(totals)) for source, totals in split.sources.items()]
+    heads = list(dict.fromkeys(key for _, own in named for key in own))
+    heads = [head for head in heads if any(own.get(head) for _, own in named)]
+    labels = ["split", *map(one_line, heads)]
+    lines = labels = [label.ljust(max(map(len, labels))) for label in labels]
+    for name, own in named:
         counts = (own.get(head, 0) for head in heads)
-        rows.append([one_line(name), *("-" if count is None else f"{count:,}" for count in counts)])
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for name, *cells in rows:
-        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+        cells = [one_line(name), *("-" if count is None else f"{count:,}" for count in counts)]
+        needed = 2 + max(map(len, cells))
+        if lines is not labels and len(lines[0]) + needed > width:
+            yield from ["", *lines]
+            lines = labels
+        lines = [line + cell.rjust(needed) for line, cell in zip(lines, cells, strict=True)]
+    yield from ["", *lines]
 
 
 def _figures(totals: Totals) -> dict[str, int | None]:

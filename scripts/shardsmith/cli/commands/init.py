@@ -15,7 +15,7 @@ from shardsmith.pipeline.config import validate
 from shardsmith.trainers import TRAINERS
 
 
-def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Look at a sample of the data, and write a short config that runs as it is."
     parser.add_argument(
         "path", nargs="?", metavar="PATH", help="a file, folder, glob or URL (default: data if it exists, else .)"
@@ -28,6 +28,10 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
     parser.add_argument("--recipe", choices=recipes.RECIPES, help="add the steps by which this corpus was cleaned")
     parser.add_argument("--language", metavar="NAME", help="for the recipe fineweb2, such as deu_Latn")
     parser.add_argument("--split", metavar="NAME", help="put all files in this split, whatever their names suggest")
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+    add_arguments(parser)
     given = parser.parse_args(arguments)
     if given.language and not given.recipe:
         parser.error("--language goes with --recipe fineweb2")

@@ -2,8 +2,11 @@
 
 import argparse
 import io
+import json
 import os
+import shutil
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -24,24 +27,32 @@ from shardsmith.engine import excerpts
 from shardsmith.engine.evidence import CONTAMINATED
 from shardsmith.report import drops, origins, plain, totals
 from shardsmith.report.spelling import Speller
+from shardsmith.storage.locations import at
 
 LIMIT = 10_000
 """The most tokens or characters that are shown of a value without --full."""
 
 
-def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DIR", help="the output of a run: a folder or s3://bucket/prefix")
     parser.add_argument("records", metavar="N", type=int, nargs="*", help="records to show: from 0, or -1 for the last")
     parser.add_argument("--split", help="default: train, or else the first")
     parser.add_argument("--format", help="default: the first that was written")
     parser.add_argument("--dropped", metavar="REASON", help="list the records dropped for a reason, or by a filter")
     parser.add_argument("--text", action="store_true", help="with --dropped, also show the start of each record")
+    parser.add_argument("--json", action="store_true", help="print the totals, or each dropped record, as JSON")
     parser.add_argument("--ids", action="store_true", help="also show the token ids")
     parser.add_argument("--full", action="store_true", help=f"go on beyond {LIMIT:,} tokens or characters")
     parser.add_argument("--allow-pickle", action="store_true", help="load pickled LMDB values, which can run code")
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+    add_arguments(parser)
     given = parser.parse_intermixed_args(arguments)
     if given.text and not given.dropped:
         parser.error("--text goes with --dropped REASON")
+    if given.json and given.records:
+        parser.error("--json gives totals or dropped records. For records, use shardsmith.open in Python")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -67,14 +78,24 @@ def _totals(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[str
             if name not in present:
                 raise ShardsmithError(f"{given.dataset}: has no {kind} {name!r}. Choose from {', '.join(present)}.")
             manifest = {**manifest, f"{kind}s": {name: present[name]}}
-    yield f"{given.dataset}: {'; '.join([', '.join(manifest['formats']), *plain.main_settings(manifest)])}"
+    if given.json:
+        keys = "splits", "formats", "tokenizer", "inputs", "versions"
+        facts = {"path": given.dataset, "columns": manifest["schema"]["columns"]}
+        yield from json.dumps(facts | {key: manifest.get(key) for key in keys}, indent=2).splitlines()
+        return
+    width = shutil.get_terminal_size().columns
+    for line in map(one_line, _facts(given.dataset, manifest)):
+        yield from textwrap.wrap(line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    yield from plain.totals_tables(totals.by_split(manifest), width)
+
+
+def _facts(name: str, manifest: dict[str, Any]) -> Iterator[str]:
+    yield f"{name}: {'; '.join([', '.join(manifest['formats']), *plain.main_settings(manifest)])}"
     yield f"Columns: {types.describe(schemas.from_json(manifest['schema']))}"
     if tokenizer := plain.tokenizer_origin(manifest):
         yield f"Tokenizer: {tokenizer}"
     if inputs := manifest.get("inputs"):
         yield f"Inputs: {counted(inputs['files'], 'file')}, {size(inputs['bytes'])}, listed in {inputs['file']}"
-    yield ""
-    yield from plain.totals_table(totals.by_split(manifest))
 
 
 def _dropped(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[str]:
@@ -87,22 +108,55 @@ def _dropped(given: argparse.Namespace, manifest: dict[str, Any]) -> Iterator[st
         )
     folder = local_folder(given.dataset)
     tokenizer = cache(lambda: shardsmith.open(given.dataset, next(iter(manifest["splits"]))).tokenizer)
+
+    def decode(ids: Any) -> str:
+        return tokenizer().decode(ids)
+
     try:
         for reason in reasons:
-            for origin, match, similarity, excerpt, id_bytes in drops.listed(folder, manifest, reason, given.split):
-                relation = "like" if similarity else "shares text with" if reason == CONTAMINATED else "same as"
-                matched = f"\t{relation} {plain.relative_to_cwd(str(match))}" * bool(match)
-                yield f"{plain.relative_to_cwd(str(origin))}\t{reason}{matched}" + f"\t{similarity:.2f}" * bool(
-                    similarity
-                )
-                if given.text:
-                    text = excerpts.text_of(excerpt, id_bytes, lambda ids: tokenizer().decode(ids))
-                    yield from (f"    {line}" for line in text.splitlines())
+            problems = _problems(given.dataset) if reason == "invalid" else {}
+            for dropped in drops.listed(folder, manifest, reason, given.split):
+                problem = problems.get((dropped.origin.file, dropped.origin.number))
+                text = excerpts.text_of(dropped.excerpt, dropped.id_bytes, decode) if given.text else None
+                yield from (_dropped_json if given.json else _dropped_lines)(dropped, reason, problem, text)
                 counts[reason] -= 1
-            if counts[reason]:
+            if counts[reason] and given.json:
+                yield json.dumps({"reason": reason, "untraced": counts[reason]})
+            elif counts[reason]:
                 yield f"… and {counts[reason]:,} for {reason}, whose origins a transform has lost"
     except origins.Untraceable as why:
         raise ShardsmithError(f"{given.dataset}: the dropped records cannot be listed, as {why}.") from None
+
+
+def _problems(where: str) -> dict[tuple[str, int], str]:
+    """Return what is wrong with each invalid record, by its file and line. Empty if that list is lost or damaged."""
+    try:
+        with at(where).open(drops.REJECTED) as file:
+            return {(own["file"], own["line"]): own["reason"] for own in map(json.loads, file)}
+    except origins.DAMAGE:
+        return {}
+
+
+def _dropped_lines(dropped: drops.Dropped, reason: str, problem: str | None, text: str | None) -> Iterator[str]:
+    cells = [plain.relative_to_cwd(str(dropped.origin)), reason]
+    if problem:
+        cells.append(one_line(problem))
+    if dropped.match:
+        relation = "like" if dropped.similarity else "shares text with" if reason == CONTAMINATED else "same as"
+        cells.append(f"{relation} {plain.relative_to_cwd(str(dropped.match))}")
+    if dropped.similarity:
+        cells.append(f"{dropped.similarity:.2f}")
+    yield "\t".join(cells)
+    yield from (f"    {line}" for line in (text or "").splitlines())
+
+
+def _dropped_json(dropped: drops.Dropped, reason: str, problem: str | None, text: str | None) -> Iterator[str]:
+    def place(origin: origins.Origin) -> dict[str, Any]:
+        return {"file": origin.file, **({origin.unit: origin.number} if origin.unit else {})}
+
+    match, similarity = dropped.match and place(dropped.match), round(dropped.similarity, 4) or None
+    known = {"reason": reason, "problem": problem, "match": match, "similarity": similarity, "text": text}
+    yield json.dumps(place(dropped.origin) | {key: value for key, value in known.items() if value is not None})
 
 
 class _Records:

@@ -22,10 +22,14 @@ All else goes to Snakemake (see `snakemake --help`). The usual ones:
   tokenizer           as a target: make the tokenizer alone"""
 
 
-def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage, parser.description = "%(prog)s [CONFIG] [--limit N] [Snakemake's options]", _RUN
     parser.epilog, parser.formatter_class = _OPTIONS, argparse.RawDescriptionHelpFormatter
     parser.add_argument("--limit", metavar="N", type=int, help="a trial: read only the first N records of each source")
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+    add_arguments(parser)
     given, rest = parser.parse_known_args(arguments)
     gc.set_threshold(0)  # Imports leave no garbage. The Snakefile sets it again, in `collect_garbage_seldom`.
     may_run_jobs = {"-n", "--dry-run", "--dryrun"}.isdisjoint(rest)

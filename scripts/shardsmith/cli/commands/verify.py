@@ -1,6 +1,8 @@
 """`shardsmith verify`: check a data set, and have what is damaged rebuilt."""
 
 import argparse
+import json
+from typing import Any
 
 from shardsmith.cli.commands.repair import repair
 from shardsmith.core.errors import ShardsmithError
@@ -9,19 +11,29 @@ from shardsmith.dataset import checks, index, manifest
 from shardsmith.storage.locations import at
 
 
-def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
-    parser.usage = "%(prog)s DIR [--allow-pickle] [--repair [--allow-transform] [Snakemake's options]]"
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s DIR [--allow-pickle] [--json | --repair [--allow-transform] [Snakemake's options]]"
     parser.add_argument("where", metavar="DIR", help="the data set's folder, or s3://bucket/prefix")
-    parser.add_argument("--repair", action="store_true", help="have the workflow rebuild the damaged files")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--json", action="store_true", help="print the findings as JSON")
+    either.add_argument("--repair", action="store_true", help="have the workflow rebuild the damaged files")
     parser.add_argument("--allow-pickle", action="store_true", help="check the ids in pickles, which can run code")
     parser.add_argument(
         "--allow-transform", action="store_true", help="let --repair run the code of the data set's maker"
     )
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
+    add_arguments(parser)
     given, options = parser.parse_known_args(arguments)
     if options and not given.repair:
         parser.error("only --repair takes further arguments")
     where = given.where if is_s3(given.where) else str(at(given.where).folder.resolve())
 
+    if given.json:
+        found = checks.check(at(where), given.allow_pickle)
+        print(json.dumps(_as_json(where, found), indent=2))
+        return not found.faults
     found = _checked(where, given.allow_pickle)
     if given.repair and any(fault.path in (manifest.NAME, index.NAME) for fault in found.faults):
         repair(where, found, options, given.allow_transform)  # only then can the shards be checked
@@ -45,6 +57,17 @@ def _checked(where: str, allow_pickle: bool) -> checks.Findings:
         line = f"{storage.name(fault.path)}: {fault.problem}"
         print("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line), flush=True)
     return found
+
+
+def _as_json(where: str, found: checks.Findings) -> dict[str, Any]:
+    return {
+        "path": where,
+        "sound": not found.faults,
+        "faults": [{"path": fault.path, "problem": fault.problem} for fault in found.faults],
+        "files": len(found.files),
+        "bytes": sum(file["bytes"] for file in found.files),
+        "pickles_skipped": found.skips_pickles,
+    }
 
 
 def _summary(where: str, found: checks.Findings) -> str:

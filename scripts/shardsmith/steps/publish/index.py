@@ -29,8 +29,6 @@ from shardsmith.steps.publish.report_page import make_page
 if TYPE_CHECKING:
     from shardsmith.steps.publish.step import Index
 
-REJECTED = "rejected.jsonl"
-
 
 def run(job: JobContext, spec: Index) -> None:
     storage = job.cache.storage
@@ -113,7 +111,7 @@ def _publication(job: JobContext, spec: Index, accounts: list[Account]) -> Publi
     for contribution in spec.contributions:
         contribution.add_to(publication, job)
     if spec.config["on_error"] == "skip":
-        publication.files[REJECTED] = _list_rejected(job, accounts)
+        publication.files[drops.REJECTED] = _list_rejected(job, accounts)
     return publication
 
 
