@@ -1,5 +1,7 @@
 """The records of a shard of any format as Arrow blocks."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -20,8 +22,19 @@ def _block(span: Span, schema: pa.Schema) -> pa.RecordBatch:
     columns = {field.name: _mapped(span, field) for field in schema}
     if rest := [name for name, column in columns.items() if column is None]:
         records = list(map(span.record, range(span.records)))
-        columns |= {name: pa.array([record[name] for record in records], schema.field(name).type) for name in rest}
+        columns |= {name: _column([record[name] for record in records], schema.field(name).type) for name in rest}
     return pa.RecordBatch.from_arrays(list(columns.values()), schema=schema)
+
+
+def _column(values: list[Any], type: pa.DataType) -> pa.Array:
+    if types.is_list(type) and types.is_list(type.value_type):
+        values = list(map(_in_rows, values))
+    return pa.array(values, type)
+
+
+def _in_rows(value: Any) -> Any:
+    """Arrow takes NumPy's arrays only if they have one dimension."""
+    return list(map(_in_rows, value)) if isinstance(value, np.ndarray) and value.ndim > 1 else value
 
 
 def _mapped(span: Span, field: pa.Field) -> pa.Array | None:
