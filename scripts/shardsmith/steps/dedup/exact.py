@@ -1,4 +1,8 @@
-"""Exact copies across the corpus: each part's hashes are sorted, and a job compares one range of them in all parts."""
+"""Exact copies across the corpus: each part's hashes are sorted, and a job compares one range of them in all parts.
+
+A run takes 20 bytes a document on disk. Hashing holds 13 bytes for each document of its part and one run, and comparing
+holds one run, or about four times that while it sorts. So shorter documents give a job more slices, not larger ones.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -3,6 +3,9 @@
 `match` gathers the documents that share a band key into buckets. `compare` verifies each against the first few of its
 buckets, so that no bucket costs its square. `cluster` goes through the documents in their order, and drops those that
 are like one that it has kept. It also compares the later documents of a crowded bucket with the kept ones among them.
+
+`match` holds a range of keys, and `compare` two windows of signatures. Only `cluster` grows with the corpus: besides
+the signatures of those kept documents it holds one bit a document, which is 125 MB for a billion.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Counts the documents that each line stands in, and says what to cut of those that have a common one."""
+"""Counts the documents that each line stands in, and says what to cut of those that have a common one.
+
+Lines are compared by a 64-bit hash alone, and several equal ones in a document count once.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

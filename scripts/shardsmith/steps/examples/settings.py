@@ -18,6 +18,7 @@ class Chat(Section):
     field: Text | None = Field(default=None, description="The field with the messages. Default: by its usual names.")
     template: Location | None = Field(default=None, description="A Jinja file. Default: the tokenizer's template.")
     train_on: Literal["assistant", "last", "all"] = Field(default="assistant", description="Which turns are trained.")
+    # The default is a fixed day, so that a rerun gives the same ids.
     date: datetime.date = Field(default=datetime.date(2025, 1, 1), description="What a template prints as today.")
     variables: dict[Text, JsonValue] = Field(
         default={}, alias="with", description="The template's variables. A record's own come first."

@@ -21,6 +21,7 @@ SHARPNESS = 3
 """py3langid's probabilities are raised to this power, and scaled to add up to 1 again.
 
 As they come, they are far lower than the share of right guesses on short texts, where many languages get a little each.
+Even so, short texts suffer: of English news cut to 50 characters 98% stay, and cut to 20 only 78%.
 """
 
 

@@ -12,7 +12,11 @@ CJK = 8
 """Added to the class of the characters that DeepSeek's second split sets apart."""
 
 SAME_SPLITS = ("0.22.", "0.23.", "1.0.")
-"""The series of the `tokenizers` library whose split patterns see the stored classes."""
+"""The series of the `tokenizers` library whose split patterns see the stored classes.
+
+After a new release, run `python -m shardsmith.tokenizers.bytelevel.probe`, name here the series that share its result,
+and run `pytest tests/huggingface`.
+"""
 
 
 def stored_letters() -> bytes:
