@@ -172,7 +172,7 @@ SETUPS = {
         _tuning_files,
         fragments={
             "completion": {"input": "pairs.jsonl"},
-            "packing": {"input": "data/chats.jsonl", "tokenizer": CHAT_MODEL, "chat": True},
+            "sequence_length": {"input": "data/chats.jsonl", "tokenizer": CHAT_MODEL, "chat": True},
         },
         changes={"SFTConfig(": "SFTConfig(**on_cpu, "},
         environment="trainer",
