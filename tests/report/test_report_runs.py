@@ -176,7 +176,8 @@ def test_token_totals_agree_everywhere_with_rows_a_shuffle_and_two_sources(lossl
     assert {name: (own["tokens"], own["padding"]) for name, own in stored.items()} == expected
     shown = cases.inspect(tmp_path, "results")
     table = cases.totals_table(shown)
-    assert {row["split"]: (number(row["tokens"]), number(row["padding"])) for row in table} == expected
+    figures = {row["split"].removeprefix("train/"): (number(row["tokens"]), number(row["padding"])) for row in table}
+    assert figures == expected
     page = cases.in_chromium(tmp_path / "results/report.html", tmp_path)
     assert page["splits"][0][-3:] == ["Tokens", "Rows", "Padding"]
     assert {row[0]: (number(row[-3]), number(row[-1].split()[0])) for row in page["splits"][1:]} == expected
