@@ -91,7 +91,7 @@ def uv(*arguments):
 
 
 def pip_install(home, *what):
-    without_compiler = {**os.environ, "CC": "false"}  # the checkout has its compiled modules already
+    without_compiler = {**os.environ, "CC": "no-such-compiler"}  # the checkout has its compiled modules already
     pip = [sys.executable, "-m", "pip", "--python", home / "bin/python"]
     runs.command(runs.ROOT, [*pip, "install", "--no-compile", *what], env=without_compiler)
 

@@ -52,7 +52,13 @@ class Run:
         return self.text.strip().splitlines()[-1]
 
 
+def skip_if_quick(what):
+    if os.environ.get("SHARDSMITH_QUICK"):
+        pytest.skip(f"the quick tests do without {what}")
+
+
 def command(folder, arguments, ok=True, **options):
+    skip_if_quick("commands")
     done = subprocess.run(
         arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", **options
     )
@@ -82,6 +88,7 @@ def plan(folder):
 
 def require(found, what):
     """A missing peer fails in CI."""
+    skip_if_quick(what)
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")
 

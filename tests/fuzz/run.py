@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PACKAGE = ROOT / "scripts/shardsmith"
 TARGETS = ["spm", "huggingface", "splits", "wordcache", "counts", "inputs", "jsonl", "layouts", "curation", "configs"]
 TARGETS += ["classifiers", "resize"]
 HELPER_FOLDERS = "kernel", "huggingface", "sources", "training", "stages", "layouts", "curation"
@@ -29,10 +30,18 @@ def build(package: Path, folder: Path) -> None:
     includes = [f"-I{path}" for path in (sysconfig.get_path("include"), copy / "tokenizers/kernel")]
     newest = max(file.stat().st_mtime for kind in ("pyx", "pxi", "h") for file in copy.rglob(f"*.{kind}"))
 
+    def translate(source: Path) -> None:
+        """Cython is slow, so the C of the checkout's own build is used while it is current."""
+        made = ROOT / "build/cython/scripts" / source.relative_to(folder).with_suffix(".c")
+        if package == PACKAGE and made.exists() and made.stat().st_mtime > newest:
+            shutil.copy(made, source.with_suffix(".c"))
+        else:
+            subprocess.run([sys.executable, "-m", "cython", source], check=True)
+
     def compile_one(source: Path) -> None:
         module = source.with_suffix(".abi3.so")
         if not module.exists() or module.stat().st_mtime < newest:
-            subprocess.run([sys.executable, "-m", "cython", source], check=True)
+            translate(source)
             subprocess.run(["gcc", *FLAGS, *SANITIZERS, *includes, source.with_suffix(".c"), "-o", module], check=True)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -58,7 +67,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=100, help="for each target (default: 100)")
     parser.add_argument("--first", type=int, default=0, help="the first round, whose number is its seed (default: 0)")
     parser.add_argument("--build", type=Path, help="a folder to keep the build in, and the files of the last round")
-    parser.add_argument("--package", type=Path, default=ROOT / "scripts/shardsmith", help="another copy to fuzz")
+    parser.add_argument("--package", type=Path, default=PACKAGE, help="another copy to fuzz")
     args = parser.parse_args()
     if unknown := set(args.targets) - set(TARGETS):
         parser.error(f"no such target: {', '.join(unknown)}")

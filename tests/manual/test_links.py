@@ -14,7 +14,7 @@ def anchors(page):
 
 def test_every_link_has_its_file_and_heading():
     broken = []
-    for page in *PAGES, runs.ROOT / "CHANGELOG.md":
+    for page in *PAGES, runs.ROOT / "CHANGELOG.md", runs.ROOT / "CONTRIBUTING.md":
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):

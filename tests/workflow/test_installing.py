@@ -1,9 +1,11 @@
 """Shardsmith as others install it. The libraries are this environment's, to save the time of fetching them."""
 
 import os
+import re
 import shutil
 import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -34,14 +36,47 @@ def install(folder, what, env=None):
     return [str(folder / "venv/bin/shardsmith"), "run"]
 
 
-def test_a_wheel_runs_from_any_folder(tmp_path, repository):
-    env = {**os.environ, "CFLAGS": "-O0"}
-    runs.command(tmp_path, [sys.executable, "-m", "build", "--outdir", "dist", str(repository)], env=env)
-    shardsmith = install(tmp_path, str(next(tmp_path.glob("dist/*.whl"))))
-    (tmp_path / "empty").mkdir()
-    done = runs.command(tmp_path / "empty", shardsmith)
-    assert "bundled/config.yaml" in done.text and SLOWER not in done.text
-    assert ids(tmp_path / "empty/results", format="npz") == ids(tmp_path / "empty/results", format="lmdb")
+def build_wheel(folder, repository):
+    """Build the sdist, and from it the wheel, and repair that as cibuildwheel does.
+
+    Cython's cache knows its own headers by their paths, so it hits only without an isolated environment.
+    Where .ci/test has filled ccache, the objects are the optimised ones. Elsewhere they are made the quick way.
+    """
+    env = {**os.environ, "SHARDSMITH_REQUIRE_COMPILED": "1", "PATH": f"{runs.BIN}:{os.environ['PATH']}"}
+    if "ccache" not in env.get("CC", ""):
+        env["CFLAGS"] = "-O0"
+    runs.command(folder, [sys.executable, "-m", "build", "--no-isolation", "-o", "built", repository], env=env)
+    runs.command(folder, [sys.executable, "-m", "auditwheel", "repair", *folder.glob("built/*.whl")], env=env)
+    [wheel] = folder.glob("wheelhouse/*.whl")
+    return wheel
+
+
+def path_without_compilers(folder):
+    folder.mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if not re.search(r"(^|-)(g?cc|[cg]\+\+|c89|c99|cpp|clang|ccache|as|ld)\b", program.name):
+            (folder / program.name).symlink_to(program)
+    assert not any(shutil.which(name, path=folder) for name in ("cc", "gcc", "clang"))
+    return str(folder)
+
+
+def test_the_linux_wheel_runs_compiled_where_there_is_no_compiler(tmp_path, repository):
+    runs.require(sys.platform == "linux", "Linux")
+    wheel = build_wheel(tmp_path, repository)
+    assert "-cp311-abi3-manylinux" in wheel.name
+    env = {name: value for name, value in os.environ.items() if name not in ("CC", "PYTHONPATH")}
+    env["PATH"] = path_without_compilers(tmp_path / "bin")
+    install(tmp_path, str(wheel), env)
+    runs.command(tmp_path, [tmp_path / "venv/bin/python", repository / "tests/check_wheel.py"], env=env)
+
+
+def test_a_wheel_for_others_is_not_built_without_its_modules(tmp_path):
+    checkout = environments.copy_of_checkout(tmp_path)
+    for source in sorted(checkout.rglob("*.pyx"), key=lambda path: path.stat().st_size)[1:]:
+        source.unlink()  # One module shows it, and each takes Cython a while.
+    env = {**os.environ, "SHARDSMITH_REQUIRE_COMPILED": "1", "CC": "no-such-compiler"}
+    done = runs.command(checkout, [sys.executable, "-m", "build", "--no-isolation", "--wheel"], ok=False, env=env)
+    assert "no-such-compiler" in done.text and not list(checkout.glob("dist/*.whl"))
 
 
 def test_a_git_url_without_a_compiler(tmp_path, repository):
