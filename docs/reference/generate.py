@@ -73,12 +73,12 @@ def pages() -> dict[str, str]:
     """Return each page by its file's name."""
     made = {"config.md": config_page(), "steps.md": steps_page(), "api.md": api_page()}
     note = f"<!-- Generated from the code by `{COMMAND}`. -->"
-    return {name: "\n\n".join([note, *filter(None, blocks)]) + "\n" for name, blocks in made.items()}
+    return {name: "\n\n".join([next(blocks), note, *filter(None, blocks)]) + "\n" for name, blocks in made.items()}
 
 
 def config_page() -> Iterator[str]:
     yield "# Config reference"
-    yield "[The config](../config.md) explains how to write one."
+    yield "[The config](../config.md) explains how to write one, and [rare cases](rare-cases.md) have their own page."
     rest = keys_of(Config)
     for title, (guides, names) in GROUPS.items():
         yield f"## {title}\n\nGuides: {guides}."
@@ -116,7 +116,8 @@ def steps_page() -> Iterator[str]:
 
 
 def api_page() -> Iterator[str]:
-    yield "# Python API\n\nThese are the names in `shardsmith`. [Reading](../reading.md) shows them in use."
+    yield "# Python API"
+    yield "These are the names in `shardsmith`. [Reading](../reading.md) shows them in use."
     for name in sorted(shardsmith.__all__, key=lambda name: name[0].isupper()):
         thing = getattr(shardsmith, name)
         is_called = thing not in (shardsmith.Dataset, shardsmith.ShardsmithError)
