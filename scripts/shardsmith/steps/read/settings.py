@@ -46,7 +46,9 @@ class Source(Section):
         None, description="The folder or URL that the relative lines of `list` start from. Default: the list's folder."
     )
     name: Text | None = Field(None, description="The source's name in the index. Default: its file or folder name.")
-    split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(None, description="Default: by file name.")
+    split: Annotated[str, Field(pattern=r"^\w[\w-]*$")] | None = Field(
+        None, description="The split of all its files. Default: by each file's name."
+    )
     text: Texts | None = None
     documents: Documents | None = None
     separator: Separator = None
@@ -60,11 +62,11 @@ class Source(Section):
     where: Expression = None
     transform: Transform = None
     filters: Filters = Field([])
-    steps: StepList = Field([], description="They come first, and see this source alone.")
+    steps: StepList = Field([], description="Its own steps, which come first and see this source alone.")
     chat: ChatKey = False
     prompt: Prompt = None
     completion: Completion = None
-    weight: float | None = Field(None, ge=0, allow_inf_nan=False, description="Its relative share of the tokens.")
+    weight: float | None = Field(None, ge=0, allow_inf_nan=False, description="Its share of a mixture's tokens.")
     max_repeats: Count = Field(1, description="How often a mixture may use each of its documents.")
 
     @model_serializer(mode="wrap")
