@@ -12,11 +12,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class WebServer(ThreadingHTTPServer):
     """It does not know HEAD. `ending` is how a reply shows its end: `length`, `chunks` or `close`."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}"
         self.files, self.requests, self.sent = {}, [], Counter()
         self.ranges, self.tags, self.encodes, self.ending = True, True, False, "length"
+        self.moved = {}
         self.faults = []
         """For the next requests: None, a status, `cut` for half of the body, or a function to call first."""
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -43,6 +46,11 @@ class _Handler(BaseHTTPRequestHandler):
         fault = server.faults.pop(0) if server.faults else None
         if callable(fault):
             fault()
+        if name in server.moved:
+            self.send_response(302)
+            self.send_header("Location", server.moved[name])
+            self.send_header("Content-Length", 0)
+            return self.end_headers()
         if isinstance(fault, int) or name not in server.files:
             return self.send_error(fault or 404)
         body, status, headers = server.files[name], 200, {}

@@ -16,6 +16,7 @@ from stage_runs import build, failure, records, refusal
 
 import runs
 import warc_cases
+from servers import certificate
 from shardsmith.cli.survey.proposal import propose
 from shardsmith.core.errors import InputError, TransientError
 from shardsmith.sources.streams import web, web_copies
@@ -110,6 +111,31 @@ def test_refusals_say_why_and_hold_no_secret(server):
         for source in url, {"list": url}, {"list": "files.txt", "base": url}, {"list": "files.txt"}:
             assert "holds credentials" in (message := refusal(input=source, tokenizer="none")) and "hush" not in message
         assert "line 2" in message
+
+
+def test_https_needs_a_trusted_certificate(server, request, tmp_path, monkeypatch):
+    file, context = certificate(tmp_path)
+    request.addfinalizer((secure := WebServer(context)).stop)
+    secure.files["a.jsonl"] = runs.jsonl(["a"])
+    assert "certificate is not trusted" in refusal(input=f"{secure.url}/a.jsonl", tokenizer="none")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(file))
+    build(input=f"{secure.url}/a.jsonl", tokenizer="none")
+    assert texts() == ["a"]
+
+
+def test_the_signed_address_of_a_redirect_is_kept_nowhere(server):
+    server.moved["a.jsonl"] = "/stored?Signature=hush"
+    assert "hush" not in refusal(input=f"{server.url}/a.jsonl", tokenizer="none")
+    server.files["stored"] = runs.jsonl(["a"])
+    build(input=f"{server.url}/a.jsonl", tokenizer="none")
+    assert texts() == ["a"]
+    assert not any(b"hush" in file.read_bytes() for file in Path("results").rglob("*") if file.is_file())
+
+
+def test_a_file_that_is_missing_from_a_long_list_is_named(server):
+    source = listed(server, {f"{n}.jsonl": runs.jsonl([str(n)]) for n in range(40)})
+    del server.files["17.jsonl"]
+    assert "17.jsonl: the server has no such file (404)" in failure(input=source, tokenizer="none")
 
 
 def test_a_local_list_is_read_from_its_folder_and_editing_it_reruns():

@@ -75,7 +75,8 @@ def ahead(spans: Iterable[Span]) -> Iterator[Span]:
     try:
         for span in spans:
             assert isinstance(span.path, Remote)
-            pending.append((span, size := _wanted(span.path, WHOLE), pool.submit(with_start, span.path, WHOLE)))
+            size = WHOLE if span.path.version == UNASKED else _wanted(span.path, WHOLE)
+            pending.append((span, size, pool.submit(with_start, span.path, WHOLE)))
             held += size
             while len(pending) > _FILES_AHEAD or held > _BYTES_AHEAD:
                 yield first()
