@@ -32,6 +32,7 @@ def faults(folder, **options):
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_damage_to_any_file_is_found(copy, damage):
     files = contents(copy)
+    del files["README.md"]  # The user may edit it.
     assert not faults(copy) and len(files) == 13
     for path in files.keys() - {"manifest.json"}:
         DAMAGES[damage](copy / path)
