@@ -107,7 +107,7 @@ def test_a_change_redoes_no_earlier_step(model):
     ("steps", "problems"),
     [
         (["finweb"], ["unknown step `finweb`. Did you mean `fineweb`?"]),
-        (["zzz"], ["The steps are: where, extract, transform, fineweb"]),
+        (["zzz"], ["The steps are: where, extract, image, transform, fineweb"]),
         ([{"length": {"min_char": 1}}], ["the step `length`", "Did you mean `min_chars`?"]),
         ([{"fineweb": None, "dedup": True}], ["Each item is one step"]),
         ([{"filters": ["fineweb"]}], ["List each filter as a step"]),
