@@ -8,7 +8,7 @@ import ast
 import inspect
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -79,7 +79,7 @@ def pages() -> dict[str, str]:
 def config_page() -> Iterator[str]:
     yield "# Config reference"
     yield "[The config](../config.md) explains how to write one, and [rare cases](rare-cases.md) have their own page."
-    rest = keys_of(Config)
+    rest = dict(keys_of(Config))
     for title, (guides, names) in GROUPS.items():
         yield f"## {title}\n\nGuides: {guides}."
         yield table(Config, {name: rest.pop(name) for name in names.split()})
@@ -154,6 +154,7 @@ def summary(thing: Any) -> str:
 HEAD = "| key | type | default | meaning |\n|---|---|---|---|"
 
 
+@cache
 def keys_of(kind: Any) -> dict[str, dict[str, Any]]:
     schema = TypeAdapter(kind).json_schema()
     required = schema.get("required", ())
