@@ -84,7 +84,7 @@ def test_no_block_escapes_by_its_form():
     assert set(SETUPS) <= set(map(name_of, PAGES))
     for page in PAGES:
         others = [block for block in blocks_of(page) if block.language not in RUN]
-        assert {block.language for block in others} <= {"", "text", "bash", "json"}, page
+        assert {block.language for block in others} <= {"", "text", "bash", "sh", "json"}, page
         indented = re.findall(r"\n\n {4}(.*)", without_blocks(page))
         for text in *(block.text for block in others), *indented:
             assert not re.match(rf"({'|'.join(Config.__annotations__)}):\s|import \w|from \S+ import ", text), page
