@@ -19,6 +19,8 @@ import warc_cases
 from servers import certificate
 from shardsmith.cli.survey.proposal import propose
 from shardsmith.core.errors import InputError, TransientError
+from shardsmith.core.urls import has_credentials
+from shardsmith.sources.listing import layout
 from shardsmith.sources.streams import web, web_copies
 from shardsmith.storage import outages
 from web_server import WebServer
@@ -82,9 +84,20 @@ def test_faults_are_tried_again(server, faults):
     assert download(f"{server.url}/a") == NOISE
 
 
-@pytest.mark.parametrize("server", ["no ranges", "chunks", "encodes"], indirect=True)
-def test_a_download_that_is_always_cut_short_fails(server, monkeypatch):
+@pytest.mark.parametrize(
+    ("server", "ending"),
+    [
+        ("no ranges", "length"),
+        ("chunks", "chunks"),
+        ("encodes", "length"),
+        ("encodes", "close"),
+        ("no versions", "close"),
+    ],
+    indirect=["server"],
+)
+def test_a_download_that_is_always_cut_short_fails(server, ending, monkeypatch):
     monkeypatch.setenv(outages.VARIABLE, "0.05")
+    server.ending = ending
     server.files["a"], server.faults = NOISE, ["cut"] * 1000
     with pytest.raises(TransientError, match="broke off"):
         download(f"{server.url}/a")
@@ -111,6 +124,26 @@ def test_refusals_say_why_and_hold_no_secret(server):
         for source in url, {"list": url}, {"list": "files.txt", "base": url}, {"list": "files.txt"}:
             assert "holds credentials" in (message := refusal(input=source, tokenizer="none")) and "hush" not in message
         assert "line 2" in message
+
+
+def test_credentials_are_told_from_other_parts_of_a_url():
+    for url in "https://h/a?Authorization=x", "https://h/a?b=1&jwt=x", "https://h/a?pwd=x", "abfs://me:x@account/a":
+        assert has_credentials(url)
+    for url in "abfss://container@account.dfs.core.windows.net/a", "az://container@account/a", "https://h/a?author=x":
+        assert not has_credentials(url)
+
+
+@pytest.mark.parametrize("scheme", ["file", "asyncwrapper://::file", "simplecache://::file"])
+def test_a_remote_list_cannot_name_a_local_file(server, scheme):
+    runs.write(own := Path("own.jsonl").resolve(), runs.jsonl(["private"]))
+    server.files["files.txt"] = f"{scheme}://{own}".encode()
+    assert "Use a local copy of the list" in refusal(input={"list": f"{server.url}/files.txt"}, tokenizer="none")
+
+
+def test_the_user_hears_of_listed_files_that_are_left_out(server):
+    source = listed(server, {"a.txt": b"a", "texas/state.json": b"{}"})
+    files, notes = layout.of_list(source["list"], None, Path("results"))
+    assert [file.name for file in files] == ["a.txt"] and "such as texas/state.json" in notes[0]
 
 
 def test_https_needs_a_trusted_certificate(server, request, tmp_path, monkeypatch):

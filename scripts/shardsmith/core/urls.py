@@ -35,8 +35,9 @@ def as_folder(url: str) -> str:
 
 
 _CREDENTIALS = re.compile(
-    r"://(?:[^/]*@|[^/]*:(?!\d+/).*@"
-    r"|.*[?&][\w-]*(?:signature|credential|token|key|keyid|sig|auth|secret|password|hmac)=)",
+    # In Azure's URLs, what comes before the @ is a container.
+    r"(?<!\baz)(?<!\babfs)(?<!\babfss)://[^/]*@|://[^/]*:(?!\d+/).*@|://.*[?&][\w-]*"
+    r"(?:signature|credential|token|key|keyid|sig|auth|authorization|jwt|secret|password|passwd|pwd|hmac)=",
     re.IGNORECASE,
 )
 CREDENTIALS_CURE = (

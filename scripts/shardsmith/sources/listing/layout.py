@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shardsmith.core.errors import ShardsmithError
 from shardsmith.core.urls import is_web
+from shardsmith.core.wording import counted
 from shardsmith.sources import names
 from shardsmith.sources.base import is_member
 from shardsmith.sources.listing import shard_names, splits
@@ -51,6 +52,11 @@ def of_list(location: str, base: str | None, exclude: Path) -> FileLayout:
     from shardsmith.sources.listing.lists import listed_files
 
     files, notes = listed_files(location, base, exclude)
+    if left_out := {file.name for file in files} - {file.name for file in without_companions(files)}:
+        notes.append(
+            f"Left out of {location} as no data: {counted(len(left_out), 'file')}, such as {min(left_out)}. "
+            "To read such a file, name it by `path`."
+        )
     return _laid_out(FileLayout(shard_names.with_stated_splits(files), notes), False, location, location, [], False)
 
 

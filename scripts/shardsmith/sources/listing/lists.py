@@ -17,12 +17,14 @@ from shardsmith.sources.base import UNASKED, Reading, Remote, Span
 from shardsmith.sources.listing.discover import Found, list_files, single_file
 from shardsmith.sources.listing.splits import split_of
 from shardsmith.sources.streams.fetching import asked
-from shardsmith.sources.streams.stores import store_of
+from shardsmith.sources.streams.stores import STORES, store_of
 
 MOST_ASKED = 32
 """Of up to this many URLs each is asked for its size and version."""
 SAMPLE = 8
 _LONGEST_LINE = 8192
+_NETWORK_STORES = *STORES, "gs", "gcs", "az", "abfs", "abfss"
+"""What a remote list may name besides its own store. Several of fsspec's other stores can open local files."""
 _AS_LINES = Reading(text=None, documents="line", separator=None, encoding=None, on_error="fail", shard_size=1 << 30)
 
 
@@ -35,7 +37,7 @@ def listed_files(location: str, base: str | None, exclude: Path) -> tuple[list[F
     notes = [f"{location} has {len(entries) - len(lines):,} repeated lines. Each file is read once."]
     notes *= len(entries) > len(lines)
     remote = [path for path in lines if "://" in path]
-    for url in {url.partition("://")[0]: url for url in remote}.values():
+    for url in {_scheme(url): url for url in remote}.values():
         store_of(url)
     # A sample by hashes is the same on every run, and mostly stays when lines are added.
     sample = remote if len(remote) <= MOST_ASKED else heapq.nsmallest(SAMPLE, remote, key=_hash)
@@ -76,8 +78,9 @@ def _entries(location: str, base: str | None, exclude: Path) -> Iterator[tuple[s
             path = f"{folder.rstrip('/')}/{line.lstrip('/')}" if "://" in folder else os.path.join(folder, line)
         if urls.has_credentials(path):
             raise InputError(location, "the URL holds credentials", urls.CREDENTIALS_CURE, place)
-        if "://" in location and path.lower().startswith(("file:", "local:")):
-            raise InputError(location, "a remote list names a local file", "Use a local copy of the list", place)
+        if "://" in location and "://" in line and _scheme(line) not in (*_NETWORK_STORES, _scheme(folder)):
+            problem = "a remote list names a store that may be on this machine"
+            raise InputError(location, problem, "Use a local copy of the list", place)
         yield path, line
 
 
@@ -92,6 +95,10 @@ def _names(lines: dict[str, str]) -> dict[str, str]:
     }
     counts = Counter(names.values())
     return {path: name if name and counts[name] == 1 else path for path, name in names.items()}
+
+
+def _scheme(url: str) -> str:
+    return url.partition("://")[0].lower()
 
 
 def _is_absolute(line: str) -> bool:

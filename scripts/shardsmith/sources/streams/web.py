@@ -23,7 +23,7 @@ def stat(url: str, wanted: int = 1024) -> Remote:
                 # Ranges are safe only if each reply says which version it is of. An empty file has none.
                 if reply.status_code == 206 and size is not None and version:
                     return Remote(url, size, version, b"".join(web_requests.body(reply)))
-            file = web_copies.started(url, None)
+            file = web_copies.started(url, None, size if reply.status_code == 206 else None)
             break
     return Remote(url, file.size, file.version, b"".join(web_copies.chunks(file, 0, min(wanted, file.size))))
 

@@ -22,11 +22,12 @@ _lock = threading.Lock()
 class Copy:
     """A file without a name, which is downloaded only as far as it is read."""
 
-    def __init__(self, url: str, reply: Response | None) -> None:
+    def __init__(self, url: str, reply: Response | None, size: int | None = None) -> None:
+        """`size` is what the reply to a request for a range has stated."""
         self._url, self._lock, self.held = url, threading.Lock(), 0
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115, because it lives as long as the copy
         self._stated: tuple[int | None, str] | None = None
-        self._steps = self._download(reply)
+        self._steps = self._download(reply, size or 0)
         self.has_failed = False
 
     def described(self) -> Remote:
@@ -59,7 +60,7 @@ class Copy:
                 self.has_failed = True
                 raise
 
-    def _download(self, reply: Response | None) -> Generator[bool, None, None]:
+    def _download(self, reply: Response | None, least: int) -> Generator[bool, None, None]:
         """Each try starts from the first byte, and must agree with what the earlier ones have brought."""
         attempts, earlier_end = Attempts(self._url), None
         while True:
@@ -79,7 +80,7 @@ class Copy:
                         self.held = position
                         attempts.patience.note_progress()
                         yield True
-                if position < self.held:
+                if position < max(self.held, least):
                     raise BrokenOffError
                 # A reply that ends with its connection may have been cut short, so a second one must end there too.
                 if position == earlier_end or "Content-Length" in own.headers or own.raw.chunked:
@@ -87,9 +88,9 @@ class Copy:
                 earlier_end = position
 
 
-def started(url: str, reply: Response | None) -> Remote:
+def started(url: str, reply: Response | None, size: int | None = None) -> Remote:
     """Describe a file, and keep its download for the reads that follow. `reply` is one for the whole file."""
-    return _kept(Copy(url, reply))
+    return _kept(Copy(url, reply, size))
 
 
 def _kept(copy: Copy) -> Remote:

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import BinaryIO, cast
 from urllib.parse import urlsplit
 
 import requests
@@ -14,6 +15,7 @@ import urllib3
 
 from shardsmith import __version__
 from shardsmith.core.errors import InputError
+from shardsmith.sources.streams.compression import DamagedError, decompress
 from shardsmith.storage.outages import Patience, Server, is_untrusted
 
 TIMEOUT = 60
@@ -44,9 +46,24 @@ def get(url: str, start: int = 0, stop: int | None = None) -> requests.Response:
 
 def body(reply: requests.Response) -> Iterator[bytes]:
     """Yield the content, with any Content-Encoding undone."""
-    yield from reply.iter_content(STEP)
+    if reply.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip"):
+        yield from _gunzipped(reply)
+    else:
+        yield from reply.iter_content(STEP)
     if reply.raw.length_remaining:  # urllib3 checks this itself only from version 2 on.
         raise BrokenOffError
+
+
+def _gunzipped(reply: requests.Response) -> Iterator[bytes]:
+    """urllib3 would take a gzip stream that is cut short for a whole one."""
+    try:
+        yield from decompress("gzip", cast(BinaryIO, reply.raw), STEP)
+    except urllib3.exceptions.HTTPError as error:
+        raise BrokenOffError from error
+    except DamagedError as error:
+        if isinstance(error.__cause__, EOFError):
+            raise BrokenOffError from error
+        raise requests.exceptions.ContentDecodingError from error
 
 
 def is_encoded(reply: requests.Response) -> bool:
