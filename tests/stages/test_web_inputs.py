@@ -140,6 +140,12 @@ def test_a_remote_list_cannot_name_a_local_file(server, scheme):
     assert "Use a local copy of the list" in refusal(input={"list": f"{server.url}/files.txt"}, tokenizer="none")
 
 
+def test_a_query_is_no_part_of_a_name_and_a_leading_dot_makes_no_other_file(server):
+    server.files = {"news.jsonl": runs.jsonl(["a"]), "files.txt": b"./news.jsonl\nnews.jsonl\n"}
+    build(input={"list": f"{server.url}/files.txt?download=1"}, tokenizer="none")
+    assert texts() == ["a"] and "Source `files`" in Path("results/README.md").read_text()
+
+
 def test_the_user_hears_of_listed_files_that_are_left_out(server):
     source = listed(server, {"a.txt": b"a", "texas/state.json": b"{}"})
     files, notes = layout.of_list(source["list"], None, Path("results"))

@@ -67,7 +67,7 @@ def _entries(location: str, base: str | None, exclude: Path) -> Iterator[tuple[s
     text = b"".join(streams.chunks(streams.peek(Span(found[0].path), _AS_LINES)))
     folder = os.path.expanduser(base or os.path.dirname(urls.without_query(location)))
     for number, raw in enumerate(text.splitlines(), 1):
-        if not (line := os.fsdecode(raw.strip())) or line.startswith("#"):
+        if not (line := os.fsdecode(raw.strip()).removeprefix("./")) or line.startswith("#"):
             continue
         place = f"line {number}"
         if len(line) > _LONGEST_LINE or line.startswith(("{", "<")) or "\0" in line:
@@ -89,10 +89,7 @@ def _names(lines: dict[str, str]) -> dict[str, str]:
     plain = {path: urls.without_query(path) for path, line in lines.items() if path == line and _is_absolute(line)}
     shared = os.path.commonprefix(list(plain.values())).rfind("/") + 1  # noqa: RUF071, as it is cut at a slash
     names = {path: plain[path][shared:] if path in plain else line for path, line in lines.items()}
-    names = {
-        path: unquote(name.partition("?")[0]) if urls.is_web(path) else name.removeprefix("./")
-        for path, name in names.items()
-    }
+    names = {path: unquote(name.partition("?")[0]) if urls.is_web(path) else name for path, name in names.items()}
     counts = Counter(names.values())
     return {path: name if name and counts[name] == 1 else path for path, name in names.items()}
 

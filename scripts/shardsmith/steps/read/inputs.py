@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from shardsmith import sources
 from shardsmith.core.errors import InputError, ShardsmithError
+from shardsmith.core.urls import without_query
 from shardsmith.dataset import index
 from shardsmith.engine.data_sets import DataSet
 from shardsmith.engine.file_sets import FileSet
@@ -174,7 +175,8 @@ def source_names(sources: list[Source]) -> Iterator[str]:
         if source.name:
             yield source.name
             continue
-        fixed = source.location if os.path.exists(source.location) else re.split(r"[^/]*[*?[]", source.location)[0]
+        location = without_query(source.location)
+        fixed = location if os.path.exists(location) else re.split(r"[^/]*[*?[]", location)[0]
         fixed = re.sub(r"^(hf://datasets/[^@]+)@[^/]*/?$", r"\1", fixed)  # a revision is no part of the name
         name = base = Path(fixed).name.split(".")[0].rstrip(":") or "input"
         number = 1
