@@ -162,3 +162,15 @@ def test_like_needs_documents_on_both_sides():
     few = {"path": "data", "where": "n < 3"}
     assert "it names 3 distinct documents" in failure(steps=[{"score": {"like": few}}], **PLAIN)
     assert "has 0 distinct documents at this step" in failure(steps=[{"score": {"like": "data"}}], **PLAIN)
+
+
+def test_examples_and_seen_sets_do_not_take_the_kind_of_the_corpus():
+    put("good/a.jsonl", [{"text": page("ship", n)} for n in range(20)])
+    put("more/a.dat", [{"text": page("ship", -n)} for n in range(1, 21)])
+    put("seen/a.jsonl", [{"text": page("farm", 0)}])
+    for n in range(30):
+        runs.write(Path(f"data/{n}.html"), page("farm", n).encode())
+    score = {"like": ["good", {"path": "more/a.dat", "kind": "jsonl"}]}
+    build(kind="html", steps=[{"dedup": {"against": "seen"}}, {"score": score}], **PLAIN)
+    liked = runs.manifest(Path("results"))["classifiers"][0]["liked"]
+    assert (liked["trained"] + liked["held_out"], totals()[:2]) == (40, (30, 29))

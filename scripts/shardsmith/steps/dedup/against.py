@@ -132,7 +132,9 @@ def _found(given: Sequence[SeenSet], first: Records) -> Iterator[tuple[SeenSet, 
                 f"`{KEY}`: {seen.path} covers data sets, which are read only where they are named. "
                 f"List them, as in [{', '.join(hidden[:3])}]."
             )
-    sources = [Source(split=_SPLIT, **seen.model_dump(exclude={"by", "where"})) for seen in given]
+    sources = [
+        Source(split=_SPLIT, kind=seen.kind, **seen.model_dump(exclude={"by", "kind", "where"})) for seen in given
+    ]
     if len(names := [source.name for source in sources if source.name]) > len(set(names)):
         raise ShardsmithError(f"`{KEY}`: two items have the same `name`. Give each its own.")
     config = config.model_copy(update={"input": sources, "limit": None})

@@ -20,7 +20,7 @@ USUAL_THRESHOLD = 0.8
 
 
 class SeenSet(SideInput):
-    """Documents that count as seen. The keys for reading them come from the top level if they are left out."""
+    """Documents that count as seen. Reading keys that are left out come from the top level, except `kind`."""
 
     path: Location = Field(description="A data set, or a file, folder or glob as in `input`.")
     name: Text | None = Field(None, description="What the report calls it. Default: as for a source.")

@@ -16,6 +16,7 @@ class SideInput(Section):
     documents: Documents | None = None
     separator: Separator = None
     encoding: Encoding = None
+    kind: dialects.KindName = None
     json_field: dialects.JsonField = None
     json_orient: dialects.JsonOrient = None
     csv_escape: dialects.CsvEscape = None

@@ -20,7 +20,9 @@ def liked_records(given: Sequence[LikedSet], run: Run) -> Iterator[Records]:
     for liked in given:
         if any(lies_within(liked.path, folder) for folder in (run.config.output, str(run.cache.output))):
             raise ShardsmithError(f"`{_KEY}`: {liked.path} is this run's own output. Choose another `output`.")
-        source = Source(split="liked", **liked.model_dump(exclude={"where"}, exclude_unset=True))
+        # The top level's `kind` is that of the corpus, such as a crawl, which the examples seldom share.
+        keys = liked.model_dump(exclude={"kind", "where"}, exclude_unset=True)
+        source = Source(split="liked", kind=liked.kind, **keys)
         config = run.config.model_copy(update={"input": [source], "limit": None})
         try:
             files = next(file_sets(config, run.cache.output), None)

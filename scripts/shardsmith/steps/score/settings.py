@@ -16,7 +16,7 @@ from shardsmith.steps.read.side_input import SideInput, side_inputs
 
 
 class LikedSet(SideInput):
-    """Documents of the wanted kind. The keys for reading them come from the top level if they are left out."""
+    """Documents of the wanted kind. Reading keys that are left out come from the top level, except `kind`."""
 
 
 def _column(name: str) -> str:
