@@ -84,7 +84,7 @@ def _loading(manifest: Mapping[str, Any], format: str | None, names: dict[str, s
     yield '```python\ndata = datasets.load_dataset("path/to/this/folder")  # or its name on the hub\n```\n'
     yield f"This reads the {format} files."
     if format == "webdataset":
-        yield "Each column is named after its member of the tar, such as `tokens.npy`."
+        yield "There, each column is named after its member of the tar, whose name ends in its type."
     if format == "jsonl":
         yield "The types of the columns are guessed from the JSON."
     yield from (f"There, the split {_code(own)} is named {_code(name)}." for own, name in names.items() if own != name)

@@ -89,5 +89,5 @@ def _model() -> Any:
         from py3langid.langid import MODEL_FILE, LanguageIdentifier
     except ImportError:
         cure = "Install it with `pip install '.[language]'` in Shardsmith's folder"
-        raise ShardsmithError(f"`filters`: `language` needs the extra of that name. {cure}.") from None
+        raise ShardsmithError(f"The filter `language` needs the extra of that name. {cure}.") from None
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
