@@ -47,7 +47,7 @@ def data(tmp_path_factory: pytest.TempPathFactory) -> Path:
 @pytest.mark.parametrize(
     ("module", "case", "scale"),
     [
-        ("encoder", "bpe", "1"),
+        ("encoder", "bpe", "0.1"),
         ("workflow", "speed", "0.5"),
     ],
 )

@@ -60,7 +60,8 @@ def test_counts_and_ids_are_checked_in_every_format(tmp_path, format, options):
         (shard,) = pack_merged(*arguments) if formats.merges(format, options) else pack(*arguments, "a", "id")
         counts = Counts(4, {"empty": 0})
         part = PackedPart("train", "a", counts, Size(4, 2005), {format: [shard | claims]})
-        publish(tmp_path, [part], block.schema, {format: options}, {"tokenizer": {"vocab_size": vocab_size}})
+        facts = {"file": "tokenizer/tokenizer.model", "vocab_size": vocab_size}
+        publish(tmp_path, [part], block.schema, {format: options}, {"tokenizer": facts})
         return [problem for _, problem in faults(tmp_path, allow_pickle=True)]
 
     assert problems() == []
