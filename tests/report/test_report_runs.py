@@ -217,7 +217,7 @@ def test_images_become_thumbnails(images, tmp_path):
 
 def test_pickles_are_loaded_only_when_allowed(images):
     assert "--allow-pickle" in images.inspect(1, ok=False)
-    assert re.search(r"train +4 ", images.inspect())
+    assert re.search(r"split +train\nrecords +4\n", images.inspect())
     shown = images.inspect(1, "--allow-pickle")
     assert "From pets/cats/b.jpg (source pets)" in shown and "label: 0" in shown
 
