@@ -157,7 +157,7 @@ def test_decode_uses_the_data_sets_own_tokenizer(tmp_path, folder):
             sentence_iterator=iter(["a cab"]), model_writer=model, model_type="char", minloglevel=2
         )
     ids = sentencepiece.SentencePieceProcessor(str(tmp_path / "tokenizer/tokenizer.model")).encode(["a cab", "baa"])
-    about = {"tokenizer": {"file": "tokenizer/tokenizer.model"}}
+    about = {"tokenizer": {"file": "tokenizer/tokenizer.model", "vocab_size": 7}}
     write(tmp_path, pa.record_batch({"tokens": ids}).cast(BLOCK.schema), {"npz": {}}, about=about)
     assert shardsmith.open(tmp_path).decode(1) == "baa"
     with pytest.raises(TypeError, match=r"by its number, not by \[1, 2\]"):
