@@ -45,6 +45,10 @@ def at(features: Mapping[str, Feature], keys: Sequence[str]) -> Feature | None:
     return feature if tells(feature) else None
 
 
+def is_image(feature: Feature) -> bool:
+    return isinstance(feature, dict) and feature.get("_type") == "Image"
+
+
 def is_audio(feature: Feature) -> bool:
     return isinstance(feature, dict) and feature.get("_type") == "Audio"
 

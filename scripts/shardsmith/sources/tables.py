@@ -54,11 +54,7 @@ def picks_of(present: pa.Schema, schema: pa.Schema | None, name: str, reading: R
 
 
 def _image_columns(present: pa.Schema) -> list[str]:
-    try:
-        features = json.loads(present.metadata[b"huggingface"])["info"]["features"]
-        names = [name for name, kind in features.items() if isinstance(kind, dict) and kind.get("_type") == "Image"]
-    except (AttributeError, KeyError, TypeError, ValueError):
-        return []
+    names = [name for name, feature in features.of(present).items() if features.is_image(feature)]
     return [name for name in names if (own := columns.resolve(present, f"{name}.bytes")) and columns.is_binary(own[1])]
 
 

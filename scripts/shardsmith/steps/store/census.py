@@ -62,12 +62,9 @@ class Census(Stage):
 
 def _values(column: pa.Array) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return the numbers, and which of them are not null."""
-    import numpy as np
+    from shardsmith.core import arrays
 
-    from shardsmith.core import arrays, types
-
-    numbers = np.frombuffer(column.buffers()[1], types.dtype_of(column.type), column.offset + len(column))
-    return numbers[column.offset :], arrays.valid(column)
+    return arrays.numbers(column), arrays.valid(column)
 
 
 def _rounded(seconds: NDArray[Any], is_valid: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
